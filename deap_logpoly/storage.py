@@ -1,0 +1,102 @@
+"""Files that are replaced whole or not at all, and JSON formats that carry a version."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+PathLike = str | os.PathLike[str]
+T = TypeVar("T")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a draft's path; the draft replaces `path` only if the block succeeds."""
+    path = Path(path)
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"Cannot write {path}: there is no folder {path.parent}.")
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: PathLike, text: str) -> None:
+    """Write UTF-8 text so that readers see the old file or the new one, never a part."""
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@dataclass(frozen=True)
+class Format(Generic[T]):
+    """A JSON file of the form ``{"format": ..., "version": ..., "content": ...}``.
+
+    The content is checked against the annotations of `schema` when it is read.
+    """
+
+    name: str
+    version: int
+    schema: type[T]
+    max_megabytes: int
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[T]:
+        return TypeAdapter(self.schema)
+
+    def dumps(self, content: T, indent: int | None = None) -> str:
+        """Return the text of a file that holds `content`."""
+        document = {
+            "format": f"deap_logpoly.{self.name}",
+            "version": self.version,
+            "content": self._adapter.dump_python(content),
+        }
+        return json.dumps(document, indent=indent, default=_plain) + "\n"
+
+    def load(self, path: PathLike) -> T:
+        """Read and validate a file; anything wrong with it is a `ValueError`."""
+        path = Path(path)
+        if path.stat().st_size > self.max_megabytes * 2**20:
+            raise ValueError(f"{path} is over the {self.max_megabytes} MB limit of a {self.name}.")
+        try:
+            # Pydantic's parser refuses deep nesting, where the standard one would recurse.
+            document = TypeAdapter(dict[str, Any]).validate_json(
+                path.read_text(encoding="utf-8-sig")
+            )
+            self._check_header(document, path)
+            return self._adapter.validate_json(json.dumps(document.get("content")), strict=True)
+        except UnicodeDecodeError:
+            problem = "it is not UTF-8 text"
+        except ValidationError as error:
+            first = error.errors()[0]
+            problem = ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+        raise ValueError(f"{path} is damaged, or is not a {self.name} file ({problem}).")
+
+    def _check_header(self, document: dict[str, Any], path: Path) -> None:
+        version = document.get("version")
+        if document.get("format") != f"deap_logpoly.{self.name}":
+            raise ValueError(f"{path} is not a deap_logpoly {self.name} file.")
+        if type(version) is not int or version < 1:
+            raise ValueError(f"{path} is damaged: it has no valid format version.")
+        if version > self.version:
+            raise ValueError(
+                f"{path} has format version {version}, newer than the version {self.version} "
+                "that this release reads. Upgrade deap_logpoly."
+            )
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise TypeError(f"A {type(value).__name__} cannot be stored as JSON.")
