@@ -1,0 +1,57 @@
+"""Standardised term columns, and the way back to coefficients in original units."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+_CACHE_BYTES = 48 * 2**20
+_FEWEST_CACHED, _MOST_CACHED = 64, 4096
+
+
+class Design(NamedTuple):
+    """A row of ones and a standardised row for each term, with the means and scales removed."""
+
+    matrix: np.ndarray
+    means: tuple[float, ...]
+    scales: tuple[float, ...]
+
+    def to_original_units(self) -> np.ndarray:
+        """Return the matrix that turns standardised coefficients into those of the raw terms."""
+        change = np.diag(1 / np.array(self.scales))
+        change[0] -= np.divide(self.means, self.scales)
+        return change
+
+
+class TermColumns:
+    """Builds designs from variables of shape (variables, rows), remembering recent terms."""
+
+    def __init__(self, values: np.ndarray, weights: np.ndarray) -> None:
+        self.values, self.weights = values, weights
+        self._shares = weights / weights.sum()
+        capacity = min(max(_CACHE_BYTES // weights.nbytes, _FEWEST_CACHED), _MOST_CACHED)
+        self._column = lru_cache(capacity)(self._standardised)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.values, self.weights)
+
+    def design(self, terms: Sequence[tuple[int, ...]]) -> Design:
+        """Build the design of these terms, each a tuple of variable indices."""
+        columns, means, scales = zip(*map(self._column, [(), *terms]), strict=True)
+        return Design(np.array(columns), means, scales)
+
+    def _standardised(self, term: tuple[int, ...]) -> tuple[np.ndarray, float, float]:
+        if not term:
+            return np.ones(len(self.weights)), 0.0, 1.0
+        column = math.prod(self.values[index] for index in term)
+        # Squares of large products would overflow.
+        peak = float(np.abs(column).max()) or 1.0
+        column = column / peak
+        mean = float(column @ self._shares)
+        column -= mean
+        spread = math.sqrt(column * column @ self._shares)
+        if spread < 1e-12:
+            return np.zeros_like(column), mean * peak, 1.0
+        return column / spread, mean * peak, spread * peak

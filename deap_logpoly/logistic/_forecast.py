@@ -1,0 +1,81 @@
+"""What adding, dropping or swapping a term would do to the deviance, without a refit.
+
+These are Rao's score test and Wald's test: exact for the quadratic approximation at a fit.
+"""
+
+import numpy as np
+
+from ._solvers import solve
+
+_COLLINEAR = 1e-5
+"""The least share of a candidate that counts as new, given single-precision products."""
+
+
+class Forecast:
+    """The neighbourhood of one fit.
+
+    Parameters
+    ----------
+    design : ndarray of shape (1 + terms, rows)
+    coefficients, penalty : ndarray of shape (1 + terms,)
+    slopes, curvatures : ndarray of shape (rows,)
+        Derivatives of the log-likelihood at the fit.
+    """
+
+    def __init__(
+        self,
+        design: np.ndarray,
+        coefficients: np.ndarray,
+        penalty: np.ndarray,
+        slopes: np.ndarray,
+        curvatures: np.ndarray,
+    ) -> None:
+        root = np.sqrt(curvatures)
+        scaled = design * root
+        hessian = scaled @ scaled.T + np.diag(penalty)
+        hessian += _COLLINEAR**2 * curvatures.sum() * np.eye(len(design))
+        self._covariance = solve(hessian, np.eye(len(design)))
+        self._coefficients = coefficients
+        self._scaled = scaled.astype(np.float32)
+        self._root, self._slopes = root.astype(np.float32), slopes.astype(np.float32)
+
+    def drops(self) -> np.ndarray:
+        """Return the deviance lost by dropping each term."""
+        return self._coefficients[1:] ** 2 / np.maximum(self._covariance.diagonal()[1:], 1e-300)
+
+    def additions(self, columns: np.ndarray, penalty: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Forecast the deviance gained by candidates of shape (candidates, rows).
+
+        Returns
+        -------
+        added : ndarray of shape (candidates,)
+        swapped : ndarray of shape (terms, candidates)
+            The gain when a candidate takes the place of a term.
+        """
+        gradients = (columns @ self._slopes).astype(float)
+        columns = columns * self._root
+        overlaps = (self._scaled @ columns.T).astype(float)
+        explained = self._covariance @ overlaps
+        whole = np.einsum("ij,ij->i", columns, columns)
+        fresh = np.maximum(whole - (overlaps * explained).sum(axis=0), _COLLINEAR * whole)
+        fresh += penalty + 1e-30
+        added = gradients**2 / fresh
+        coefficients = self._coefficients[:, None] - explained * (gradients / fresh)
+        variances = self._covariance.diagonal()[:, None] + explained**2 / fresh
+        return added, added - (coefficients**2 / np.maximum(variances, 1e-300))[1:]
+
+
+def screen_products(
+    bases: np.ndarray, factors: np.ndarray, squares: np.ndarray, slopes: np.ndarray, curvatures: np.ndarray
+) -> np.ndarray:
+    """Score each base times each factor as if the model held nothing but an intercept.
+
+    That understates the gain, but takes three matrix products for all of the pairs.
+    `squares` is ``factors ** 2``. The result has shape (bases, factors).
+    """
+    total = curvatures.sum() + 1e-30
+    weighted = bases * (curvatures / total).astype(np.float32)
+    gradients = ((bases * slopes.astype(np.float32)) @ factors.T).astype(float)
+    means, second_moments = weighted @ factors.T, (weighted * bases) @ squares.T
+    variances = np.maximum(second_moments - means**2, _COLLINEAR * second_moments)
+    return gradients**2 / (total * (variances.astype(float) + 1e-30))

@@ -1,0 +1,80 @@
+"""Two ways to the same maximum-likelihood coefficients (Hunter, section 2.2).
+
+Both take a design of shape (1 + terms, rows), 0/1 classes, row weights and one ridge penalty a
+coefficient. They minimise eq. 3 plus half of the penalised sum of squared coefficients.
+"""
+
+import math
+
+import numpy as np
+from scipy.linalg.lapack import dposv
+from scipy.optimize import minimize
+from scipy.special import expit
+
+_CONVERGED = 1e-5
+"""The deviance that a last Newton step may still gain. Its error is about the square of this."""
+_MAX_STEPS = 100
+
+
+def cross_entropy(logits: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+    """Compute eq. 3 from logits, in a form that cannot overflow."""
+    # This is logaddexp(0, logits), which NumPy computes several times more slowly.
+    softplus = np.log1p(np.exp(-np.abs(logits))) + np.maximum(logits, 0.0)
+    return float(weights @ (softplus - y * logits))
+
+
+def solve(hessian: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Solve by Cholesky, or by least squares where rounding has made the matrix singular."""
+    _, solution, failed = dposv(hessian, right)
+    return np.linalg.lstsq(hessian, right)[0] if failed else solution
+
+
+def newton(
+    design: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: np.ndarray
+) -> np.ndarray:
+    """Fit by Newton's method with step halving, always from the same start."""
+
+    def objective(at: np.ndarray) -> float:
+        return cross_entropy(at @ design, y, weights) + penalty @ at**2 / 2
+
+    coefficients = _start(design, y, weights)
+    ridge, observed = np.diag(penalty), design @ (weights * y)
+    probabilities = expit(coefficients[0])
+    expected = weights * probabilities
+    descent = observed - design @ expected
+    for _ in range(_MAX_STEPS):
+        scaled = design * np.sqrt(expected * (1 - probabilities))
+        step = solve(scaled.dot(scaled.T) + ridge, descent)
+        if descent.dot(step) < _CONVERGED:
+            return coefficients + step
+        while True:
+            trial = coefficients + step
+            probabilities = expit(trial.dot(design))
+            expected = weights * probabilities
+            descent = observed - design.dot(expected) - penalty * trial
+            # The objective is convex: if it still falls at the end of the step, it has fallen.
+            if descent.dot(step) >= 0 or not objective(trial) > objective(coefficients):
+                break
+            step /= 2
+        coefficients = trial
+    return coefficients
+
+
+def bfgs(design: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: np.ndarray) -> np.ndarray:
+    """Fit as published: quasi-Newton steps along the gradient of eq. 6."""
+
+    def objective(at: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = at @ design
+        gradient = design @ (weights * (expit(logits) - y)) + penalty * at
+        return cross_entropy(logits, y, weights) + penalty @ at**2 / 2, gradient
+
+    return minimize(objective, _start(design, y, weights), jac=True, method="BFGS").x
+
+
+def _start(design: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    coefficients = np.zeros(len(design))
+    coefficients[0] = math.log(weights.dot(y) / weights.dot(1 - y))
+    return coefficients
+
+
+SOLVERS = {"newton": newton, "bfgs": bfgs}
