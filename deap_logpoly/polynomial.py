@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any
 
 Term = tuple[int, ...]
-"""The sorted indices of a term's factors: ``(0, 3, 3)`` is the first input times the fourth squared."""
+"""The sorted indices of a term's factors: ``(0, 3, 3)`` is x1 x4^2."""
 
 _SUMS = frozenset({"PLUS", "add"})
 _PRODUCTS = frozenset({"MULT", "mul"})

@@ -69,7 +69,7 @@ class ROCCurve:
         return self.covers(other, tolerance) and self._table_sum > other._table_sum
 
     def covers(self, other: ROCCurve, tolerance: float = 0.0) -> bool:
-        """Tell whether this curve is worse than `other` nowhere, or at under `tolerance` of levels."""
+        """Tell whether this curve is below `other` nowhere, or at under `tolerance` of levels."""
         levels = len(self.true_negatives)
         if levels != len(other.true_negatives) or self._negatives != other._negatives:
             raise ValueError("Only curves from the same rows can be compared.")
@@ -84,13 +84,10 @@ class ROCCurve:
         true = np.column_stack([np.r_[0, hits[:-1]], hits])
         return np.r_[0, false.ravel(), 1], np.r_[0, true.ravel(), 1]
 
-    def rates_at(self, threshold: float) -> tuple[float, float]:
-        """Return the sensitivity and specificity at a threshold from `threshold_for`."""
-        flagged = np.count_nonzero(self._thresholds >= threshold)
-        if flagged == 0:
-            return 0.0, 1.0
-        last = flagged - 1
-        return float(self._hits[last] / self._hits[-1]), float(self._below[last] / self._negatives)
+    def specificity_at(self, sensitivity: float) -> float:
+        """Return the best specificity among thresholds that reach this sensitivity (eq. 8)."""
+        flagged = np.count_nonzero(self._thresholds >= self.threshold_for(sensitivity=sensitivity))
+        return float(self._below[flagged - 1] / self._negatives) if flagged else 1.0
 
     def threshold_for(
         self,

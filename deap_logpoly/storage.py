@@ -3,8 +3,7 @@
 import json
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,26 +16,28 @@ PathLike = str | os.PathLike[str]
 T = TypeVar("T")
 
 
-@contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a draft's path; the draft replaces `path` only if the block succeeds."""
-    path = Path(path)
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"Cannot write {path}: there is no folder {path.parent}.")
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def write_atomically(path: PathLike, text: str) -> None:
     """Write UTF-8 text so that readers see the old file or the new one, never a part."""
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
+    write_together({Path(path): text})
+
+
+def write_together(texts: Mapping[Path, str]) -> None:
+    """Write several files atomically, replacing none until all of them are on the disk."""
+    for path in texts:
+        if path.is_dir() or not path.parent.is_dir():
+            raise OSError(f"Cannot write {path}: it is a folder, or its folder does not exist.")
+    drafts = {path: path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp") for path in texts}
+    try:
+        for path, draft in drafts.items():
+            with draft.open("w", encoding="utf-8", newline="") as file:
+                file.write(texts[path])
+                file.flush()
+                os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            draft.replace(path)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ Arrays hold one term a row, with the intercept first, and one table row a column
 from ._design import Design, TermColumns
 from ._families import Binomial, Family, Fit, Gaussian
 from ._forecast import Forecast, screen_products
-from ._separation import diverging_terms
+from ._separation import diverging
 from ._solvers import SOLVERS
 
 __all__ = [
@@ -18,6 +18,6 @@ __all__ = [
     "Forecast",
     "Gaussian",
     "TermColumns",
-    "diverging_terms",
+    "diverging",
     "screen_products",
 ]

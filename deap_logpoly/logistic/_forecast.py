@@ -66,7 +66,11 @@ class Forecast:
 
 
 def screen_products(
-    bases: np.ndarray, factors: np.ndarray, squares: np.ndarray, slopes: np.ndarray, curvatures: np.ndarray
+    bases: np.ndarray,
+    factors: np.ndarray,
+    squares: np.ndarray,
+    slopes: np.ndarray,
+    curvatures: np.ndarray,
 ) -> np.ndarray:
     """Score each base times each factor as if the model held nothing but an intercept.
 

@@ -3,31 +3,33 @@
 import numpy as np
 
 from ._families import Binomial
-from ._solvers import solve
+from ._solvers import cross_entropy, solve
 
-_STEPS = 14
+_STEPS = 20
 _SETTLED = 0.01
 
 
-def diverging_terms(family: Binomial, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Index the terms whose coefficients would grow for ever without a penalty.
+def diverging(family: Binomial, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Flag the coefficients that would grow for ever without a penalty, starting from a fit.
 
-    Unpenalised Newton steps shrink fast where a maximum exists. Under complete or quasi-complete
-    separation each one moves the separated rows by about a logit, and never the wrong way.
+    Unpenalised Newton steps shrink fast where a maximum exists. Under separation they settle on
+    a direction that moves some rows towards their class, and none away from it.
     """
     signs = 2 * family.y - 1
-    moving = np.empty(0, dtype=int)
     for _ in range(_STEPS):
         if (signs * scores > 0).all():
-            return np.arange(len(design) - 1)
+            return np.ones(len(design), dtype=bool)
         slopes, curvatures = family.derivatives(scores)
         scaled = design * np.sqrt(curvatures)
         hessian = scaled @ scaled.T
         step = solve(hessian + 1e-14 * hessian.trace() * np.eye(len(design)), design @ slopes)
         change = step @ design
         if abs(change).max() < _SETTLED:
-            return np.empty(0, dtype=int)
+            break
         if (signs * change).min() > -1e-6 * abs(change).max():
-            return np.flatnonzero(abs(step[1:]) > 1e-3 * abs(step[1:]).max())
+            return np.r_[False, abs(step[1:]) > 1e-3 * abs(step[1:]).max(initial=0)]
+        loss = cross_entropy(scores, family.y, family.weights)
+        while cross_entropy(scores + change, family.y, family.weights) > loss:
+            change /= 2
         scores = scores + change
-    return moving
+    return np.zeros(len(design), dtype=bool)

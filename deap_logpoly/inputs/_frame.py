@@ -1,0 +1,84 @@
+"""Column names: giving them to arrays, and finding them again at prediction."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+
+from ._cells import essence
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """View `X` as a DataFrame with text names. Numbered columns become x1, x2 and so on."""
+    if issparse(X):
+        raise TypeError("Sparse input is not supported; pass X.toarray().")
+    if not isinstance(X, pd.DataFrame):
+        values = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+        if values.ndim != 2:
+            raise ValueError(
+                f"X must be a table with rows and columns, but its shape is {values.shape}. "
+                "Reshape your data."
+            )
+        X = pd.DataFrame(values, columns=getattr(X, "columns", None), copy=False).infer_objects()
+    names = [f"x{name + 1}" if isinstance(name, int) else str(name) for name in X.columns.tolist()]
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    if repeated:
+        raise ValueError(f"More than one column is named {repeated[0]!r}.")
+    return X.set_axis(names, axis="columns")
+
+
+def find_column(name: str, columns: Sequence[str]) -> str:
+    """Find a column by its exact name or, failing that, regardless of case and spacing."""
+    if name in columns:
+        return name
+    alike = [column for column in columns if essence(column) == essence(name)]
+    if len(alike) > 1:
+        raise ValueError(f"Column {name!r} could be {alike[0]!r} or {alike[1]!r}.")
+    if not alike:
+        close = difflib.get_close_matches(name, columns, n=1, cutoff=0.75)
+        hint = f" The nearest name is {close[0]!r}." if close else ""
+        raise ValueError(f"The table has no column {name!r}.{hint}")
+    return alike[0]
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The training table's columns, and whether it came with names for them."""
+
+    columns: tuple[str, ...]
+    named: bool
+
+    @classmethod
+    def of(cls, X: Any) -> "Schema":
+        """Describe a training table."""
+        return cls(tuple(as_frame(X).columns), _has_names(X))
+
+    def select(self, X: Any, wanted: Iterable[str]) -> pd.DataFrame:
+        """Take training columns from new rows: by name if they have names, else by position."""
+        frame, wanted = as_frame(X), list(wanted)
+        present = list(frame.columns)
+        by_name = _has_names(X) if self.named else hasattr(X, "columns") and self._meets(present)
+        if by_name:
+            # A column that has its own training name never stands in for another.
+            others = set(self.columns).difference(wanted)
+            present = [column for column in present if column not in others]
+            found = [find_column(name, present) for name in wanted]
+            return frame[found].set_axis(wanted, axis="columns")
+        if len(present) != len(self.columns):
+            raise ValueError(
+                f"X has {len(present)} columns, but the model was trained on {len(self.columns)}, "
+                "and there are no names to match them by."
+            )
+        return frame.set_axis(self.columns, axis="columns")[wanted]
+
+    def _meets(self, names: Iterable[str]) -> bool:
+        return not set(self.columns).isdisjoint(map(essence, names))
+
+
+def _has_names(X: Any) -> bool:
+    return any(isinstance(name, str) for name in getattr(X, "columns", ()))

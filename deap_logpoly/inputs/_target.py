@@ -1,0 +1,129 @@
+"""The class or response to be predicted, and the weights of the rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from ._cells import essence, numbers_in, read_numbers, read_text
+
+Label = bool | int | float | str
+
+
+@dataclass(frozen=True)
+class Classes:
+    """The name of the class column, if it had one, and its two labels."""
+
+    name: str | None
+    other: Label
+    event: Label
+
+    def __post_init__(self) -> None:
+        if self.other == self.event:
+            raise ValueError("The two classes must differ.")
+
+    def labels(self) -> np.ndarray:
+        """Return the array that turns 0 and 1 back into labels."""
+        mixed = type(self.other) is not type(self.event)
+        return np.array([self.other, self.event], dtype=object if mixed else None)
+
+    def encode(self, y: Any) -> np.ndarray:
+        """Return 1 for the event, 0 for the other class and NaN for a missing label."""
+        codes, labels = _factorize(_as_series(y))
+        numbers = [_position(label, [self.other, self.event]) for label in labels]
+        return np.array([*numbers, np.nan])[codes]
+
+
+def read_classes(y: Any, positive: Label | None = None) -> Classes:
+    """Find the two classes. Unless `positive` names it, the event is the one that sorts last."""
+    series = _as_series(y)
+    codes, labels = _factorize(series)
+    if any(isinstance(label, float) and np.isinf(label) for label in labels):
+        raise ValueError("Input y contains infinity.")
+    if not labels:
+        raise ValueError("Input y contains NaN or nothing: no row has a class.")
+    commonest_first = [
+        labels[i] for i in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
+    ]
+    distinct: dict[object, Label] = {}
+    for label in commonest_first:
+        distinct.setdefault(_key(label) if len(labels) > 2 else label, label)
+    found = list(distinct.values())
+    name = series.name if isinstance(series.name, str) else None
+    where = f"column {name!r}" if name else "y"
+    if len(found) == 1:
+        raise ValueError(f"Two classes are needed, but {where} has only one class: {found[0]!r}.")
+    if len(found) > 2:
+        continuous = any(isinstance(label, float) and label % 1 for label in found)
+        raise ValueError(
+            f"Only binary classification is supported. But {where} has {len(found)} "
+            f"{'continuous values' if continuous else 'classes'}, among them "
+            f"{', '.join(map(repr, found[:6]))}."
+        )
+    found.sort(key=lambda label: (isinstance(label, str), label))
+    event = 1 if positive is None else _position(positive, found)
+    return Classes(name, found[1 - event], found[event])
+
+
+def read_response(y: Any) -> np.ndarray:
+    """Read a regression's response, with NaN where it is missing."""
+    series = _as_series(y)
+    response = read_numbers(series.rename(series.name or "y"))
+    if len(np.unique(response[~np.isnan(response)])) < 2:
+        raise ValueError("The response must have at least two different values.")
+    return response
+
+
+def check_weights(sample_weight: Any, rows: int) -> np.ndarray:
+    """Return one finite weight, zero or more, for each row."""
+    if sample_weight is None:
+        return np.ones(rows)
+    weights = np.array(np.asarray(sample_weight), dtype=float)
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but there are {rows} rows.")
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError("sample_weight must be finite and not negative.")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero.")
+    return weights
+
+
+def _as_series(y: Any) -> pd.Series:
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if isinstance(y, pd.Series):
+        return y
+    values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    if values.ndim == 0 or values.size != len(values):
+        raise ValueError(f"y should be a 1d array, but its shape is {values.shape}.")
+    return pd.Series(values.ravel()).infer_objects()
+
+
+def _factorize(series: pd.Series) -> tuple[np.ndarray, list[Label]]:
+    codes, values = pd.factorize(series)
+    labels = [v.item() if isinstance(v, np.generic) else v for v in np.asarray(values, object)]
+    if not all(isinstance(label, Label) for label in labels):
+        raise ValueError(f"Unknown label type: {infer_dtype(labels)}. Use text or numbers.")
+    # A marker such as "NA" means a missing class, unless it is one of only two labels.
+    missing = pd.isna(read_text(pd.Series(labels, dtype=object))) & (len(labels) > 2)
+    missing |= np.array([label == "" for label in labels], dtype=bool)
+    renumbered = np.where(missing, -1, np.cumsum(~missing) - 1)
+    kept = [label for label, gone in zip(labels, missing, strict=True) if not gone]
+    return np.append(renumbered, -1)[codes], kept
+
+
+def _key(label: Label) -> float | str:
+    """What stays the same between 1, 1.0 and "1", or between "Bad " and "bad"."""
+    (number,) = numbers_in(pd.Categorical([str(label)]))
+    return essence(str(label)) if np.isnan(number) else number
+
+
+def _position(label: Label, classes: list[Label]) -> int:
+    if label in classes:
+        return classes.index(label)
+    keys = [_key(known) for known in classes]
+    if keys.count(_key(label)) != 1:
+        raise ValueError(f"{label!r} is not one of the classes, {classes[0]!r} and {classes[1]!r}.")
+    return keys.index(_key(label))

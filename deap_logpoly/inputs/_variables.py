@@ -1,0 +1,94 @@
+"""The variables of a formula: each is one learnt function of one column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from ._cells import Cells, fold, read_numbers, read_text
+
+
+@dataclass(frozen=True)
+class Numeric:
+    """A number after these steps, in order: fill, clip, ln(1 + x / `log_scale`), centre, scale."""
+
+    column: str
+    fill: float
+    low: float | None = None
+    high: float | None = None
+    log_scale: float | None = None
+    center: float = 0.0
+    scale: float = 1.0
+    binary: bool = False
+    kind: Literal["numeric"] = "numeric"
+
+    def __post_init__(self) -> None:
+        if self.log_scale is not None and (self.log_scale <= 0 or self.low is None or self.low < 0):
+            raise ValueError("A logarithm needs a positive scale and a lower bound of 0 or more.")
+        if self.scale <= 0:
+            raise ValueError("The scale must be positive.")
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the variable is the column itself."""
+        return (self.low, self.high, self.center, self.scale) == (None, None, 0, 1)
+
+    def values(self, cells: Cells) -> np.ndarray:
+        """Transform the column."""
+        x = np.where(np.isnan(cells), self.fill, cells)
+        if self.low is not None or self.high is not None:
+            x = x.clip(self.low, self.high)
+        if self.log_scale is not None:
+            x = np.log(1 + x / self.log_scale)
+        return (x - self.center) / self.scale
+
+
+@dataclass(frozen=True)
+class Level:
+    """1 where a text column, after `fold`, has one of the spellings of a level, and 0 elsewhere."""
+
+    column: str
+    level: str
+    spellings: Annotated[tuple[str, ...], Field(min_length=1)]
+    kind: Literal["level"] = "level"
+
+    def values(self, cells: pd.Categorical) -> np.ndarray:
+        """Flag the level's rows."""
+        matches = [fold(category) in self.spellings for category in cells.categories]
+        return np.array([*matches, False], dtype=float)[cells.codes]
+
+
+@dataclass(frozen=True)
+class Missing:
+    """1 where a cell is missing, and 0 elsewhere."""
+
+    column: str
+    text: bool
+    kind: Literal["missing"] = "missing"
+
+    def values(self, cells: Cells) -> np.ndarray:
+        """Flag the missing cells."""
+        return pd.isna(cells).astype(float)
+
+
+Variable = Annotated[Numeric | Level | Missing, Field(discriminator="kind")]
+
+
+def is_text(variable: Variable) -> bool:
+    """Tell whether a variable reads its column as text."""
+    return isinstance(variable, Level) or (isinstance(variable, Missing) and variable.text)
+
+
+def variable_values(variables: Sequence[Variable], frame: pd.DataFrame) -> np.ndarray:
+    """Compute variables from raw rows, as an array of shape (variables, rows)."""
+    cells: dict[str, Cells] = {}
+    values = np.empty((len(variables), len(frame)))
+    for row, variable in zip(values, variables, strict=True):
+        if variable.column not in cells:
+            read = read_text if is_text(variable) else read_numbers
+            cells[variable.column] = read(frame[variable.column])
+        row[:] = variable.values(cells[variable.column])
+    return values
