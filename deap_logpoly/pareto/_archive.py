@@ -59,17 +59,20 @@ class Archive(Sequence[Any]):
         """Filter the members and copies of `population` together."""
         offered = _smallest_trees(population)
         pool = _smallest_trees([*self.items, *offered.values()])
-        rivals = _Rivals(pool, self.best_per_size)
+        members = self.items
         # Tolerant dominance is not transitive: once a member is gone, one that it kept out may
         # get in. Settling that now is what makes a repeated update change nothing.
         while True:
-            kept = self._pruned(rivals.unbeaten(pool))
+            known = set(map(id, members))
+            kept = self._pruned(
+                _best_of_each_size(pool) if self.best_per_size else _nondominated(pool, known)
+            )
             remaining = _smallest_trees([*kept.values(), *offered.values()])
             if len(remaining) == len(pool) and all(remaining[p] is pool[p] for p in pool):
                 break
-            pool = remaining
-        members = set(map(id, self.items))
-        self.items = [one if id(one) in members else copy.deepcopy(one) for one in kept.values()]
+            pool, members = remaining, list(kept.values())
+        owned = set(map(id, self.items))
+        self.items = [one if id(one) in owned else copy.deepcopy(one) for one in kept.values()]
 
     def _pruned(self, entries: Entries) -> Entries:
         if self.maxsize is None or len(entries) <= self.maxsize:
@@ -89,31 +92,27 @@ class Archive(Sequence[Any]):
         return {p: entries[p] for p, rank in zip(entries, ranks, strict=True) if rank < np.inf}
 
 
-class _Rivals:
-    """Finds the entries that no other beats, remembering who beat whom."""
+def _best_of_each_size(pool: Entries) -> Entries:
+    ranked = sorted(pool, key=lambda polynomial: pool[polynomial].fitness.evaluation.fit.criterion)
+    best = {_size(pool[polynomial]): polynomial for polynomial in reversed(ranked)}
+    return {best[size]: pool[best[size]] for size in sorted(best)}
 
-    def __init__(self, pool: Entries, by_criterion: bool) -> None:
-        self._by_criterion = by_criterion
-        self._beaten_by: dict[int, Any] = {}
 
-    def unbeaten(self, pool: Entries) -> Entries:
-        if self._by_criterion:
-            ranked = sorted(pool.items(), key=lambda entry: entry[1].fitness.evaluation.fit.criterion)
-            best = {_size(individual): polynomial for polynomial, individual in reversed(ranked)}
-            return {best[size]: pool[best[size]] for size in sorted(best)}
-        present = set(map(id, pool.values()))
-        return {p: one for p, one in pool.items() if not self._beaten(one, pool, present)}
+def _nondominated(pool: Entries, members: set[int]) -> Entries:
+    """Filter the pool. Those in `members`, by ``id``, are known not to dominate each other."""
+    # With the strongest first, the search for a dominator mostly ends at once.
+    everyone = sorted(pool.values(), key=lambda one: one.fitness.wvalues, reverse=True)
+    rivals = [(_size(one), one.fitness) for one in everyone]
+    newcomers = [
+        rival for rival, one in zip(rivals, everyone, strict=True) if id(one) not in members
+    ]
 
-    def _beaten(self, individual: Any, pool: Entries, present: set[int]) -> bool:
-        if self._beaten_by.get(id(individual)) in present:
-            return True
-        for rival in pool.values():
-            if _size(rival) > _size(individual):
-                break
-            if rival.fitness.dominates(individual.fitness):
-                self._beaten_by[id(individual)] = id(rival)
-                return True
-        return False
+    def dominated(individual: Any) -> bool:
+        size, fitness = _size(individual), individual.fitness
+        others = newcomers if id(individual) in members else rivals
+        return any(other.dominates(fitness) for other_size, other in others if other_size <= size)
+
+    return {polynomial: one for polynomial, one in pool.items() if not dominated(one)}
 
 
 def _smallest_trees(individuals: Iterable[Any]) -> Entries:
@@ -122,7 +121,10 @@ def _smallest_trees(individuals: Iterable[Any]) -> Entries:
     fitted = [(fit, one) for one in individuals if (fit := fit_of(one)) and fit.polynomial]
     fitted.sort(
         key=lambda pair: (
-            _size(pair[1]), -pair[1].fitness.wvalues[0], hash(pair[0].polynomial), len(pair[1])
+            _size(pair[1]),
+            -pair[1].fitness.wvalues[0],
+            hash(pair[0].polynomial),
+            len(pair[1]),
         )
     )
     for fit, individual in fitted:

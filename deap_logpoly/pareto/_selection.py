@@ -65,7 +65,9 @@ def selNichedPareto(
         judges = random.sample(fitnesses, dominance_size)
         finalists = [c for c in contenders if not _dominated(everyone[c].fitness, judges)]
         # The contenders come in random order, so `max` breaks ties at random.
-        winner = finalists[0] if len(finalists) == 1 else max(finalists or contenders, key=niche_score)
+        winner = (
+            finalists[0] if len(finalists) == 1 else max(finalists or contenders, key=niche_score)
+        )
         chosen.append(everyone[winner])
         pool.append(kind_of[winner])
     return chosen

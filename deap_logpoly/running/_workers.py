@@ -1,0 +1,107 @@
+"""Maps that spread evaluations over cores or machines."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from joblib import effective_n_jobs
+from threadpoolctl import ThreadpoolController
+
+from ._seeding import preserved_random_state
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class single_threaded:
+    """Holds BLAS to one thread for as long as any thread is inside such a block.
+
+    On matrices of this size more threads are slower, fight with other workers, and change the
+    last digits of a result.
+    """
+
+    _lock = threading.Lock()
+    _depth = 0
+    _limits: Any = None
+
+    def __enter__(self) -> None:
+        cls = single_threaded
+        with cls._lock:
+            if cls._depth == 0:
+                cls._limits = _blas().limit(limits=1)
+            cls._depth += 1
+
+    def __exit__(self, *exception: object) -> None:
+        cls = single_threaded
+        with cls._lock:
+            cls._depth -= 1
+            if cls._depth == 0:
+                cls._limits.restore_original_limits()
+
+
+@contextmanager
+def thread_map(n_jobs: int | None) -> Iterator[Callable[..., Iterable[Any]]]:
+    """Yield a ``map`` on `n_jobs` threads, counted as in joblib.
+
+    A large fit spends its time in NumPy, outside the interpreter lock. Threads share the data and
+    the caches, and take no time to start.
+    """
+    workers = 1 if n_jobs is None else effective_n_jobs(n_jobs)
+    if workers == 1:
+        yield map
+        return
+    pool = ThreadPoolExecutor(workers)
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+class DaskMap:
+    """A ``map`` on a Dask cluster: ``toolbox.register("map", DaskMap(client))``.
+
+    The function, and with it the data, goes to each worker once. It is sent as a task, so the
+    scheduler can replace it and the unfinished evaluations when a worker dies.
+    """
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        # Toolbox.register copies this object's attributes, so what changes lives in a list.
+        self._sent: list[tuple[Callable[[Any], Any], Any]] = []
+
+    def __call__(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        items = list(items)
+        if not items:
+            return []
+        with preserved_random_state():  # Dask's client draws from `random`.
+            if not self._sent or self._sent[0][0] != function:
+                self._sent[:] = [(function, self._client.submit(_Batch, function, pure=False))]
+            # Dask spends about a millisecond on each task, so items travel in batches.
+            size = -(-len(items) // (2 * max(1, sum(self._client.nthreads().values()))))
+            futures = [
+                self._client.submit(
+                    _Batch.apply, self._sent[0][1], _Items(items[i : i + size]), pure=False
+                )
+                for i in range(0, len(items), size)
+            ]
+            return [result for batch in self._client.gather(futures) for result in batch]
+
+
+class _Items:
+    """Hides lists and sets from Dask, which would search them for tasks and rebuild them."""
+
+    def __init__(self, items: list[Any]) -> None:
+        self.items = items
+
+
+class _Batch:
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self.function = function
+
+    def apply(self, batch: _Items) -> list[Any]:
+        return [self.function(item) for item in batch.items]

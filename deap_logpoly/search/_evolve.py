@@ -1,0 +1,195 @@
+"""One call that runs a toolbox."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from statistics import fmean
+from typing import Any
+
+from deap import base, tools
+
+from ..pareto import fit_of
+from ..running import (
+    Plan,
+    RandomState,
+    Run,
+    Stopping,
+    draw_seed,
+    preserved_random_state,
+    run,
+    thread_map,
+)
+from ..storage import PathLike
+from ._resuming import SearchCheckpoint
+
+_FEWEST_ROWS_FOR_THREADS = 8000
+"""Below this, a fit spends too much of its time holding the interpreter lock."""
+
+
+class Result:
+    """The outcome of a run or, in a callback, its state so far.
+
+    Attributes
+    ----------
+    logbook : tools.Logbook
+        For each generation: ``gen``, ``nevals``, the ``fits`` so far, the archive's ``members``
+        and its ``best`` first objective, the population's ``mean_size``, and any ``stats``.
+    population : list
+    generation : int
+    stop_reason : str or None
+        ``"generations"``, ``"max_time"``, ``"max_fits"``, ``"patience"``, ``"callback"`` or
+        ``"interrupted"``.
+    """
+
+    def __init__(self, toolbox: base.Toolbox, state: Run) -> None:
+        self.logbook, self.population = state.logbook, list(state.population)
+        self.generation, self.stop_reason = state.generation, state.stop_reason
+        self._archive = list(state.halloffame)
+        self._model, self._grammar = toolbox.model, toolbox.guide.grammar
+
+    @cached_property
+    def front(self) -> list[Any]:
+        """The archive's models by growing size, less any that a smaller one beats outright.
+
+        A fitness of the user's own carries no fit and leaves the archive empty. The front is then
+        the non-dominated part of the population.
+        """
+        if self._archive:
+            members = [one for one in self._archive if not _outclassed(one, self._archive)]
+        else:
+            valid = [one for one in self.population if self._grammar.read(one)]
+            best = [
+                one for one in valid if not any(o.fitness.dominates(one.fitness) for o in valid)
+            ]
+            members = list({self._grammar.read(one): one for one in best}.values())
+        return sorted(map(self._model, members), key=lambda model: model.size)
+
+
+def evolve(
+    toolbox: base.Toolbox,
+    *,
+    algorithm: str | None = None,
+    random_state: RandomState = None,
+    generations: int | None = None,
+    max_time: float | None = None,
+    max_fits: int | None = None,
+    patience: int | None = None,
+    callback: Callable[[Result], object] | None = None,
+    checkpoint: PathLike | None = None,
+    checkpoint_every: int = 1,
+    stats: tools.Statistics | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> Result:
+    """Run one of DEAP's algorithms on a toolbox from `make_toolbox`, with an emptied archive.
+
+    One seed gives one front, with any workers and across a resume. The global random state is
+    left as it was. Ctrl-C ends the run and keeps the front found so far.
+
+    Parameters
+    ----------
+    algorithm
+        ``"simple"``, ``"mu_plus_lambda"`` or ``"mu_comma_lambda"``. By default that of the
+        settings, or ``"mu_plus_lambda"`` for a selector such as ``selNSGA2`` that needs it.
+    generations
+        Overrides the settings.
+    max_time, max_fits, patience
+        Stop after the generation that reaches this many seconds, this many fitted polynomials,
+        or this many generations in a row in which the best of no size changed.
+    callback
+        Gets the `Result` so far after each generation, and stops the run by returning True.
+    checkpoint, checkpoint_every
+        A JSON file that is resumed if it exists, and how many generations pass between saves.
+    stats
+        A ``tools.Statistics`` or ``MultiStatistics`` for the logbook.
+    n_jobs
+        Threads for fits on 8,000 rows or more. A registered ``toolbox.map`` is used instead.
+    progress
+        Show a bar on standard error.
+    """
+    stopping = Stopping(max_time, max_fits, patience)
+    if not hasattr(toolbox, "guide"):
+        raise TypeError("evolve needs a toolbox from make_toolbox.")
+    if callback is not None and not callable(callback):
+        raise TypeError("callback must be a function of one argument.")
+    if checkpoint_every < 1:
+        raise ValueError(f"checkpoint_every must be at least 1, not {checkpoint_every}.")
+    settings = toolbox.settings
+    if generations is not None:
+        settings = replace(settings, generations=generations)
+    plan = settings.plan(Plan.algorithm_for(toolbox.select, algorithm, settings.algorithm))
+    state = Run(draw_seed(random_state), toolbox.archive)
+    saved = None if checkpoint is None else SearchCheckpoint(checkpoint, toolbox, plan.algorithm)
+    toolbox.archive.clear()
+    toolbox.guide.evaluator.reset()
+    if saved:
+        saved.resume(state, any_seed=random_state is None)
+
+    def after_generation() -> object:
+        if saved and state.generation % checkpoint_every == 0:
+            saved.save(state)
+        return callback and state.generation > 0 and callback(Result(toolbox, state))
+
+    with _sparing_map(toolbox, n_jobs):
+        run(
+            toolbox,
+            plan,
+            state,
+            describe=lambda: _describe(toolbox, state, stats),
+            stopping=stopping,
+            after_generation=after_generation,
+            progress=progress,
+        )
+    if saved and state.generation % checkpoint_every and state.stop_reason != "interrupted":
+        saved.save(state)
+    return Result(toolbox, state)
+
+
+@contextmanager
+def _sparing_map(toolbox: base.Toolbox, n_jobs: int | None) -> Iterator[None]:
+    """For the length of a run, let ``toolbox.map`` send workers only new polynomials."""
+    evaluator, registered = toolbox.guide.evaluator, toolbox.map
+    serial = getattr(registered, "func", registered) is map
+    worthwhile = serial and len(evaluator.fitter.family.y) >= _FEWEST_ROWS_FOR_THREADS
+
+    def guarded(function: Callable[..., Any], items: Iterable[Any]) -> list[Any]:
+        with preserved_random_state():  # A cluster's client may draw from `random`.
+            return list(registered(function, items))
+
+    with thread_map(n_jobs if worthwhile else None) as threaded:
+
+        def sparing(function: Callable[..., Any], trees: Iterable[Any]) -> list[Any]:
+            if getattr(function, "func", function) == evaluator.__call__:
+                return evaluator.many(list(trees), threaded if serial else guarded)
+            results = list((map if serial else guarded)(function, trees))
+            if function is toolbox.evaluate:
+                evaluator.count(results)
+            return results
+
+        toolbox.map = sparing
+        try:
+            yield
+        finally:
+            toolbox.map = registered
+
+
+def _describe(toolbox: base.Toolbox, state: Run, stats: tools.Statistics | None) -> dict[str, Any]:
+    best = max((member.fitness for member in state.halloffame), default=None)
+    return {
+        "fits": toolbox.guide.evaluator.fits,
+        "members": len(state.halloffame),
+        "best": math.nan if best is None else best.values[0],
+        "mean_size": fmean(individual.fitness.values[-1] for individual in state.population),
+    } | (stats.compile(state.population) if stats is not None else {})
+
+
+def _outclassed(member: Any, archive: list[Any]) -> bool:
+    """Tell whether a smaller member is as good at every sensitivity, or has no more error."""
+    fit, size = fit_of(member), member.fitness.values[-1]
+    smaller = [fit_of(other) for other in archive if other.fitness.values[-1] < size]
+    return any(
+        other.roc.covers(fit.roc) if fit.roc else other.performance <= fit.performance
+        for other in smaller
+    )

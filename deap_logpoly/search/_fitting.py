@@ -1,0 +1,42 @@
+"""Fitting one polynomial to the search's rows, and judging the fit."""
+
+from typing import Any
+
+import numpy as np
+
+from ..logistic import Binomial, Design, Family, Fit, Gaussian, TermColumns
+from ..pareto import FittedPolynomial
+from ..polynomial import Polynomial, Term
+from ..roc import Ranker
+from ..running import single_threaded
+from ._prior import Prior
+
+
+class Fitter:
+    """A pure function from a polynomial to its fit. It is all that a worker needs."""
+
+    def __init__(self, values: Any, family: Family, prior: Prior) -> None:
+        self.columns = TermColumns(values, family.weights)
+        self.family, self.prior = family, prior
+        if isinstance(family, Binomial):
+            self._ranker = Ranker(family.y == 1, family.weights)
+            classes = np.array([family.y, 1 - family.y]) * family.weights
+            self._class_shares = classes / classes.sum(axis=1, keepdims=True)
+
+    def solve(self, terms: list[Term]) -> tuple[Design, Fit]:
+        """Estimate the coefficients of these terms."""
+        design = self.columns.design(terms)
+        return design, self.family.fit(design.matrix, self.prior.penalties(terms))
+
+    def __call__(self, polynomial: Polynomial) -> FittedPolynomial:
+        terms = polynomial.ordered()
+        with single_threaded():
+            _, fit = self.solve(terms)
+            criterion = self.prior.criterion(terms, fit)
+            if isinstance(self.family, Gaussian):
+                error = self.family.squared_error(fit.scores)
+                return FittedPolynomial(polynomial, fit.coefficients, error, criterion)
+            roc = self._ranker.curve(fit.scores)
+            hits, false_alarms = self._class_shares.dot(fit.scores >= 0).tolist()
+        rates = hits, 1 - false_alarms
+        return FittedPolynomial(polynomial, fit.coefficients, roc.auc, criterion, roc, rates)

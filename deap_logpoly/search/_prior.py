@@ -1,0 +1,78 @@
+"""What a model pays for its terms and coefficients."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+from scipy.stats import false_discovery_control
+
+from ..logistic import Family, Fit, TermColumns
+from ..polynomial import Term
+
+_POWER_SHARE = 0.3
+"""Raising a factor's power is a much smaller choice than bringing in another variable."""
+_DISCOVERY_RATE = 0.25
+_EXPECTED_DISCOVERIES = 5
+_ROWS_PER_UNIT = 800
+
+
+@dataclass(frozen=True)
+class Prior:
+    """The penalties behind the criterion, in units of deviance.
+
+    Attributes
+    ----------
+    ridge
+        For each squared standardised coefficient.
+    per_term
+        For any term.
+    per_variable
+        For each variable that a term joins to its first.
+    """
+
+    ridge: float
+    per_term: float
+    per_variable: float
+
+    @classmethod
+    def for_table(cls, values: np.ndarray, family: Family, rows: float, ridge: float) -> "Prior":
+        """Set the charges from the usable variables, of shape (variables, sampled rows).
+
+        Where most variables are related to the class, many shrunken terms predict better than a
+        few, so a term is cheap. Where few are, it costs twice the log-odds against a variable
+        being one of them. On a long table it must also be worth reading, up to BIC's charge.
+        """
+        variables = len(values)
+        related = _discoveries(values, family)
+        sparsity = 2 * math.log(max(1, (variables - related) / (related + _EXPECTED_DISCOVERIES)))
+        brevity = min(0.5 + rows / _ROWS_PER_UNIT, math.log(rows))
+        return cls(ridge, max(sparsity, brevity), 2 * math.log(max(variables, 2)))
+
+    def penalties(self, terms: list[Term]) -> np.ndarray:
+        """Return the ridge of the intercept and of each term."""
+        return np.array([0.0] + [self.ridge] * len(terms))
+
+    def cost(self, term: Term) -> float:
+        """Return the charge for having a term at all."""
+        variables = len(set(term))
+        choices = variables - 1 + _POWER_SHARE * (len(term) - variables)
+        return self.per_term + self.per_variable * choices
+
+    def criterion(self, terms: list[Term], fit: Fit) -> float:
+        """Add the penalties to a fit's deviance."""
+        slopes = fit.coefficients[1:]
+        return fit.deviance + self.ridge * float(slopes.dot(slopes)) + sum(map(self.cost, terms))
+
+
+def _discoveries(values: np.ndarray, family: Family) -> int:
+    """Count the variables whose score test, alone, survives Benjamini and Hochberg's rule."""
+    shares = family.weights / family.weights.sum()
+    response = family.y - shares @ family.y
+    response /= math.sqrt(shares @ response**2)
+    columns = TermColumns(values, family.weights)
+    correlations = np.array(
+        [columns.design([(i,)]).matrix[1] @ (shares * response) for i in range(len(values))]
+    )
+    p_values = chdtrc(1, family.weights.sum() * correlations**2)
+    return int(np.count_nonzero(false_discovery_control(p_values) < _DISCOVERY_RATE))

@@ -1,0 +1,193 @@
+"""Every choice that shapes a search."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+from ..logistic import SOLVERS
+from ..pareto import DISTANCES
+from ..running import ALGORITHMS, Plan
+
+Column = str | int
+
+_CHOICES = {
+    "algorithm": ALGORITHMS,
+    "variation": ("guided", "subtree"),
+    "size": ("terms", "nodes", "degree"),
+    "archive": ("best_per_size", "nondominated"),
+    "distance": tuple(DISTANCES),
+    "solver": tuple(SOLVERS),
+    "center": (True, False),
+    "clip": (True, False),
+    "log": (True, False),
+}
+_WHOLE_RANGES = {
+    "population_size": (2, 100_000),
+    "generations": (0, math.inf),
+    "max_terms": (1, 500),
+    "max_degree": (1, 20),
+    "max_nodes": (1, math.inf),
+    "archive_size": (1, math.inf),
+    "tournament_size": (1, math.inf),
+    "dominance_size": (1, math.inf),
+    "neighbours": (1, math.inf),
+    "search_rows": (100, math.inf),
+}
+_REAL_RANGES = {
+    "crossover_rate": (0, 1),
+    "mutation_rate": (0, 1),
+    "tolerance": (0, 0.5),
+    "ridge": (0, 1e9),
+}
+_OPTIONAL = {"max_nodes", "archive_size", "search_rows"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How to search. The defaults are the search to use; `Settings.paper` is Hunter's.
+
+    Parameters
+    ----------
+    population_size, generations, crossover_rate, mutation_rate
+        The arguments of DEAP's algorithm.
+    algorithm
+        The loop that `evolve` uses, unless the selector needs another.
+    variation
+        ``"guided"`` adds, drops and swaps terms by their forecast effect. ``"subtree"`` is blind
+        subtree crossover and mutation.
+    size
+        The second objective: ``"terms"``, ``"nodes"`` or summed ``"degree"``.
+    max_terms, max_degree, max_nodes
+        Caps on every model. The intercept is not a term.
+    required_terms
+        Terms of every model, each a column or a tuple of factors, such as ``("Age", "Income")``.
+        A column is a name or a position from 0; a level is ``"Home=owner"``.
+    forbidden_inputs, forbidden_pairs
+        Columns that no term may use, and pairs of columns that no term may join.
+    tournament_size, dominance_size, neighbours, distance
+        The arguments of `selNichedPareto`.
+    tolerance
+        The share of sensitivity levels at which a dominating curve may be worse.
+    archive, archive_size
+        Keep the ``"best_per_size"`` or the ``"nondominated"`` set, and at most this many.
+    solver, ridge
+        ``"newton"`` or ``"bfgs"``, and the penalty on squared standardised coefficients.
+    center, clip, log
+        Transforms of numeric columns. With all three off the formula is a plain polynomial.
+    search_rows
+        A longer table is searched on a sample of this many rows, and the front refitted on all.
+    """
+
+    population_size: int = 24
+    generations: int = 40
+    crossover_rate: float = 0.13
+    mutation_rate: float = 0.87
+    algorithm: str = "mu_plus_lambda"
+    variation: str = "guided"
+    size: str = "terms"
+    max_terms: int = 30
+    max_degree: int = 6
+    max_nodes: int | None = None
+    required_terms: Sequence[Column | Sequence[Column]] = ()
+    forbidden_inputs: Sequence[Column] = ()
+    forbidden_pairs: Sequence[Sequence[Column]] = ()
+    tournament_size: int = 2
+    dominance_size: int = 10
+    neighbours: int = 3
+    distance: str = "share"
+    tolerance: float = 0.05
+    archive: str = "best_per_size"
+    archive_size: int | None = None
+    solver: str = "newton"
+    ridge: float = 3.0
+    center: bool = True
+    clip: bool = True
+    log: bool = True
+    search_rows: int | None = 6000
+
+    @classmethod
+    def paper(cls, **overrides: Any) -> Settings:
+        """Return the paper's Table 1, with BFGS, node count and raw inputs."""
+        table_1: dict[str, Any] = {
+            "population_size": 100,
+            "archive_size": 25,
+            "tournament_size": 2,
+            "dominance_size": 10,
+            "generations": 100,
+            "crossover_rate": 0.3,
+            "mutation_rate": 0.3,
+        }
+        method: dict[str, Any] = {
+            "algorithm": "simple",
+            "variation": "subtree",
+            "size": "nodes",
+            "max_terms": 40,
+            "max_degree": 20,
+            "max_nodes": 39,
+            "distance": "degree",
+            "archive": "nondominated",
+            "solver": "bfgs",
+            "ridge": 1e-3,
+            "center": False,
+            "clip": False,
+            "log": False,
+            "search_rows": None,
+        }
+        return cls(**(table_1 | method | overrides))
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)!r}.")
+        for name, (low, high) in _WHOLE_RANGES.items():
+            self._check_number(name, int, low, high)
+        for name, (low, high) in _REAL_RANGES.items():
+            self._check_number(name, float, low, high)
+        self._freeze_constraints()
+        self.plan(self.algorithm)
+
+    def plan(self, algorithm: str) -> Plan:
+        """Return the arguments for one of DEAP's algorithms."""
+        return Plan(
+            algorithm,
+            self.population_size,
+            self.generations,
+            self.crossover_rate,
+            self.mutation_rate,
+        )
+
+    def _check_number(self, name: str, kind: type, low: float, high: float) -> None:
+        value = getattr(self, name)
+        if value is None and name in _OPTIONAL:
+            return
+        numeric = isinstance(value, Integral if kind is int else Real) and type(value) is not bool
+        if not (numeric and low <= value <= high):
+            bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high:g}"
+            noun = "a whole number" if kind is int else "a number"
+            raise ValueError(f"{name} must be {noun} {bounds}, not {value!r}.")
+        object.__setattr__(self, name, kind(value))
+
+    def _freeze_constraints(self) -> None:
+        terms = tuple(map(_as_tuple, _as_tuple(self.required_terms)))
+        pairs = tuple(map(_as_tuple, _as_tuple(self.forbidden_pairs)))
+        if len(terms) > self.max_terms:
+            raise ValueError(f"There are more required_terms than max_terms={self.max_terms}.")
+        if not all(1 <= len(term) <= self.max_degree for term in terms):
+            raise ValueError(
+                f"Each of required_terms needs 1 to max_degree={self.max_degree} factors."
+            )
+        if any(len(pair) != 2 for pair in pairs):
+            raise ValueError(
+                "forbidden_pairs must be a list of pairs, such as [('Age', 'Income')]."
+            )
+        object.__setattr__(self, "required_terms", terms)
+        object.__setattr__(self, "forbidden_inputs", _as_tuple(self.forbidden_inputs))
+        object.__setattr__(self, "forbidden_pairs", pairs)
+
+
+def _as_tuple(value: Any) -> tuple[Any, ...]:
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
