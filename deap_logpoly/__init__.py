@@ -1,1 +1,78 @@
+"""Short logistic polynomial classifiers, evolved with DEAP (Hunter, 2002).
+
+Start from `LogisticPolynomialClassifier`, or from `make_toolbox` and `evolve`.
+"""
+
+from . import datasets, desirability, feature_selection, plots
+from .comparison import compare, paired_intervals
+from .estimator import LogisticPolynomialClassifier
+from .model import LogisticPolynomial, RegressionPolynomial, choose_model
+from .pareto import (
+    Archive,
+    AUCFitness,
+    ErrorFitness,
+    NearestNeighbours,
+    NicheCount,
+    ROCFitness,
+    ThresholdFitness,
+    selNichedPareto,
+)
+from .polynomial import Polynomial
+from .report import html_report
+from .roc import ROCCurve
+from .running import DaskMap
+from .search import (
+    Settings,
+    cxTerms,
+    evolve,
+    genTerms,
+    make_regression_toolbox,
+    make_toolbox,
+    mutAddTerm,
+    mutChangeFactor,
+    mutDropTerm,
+    mutSwapTerm,
+    mutTerms,
+)
+from .trees import genUniformSize
+from .validation import cross_validate_search
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "AUCFitness",
+    "Archive",
+    "DaskMap",
+    "ErrorFitness",
+    "LogisticPolynomial",
+    "LogisticPolynomialClassifier",
+    "NearestNeighbours",
+    "NicheCount",
+    "Polynomial",
+    "ROCCurve",
+    "ROCFitness",
+    "RegressionPolynomial",
+    "Settings",
+    "ThresholdFitness",
+    "choose_model",
+    "compare",
+    "cross_validate_search",
+    "cxTerms",
+    "datasets",
+    "desirability",
+    "evolve",
+    "feature_selection",
+    "genTerms",
+    "genUniformSize",
+    "html_report",
+    "make_regression_toolbox",
+    "make_toolbox",
+    "mutAddTerm",
+    "mutChangeFactor",
+    "mutDropTerm",
+    "mutSwapTerm",
+    "mutTerms",
+    "paired_intervals",
+    "plots",
+    "selNichedPareto",
+]

@@ -1,0 +1,51 @@
+"""The arguments of ``deap-logpoly fit``."""
+
+import argparse
+from pathlib import Path
+
+from ._tables import add_table_arguments
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--target", required=True, metavar="COLUMN", help="the column with the two classes")
+    add("--positive", metavar="LABEL", help="the event (the label that sorts last)")
+    add("--seed", type=int, default=0, metavar="N", help="one seed gives one result (0)")
+    add("--out", type=Path, default=Path("logpoly-out"), metavar="DIR", help="(logpoly-out)")
+    add_table_arguments(parser)
+
+    add = parser.add_argument_group("the formula").add_argument
+    repeated: dict = {"action": "append", "default": [], "metavar": "COLUMN"}
+    add("--max-terms", type=int, metavar="N", help="(30)")
+    add("--max-degree", type=int, metavar="N", help="(6)")
+    add("--ignore", **repeated, help="never use this column; may be repeated, like the next three")
+    add("--categorical", **repeated, help="read this column as levels, even if they are numbers")
+    add("--require", nargs="+", **repeated, help="a term of every model, as its factors")
+    add("--forbid-pair", nargs=2, **repeated, help="two columns that no term may join")
+    add("--no-center", action="store_true", help="do not centre the columns")
+    add("--no-clip", action="store_true", help="do not clip extreme values")
+    add("--no-log", action="store_true", help="do not take logarithms of skewed columns")
+    add("--balanced", action="store_true", help="give both classes the same total weight")
+
+    add = parser.add_argument_group(
+        "the threshold (one half, unless one goal is given)"
+    ).add_argument
+    add("--sensitivity", type=float, metavar="RATE", help="reach this sensitivity")
+    add("--specificity", type=float, metavar="RATE", help="reach this specificity")
+    add("--confidence", type=float, metavar="LEVEL", help="reach it with a margin, such as 0.95")
+    add("--costs", type=float, nargs=2, metavar=("FP", "FN"), help="of a false alarm and a miss")
+    add("--rule", choices=["equal_error", "least_error"], help="equal rates, or fewest errors")
+
+    add = parser.add_argument_group("the evidence").add_argument
+    add("--folds", type=int, default=5, metavar="N", help="for cross-validating the search (5)")
+    add("--no-cv", action="store_true", help="skip the cross-validation")
+    add("--refit-share", type=float, metavar="SHARE", help="set rows aside for valid intervals")
+
+    add = parser.add_argument_group("the run (limits apply to each search)").add_argument
+    add("--generations", type=int, metavar="N", help="the length of a search")
+    add("--max-time", type=float, metavar="SECONDS", help="stop after this time")
+    add("--max-fits", type=int, metavar="N", help="stop after this many fits")
+    add("--patience", type=int, metavar="N", help="stop after N generations without progress")
+    add("--checkpoint", type=Path, metavar="FILE", help="save the main search, and resume it")
+    add("--jobs", type=int, metavar="N", help="cores to use; -1 is all (1)")
+    add("--quiet", action="store_true", help="show no progress")

@@ -1,0 +1,33 @@
+"""What the commands print."""
+
+import re
+import sys
+
+import pandas as pd
+
+INTERRUPTED = 130
+
+_FORMULA_START = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?")
+
+
+def tell(message: str) -> None:
+    """Print to standard error, which keeps standard output for the result."""
+    print(message, file=sys.stderr)
+
+
+def as_text(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    risky = isinstance(cell, str) and _FORMULA_START.match(cell) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if risky else cell
+
+
+def front_text(table: pd.DataFrame) -> str:
+    """Print a `front_table` with the chosen row marked."""
+    shown = table.drop(columns=["formula", "chosen"])
+    shown = shown.rename(columns=lambda name: name.replace("_auc", " AUC"))
+    shown[""] = ["<- chosen" if chosen else "" for chosen in table["chosen"]]
+    text = shown.to_string(
+        index=False, float_format="{:.3f}".format, formatters={"criterion": "{:.1f}".format}
+    )
+    return "\n".join(line.rstrip() for line in text.splitlines())

@@ -1,0 +1,102 @@
+"""The AUC of a subset of the columns, averaged over folds. An unfittable subset scores zero."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.base import clone
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from sklearn.metrics import get_scorer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+Folds = list[tuple[np.ndarray, np.ndarray]]
+
+_SINGULAR = 1e-10
+"""The least variance of standardised columns, in any direction, that QDA can be fitted to."""
+_MAX_COVARIANCE_BYTES = 2**30
+
+
+def standardised_qda() -> Pipeline:
+    """Make scikit-learn's QDA indifferent to units; alone it refuses a small absolute variance."""
+    return make_pipeline(StandardScaler(), QuadraticDiscriminantAnalysis(tol=_SINGULAR))
+
+
+def make_scorer(
+    estimator: Any, X: np.ndarray, y: np.ndarray, folds: Folds
+) -> "QDAScorer | AnyScorer":
+    """Take the tuned path for plain QDA, if its covariances fit in memory."""
+    plain = QuadraticDiscriminantAnalysis()
+    if estimator is None or (
+        type(estimator) is type(plain)
+        and estimator.get_params() | {"tol": plain.tol} == plain.get_params()
+    ):
+        if 16 * len(folds) * X.shape[1] * (X.shape[1] + len(folds[0][1])) <= _MAX_COVARIANCE_BYTES:
+            return QDAScorer(X, y, folds)
+        estimator = standardised_qda()
+    return AnyScorer(estimator, X, y, folds)
+
+
+@dataclass(frozen=True, eq=False)
+class AnyScorer:
+    """Fits a copy of any scikit-learn classifier to each fold."""
+
+    estimator: Any
+    X: np.ndarray
+    y: np.ndarray
+    folds: Folds
+
+    def __call__(self, subset: np.ndarray) -> float:
+        X, y, auc = self.X[:, subset], self.y, get_scorer("roc_auc")
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                aucs = [
+                    auc(clone(self.estimator).fit(X[train], y[train]), X[test], y[test])
+                    for train, test in self.folds
+                ]
+        except Exception:  # A user's classifier may refuse a subset in any way.
+            return 0.0
+        return float(np.nan_to_num(np.mean(aucs)))
+
+
+class QDAScorer:
+    """Quadratic discriminant analysis on all folds at once.
+
+    Class means and covariances of all columns are computed once a fold. A subset then needs only
+    a batch of small Cholesky factors. Arrays are indexed by (fold, class, ...).
+    """
+
+    def __init__(self, X: np.ndarray, y: np.ndarray, folds: Folds) -> None:
+        columns, longest = X.shape[1], max(len(test) for _, test in folds)
+        self._covariances = np.zeros((len(folds), 2, columns, columns))
+        self._deviations = np.zeros((len(folds), 2, columns, longest))
+        self._labels = np.full((len(folds), longest), -1)  # Shorter folds are padded with -1.
+        for fold, (train, test) in enumerate(folds):
+            scaled = StandardScaler().fit(X[train]).transform(X)
+            self._labels[fold, : len(test)] = y[test]
+            for label in (0, 1):
+                rows = scaled[train[y[train] == label]]
+                mean = rows.mean(axis=0)
+                rows -= mean
+                self._covariances[fold, label] = rows.T @ rows / len(rows)
+                self._deviations[fold, label, :, : len(test)] = (scaled[test] - mean).T
+        self._positives = (self._labels == 1).sum(axis=1)
+        self._negatives = (self._labels == 0).sum(axis=1)
+
+    def __call__(self, subset: np.ndarray) -> float:
+        try:
+            factors = np.linalg.cholesky(self._covariances[:, :, subset[:, None], subset])
+        except np.linalg.LinAlgError:
+            return 0.0
+        pivots = factors.diagonal(axis1=2, axis2=3)
+        if pivots.min() ** 2 <= _SINGULAR:
+            return 0.0
+        whitened = np.linalg.inv(factors) @ self._deviations[:, :, subset]
+        distances = np.einsum("fcjr,fcjr->fcr", whitened, whitened)
+        # Priors and determinants shift a fold's scores by a constant, which leaves its AUC alone.
+        scores = np.where(self._labels < 0, np.inf, distances[:, 0] - distances[:, 1])
+        rank_sums = (rankdata(scores, axis=1) * (self._labels == 1)).sum(axis=1)
+        wins = rank_sums - self._positives * (self._positives + 1) / 2
+        return float(np.mean(wins / (self._positives * self._negatives)))

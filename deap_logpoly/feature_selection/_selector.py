@@ -1,0 +1,245 @@
+"""The genetic algorithm as a scikit-learn selector."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterable
+from functools import partial
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from deap import base, tools
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.feature_selection import SelectorMixin
+from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.utils import ClassifierTags, Tags, get_tags
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..desirability import LargerIsBetter, Overall, SmallerIsBetter
+from ..inputs import read_classes
+from ..running import Plan, RandomState, Run, Stopping, draw_seed, make_folds, run
+from ._genetics import SubsetEvaluator, mutAddOrDrop, random_subset, selElitist
+from ._scoring import AnyScorer, Folds, make_scorer
+
+_FITNESSES = ("desirability", "cv", "evaluation")
+
+
+class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
+    """Selects columns for a two-class problem with a bit-string genetic algorithm.
+
+    Parameters
+    ----------
+    estimator
+        Any scikit-learn classifier. By default, QDA on standardised columns.
+    fitness
+        ``"cv"`` is the cross-validated AUC, and ``"evaluation"`` the AUC on the ``X_eval`` and
+        ``y_eval`` given to `fit`. ``"desirability"`` blends the former with the subset's size.
+    desirability
+        A function of ``(auc, size)``. By default the geometric mean of a ramp from AUC 0.5 to 1
+        and a ramp from all columns to one.
+    cv
+        Folds, as for ``cross_val_score``. By default two repeats of ten, or of as many as the
+        smaller class has rows.
+    population_size, generations, crossover_rate, mutation_rate
+        The arguments of DEAP's ``eaMuPlusLambda``. The rates add up to 1 at most.
+    initial_share
+        The chance of each column to be in a subset of the first population.
+    elite_share
+        The share of the population, at least one individual, that survives for being the best.
+    select, mate, mutate
+        DEAP operators on lists of bits, to replace a binary tournament, ``cxUniform`` and a
+        mutation that adds, drops or swaps one column.
+    n_jobs
+        Processes that score subsets. The default QDA is too quick to gain from them.
+    callback
+        Gets the logbook after each generation, and stops the run by returning True.
+    max_time, max_fits, patience, progress, random_state
+        As in `evolve`.
+
+    Attributes
+    ----------
+    support_ : ndarray of bool
+    fitness_, auc_ : float
+        Those of the best subset. The search has flattered them; to estimate performance,
+        cross-validate a ``Pipeline`` that holds the selector.
+    logbook_ : tools.Logbook
+        For each generation: ``gen``, ``nevals``, ``fits``, the ``mean`` fitness, and the ``best``
+        fitness so far with its ``auc``, ``size`` and column positions (``subset``).
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        fitness: str = "desirability",
+        desirability: Callable[[float, int], Any] | None = None,
+        cv: Any = None,
+        population_size: int = 50,
+        generations: int = 500,
+        crossover_rate: float = 0.8,
+        mutation_rate: float = 0.1,
+        initial_share: float = 0.1,
+        elite_share: float = 0.05,
+        select: Callable[..., Any] | None = None,
+        mate: Callable[..., Any] | None = None,
+        mutate: Callable[..., Any] | None = None,
+        max_time: float | None = None,
+        max_fits: int | None = None,
+        patience: int | None = None,
+        callback: Callable[[tools.Logbook], object] | None = None,
+        progress: bool = False,
+        n_jobs: int | None = None,
+        random_state: RandomState = None,
+    ) -> None:
+        self.estimator = estimator
+        self.fitness = fitness
+        self.desirability = desirability
+        self.cv = cv
+        self.population_size = population_size
+        self.generations = generations
+        self.crossover_rate = crossover_rate
+        self.mutation_rate = mutation_rate
+        self.initial_share = initial_share
+        self.elite_share = elite_share
+        self.select = select
+        self.mate = mate
+        self.mutate = mutate
+        self.max_time = max_time
+        self.max_fits = max_fits
+        self.patience = patience
+        self.callback = callback
+        self.progress = progress
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, X_eval: Any = None, y_eval: Any = None) -> GeneticFeatureSelector:
+        """Search for the best subset. Evaluation rows go with ``fitness="evaluation"`` only."""
+        self._check_parameters(X_eval, y_eval)
+        stopping = Stopping(self.max_time, self.max_fits, self.patience)
+        plan = Plan(
+            "mu_plus_lambda",
+            self.population_size,
+            self.generations,
+            self.crossover_rate,
+            self.mutation_rate,
+        )
+        state = Run(draw_seed(self.random_state), tools.HallOfFame(1))
+        scorer = make_scorer(
+            self.estimator, *self._rows_and_folds(X, y, X_eval, y_eval, state.seed)
+        )
+        evaluator = SubsetEvaluator(scorer, self._merit())
+        # Only processes will do: the estimator may itself need the global random generator.
+        n_jobs = self.n_jobs if isinstance(scorer, AnyScorer) else None
+        with Parallel(n_jobs or 1, backend="loky") as parallel:
+
+            def spread(function: Callable[[Any], float], items: Iterable[Any]) -> list[float]:
+                return parallel(map(delayed(function), items))
+
+            toolbox = self._toolbox(evaluator)
+            toolbox.register(
+                "map", lambda _, subsets: evaluator.many(subsets, spread if n_jobs else map)
+            )
+            run(
+                toolbox,
+                plan,
+                state,
+                describe=lambda: _describe(state, evaluator),
+                stopping=stopping,
+                after_generation=lambda: (
+                    state.generation and self.callback and self.callback(state.logbook)
+                ),
+                progress=self.progress,
+            )
+        (best,) = state.halloffame
+        self.support_, self.logbook_ = np.array(best, dtype=bool), state.logbook
+        self.fitness_, self.auc_ = best.fitness.values[0], evaluator.auc(best)
+        if state.stop_reason == "interrupted":
+            warnings.warn(
+                "The search was interrupted; it kept the best subset so far.", stacklevel=2
+            )
+        elif self.fitness_ == 0:
+            warnings.warn(
+                "Every subset scored zero, so the selection is arbitrary. Check that the estimator "
+                "can be fitted to these rows.",
+                stacklevel=2,
+            )
+        return self
+
+    def _check_parameters(self, X_eval: Any, y_eval: Any) -> None:
+        if self.fitness not in _FITNESSES:
+            raise ValueError(f"fitness must be one of {_FITNESSES}, not {self.fitness!r}.")
+        if {X_eval is not None, y_eval is not None} != {self.fitness == "evaluation"}:
+            raise ValueError("X_eval and y_eval are for fitness='evaluation', which needs both.")
+        if not (0 < self.initial_share <= 1 and 0 <= self.elite_share <= 1):
+            raise ValueError("initial_share and elite_share must be shares, up to 1.")
+        if self.estimator is not None and not is_classifier(self.estimator):
+            raise ValueError(
+                f"estimator must be a scikit-learn classifier, not {self.estimator!r}."
+            )
+
+    def _rows_and_folds(
+        self, X: Any, y: Any, X_eval: Any, y_eval: Any, seed: int
+    ) -> tuple[np.ndarray, np.ndarray, Folds]:
+        checks = {"dtype": float, "ensure_all_finite": "allow-nan" if self._allows_nan() else True}
+        X, y = validate_data(self, X, y, ensure_min_samples=2, **checks)
+        classes = read_classes(y)
+        events, cv = classes.encode(y), self.cv
+        if self.fitness == "evaluation":
+            X_eval, y_eval = validate_data(self, X_eval, y_eval, reset=False, **checks)
+            cv = [(np.arange(len(X)), len(X) + np.arange(len(X_eval)))]
+            X, events = np.vstack([X, X_eval]), np.r_[events, classes.encode(y_eval)]
+        if np.isnan(events).any():
+            raise ValueError("Some rows have no class.")
+        if cv is None:
+            splits = int(np.clip(min(events.sum(), (1 - events).sum()), 2, 10))
+            cv = RepeatedStratifiedKFold(n_splits=splits, n_repeats=2, random_state=seed % 2**32)
+        return X, events.astype(int), make_folds(cv, events, seed)
+
+    def _merit(self) -> Callable[[float, int], Any] | None:
+        if self.fitness != "desirability":
+            return None
+        sizes = SmallerIsBetter(1, max(2, self.n_features_in_))
+        return self.desirability or Overall(LargerIsBetter(0.5, 1), sizes)
+
+    def _toolbox(self, evaluator: SubsetEvaluator) -> base.Toolbox:
+        toolbox = base.Toolbox()
+        toolbox.register("individual", random_subset, self.n_features_in_, self.initial_share)
+        toolbox.register("population", tools.initRepeat, list, toolbox.individual)
+        toolbox.register("evaluate", evaluator.__call__)
+        toolbox.register("mate", self.mate or partial(tools.cxUniform, indpb=0.5))
+        toolbox.register("mutate", self.mutate or mutAddOrDrop)
+        toolbox.register(
+            "select",
+            selElitist,
+            elite=max(1, round(self.elite_share * self.population_size)),
+            select=self.select or partial(tools.selTournament, tournsize=2),
+        )
+        return toolbox
+
+    def _allows_nan(self) -> bool:
+        return self.estimator is not None and get_tags(self.estimator).input_tags.allow_nan
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.classifier_tags = ClassifierTags(multi_class=False)
+        tags.input_tags.allow_nan = self._allows_nan()
+        return tags
+
+
+def _describe(state: Run, evaluator: SubsetEvaluator) -> dict[str, Any]:
+    (best,) = state.halloffame
+    return {
+        "fits": evaluator.fits,
+        "mean": fmean(individual.fitness.values[0] for individual in state.population),
+        "best": best.fitness.values[0],
+        "auc": evaluator.auc(best),
+        "size": sum(best),
+        "subset": tuple(np.flatnonzero(best).tolist()),
+    }

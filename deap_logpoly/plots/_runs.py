@@ -1,0 +1,69 @@
+"""Plots of trees, runs and comparisons of runs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from deap import gp, tools
+
+from ._axes import axes, literal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SYMBOLS = {"PLUS": "+", "MULT": "\N{MULTIPLICATION SIGN}"}
+
+
+def plot_tree(
+    tree: gp.PrimitiveTree, names: Sequence[str] | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Draw a tree. Its inputs are x1, x2 and so on, or `names` such as ``toolbox.names``."""
+    ax = axes(ax)
+    nodes, edges, _ = gp.graph(tree)
+    depths = np.zeros(len(tree))
+    for parent, child in edges:
+        depths[child] = depths[parent] + 1
+    # Leaves stand side by side, and each operator above the middle of its operands.
+    places = np.cumsum([node.arity == 0 for node in tree], dtype=float)
+    for parent in reversed(nodes):
+        if children := [child for above, child in edges if above == parent]:
+            places[parent] = places[children].mean()
+    for edge in edges:
+        ax.plot(places[list(edge)], -depths[list(edge)], color="0.6", zorder=1)
+    for node, place, depth in zip(tree, places, depths, strict=True):
+        if node.arity:
+            label, color = _SYMBOLS.get(node.name, node.name), "#dbe9f6"
+        else:
+            index = int(node.name.removeprefix("ARG"))
+            label, color = f"x{index + 1}" if names is None else names[index], "#fdebd0"
+        box = {"boxstyle": "round,pad=0.4", "facecolor": color, "edgecolor": "0.4"}
+        ax.text(place, -depth, literal(label), ha="center", va="center", bbox=box)
+    ax.set(xlim=(0.5, places.max() + 0.5), ylim=(-depths.max() - 0.5, 0.5))
+    ax.set_axis_off()
+    return ax
+
+
+def plot_history(logbook: tools.Logbook, field: str = "best", *, ax: Axes | None = None) -> Axes:
+    """Plot one field of a run's logbook by generation."""
+    if field not in logbook[0]:
+        raise ValueError(f"The logbook has the fields {list(logbook[0])}, and not {field!r}.")
+    ax = axes(ax, xlabel="Generation", ylabel=literal(field))
+    ax.plot(*logbook.select("gen", field), drawstyle="steps-post")
+    ax.locator_params(axis="x", integer=True)
+    return ax
+
+
+def plot_comparison(intervals: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Plot the differences from the baseline, as `paired_intervals` gives them."""
+    baseline, metric = intervals["baseline"].iloc[0], intervals["metric"].iloc[0]
+    ax = axes(ax, xlabel=literal(f"Difference in {metric} from {baseline}"))
+    places = np.arange(len(intervals))
+    ax.axvline(0, color="0.6", linewidth=1)
+    ax.hlines(places, intervals["lower"], intervals["upper"])
+    ax.plot(intervals["difference"], places, "o")
+    ax.set_yticks(places, [literal(name) for name in intervals.index])
+    ax.set_ylim(len(intervals) - 0.5, -0.5)
+    return ax
