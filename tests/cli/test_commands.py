@@ -1,0 +1,116 @@
+import io
+import signal
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import deap_logpoly as lp
+
+FIT = ("fit", "t.csv", "--target=Status", "--generations=2", "--max-terms=4", "--out=out")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).glob("*.*")}
+
+
+def test_demo(command):
+    code, out, err = command("demo")
+    assert code == 0
+    assert all(
+        part in out for part in ("training AUC", "test AUC", "<- chosen", "logit P(good = 1) =")
+    )
+    assert "gen" in err
+
+
+def test_fit_export_and_predict(command, table):
+    table.assign(ID=table.index + 500).to_csv("t.csv", index=False)
+    code, out, _ = command(*FIT, "--positive=bad", "--sensitivity=0.9", "--refit-share=0.2")
+    model, front = lp.LogisticPolynomial.load("out/model.json"), pd.read_csv("out/front.csv")
+    assert code == 0
+    assert model.summary() in out
+    assert "Rows 160," in out
+    assert front.loc[front["chosen"], "terms"].tolist() == [model.n_terms]
+    report = Path("out/report.html").read_text()
+    assert all(part in report for part in ("Cross-validated AUC", "untouched rows", "identifier"))
+
+    for form in ("text", "latex", "sql", "python"):
+        assert (
+            command("export", "out/model.json", "--format", form)[1].strip()
+            == getattr(model, f"to_{form}")().strip()
+        )
+    Path("two.json").write_text(
+        command("export", "out/front.json", "--terms=2", "--format=json")[1]
+    )
+    assert lp.LogisticPolynomial.load("two.json").n_terms == 2
+    assert "--terms: 1, 2, 3, 4" in command("export", "out/front.json")[2]
+
+    scored = pd.read_csv(io.StringIO(command("predict", "out/model.json", "t.csv", "--keep=ID")[1]))
+    assert scored["ID"].tolist() == list(range(500, 700))
+    assert scored["prediction"].tolist() == model.predict(table).tolist()
+
+
+def test_predict_keeps_the_order_across_chunks_and_prints_all_or_nothing(
+    command, table, loan_classifier, monkeypatch
+):
+    monkeypatch.setattr("deap_logpoly.cli._tables._CHUNK_CELLS", 100)
+    loan_classifier.model_.save("model.json")
+    table.to_csv("t.csv", index=False)
+    scored = pd.read_csv(io.StringIO(command("predict", "model.json", "t.csv")[1]))
+    assert scored["probability"].to_numpy() == pytest.approx(
+        loan_classifier.model_.predict_proba(table)[:, 1]
+    )
+    with Path("t.csv").open("a") as file:
+        file.write("old,1,rent,True,0,bad\n")
+    assert command("predict", "model.json", "t.csv")[:2] == (1, "")
+
+
+def test_users_text_stays_text_in_the_report_and_the_csv(command, table):
+    name = "=<script>$\\x{$</script>"
+    table = table.rename(columns={"Home": name}).replace({"rent": "<img src=x>", "bad": "=1+1"})
+    table.to_csv("t.csv", index=False)
+    assert command(*FIT, "--no-cv", "--require", f"{name}=<img src=x>")[0] == 0
+    tags, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append(
+        (tag, dict(attributes).get("src", "data:"))
+    )
+    parser.feed(Path("out/report.html").read_text())
+    assert all(tag != "script" and source.startswith("data:") for tag, source in tags)
+    assert pd.read_csv("out/front.csv")["formula"].str.startswith("logit").all()
+    scored = pd.read_csv(
+        io.StringIO(command("predict", "out/model.json", "t.csv", "--keep", name)[1])
+    )
+    assert (scored.columns[0], set(scored["prediction"])) == (f"'{name}", {"good", "'=1+1"})
+
+
+@pytest.mark.parametrize(
+    ("argument", "cause"),
+    [
+        ("--positive=worse", "not one of the classes"),
+        ("--folds=150", "--no-cv"),
+        ("--sensitivity=90", "between 0 and 1"),
+        ("--out=t.csv/out", "Cannot write"),
+        ("--ignore=Wage", "no column 'Wage'"),
+        ("--max-terms=0", "max_terms"),
+    ],
+)
+def test_bad_arguments_are_refused_before_the_search(command, table, monkeypatch, argument, cause):
+    monkeypatch.delattr("deap_logpoly.estimator.evolve")
+    table.to_csv("t.csv", index=False)
+    code, _, err = command(*FIT, argument)
+    assert code == 1
+    assert cause in err
+
+
+def test_ctrl_c_keeps_the_front_and_the_earlier_output(command, table, monkeypatch):
+    table.to_csv("t.csv", index=False)
+    command(*FIT, "--no-cv")
+    before = contents("out")
+    monkeypatch.setattr(
+        "deap_logpoly.search._toolbox.selNichedPareto",
+        lambda *_, **__: signal.raise_signal(signal.SIGINT),
+    )
+    assert command(*FIT)[0] == 130
+    assert contents("out") == before
+    assert lp.LogisticPolynomial.load("out/interrupted/model.json").training_auc > 0.6

@@ -1,0 +1,107 @@
+"""Files as people save them give the clean file's result, or a message that names the cause."""
+
+import io
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import deap_logpoly as lp
+
+
+def text(table, **options):
+    return table.to_csv(index=False, **options)
+
+
+def with_sheets(table, path):
+    with pd.ExcelWriter(path) as workbook:
+        pd.DataFrame({"Notes": ["Made in March"]}).to_excel(workbook, sheet_name="About")
+        table.to_excel(workbook, sheet_name="Loans", index=False, startrow=2, startcol=1)
+
+
+SPELLINGS = {
+    "bom": lambda t: "\ufeff" + text(t),
+    "crlf": lambda t: text(t, lineterminator="\r\n"),
+    "tabs": lambda t: text(t, sep="\t"),
+    "decimal commas": lambda t: text(t, sep=";", decimal=","),
+    "spaces": lambda t: text(t).replace(",", ", "),
+    "empty rows": lambda t: text(t).replace("\n", "\n\n,,,,,\n", 3),
+    "title": lambda t: "Loans by Status, Age and Home\nStatus\n\n" + text(t),
+    "letter case": lambda t: text(t).replace("rent,", "RENT,", 5).replace("bad", "Bad", 3),
+    "markers": lambda t: text(t, na_rep="NA"),
+    "total": lambda t: text(t) + "Total,12345,,,,\n",
+    "thousands": lambda t: text(
+        t.assign(Income=t["Income"].map("{:,.2f}".format, na_action="ignore"))
+    ),
+}
+WRITERS = {
+    name: ("t.csv", lambda t, path, spell=spell: Path(path).write_bytes(spell(t).encode()))
+    for name, spell in SPELLINGS.items()
+} | {
+    "xlsx": ("t.XLSX", lambda t, path: (with_sheets(t, "t.xlsx"), Path("t.xlsx").rename(path))),
+    "parquet": ("t.parquet", pd.DataFrame.to_parquet),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_the_result_is_the_clean_tables(command, table, name, monkeypatch):
+    monkeypatch.setattr("deap_logpoly.cli._fit.html_report", lambda *_, **__: "")  # For speed.
+    table["Income"] = (table["Income"] * 20).round(2)
+    path, write = WRITERS[name]
+    write(table, path)
+    search = lp.LogisticPolynomialClassifier(generations=1, max_terms=6, random_state=0)
+    expected = search.fit(table.drop(columns="Status"), table["Status"]).model_
+    assert (
+        command(
+            "fit", path, "--target=Status", "--generations=1", "--max-terms=6", "--no-cv", "--out=."
+        )[0]
+        == 0
+    )
+    assert lp.LogisticPolynomial.load("model.json").to_text() == expected.to_text()
+    scored = pd.read_csv(io.StringIO(command("predict", "model.json", path)[1]))
+    assert scored["probability"].to_numpy() == pytest.approx(expected.predict_proba(table)[:, 1])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"x,y\n", "no rows"),
+        (b"x,z\n1,a\n", "no column 'y'"),
+        (b"x,x,y\n1,2,a\n", "More than one column is named 'x'"),
+        (b"x,w,y\n1,1,a\n2,2,b\n3,b\n4,4,a\n", "line 4: 2 cells"),
+        (b"x,y\n1,a\n2,b\noops,a\n", "'x' should hold numbers, but holds 'oops'"),
+        (b"x;y\n1.234;a\n2.500;b\n", "--decimal"),
+        (b"x,y\n1,caf\xe9\n", "--encoding"),
+        (b"x,y\n1,a\n2,a\n", "only one class"),
+    ],
+)
+def test_a_bad_file_gets_one_line_that_names_the_cause(command, content, cause):
+    Path("t.csv").write_bytes(content)
+    code, out, err = command("fit", "t.csv", "--target=y", "--no-cv", "--quiet")
+    assert (code, out, err.count("\n")) == (1, "", 1)
+    assert cause in err
+    assert not Path("logpoly-out").exists()
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet"])
+def test_a_file_of_the_wrong_kind_is_refused(command, name):
+    Path(name).write_text("x,y\n1,a\n")
+    assert "is not a readable" in command("fit", name, "--target=y")[2]
+
+
+def test_a_file_past_the_limit_is_refused_unread(command, table):
+    with Path("t.csv").open("w") as file:
+        file.write(text(table))
+        file.truncate(2**31 + 1)
+    assert "limit of 2,048 MB" in command("fit", "t.csv", "--target=Status")[2]
+
+
+def test_the_decimal_mark_can_be_named(command, loan_classifier):
+    model = loan_classifier.model_
+    model.save("model.json")
+    Path("t.csv").write_text("Age;Income;Home;Records;Noise\n30;1.234;rent;TRUE;0\n")
+    for mark, income in (("point", 1.234), ("comma", 1234)):
+        out = command("predict", "model.json", "t.csv", "--decimal", mark)[1]
+        expected = model.predict_proba([[30, income, "rent", True, 0]])[0, 1]
+        assert float(out.split()[1].split(",")[0]) == expected

@@ -1,0 +1,129 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from deap import tools
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.datasets import load_breast_cancer
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from deap_logpoly.datasets import make_two_class
+from deap_logpoly.feature_selection import GeneticFeatureSelector
+from deap_logpoly.feature_selection._scoring import QDAScorer, standardised_qda
+
+X, y = make_two_class(300, noise=10, correlated=5, random_state=0)
+CANCER = load_breast_cancer(return_X_y=True)
+FOLDS = list(StratifiedKFold(5).split(*CANCER))
+
+
+def quick(estimator=None, **parameters):
+    defaults = {"generations": 4, "population_size": 10, "random_state": 0}
+    return GeneticFeatureSelector(estimator, **defaults | parameters)
+
+
+@pytest.mark.filterwarnings("ignore:Every subset scored zero")
+@parametrize_with_checks([quick()])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@settings(max_examples=20)
+@given(st.sets(st.integers(0, 29), min_size=1), st.integers(-12, 12))
+def test_the_tuned_path_equals_scikit_learn_in_any_units(columns, exponent):
+    subset, (table, classes) = np.array(sorted(columns)), CANCER
+    expected = cross_val_score(
+        standardised_qda(), table[:, subset], classes, cv=FOLDS, scoring="roc_auc"
+    )
+    rescaled = table * 10.0 ** (exponent * (np.arange(30) % 2))
+    assert QDAScorer(rescaled, classes, FOLDS)(subset) == pytest.approx(expected.mean(), abs=1e-9)
+
+
+def test_singular_subsets_score_zero():
+    table = np.c_[CANCER[0][:, :2], 3 * CANCER[0][:, 0], np.ones(569)]
+    score = QDAScorer(table, CANCER[1], FOLDS)
+    assert [score(np.array(subset)) > 0 for subset in ([0, 1], [0, 2], [1, 3])] == [
+        True,
+        False,
+        False,
+    ]
+
+
+def test_the_defaults_find_a_short_good_subset():
+    inputs, classes = make_two_class(3500, random_state=1)
+    selector = GeneticFeatureSelector(random_state=0).fit(inputs[:500], classes[:500])
+    names = selector.get_feature_names_out()
+    qda = standardised_qda().fit(inputs[:500][names], classes[:500])
+    assert roc_auc_score(classes[500:], qda.decision_function(inputs[500:][names])) > 0.9
+    assert {"TwoFactor1", "TwoFactor2"} <= set(names)
+    assert len(names) <= 15
+    assert selector.fitness_ == pytest.approx(
+        ((2 * selector.auc_ - 1) * (215 - len(names)) / 214) ** 0.5
+    )
+    best = selector.logbook_.select("best")
+    assert (len(best), best) == (501, sorted(best))
+
+
+def test_the_other_fitnesses():
+    selector = quick(fitness="cv", cv=StratifiedKFold(3)).fit(X, y)
+    expected = cross_val_score(
+        standardised_qda(), selector.transform(X), y, cv=3, scoring="roc_auc"
+    )
+    assert selector.fitness_ == pytest.approx(expected.mean())
+    selector = quick(fitness="evaluation").fit(X[:200], y[:200], X[200:], y[200:])
+    qda = standardised_qda().fit(selector.transform(X[:200]), y[:200])
+    assert selector.fitness_ == pytest.approx(
+        roc_auc_score(y[200:], qda.decision_function(selector.transform(X[200:])))
+    )
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5])
+def test_the_first_population_has_the_share_asked_for(share):
+    sizes = []
+    selector = quick(initial_share=share, population_size=100, generations=1)
+    selector.set_params(
+        crossover_rate=0,
+        mutation_rate=0,
+        select=lambda ones, k: sizes.extend(map(sum, ones)) or ones[:k],
+    )
+    selector.fit(X, y)
+    assert np.mean(sizes) / 30 == pytest.approx(share, abs=0.03)
+
+
+def test_any_classifier_gives_one_result_with_any_workers():
+    swapped = {"mate": tools.cxTwoPoint, "mutate": partial(tools.mutFlipBit, indpb=0.1), "cv": 3}
+    serial, parallel = (quick(GaussianNB(), n_jobs=n, **swapped).fit(X, y) for n in (None, 2))
+    assert serial.logbook_ == parallel.logbook_
+
+
+def test_unfittable_subsets_do_not_stop_the_run():
+    table = X.iloc[:, :4].assign(a=X["TwoFactor1"] + 9, b=X["TwoFactor2"] + 9)
+    selector = quick(MultinomialNB(), fitness="cv", cv=3, generations=15, initial_share=0.3).fit(
+        table, y
+    )
+    assert selector.fitness_ >= 0.5
+    assert set(selector.get_feature_names_out()) <= {"a", "b"}  # It refuses negative values.
+
+
+def test_the_whole_selection_can_be_resampled():
+    pipeline = make_pipeline(quick(generations=30), QuadraticDiscriminantAnalysis())
+    assert cross_val_score(pipeline, X, y, cv=3, scoring="roc_auc").mean() > 0.8
+
+
+@pytest.mark.parametrize(
+    ("parameters", "cause"),
+    [
+        ({"fitness": "aic"}, "fitness"),
+        ({"fitness": "evaluation"}, "X_eval"),
+        ({"cv": 200}, "too few"),
+        ({"initial_share": 10}, "share"),
+    ],
+)
+def test_bad_parameters_name_the_cause(parameters, cause):
+    with pytest.raises(ValueError, match=cause):
+        quick(**parameters).fit(X, y)

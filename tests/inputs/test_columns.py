@@ -1,0 +1,145 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import deap_logpoly as lp
+
+from ..tables import PLAIN, loans, model_with
+
+
+def front(X, y, **keywords):
+    toolbox = lp.make_toolbox(X, y, lp.Settings(generations=2, max_terms=6), **keywords)
+    return lp.evolve(toolbox, random_state=0).front
+
+
+@pytest.mark.parametrize(
+    ("column", "notice"),
+    [
+        (lambda X: 7, "is constant"),
+        (lambda X: np.nan, "is empty"),
+        (lambda X: X["Age"], "is a duplicate of 'Age'"),
+        (lambda X: X["Home"].str.upper(), "is a duplicate of 'Home'"),
+        (lambda X: X.index + 1000, "looks like an identifier"),
+        (lambda X: [f"C-{i}x" for i in X.index], "looks like an identifier or free text"),
+        (lambda X: pd.to_datetime(X["Age"], unit="D"), "holds dates"),
+        *[
+            (
+                lambda X, style=style: pd.to_datetime(X["Age"], unit="D").dt.strftime(style),
+                "holds dates",
+            )
+            for style in (
+                "%Y-%m-%d",
+                "%d.%m.%Y",
+                "%m/%d/%y",
+                "%d %b %Y",
+                "%B %d, %Y",
+                "%Y-%m-%dT%H:%M",
+            )
+        ],
+    ],
+)
+def test_useless_columns_are_reported_and_not_used(column, notice):
+    X, y = loans()
+    models = front(X.assign(Extra=column(X)), y)
+    assert f"Column 'Extra' {notice}" in models[0].summary()
+    assert not any("Extra" in model.columns for model in models)
+
+
+def test_a_stray_word_is_named_unless_the_column_is_declared_categorical():
+    X, y = loans()
+    X["Children"] = np.array(["0", "1", "2", "three or more"])[X["Age"] % 4]
+    with pytest.raises(ValueError, match=r"'Children'.*'three or more'"):
+        lp.make_toolbox(X, y)
+    assert "[Children = 2]" in lp.make_toolbox(X.astype({"Children": "category"}), y).names
+
+
+def test_numbers_with_units_do_not_become_levels():
+    X, y = loans()
+    with pytest.raises(ValueError, match=r"'Age'.* years'"):
+        lp.make_toolbox(X.assign(Age=X["Age"].astype(str) + " years"), y)
+
+
+def test_row_order_storage_types_and_letter_case_change_nothing():
+    X, y = loans()
+    other = X.convert_dtypes().astype({"Age": str}).sample(frac=1, random_state=0)
+    other.loc[::7, "Home"] = other["Home"].str.upper() + " "
+    assert front(other, y[other.index]) == front(X, y)
+
+
+def test_weights_equal_repeated_rows():
+    X, y = loans()
+    weights = np.random.default_rng(0).integers(0, 4, len(y))
+    repeated = X.index.repeat(weights)
+    assert front(X, y, sample_weight=weights) == front(X.loc[repeated], y[repeated])
+
+
+def test_rare_unseen_and_missing_levels_switch_no_indicator_on():
+    X, y = loans()
+    X.loc[:2, "Home"] = "boat"
+    model = model_with(X, y, ["Home=rent", "Home=owner"])
+    rows = pd.DataFrame({"Home": ["parents", "boat", "castle", None, " RENT"]})
+    intercept, _, rent = model.coefficient_table()["coefficient"]
+    assert model.decision_function(rows) == pytest.approx([intercept] * 4 + [intercept + rent])
+    assert "'boat'" in " ".join(model.notices)
+
+
+def test_transforms_come_from_the_training_rows_and_can_be_turned_off():
+    X, y = loans()
+    X["Income"] = X["Income"].where(X["Income"].isna(), np.exp(X["Noise"] + (y == "bad")))
+    (learnt,) = model_with(X, y, ["Income"]).variables
+    tails = X.groupby(y)["Income"].quantile([0.025, 0.975])
+    assert learnt.fill == pytest.approx(X["Income"].median(), rel=0.01)
+    assert (learnt.low, learnt.high) == pytest.approx((tails.min(), tails.max()), rel=0.3)
+    assert learnt.log_scale
+    for step, field, off in [
+        ("log", "log_scale", None),
+        ("clip", "high", None),
+        ("center", "center", 0),
+    ]:
+        assert getattr(model_with(X, y, ["Income"], **{step: False}).variables[0], field) == off
+    assert model_with(X, y, ["Income"], **PLAIN).terms == ["Income"]
+
+
+def test_clipping_spares_a_rare_class_in_the_tail():
+    x = np.linspace(0, 1, 2000)
+    assert model_with(x[:, None], x > 0.99, [0]).training_auc > 0.999
+
+
+def test_missingness_can_be_a_term(loan_classifier):
+    assert "[Income is missing]" in loan_classifier.model_.terms
+
+
+def test_rows_without_a_class_are_reported():
+    X, y = loans()
+    models = front(X, y.mask(y.index < 9))
+    assert "left out: 9 of 600" in models[0].notices[0]
+    assert [str(model) for model in models] == [str(model) for model in front(X[9:], y[9:])]
+
+
+def test_the_event_is_the_last_label_unless_it_is_named():
+    X, y = loans()
+    default, named = model_with(X, y, ["Age"]), model_with(X, y, ["Age"], positive="BAD")
+    assert (default.event, named.event) == ("Status = good", "Status = bad")
+    assert named.decision_function(X) == pytest.approx(-default.decision_function(X))
+    with pytest.raises(ValueError, match="'worse' is not one of the classes"):
+        lp.make_toolbox(X, y, positive="worse")
+
+
+def test_columns_are_matched_by_name():
+    X, y = loans()
+    model = model_with(X, y, ["Age", "Income"])
+    expected = model.decision_function(X).tolist()
+    for rows in (X.iloc[:, ::-1], X[["Income", "Age"]].rename(columns=str.upper), X.to_numpy()):
+        assert model.decision_function(rows).tolist() == expected
+    with pytest.raises(ValueError, match="no column 'Income'"):
+        model.predict(X.drop(columns="Income"))
+    with pytest.raises(ValueError, match="trained on 5"):
+        model.predict(X[["Age", "Income"]].to_numpy())
+
+
+def test_tables_past_a_limit_are_refused():
+    with pytest.raises(ValueError, match="limit is 20,000"):
+        lp.make_toolbox(np.ones((2, 20_001)), [0, 1])
+    X = pd.DataFrame({"town": [f"town {i % 5001}" for i in range(20_000)]})
+    with pytest.raises(ValueError, match="'town' has 5,001 levels"):
+        lp.make_toolbox(X, X.index % 2)

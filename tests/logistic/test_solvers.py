@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import linprog
+from sklearn.linear_model import LogisticRegression
+
+from deap_logpoly.logistic import Binomial, Forecast, Gaussian, TermColumns, diverging
+
+from ..tables import numeric
+
+TERMS = [(0,), (3,), (1, 2), (0, 0, 1)]
+both_solvers = pytest.mark.parametrize("solver", ["newton", "bfgs"])
+
+
+def raw_columns(X, terms):
+    return np.column_stack([np.ones(len(X)), *(X[:, term].prod(axis=1) for term in terms)])
+
+
+@both_solvers
+@given(seed=st.integers(0, 1000))
+def test_coefficients_equal_statsmodels(solver, seed):
+    X, y = numeric(seed=seed)
+    weights = np.random.default_rng(seed).integers(1, 4, len(y)).astype(float)
+    design = TermColumns(X.T, weights).design(TERMS)
+    fit = Binomial(y, weights, solver).fit(design.matrix, np.zeros(5))
+    expected = sm.GLM(y, raw_columns(X, TERMS), sm.families.Binomial(), freq_weights=weights).fit()
+    assert design.to_original_units() @ fit.coefficients == pytest.approx(expected.params, abs=1e-5)
+    assert fit.deviance == pytest.approx(expected.deviance)
+
+
+@both_solvers
+def test_the_ridge_is_scikit_learns(solver):
+    X, y = numeric()
+    design = TermColumns(X.T, np.ones(len(y))).design(TERMS).matrix
+    fit = Binomial(y, np.ones(len(y)), solver).fit(design, np.r_[0, [4.0] * 4])
+    expected = LogisticRegression(C=1 / 4, tol=1e-10).fit(design[1:].T, y)
+    assert fit.coefficients[1:] == pytest.approx(expected.coef_[0], abs=1e-5)
+
+
+@both_solvers
+@pytest.mark.parametrize("ridge", [0, 1e-3])
+def test_singular_separated_and_huge_designs_give_finite_fits(solver, ridge):
+    x = np.array([-3.0, -2, -1, 1, 2, 3])
+    terms = [(0,), (1,), (2,), (3, 3, 3, 3)]
+    design = TermColumns(np.array([x, 2 * x, 0 * x, 1e60 * x]), np.ones(6)).design(terms)
+    fit = Binomial((x > 0) * 1.0, np.ones(6), solver).fit(design.matrix, np.r_[0, [ridge] * 4])
+    assert np.isfinite(design.to_original_units() @ fit.coefficients).all()
+    assert (np.sign(fit.scores) == np.sign(x)).all()
+    assert 0 <= fit.deviance < 0.1
+
+
+def test_least_squares_equals_statsmodels():
+    X, _ = numeric()
+    y = X[:, 0] * X[:, 1] + X[:, 3] + 5
+    design = TermColumns(X.T, np.ones(len(y))).design(TERMS)
+    fit = Gaussian(y, np.ones(len(y))).fit(design.matrix, np.zeros(5))
+    expected = sm.OLS(y, raw_columns(X, TERMS)).fit()
+    assert design.to_original_units() @ fit.coefficients == pytest.approx(expected.params)
+    assert fit.deviance == pytest.approx(-2 * expected.llf)
+
+
+def test_forecasts_are_the_score_and_wald_tests():
+    X, y = numeric()
+    family, design = Binomial(y, np.ones(len(y))), raw_columns(X, TERMS[:2]).T
+    fit = family.fit(design, np.zeros(3))
+    forecast = Forecast(design, fit.coefficients, np.zeros(3), *family.derivatives(fit.scores))
+    candidate = X[:, 1] * X[:, 2]
+    (added,), _ = forecast.additions(candidate[None].astype(np.float32), np.zeros(1))
+    expected = sm.GLM(y, design.T, sm.families.Binomial()).fit()
+    assert added == pytest.approx(expected.score_test(exog_extra=candidate[:, None])[0], rel=1e-4)
+    assert forecast.drops() == pytest.approx(expected.tvalues[1:] ** 2, rel=1e-4)
+
+
+def test_swaps_are_exact_where_the_likelihood_is_quadratic():
+    X, _ = numeric()
+    y, design = X @ [1, 2, 3, 4], raw_columns(X, [(0,), (1,)]).T
+    parent = sm.OLS(y, design.T).fit()
+    forecast = Forecast(design, parent.params, np.zeros(3), parent.resid, np.ones(len(y)))
+    _, swapped = forecast.additions(X[:, 2:].T.astype(np.float32), np.zeros(2))
+    for dropped, new in np.ndindex(2, 2):
+        child = sm.OLS(y, raw_columns(X, [(1 - dropped,), (2 + new,)])).fit()
+        assert swapped[dropped, new] == pytest.approx(parent.ssr - child.ssr, rel=1e-4)
+
+
+def test_separation_is_found_where_a_linear_program_finds_it():
+    verdicts = []
+    for seed in range(150):
+        X, y = numeric(rows=22, seed=seed)
+        X[:, 3] = X[:, 3] > 0.8
+        design = TermColumns(X.T, np.ones(22)).design([(0,), (1, 2), (3,)]).matrix
+        margins = design.T * (2 * y - 1)[:, None]
+        separable = (
+            -linprog(-margins.sum(axis=0), -margins, np.zeros(22), bounds=(-1, 1)).fun > 1e-7
+        )
+        family = Binomial(y, np.ones(22))
+        fit = family.fit(design, np.r_[0, [4.0] * 3])
+        assert diverging(family, design, fit.scores).any() == separable, seed
+        verdicts.append(separable)
+    assert set(verdicts) == {True, False}

@@ -1,0 +1,101 @@
+import json
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from deap import tools
+
+import deap_logpoly as lp
+
+SAMPLE = Path(__file__).parent.parent / "samples" / "checkpoint-1.json"
+
+
+def make(rows=351, paper=False, **overrides):
+    X, y = lp.datasets.load_ionosphere()
+    preset = lp.Settings.paper if paper else lp.Settings
+    overrides = {"generations": 10, "population_size": 20, "solver": "newton"} | overrides
+    return lp.make_toolbox(X.iloc[:rows, :10], y[:rows], preset(**overrides))
+
+
+@pytest.mark.parametrize("paper", [False, True])
+@pytest.mark.parametrize("algorithm", ["simple", "mu_plus_lambda", "mu_comma_lambda"])
+def test_five_and_five_generations_equal_ten(tmp_path, paper, algorithm):
+    stats = tools.MultiStatistics(nodes=tools.Statistics(len))
+    stats.register("most", max)
+    run = {"algorithm": algorithm, "random_state": 4, "stats": stats}
+    whole, seen = lp.evolve(make(paper=paper), **run), []
+    run |= {"checkpoint": tmp_path / "run.json", "checkpoint_every": 3}
+    lp.evolve(make(paper=paper, generations=5), **run)
+    resumed = lp.evolve(make(paper=paper), **run, callback=lambda r: seen.append(r.generation))
+    assert seen == [6, 7, 8, 9, 10]
+    assert (resumed.front, resumed.logbook) == (whole.front, whole.logbook)
+    assert resumed.logbook.chapters == whole.logbook.chapters
+
+
+def test_a_killed_process_resumes_to_the_front_of_an_unbroken_run(tmp_path):
+    path = tmp_path / "run.json"
+    program = (
+        "import sys, deap_logpoly as lp; from tests.running.test_checkpoints import make;"
+        "lp.evolve(make(generations=10**6), random_state=0, checkpoint=sys.argv[1])"
+    )
+    for pause in (0.05, 0.13):
+        saved = path.read_bytes() if path.exists() else None
+        with subprocess.Popen([sys.executable, "-c", program, path]) as process:
+            while process.poll() is None and (not path.exists() or path.read_bytes() == saved):
+                time.sleep(0.01)
+            time.sleep(pause)
+            process.kill()
+    generations = len(json.loads(path.read_text())["content"]["logbook"]) + 5
+    resumed = lp.evolve(make(generations=generations), checkpoint=path)
+    whole = lp.evolve(make(generations=generations), random_state=0)
+    assert (resumed.front, resumed.logbook) == (whole.front, whole.logbook)
+
+
+def with_nsga2():
+    toolbox = make()
+    toolbox.register("select", tools.selNSGA2)
+    return toolbox
+
+
+@pytest.mark.parametrize(
+    ("other", "seed", "cause"),
+    [
+        (lambda: make(rows=350), 0, "data"),
+        (lambda: make(max_degree=2), 0, "max_degree"),
+        (with_nsga2, 0, "select"),
+        (make, 1, "random_state"),
+    ],
+)
+def test_another_runs_checkpoint_is_refused_and_left_intact(tmp_path, other, seed, cause):
+    path = tmp_path / "run.json"
+    lp.evolve(make(generations=1), random_state=0, checkpoint=path)
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match=f"differs in {cause}"):
+        lp.evolve(other(), random_state=seed, checkpoint=path)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda text: text[:200], lambda text: text.replace("ARG2", "exit()")]
+)
+def test_a_damaged_checkpoint_is_refused(tmp_path, damage):
+    path = tmp_path / "run.json"
+    lp.evolve(make(generations=1), checkpoint=path)
+    path.write_text(damage(path.read_text()))
+    with pytest.raises(ValueError, match="damaged"):
+        lp.evolve(make(), checkpoint=path)
+
+
+def test_a_version_1_checkpoint_opens_whole_and_goes_on(tmp_path):
+    path = shutil.copy(SAMPLE, tmp_path)
+    stored = json.loads(SAMPLE.read_text())["content"]
+    result = lp.evolve(make(paper=True, generations=3), checkpoint=path)
+    assert result.logbook == stored["logbook"]
+    assert [" ".join(node.name for node in tree) for tree in result.population] == stored[
+        "population"
+    ]
+    assert result.front[-1].training_auc == pytest.approx(stored["logbook"][-1]["best"], abs=0.01)
+    assert lp.evolve(make(paper=True, generations=5), checkpoint=path).generation == 5

@@ -1,0 +1,120 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+import deap_logpoly as lp
+
+from ..tables import PLAIN, individual, loans, numeric
+
+
+@pytest.fixture
+def toolbox():
+    return lp.make_toolbox(*numeric(rows=800, columns=8), lp.Settings(**PLAIN))
+
+
+def children(toolbox, mutation, text):
+    parent = individual(toolbox, text)
+    trees = [mutation(toolbox.clone(parent), guide=toolbox.guide)[0] for _ in range(500)]
+    return Counter(str(lp.Polynomial.from_tree(tree)) for tree in trees)
+
+
+@pytest.mark.parametrize(
+    ("mutation", "parent"),
+    [
+        (lp.mutAddTerm, "a"),
+        (lp.mutDropTerm, "PLUS(PLUS(a, h), MULT(b, c))"),
+        (lp.mutSwapTerm, "PLUS(a, h)"),
+    ],
+)
+def test_guided_mutations_favour_the_true_model_but_vary(toolbox, mutation, parent):
+    found = children(toolbox, mutation, parent)
+    assert found.most_common(1)[0][0] == "x1 + x2*x3"
+    assert len(found) > 2
+
+
+def test_changing_a_factor_changes_one_factor(toolbox):
+    found = children(toolbox, lp.mutChangeFactor, "MULT(b, c)")
+    assert {"x2", "x3", "x2*x4", "x1*x2*x3"} <= set(found)
+    assert all("x2" in child or "x3" in child for child in found)
+
+
+def test_crossover_keeps_shared_terms_and_deals_out_the_rest(toolbox):
+    for _ in range(20):
+        parents = (
+            individual(toolbox, "PLUS(a, PLUS(b, c))"),
+            individual(toolbox, "PLUS(a, MULT(d, e))"),
+        )
+        first, second = map(lp.Polynomial.from_tree, lp.cxTerms(*parents, guide=toolbox.guide))
+        assert (first & second, first ^ second) == ({(0,)}, {(1,), (2,), (3, 4)})
+
+
+def test_an_interaction_without_main_effects_is_found_among_300_inputs():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 300))
+    y = rng.random(500) < expit(3 * X[:, 17] * X[:, 201])
+    model = lp.LogisticPolynomialClassifier(generations=3, random_state=0).fit(X, y).model_
+    assert "x18'*x202'" in model.terms
+    assert model.n_terms <= 3
+
+
+@pytest.mark.parametrize("variation", ["guided", "subtree"])
+def test_constraints_hold_for_every_model(variation):
+    settings = lp.Settings(
+        variation=variation,
+        generations=10,
+        max_terms=8,
+        max_degree=2,
+        required_terms=[("Noise", "Home=Parents")],
+        forbidden_inputs=["Records"],
+        forbidden_pairs=[("Age", "Age"), ("Income", 2)],
+        **PLAIN,
+    )
+    front = lp.evolve(lp.make_toolbox(*loans(), settings), random_state=0).front
+    assert len(front) > 3
+    for model in front:
+        assert (model.n_terms <= 8, model.degree <= 2, "Records" in model.columns) == (
+            True,
+            True,
+            False,
+        )
+        assert "[Home = parents]*Noise" in model.terms
+        assert not [t for t in model.terms if t == "Age^2" or ("Income" in t and "Home" in t)]
+
+
+@pytest.mark.parametrize(
+    ("constraint", "cause"),
+    [
+        ({"required_terms": ["Wage"]}, "no column 'Wage'"),
+        ({"required_terms": ["Home"]}, "name one"),
+        ({"required_terms": ["Age"], "forbidden_inputs": ["Age"]}, "forbidden"),
+        ({"required_terms": [("Records", "Records")]}, "no meaning"),
+        ({"forbidden_inputs": [9]}, "position 9"),
+    ],
+)
+def test_impossible_constraints_name_the_cause(constraint, cause):
+    with pytest.raises(ValueError, match=cause):
+        lp.make_toolbox(*loans(), lp.Settings(**constraint))
+
+
+def test_meaningless_terms_never_reach_a_model():
+    toolbox = lp.make_toolbox(*loans(), lp.Settings(**PLAIN))
+    letter = dict(zip(toolbox.names, "abcdefghij", strict=False))
+    products = [
+        ("[Home = rent]", "[Home = owner]"),
+        ("Income", "[Income is missing]"),
+        ("[Records = True]",) * 2,
+    ]
+    first, second, third = (f"MULT({letter[a]}, {letter[b]})" for a, b in products)
+    tree = individual(toolbox, f"PLUS({first}, PLUS({second}, {third}))")
+    assert toolbox.model(tree).terms == ["[Records = True]"]
+
+
+def test_a_long_table_is_searched_on_a_sample_and_refitted_on_all_rows():
+    X, y = numeric(rows=3000)
+    y[np.flatnonzero(y)[40:]] = 0
+    toolbox = lp.make_toolbox(X, y, lp.Settings(search_rows=200, generations=1))
+    result = lp.evolve(toolbox, random_state=0)
+    assert len(toolbox.archive[0].fitness.roc.true_negatives) == 40
+    assert result.front[0].predict_proba(X)[:, 1].mean() == pytest.approx(y.mean())

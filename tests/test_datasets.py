@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from scipy.special import logit
+from sklearn.metrics import roc_auc_score
+
+from deap_logpoly import datasets
+
+from .tables import PLAIN, model_with
+
+
+def test_ionosphere_gives_the_papers_printed_model():
+    X, y = datasets.load_ionosphere()
+    assert (X.shape, y.sum()) == ((351, 34), 225)
+    assert roc_auc_score(y, 2.97 * X.x1 * X.x7 - 3.48 * X.x4**2) == pytest.approx(0.878, abs=1e-3)
+    refit = model_with(X, y, [("x1", "x7"), ("x4", "x4")], ridge=0, **PLAIN)
+    assert refit.coefficient_table()["coefficient"].round(2).tolist() == [-0.27, 3.20, -3.60]
+
+
+def test_the_simulation_has_the_stated_distribution():
+    X, y = datasets.make_two_class(20_000, noise=2, correlated=3, random_state=0)
+    assert X.shape == (20_000, 20)
+    assert np.allclose(X[["TwoFactor1", "TwoFactor2"]].cov(), [[2, 1.3], [1.3, 2]], atol=0.06)
+    assert np.allclose(X.filter(like="Corr").corr().iloc[0], [1, 0.75, 0.5625], atol=0.02)
+    assert roc_auc_score(y, datasets.two_class_probability(X)) == pytest.approx(0.984, abs=0.003)
+
+
+def test_the_true_log_odds_of_one_row():
+    X, _ = datasets.make_two_class(1, noise=0, correlated=0, random_state=0)
+    X.iloc[0] = [1, 2, 9, 1, 0, 0, 0, 0, 0, 0, 0, 2, 0.3, 0.5, 1]
+    expected = -5 - 4 + 8 + 4 - 2.5 - 1 + 0.027 + 2 + 2 + 0.075
+    assert logit(datasets.two_class_probability(X)) == pytest.approx([expected])

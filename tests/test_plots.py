@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from sklearn.inspection import partial_dependence
+
+import deap_logpoly as lp
+from deap_logpoly import plots
+
+from .tables import individual, loans
+
+
+@pytest.fixture
+def ax():
+    figure = Figure()
+    yield figure.subplots()
+    figure.draw_without_rendering()
+
+
+def test_front(ax, loan_classifier):
+    front = loan_classifier.front_
+    assert plots.plot_front(front, *loans(seed=1), chosen=front[1], ax=ax) is ax
+    assert ax.lines[0].get_xydata().tolist() == [
+        [model.n_terms, model.training_auc] for model in front
+    ]
+
+
+def test_roc_labels_stay_text(ax):
+    plots.plot_roc({r"_$\bad{$": lp.ROCCurve.from_scores([0, 0, 1, 1], [1, 2, 2, 3])}, ax=ax)
+    assert ax.get_legend().texts[0].get_text() == r"_\$\bad{\$ (AUC 0.875)"
+
+
+def test_calibration(ax):
+    plots.plot_calibration([1, 0, 0, 0] * 10 + [1] * 40, {"model": [0.2] * 40 + [0.9] * 40}, ax=ax)
+    assert np.allclose(ax.lines[1].get_xydata(), [[0.2, 0.25], [0.9, 1]])
+
+
+def test_effects_are_scikit_learns_partial_dependence(ax, loan_classifier):
+    X = loans(rows=100)[0].astype({"Age": float})
+    ages, effects = plots.plot_effect(loan_classifier.model_, X, "Age", ax=ax).lines[0].get_data()
+    good = partial_dependence(loan_classifier, X, ["Age"], custom_values={"Age": ages})["average"][
+        0
+    ]
+    assert effects == pytest.approx(1 - good)
+
+
+def test_history(ax, loan_classifier):
+    plots.plot_history(loan_classifier.logbook_, "fits", ax=ax)
+    assert list(ax.lines[0].get_ydata()) == loan_classifier.logbook_.select("fits")
+
+
+def test_tree(ax, paper_toolbox):
+    plots.plot_tree(individual(paper_toolbox, "PLUS(c, j)"), paper_toolbox.names, ax=ax)
+    assert {text.get_text(): text.get_position() for text in ax.texts} == {
+        "+": (1.5, 0),
+        "x3": (1, -1),
+        "x10": (2, -1),
+    }

@@ -1,0 +1,60 @@
+import copy
+import pickle
+from collections import Counter
+
+import pytest
+from deap import gp
+from scipy.stats import chisquare
+
+import deap_logpoly as lp
+from deap_logpoly.trees import make_pset, tree_from_text, tree_of, tree_to_text
+
+from ..tables import evaluated
+
+PSET = make_pset(5)
+
+
+def test_sizes_are_uniform():
+    sizes = Counter(len(lp.genUniformSize(PSET, 1, 18)) for _ in range(5400))
+    assert sorted(sizes) == list(range(1, 36, 2))
+    assert chisquare(list(sizes.values())).pvalue > 0.01
+
+
+def test_trees_survive_being_rewritten_or_stored():
+    for _ in range(50):
+        tree = gp.PrimitiveTree(lp.genUniformSize(PSET, 1, 10))
+        polynomial = lp.Polynomial.from_tree(tree)
+        assert lp.Polynomial.from_tree(tree_of(polynomial, PSET)) == polynomial
+        assert tree_from_text(tree_to_text(tree), PSET) == tree
+
+
+@pytest.mark.parametrize("text", ["", "PLUS ARG0", "ARG0 ARG1", "PLUS ARG0 ARG9", "print(1)"])
+def test_damaged_text_is_refused(text):
+    with pytest.raises(ValueError, match="damaged"):
+        tree_from_text(text, PSET)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))])
+def test_a_copy_keeps_its_curve_and_attributes_but_shares_no_fitness(paper_toolbox, duplicate):
+    plain, tagged = evaluated(paper_toolbox, 2)
+    tagged.age = 3
+    assert duplicate(tagged).age == 3
+    twin = duplicate(plain)
+    assert (twin, twin.fitness, twin.fitness.roc.auc) == (
+        plain,
+        plain.fitness,
+        plain.fitness.values[0],
+    )
+    del twin.fitness.values
+    assert plain.fitness.valid
+    assert twin.fitness.roc is None
+
+
+def test_the_caps_hold_through_500_generations_of_mutation(paper_toolbox):
+    (tree,) = paper_toolbox.population(n=1)
+    longest = 0
+    for _ in range(500):
+        (tree,) = paper_toolbox.mutate(tree)
+        longest = max(longest, len(tree))
+        assert len(lp.Polynomial.from_tree(tree)) <= 40
+    assert longest == 39
