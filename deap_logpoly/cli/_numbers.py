@@ -38,9 +38,10 @@ class DecimalMark:
             either = point & comma & cells.str.contains("[.,]")
             if either.any() and self._mark(name, cells[either]) == ",":
                 point = point & ~either
-            digits = cells.str.replace(f"[{_SPACES}]", "", regex=True)
-            as_comma = digits.str.replace(".", "").str.replace(",", ".")
-            frame[name] = cells.mask(comma, as_comma).mask(point, digits.str.replace(",", ""))
+            if (comma & ~point).any() or cells.str.contains(f"[,{_SPACES}]").any():
+                digits = cells.str.replace(f"[{_SPACES}]", "", regex=True)
+                as_comma = digits.str.replace(".", "").str.replace(",", ".")
+                frame[name] = cells.mask(comma, as_comma).mask(point, digits.str.replace(",", ""))
         return frame
 
     def _mark(self, column: str, ambiguous: pd.Series) -> str:

@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 
-from ..inputs import is_text
+from ..inputs import is_text, read_numbers
 from ._model_argument import add_model_arguments, load_model
 from ._output import as_text, tell
 from ._tables import Table, add_table_arguments
@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     model = load_model(arguments)
     table = Table(arguments, [*model.columns, *arguments.keep])
     numeric = {variable.column for variable in model.variables if not is_text(variable)}
-    rows = 0
+    labels, rows = {label: as_text(label) for label in model.classes}, 0
     # A fault in the last row must not leave the first million on standard output.
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
         writer = csv.writer(spool, lineterminator="\n")
@@ -32,7 +32,8 @@ def run(arguments: argparse.Namespace) -> int:
         for chunk in table.chunks(only_wanted=True):
             kept = [map(as_text, chunk[name].astype(object).fillna("")) for name in arguments.keep]
             inputs = table.with_plain_numbers(chunk, numeric)
-            labels = {label: as_text(label) for label in model.classes}
+            for name in numeric:
+                inputs[name] = read_numbers(inputs[name])  # Once, for both predictions.
             predictions = map(labels.get, model.predict(inputs).tolist())
             probabilities = model.predict_proba(inputs)[:, 1].tolist()
             writer.writerows(zip(*kept, probabilities, predictions, strict=True))

@@ -27,14 +27,8 @@ def essence(text: str) -> str:
 
 def read_text(column: pd.Series) -> pd.Categorical:
     """Read any cells as text; nulls and missing markers become missing."""
-    try:
-        codes, values = pd.factorize(column)
-    except TypeError:
-        raise TypeError(
-            f"Column {column.name!r} holds a list or dictionary. Each cell of the X argument "
-            "must be a string, a boolean or a number."
-        ) from None
-    texts = [_spell(value) for value in np.asarray(values, dtype=object)]
+    codes, values = _distinct(column)
+    texts = [_spell(value) for value in values]
     present = [None if fold(text) in MISSING_MARKERS else text for text in texts]
     new_codes, categories = pd.factorize(np.array([*present, None], dtype=object))
     return pd.Categorical.from_codes(new_codes[codes], pd.Index(categories, dtype=object))
@@ -52,18 +46,30 @@ def read_numbers(column: pd.Series) -> np.ndarray:
     if is_numeric_dtype(column):
         numbers = column.to_numpy(dtype=float, na_value=np.nan)
     else:
-        text = read_text(column)
-        parsed = numbers_in(text)
-        if np.isnan(parsed).any():
-            stray = text.categories[np.isnan(parsed)][0]
-            raise ValueError(
-                f"Column {column.name!r} should hold numbers, but holds {stray[:80]!r}. Correct or "
-                "empty that cell, or train with the column declared categorical."
-            )
-        numbers = np.append(parsed, np.nan)[text.codes]
+        codes, values = _distinct(column)
+        parsed = np.array([*(_number(str(value)) for value in values), np.nan])
+        for text in map(str, values[np.isnan(parsed[:-1])]):
+            if fold(text) not in MISSING_MARKERS:
+                raise ValueError(
+                    f"Column {column.name!r} should hold numbers, but holds {text[:80]!r}. Correct "
+                    "or empty that cell, or train with the column declared categorical."
+                )
+        numbers = parsed[codes]
     if np.isinf(numbers).any():
         raise ValueError(f"Column {column.name!r} holds an infinite value.")
     return numbers
+
+
+def _distinct(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Number the cells by their distinct values, with -1 for a null."""
+    try:
+        codes, values = pd.factorize(column)
+    except TypeError:
+        raise TypeError(
+            f"Column {column.name!r} holds a list or dictionary. Each cell of the X argument "
+            "must be a string, a boolean or a number."
+        ) from None
+    return codes, np.asarray(values, dtype=object)
 
 
 def _spell(value: object) -> str:

@@ -87,7 +87,7 @@ def prepare(
 
     hashes, first, copy_of = np.unique(row_hashes, return_index=True, return_inverse=True)
     weights = np.bincount(copy_of, weights[used])
-    weights /= min(1.0, weights.mean())  # Weights that sum to 1 do not mean a single row.
+    weights = weights / min(1.0, weights.mean())  # Weights that sum to 1 do not mean a single row.
     y, cells = y[used][first], {name: column[first] for name, column in cells.items()}
 
     variables: list[Variable] = []

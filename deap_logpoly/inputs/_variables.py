@@ -36,11 +36,14 @@ class Numeric:
         """Whether the variable is the column itself."""
         return (self.low, self.high, self.center, self.scale) == (None, None, 0, 1)
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The bounds of the clipping, infinite where there is none."""
+        return -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
+
     def values(self, cells: Cells) -> np.ndarray:
         """Transform the column."""
-        x = np.where(np.isnan(cells), self.fill, cells)
-        if self.low is not None or self.high is not None:
-            x = x.clip(self.low, self.high)
+        x = np.where(np.isnan(cells), self.fill, cells).clip(*self.limits)
         if self.log_scale is not None:
             x = np.log(1 + x / self.log_scale)
         return (x - self.center) / self.scale

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 _CACHE_BYTES = 48 * 2**20
 _FEWEST_CACHED, _MOST_CACHED = 64, 4096
+
+_Column = tuple[np.ndarray, float, float]
 
 
 class Design(NamedTuple):
@@ -26,13 +28,13 @@ class Design(NamedTuple):
 
 
 class TermColumns:
-    """Builds designs from variables of shape (variables, rows), remembering recent terms."""
+    """Builds designs, remembering recent terms. ``values[i]`` is variable i in every row."""
 
-    def __init__(self, values: np.ndarray, weights: np.ndarray) -> None:
+    def __init__(self, values: Any, weights: np.ndarray) -> None:
         self.values, self.weights = values, weights
         self._shares = weights / weights.sum()
-        capacity = min(max(_CACHE_BYTES // weights.nbytes, _FEWEST_CACHED), _MOST_CACHED)
-        self._column = lru_cache(capacity)(self._standardised)
+        self._capacity = min(max(_CACHE_BYTES // weights.nbytes, _FEWEST_CACHED), _MOST_CACHED)
+        self._cache: dict[tuple[int, ...], _Column] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.values, self.weights)
@@ -42,10 +44,18 @@ class TermColumns:
         columns, means, scales = zip(*map(self._column, [(), *terms]), strict=True)
         return Design(np.array(columns), means, scales)
 
-    def _standardised(self, term: tuple[int, ...]) -> tuple[np.ndarray, float, float]:
+    def _column(self, term: tuple[int, ...]) -> _Column:
+        column = self._cache.get(term)
+        if column is None:
+            if len(self._cache) >= self._capacity:
+                self._cache.clear()
+            column = self._cache[term] = self._standardised(term)
+        return column
+
+    def _standardised(self, term: tuple[int, ...]) -> _Column:
         if not term:
             return np.ones(len(self.weights)), 0.0, 1.0
-        column = math.prod(self.values[index] for index in term)
+        column = reduce(np.multiply, [self.values[index] for index in term])
         # Squares of large products would overflow.
         peak = float(np.abs(column).max()) or 1.0
         column = column / peak

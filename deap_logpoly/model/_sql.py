@@ -40,7 +40,7 @@ def _variable(variable: Variable) -> str:
         return f"(CASE WHEN {text} IN ({spellings}) THEN 1 ELSE 0 END)"
 
     number = f"CAST({column} AS DOUBLE PRECISION)"
-    fill = float(np.clip(variable.fill, *_limits(variable)))
+    fill = float(np.clip(variable.fill, *variable.limits))
     cases = [f"WHEN {missing} THEN {_number(fill)}"]
     for bound, beyond in ((variable.low, "<"), (variable.high, ">")):
         if bound is not None:
@@ -52,15 +52,10 @@ def _variable(variable: Variable) -> str:
     return value if variable.scale == 1 else f"({value} / {_number(variable.scale)})"
 
 
-def _limits(variable: Numeric) -> tuple[float, float]:
-    low, high = variable.low, variable.high
-    return -math.inf if low is None else low, math.inf if high is None else high
-
-
 def _bound(formula: Formula) -> float:
     """Bound the size of the log-odds over all possible rows."""
     peaks = [
-        float(abs(v.values(np.array(_limits(v)))).max()) if isinstance(v, Numeric) else 1.0
+        float(abs(v.values(np.array(v.limits))).max()) if isinstance(v, Numeric) else 1.0
         for v in formula.variables
     ]
     return abs(formula.intercept) + sum(

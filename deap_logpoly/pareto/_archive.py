@@ -59,20 +59,21 @@ class Archive(Sequence[Any]):
         """Filter the members and copies of `population` together."""
         offered = _smallest_trees(population)
         pool = _smallest_trees([*self.items, *offered.values()])
-        members = self.items
+        members, cleared = set(map(id, self.items)), set[int]()
         # Tolerant dominance is not transitive: once a member is gone, one that it kept out may
         # get in. Settling that now is what makes a repeated update change nothing.
         while True:
-            known = set(map(id, members))
-            kept = self._pruned(
-                _best_of_each_size(pool) if self.best_per_size else _nondominated(pool, known)
+            best = (
+                _best_of_each_size(pool)
+                if self.best_per_size
+                else _nondominated(pool, members, cleared)
             )
+            kept = self._pruned(best)
             remaining = _smallest_trees([*kept.values(), *offered.values()])
             if len(remaining) == len(pool) and all(remaining[p] is pool[p] for p in pool):
                 break
-            pool, members = remaining, list(kept.values())
-        owned = set(map(id, self.items))
-        self.items = [one if id(one) in owned else copy.deepcopy(one) for one in kept.values()]
+            pool, cleared = remaining, set(map(id, best.values()))
+        self.items = [one if id(one) in members else copy.deepcopy(one) for one in kept.values()]
 
     def _pruned(self, entries: Entries) -> Entries:
         if self.maxsize is None or len(entries) <= self.maxsize:
@@ -98,8 +99,8 @@ def _best_of_each_size(pool: Entries) -> Entries:
     return {best[size]: pool[best[size]] for size in sorted(best)}
 
 
-def _nondominated(pool: Entries, members: set[int]) -> Entries:
-    """Filter the pool. Those in `members`, by ``id``, are known not to dominate each other."""
+def _nondominated(pool: Entries, members: set[int], cleared: set[int]) -> Entries:
+    """Filter the pool. By ``id``: no member dominates another, and nobody dominates the cleared."""
     # With the strongest first, the search for a dominator mostly ends at once.
     everyone = sorted(pool.values(), key=lambda one: one.fitness.wvalues, reverse=True)
     rivals = [(_size(one), one.fitness) for one in everyone]
@@ -112,7 +113,11 @@ def _nondominated(pool: Entries, members: set[int]) -> Entries:
         others = newcomers if id(individual) in members else rivals
         return any(other.dominates(fitness) for other_size, other in others if other_size <= size)
 
-    return {polynomial: one for polynomial, one in pool.items() if not dominated(one)}
+    return {
+        polynomial: one
+        for polynomial, one in pool.items()
+        if id(one) in cleared or not dominated(one)
+    }
 
 
 def _smallest_trees(individuals: Iterable[Any]) -> Entries:

@@ -54,7 +54,8 @@ def selNichedPareto(
     kind_of = [kinds.setdefault(_polynomial(individual), len(kinds)) for individual in everyone]
     distances = DISTANCES[distance](list(kinds)).tolist()
     tournsize, dominance_size = min(tournsize, len(everyone)), min(dominance_size, len(fitnesses))
-    chosen, pool = [], []
+    chosen: list[Any] = []
+    pool: list[int] = []
 
     def niche_score(contender: int) -> float:
         row = distances[kind_of[contender]]

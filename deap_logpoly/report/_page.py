@@ -81,7 +81,7 @@ def _leaders(
     rows = []
     for sensitivity in _SENSITIVITIES:
         own, *others = (curve.specificity_at(sensitivity) for curve in curves)
-        rows.append((sensitivity, own, front[np.argmax(others)].n_terms, max(others)))
+        rows.append((sensitivity, own, front[others.index(max(others))].n_terms, max(others)))
     return rows
 
 
@@ -95,7 +95,7 @@ def _image(draw: Callable[[Any], object], size: tuple[float, float] = (4.8, 3.6)
 
     buffer = io.BytesIO()
     # The browser sets the text, so it does not matter that Matplotlib's font lacks a script.
-    style = {"svg.fonttype": "none", "svg.hashsalt": "report", "font.size": 9}
+    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "report", "font.size": 9}
     with matplotlib.rc_context(style), warnings.catch_warnings(action="ignore"):
         figure = matplotlib.figure.Figure(figsize=size, layout="constrained")
         draw(figure.subplots())

@@ -10,7 +10,6 @@ from typing import Any
 
 from deap import base, tools
 
-from ..pareto import fit_of
 from ..running import (
     Plan,
     RandomState,
@@ -187,8 +186,8 @@ def _describe(toolbox: base.Toolbox, state: Run, stats: tools.Statistics | None)
 
 def _outclassed(member: Any, archive: list[Any]) -> bool:
     """Tell whether a smaller member is as good at every sensitivity, or has no more error."""
-    fit, size = fit_of(member), member.fitness.values[-1]
-    smaller = [fit_of(other) for other in archive if other.fitness.values[-1] < size]
+    fit, size = member.fitness.evaluation.fit, member.fitness.values[-1]
+    smaller = [one.fitness.evaluation.fit for one in archive if one.fitness.values[-1] < size]
     return any(
         other.roc.covers(fit.roc) if fit.roc else other.performance <= fit.performance
         for other in smaller

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from deap import gp
 
@@ -11,7 +11,7 @@ from ..trees import tree_of
 from ._guide import Guide
 
 T = TypeVar("T")
-Tree = gp.PrimitiveTree
+Tree: TypeAlias = gp.PrimitiveTree
 
 _MEAN_RANK = 2.0
 

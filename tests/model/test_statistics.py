@@ -102,7 +102,7 @@ def test_the_printed_summary_alone_scores_every_row(loan_classifier):
 
 
 def test_terms_that_nearly_cancel_are_printed_with_more_digits():
-    X, y = numeric()
+    X, _ = numeric()
     year = 2000 + 5 * X[:, :1]
     model = model_with(year, abs(X[:, 0]) + X[:, 3] > 1, [0, (0, 0)], ridge=0, **PLAIN)
     printed = eval(str(model).split(" = ")[-1].replace("^", "**"), {"x1": year[:, 0]})

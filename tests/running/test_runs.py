@@ -39,10 +39,8 @@ def test_hash_randomisation_does_not_change_the_front():
     printed = subprocess.check_output(
         [sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": "7"}, text=True
     )
-    assert (
-        printed
-        == f"{lp.LogisticPolynomialClassifier(generations=3, random_state=0).fit(*loans()).model_}\n"
-    )
+    search = lp.LogisticPolynomialClassifier(generations=3, random_state=0)
+    assert printed == f"{search.fit(*loans()).model_}\n"
 
 
 @pytest.mark.parametrize("random_state", [None, 3, np.random.default_rng(0)])
