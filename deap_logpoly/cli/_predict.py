@@ -5,6 +5,10 @@ import csv
 import shutil
 import sys
 import tempfile
+from collections import Counter
+from collections.abc import Iterator
+
+import pandas as pd
 
 from ..inputs import is_text, read_numbers
 from ._model_argument import add_model_arguments, load_model
@@ -23,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     model = load_model(arguments)
     table = Table(arguments, [*model.columns, *arguments.keep])
-    numeric = {variable.column for variable in model.variables if not is_text(variable)}
-    labels, rows = {label: as_text(label) for label in model.classes}, 0
+    numeric = [*dict.fromkeys(v.column for v in model.variables if not is_text(v))]
+    labels, tally = {label: as_text(label) for label in model.classes}, _Tally()
     # A fault in the last row must not leave the first million on standard output.
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
         writer = csv.writer(spool, lineterminator="\n")
@@ -37,10 +41,34 @@ def run(arguments: argparse.Namespace) -> int:
             predictions = map(labels.get, model.predict(inputs).tolist())
             probabilities = model.predict_proba(inputs)[:, 1].tolist()
             writer.writerows(zip(*kept, probabilities, predictions, strict=True))
-            rows += len(chunk)
+            tally.add(inputs[numeric], model.unseen_levels(inputs))
         spool.seek(0)
         shutil.copyfileobj(spool, sys.stdout)
-    for notice in table.notices:
+    for notice in (*table.notices, *tally.notices()):
         tell(notice)
-    tell(f"Scored {rows:,} rows. The probability is that of {model.event}.")
+    tell(f"Scored {tally.rows:,} rows. The probability is that of {model.event}.")
     return 0
+
+
+class _Tally:
+    """Counts the cells that the model had to do without."""
+
+    def __init__(self) -> None:
+        self.rows = 0
+        self._filled: Counter[str] = Counter()
+        self._unseen: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+
+    def add(self, numbers: pd.DataFrame, unseen: dict[str, dict[str, int]]) -> None:
+        self.rows += len(numbers)
+        self._filled += Counter(numbers.isna().sum().to_dict())
+        for name, counts in unseen.items():
+            self._unseen[name] += sum(counts.values())
+            self._examples.setdefault(name, next(iter(counts)))
+
+    def notices(self) -> Iterator[str]:
+        for name, count in self._filled.items():
+            yield f"Column {name!r}: missing cells were filled: {count:,}."
+        for name, count in self._unseen.items():
+            example = self._examples[name]
+            yield f"Column {name!r}: cells with an unseen level, such as {example!r}: {count:,}."

@@ -82,7 +82,9 @@ class Table:
                 )
         if not chunks:
             raise ValueError(f"{self.path} has a header but no rows.")
-        return pd.concat(chunks, ignore_index=True)
+        frame = pd.concat(chunks, ignore_index=True)
+        margins = [name for name in frame.filter(regex="^Unnamed: ") if (frame[name] == "").all()]
+        return frame.drop(columns=margins)
 
     def chunks(self, only_wanted: bool = False) -> Iterator[pd.DataFrame]:
         """Yield the rows in order, a bounded number at a time."""

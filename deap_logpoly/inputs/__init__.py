@@ -1,6 +1,6 @@
 """What a table's columns mean, and the variables of a formula that are made from them."""
 
-from ._cells import MISSING_MARKERS, essence, fold, read_numbers
+from ._cells import MISSING_MARKERS, essence, fold, read_numbers, read_text
 from ._frame import Schema, as_frame, find_column
 from ._screening import MAX_COLUMNS
 from ._target import Classes, Label, check_weights, read_classes, read_response
@@ -30,5 +30,6 @@ __all__ = [
     "read_classes",
     "read_numbers",
     "read_response",
+    "read_text",
     "variable_values",
 ]

@@ -53,6 +53,13 @@ def learn_levels(
     return [Level(name, labels[i], _spellings(levels[i], keys)) for i in common], rare
 
 
+def known_spellings(cells: pd.Categorical) -> tuple[str, ...]:
+    """List the spellings of all of a column's levels, rare ones too, after `fold`."""
+    _, levels = merge_spellings(cells)
+    keys = {essence(level[0]) for level in levels}
+    return tuple(spelling for level in levels for spelling in _spellings(level, keys))
+
+
 def _spellings(seen: list[str], keys: set[str]) -> tuple[str, ...]:
     """Add the other ways in which a level is likely to be spelt, beyond what `fold` evens out."""
     key = essence(seen[0])

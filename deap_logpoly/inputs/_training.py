@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from pandas.util import hash_array
 
 from ._cells import Cells
 from ._frame import Schema, as_frame
-from ._levels import FEWEST_ROWS, learn_levels, merge_spellings
+from ._levels import FEWEST_ROWS, known_spellings, learn_levels, merge_spellings
 from ._screening import MAX_COLUMNS, screen
 from ._target import check_weights
 from ._transforms import Transforms, learn_numeric
@@ -52,6 +53,12 @@ class TrainingSet:
         for row, variable in zip(values, variables, strict=True):
             row[:] = variable.values(self.cells[variable.column][rows])
         return values
+
+    @cached_property
+    def levels(self) -> dict[str, tuple[str, ...]]:
+        """The spellings that each text column is known to have."""
+        texts = {name: c for name, c in self.cells.items() if isinstance(c, pd.Categorical)}
+        return {name: known_spellings(cells) for name, cells in texts.items()}
 
     def sample(self, count: int) -> np.ndarray:
         """Index at most `count` rows, giving the rarer of two classes up to half of the places."""

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from ..inputs import Label, Variable, check_weights
+from ..inputs import Label, Variable, check_weights, fold, read_text
 from ..logistic import Binomial, TermColumns
 from ..roc import ROCCurve
 from ..storage import Format, PathLike, write_atomically
@@ -108,6 +108,15 @@ class LogisticPolynomial:
         """Return the event's label from the `threshold` upwards, and the other label below it."""
         events = self.decision_function(X) >= self._record.cutoff
         return self._record.classes.labels()[events.astype(int)]
+
+    def unseen_levels(self, X: Any) -> dict[str, dict[str, int]]:
+        """Count, by column, the levels that training did not meet. They switch no indicator on."""
+        levels = self._record.levels
+        unseen = {}
+        for name, column in self._record.formula.schema.select(X, levels).items():
+            known, counts = set(levels[name]), read_text(column).value_counts()
+            unseen[name] = {text: int(n) for text, n in counts.items() if fold(text) not in known}
+        return {name: counts for name, counts in unseen.items() if counts}
 
     def roc(self, X: Any, y: Any, sample_weight: Any = None) -> ROCCurve:
         """Return the ROC curve of the log-odds on some rows. Rows without a class do not count."""
@@ -215,7 +224,7 @@ class LogisticPolynomial:
         return isinstance(other, LogisticPolynomial) and self._record == other._record
 
     def __hash__(self) -> int:
-        return hash(self._record)
+        return hash(self._record.formula)
 
     def __str__(self) -> str:
         return _text.formula_text(f"logit P({self.event})", self._record.formula)

@@ -83,7 +83,10 @@ class Statistics:
 
 @dataclass(frozen=True)
 class Record:
-    """All that a classifier consists of. A row is an event when its log-odds reach `cutoff`."""
+    """All that a classifier consists of. A row is an event when its log-odds reach `cutoff`.
+
+    `levels` holds the known spellings of each text column in use, to tell when one is unseen.
+    """
 
     __pydantic_config__: ClassVar[ConfigDict] = ConfigDict(allow_inf_nan=False, extra="forbid")
 
@@ -95,6 +98,7 @@ class Record:
     size: int
     criterion: float
     notices: tuple[str, ...]
+    levels: dict[str, tuple[str, ...]]
 
     def __post_init__(self) -> None:
         if len(self.statistics.standard_errors) != 1 + len(self.formula.terms):

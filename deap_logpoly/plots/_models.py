@@ -105,4 +105,5 @@ def plot_effect(model: LogisticPolynomial, X: Any, column: str, *, ax: Axes | No
         ax.axhline(effects([None])[0], color="C1", linestyle="--", label="missing")
         ax.legend(frameon=False)
     ax.set_ylabel("Mean probability")
+    ax.locator_params(axis="x", nbins=4)
     return ax

@@ -48,14 +48,14 @@ class ModelMaker:
             penalties = self.prior.penalties(terms)
             statistics = estimate_statistics(self.family, design, fit, penalties, searched=True)
         assert self.classes is not None
-        return LogisticPolynomial(
-            Record(
-                self.classes,
-                formula,
-                *DEFAULT_CUTOFF,
-                statistics,
-                size,
-                criterion,
-                self.data.notices,
-            )
+        record = Record(
+            self.classes,
+            formula,
+            *DEFAULT_CUTOFF,
+            statistics,
+            size,
+            criterion,
+            self.data.notices,
+            {name: self.data.levels[name] for name in formula.columns if name in self.data.levels},
         )
+        return LogisticPolynomial(record)

@@ -14,7 +14,7 @@ _POWER_SHARE = 0.3
 """Raising a factor's power is a much smaller choice than bringing in another variable."""
 _DISCOVERY_RATE = 0.25
 _EXPECTED_DISCOVERIES = 5
-_ROWS_PER_UNIT = 800
+_ROWS_PER_UNIT = 600
 
 
 @dataclass(frozen=True)

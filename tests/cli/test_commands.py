@@ -114,3 +114,13 @@ def test_ctrl_c_keeps_the_front_and_the_earlier_output(command, table, monkeypat
     assert command(*FIT)[0] == 130
     assert contents("out") == before
     assert lp.LogisticPolynomial.load("out/interrupted/model.json").training_auc > 0.6
+
+
+def test_predict_reports_what_the_model_had_to_do_without(command, loan_classifier):
+    loan_classifier.model_.save("model.json")
+    rows = "30,,castle,True,0\n31,5,Parents,False,0\n32,5,rent.,False,0\n"
+    Path("t.csv").write_text(f"Age,Income,Home,Records,Noise\n{rows}")
+    assert command("predict", "model.json", "t.csv")[2].splitlines()[:2] == [
+        "Column 'Income': missing cells were filled: 1.",
+        "Column 'Home': cells with an unseen level, such as 'castle': 2.",
+    ]
