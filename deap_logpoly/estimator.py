@@ -11,10 +11,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from .inputs import Classes, Label, check_weights, read_classes
+from .inputs import Label, check_weights, read_classes
 from .model import choose_model
 from .running import RandomState
 from .search import Result, Settings, evolve, make_toolbox
@@ -114,8 +113,7 @@ population_size
         X = self._checked(X, reset=True)
         if not isinstance(y, pd.Series | pd.DataFrame | list):
             y = column_or_1d(y, warn=True)
-        classes = read_classes(y)
-        weights = self._weights(classes, y, sample_weight)
+        weights = weights_of(self, y, sample_weight)
         toolbox = make_toolbox(X, y, settings, sample_weight=weights, positive=self.positive)
         if self.select is not None:
             toolbox.register("select", self.select)
@@ -132,7 +130,7 @@ population_size
         )
         if result.stop_reason == "interrupted":
             warnings.warn("The search was interrupted; it kept the front so far.", stacklevel=2)
-        self.classes_ = classes.labels()
+        self.classes_ = read_classes(y).labels()
         self.front_, self.logbook_, self.stop_reason_ = (
             result.front,
             result.logbook,
@@ -169,18 +167,6 @@ population_size
             X = np.array(X, dtype=object)  # Otherwise one text column turns all into text.
         return validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
 
-    def _weights(self, classes: Classes, y: Any, sample_weight: Any) -> Any:
-        if self.class_weight is None:
-            return sample_weight
-        events = classes.encode(y)
-        weights, known = check_weights(sample_weight, len(events)), ~np.isnan(events)
-        labels, codes = classes.labels(), events[known].astype(int)
-        by_class = compute_class_weight(
-            self.class_weight, classes=labels, y=labels[codes], sample_weight=weights[known]
-        )
-        weights[known] *= by_class[codes]
-        return weights
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
@@ -193,3 +179,22 @@ def settings_of(classifier: LogisticPolynomialClassifier) -> Settings:
     shortcuts = {name: getattr(classifier, name) for name in _SHORTCUTS}
     given = {name: value for name, value in shortcuts.items() if value is not None}
     return replace(classifier.settings or Settings(), **given)
+
+
+def weights_of(classifier: LogisticPolynomialClassifier, y: Any, sample_weight: Any = None) -> Any:
+    """Multiply the rows' weights by those of their classes."""
+    if classifier.class_weight is None:
+        return sample_weight
+    classes = read_classes(y)
+    events = classes.encode(y)
+    weights = check_weights(sample_weight, len(events))
+    if classifier.class_weight == "balanced":
+        totals = np.array([weights[events == code].sum() for code in (0, 1)])
+        factors = dict(enumerate(totals.mean() / np.where(totals, totals, 1)))
+    elif isinstance(classifier.class_weight, dict):
+        factors = {classes.encode([label])[0]: w for label, w in classifier.class_weight.items()}
+    else:
+        raise ValueError("class_weight must be 'balanced', a dictionary or None.")
+    for code, factor in factors.items():
+        weights[events == code] *= factor
+    return weights

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
 
-from .estimator import LogisticPolynomialClassifier, settings_of
+from .estimator import LogisticPolynomialClassifier, settings_of, weights_of
 from .inputs import Level, as_frame, read_classes, variable_values
 from .logistic import Binomial
 from .roc import ROCCurve, check_goal
@@ -66,6 +66,7 @@ def cross_validate_search(
     y: Any,
     *,
     cv: Any = 5,
+    groups: Any = None,
     threshold: Mapping[str, Any] | None = None,
     random_state: RandomState = 0,
     n_jobs: int | None = None,
@@ -79,6 +80,8 @@ def cross_validate_search(
     ----------
     cv
         A number of shuffled, stratified folds, or a scikit-learn splitter.
+    groups
+        A label for each row. Rows with one label, such as copies of a case, share a fold.
     threshold
         A goal for `ROCCurve.threshold_for`, such as ``{"sensitivity": 0.9}``. By default the
         threshold is a probability of one half.
@@ -95,7 +98,8 @@ def cross_validate_search(
             f"X has {len(frame)} rows but y has {len(events)}; the lengths must match."
         )
     known, labels = np.flatnonzero(~np.isnan(events)), np.asarray(y, dtype=object).ravel()
-    splits = make_folds(cv, events[known], draw_seed(random_state))
+    groups = None if groups is None else np.asarray(groups)[known]
+    splits = make_folds(cv, events[known], draw_seed(random_state), groups)
     search = clone(classifier).set_params(checkpoint=None, progress=False, n_jobs=None)
     tasks = (
         delayed(_fold)(search, frame, labels, events, known[train], known[test], threshold)
@@ -124,10 +128,10 @@ def _fold(
     fitted = clone(search).fit(frame.iloc[train], labels[train].tolist())
     if fitted.stop_reason_ == "interrupted":
         raise KeyboardInterrupt
-    model = fitted.model_
+    model, weights = fitted.model_, weights_of(search, labels[train].tolist())
     models = {
         "polynomial": (model.decision_function(frame), model.n_terms),
-        "logistic": _logistic_regression(frame, events, train, settings_of(search)),
+        "logistic": _logistic_regression(frame, events, train, weights, settings_of(search)),
     }
     scores = []
     for name, (logits, terms) in models.items():
@@ -145,20 +149,23 @@ def _fold(
 
 
 def _logistic_regression(
-    frame: pd.DataFrame, events: np.ndarray, train: np.ndarray, settings: Settings
+    frame: pd.DataFrame, events: np.ndarray, train: np.ndarray, weights: Any, settings: Settings
 ) -> tuple[np.ndarray, int]:
     """Fit all usable inputs, filled but not transformed, and return every row's logit."""
     plain = Settings(
         center=False, clip=False, log=False, forbidden_inputs=settings.forbidden_inputs
     )
-    data = training_set(frame.iloc[train], events[train], None, plain)
+    data = training_set(frame.iloc[train], events[train], weights, plain)
     used = [index for index in range(len(data.variables)) if index not in data.inert]
     variables, step = [data.variables[index] for index in used], _BASELINE_CELLS // len(used)
     rows = data.sample(step)
     pipeline = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
     with single_threaded():
-        weights = {"logisticregression__sample_weight": data.weights[rows]}
-        pipeline.fit(data.values(used, rows).T, data.y[rows], **weights)
+        pipeline.fit(
+            data.values(used, rows).T,
+            data.y[rows],
+            logisticregression__sample_weight=data.weights[rows],
+        )
         logits = [
             pipeline.decision_function(variable_values(variables, frame.iloc[i : i + step]).T)
             for i in range(0, len(frame), step)

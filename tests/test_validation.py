@@ -39,3 +39,9 @@ def test_pure_noise_scores_about_one_half():
 def test_a_fold_with_one_class_is_an_error(cv):
     with pytest.raises(ValueError, match="only one class"):
         lp.cross_validate_search(SEARCH, numeric(rows=50)[0], np.arange(50) < 2, cv=cv)
+
+
+def test_groups_stay_in_one_fold():
+    groups = np.arange(300) // 3
+    predictions = lp.cross_validate_search(SEARCH, *numeric(), cv=3, groups=groups).predictions
+    assert predictions.groupby(groups)["fold"].nunique().max() == 1

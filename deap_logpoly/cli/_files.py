@@ -31,12 +31,16 @@ def separator_of(path: Path, encoding: str) -> str:
 
 def text_rows(path: Path, encoding: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Yield each row of a delimited file, with its line number."""
-    reader = csv.reader(_lines(path, encoding), delimiter=separator, skipinitialspace=True)
+    lines = _lines(path, encoding)
+    reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 1
     try:
         for row in reader:
-            yield reader.line_num, row
+            yield start, row
+            start = reader.line_num + 1
     except csv.Error as error:
-        raise ValueError(f"{path}, line {reader.line_num}: {error}. Is a quote unclosed?") from None
+        raise ValueError(
+            f"{path}, line {start}: {error}. Is a quote unclosed or misplaced?"
+        ) from None
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
@@ -93,4 +97,4 @@ class Parquet:
     def batches(self, columns: list[str], rows: int) -> Iterator[pd.DataFrame]:
         """Yield some columns, at most `rows` at a time."""
         for batch in self._file.iter_batches(rows, columns=columns):
-            yield batch.to_pandas(ignore_metadata=True)[columns]
+            yield batch.to_pandas(ignore_metadata=True, integer_object_nulls=True)[columns]

@@ -47,6 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
             validation = _validate(classifier, X, y, goal, arguments)
         except KeyboardInterrupt:
             interrupted = True
+        except ValueError as error:
+            notices.append(f"There is no cross-validation, because one fold failed: {error}")
     front = [model.with_threshold(X, y, **goal) if goal else model for model in classifier.front_]
     model = front[classifier.front_.index(classifier.model_)]
     if untouched.any():
@@ -120,8 +122,10 @@ def _check_writable(out: Path) -> None:
 
 def _read(arguments: argparse.Namespace) -> tuple[pd.DataFrame, pd.Series, list[str]]:
     table = Table(arguments, [arguments.target, *arguments.categorical, *arguments.ignore])
-    X = table.whole()
-    y = X.pop(table.found[arguments.target])
+    X, target = table.whole(), table.found[arguments.target]
+    if target in map(table.found.get, arguments.categorical + arguments.ignore):
+        raise ValueError(f"{target!r} is the target; --ignore and --categorical are for inputs.")
+    y = X.pop(target)
     categorical = {table.found[name] for name in arguments.categorical}
     ignored = {table.found[name] for name in arguments.ignore}
     X = table.with_plain_numbers(X, set(X.columns) - categorical - ignored)
@@ -136,7 +140,13 @@ def _read(arguments: argparse.Namespace) -> tuple[pd.DataFrame, pd.Series, list[
         y = y.str.strip()
         with suppress(ValueError):
             y = pd.Series(read_numbers(y), name=y.name).convert_dtypes()
-    return X, y, table.notices
+    notices = table.notices
+    if repeats := pd.concat([X.drop(columns=list(ignored)), y], axis="columns").duplicated().sum():
+        notices.append(
+            f"Rows that equal an earlier row: {repeats:,}. If they are copies of one case, "
+            "cross-validation flatters the model."
+        )
+    return X, y, notices
 
 
 def _untouched_rows(events: np.ndarray, share: float | None, seed: int) -> np.ndarray:

@@ -64,7 +64,7 @@ class _Tally:
         self._filled += Counter(numbers.isna().sum().to_dict())
         for name, counts in unseen.items():
             self._unseen[name] += sum(counts.values())
-            self._examples.setdefault(name, next(iter(counts)))
+            self._examples.setdefault(name, next(iter(counts))[:80])
 
     def notices(self) -> Iterator[str]:
         for name, count in self._filled.items():

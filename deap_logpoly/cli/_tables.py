@@ -18,7 +18,8 @@ _MAX_CELLS = 200_000_000
 _CHUNK_CELLS = 500_000
 _HEADER_ROWS = 100
 _MARKS = {"point": ".", "comma": ","}
-_TOTALS = ("total", "totals", "grand total", "sum")
+_SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
+_TOTALS = ("total", "totals", "grand total")
 
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +28,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group = parser.add_argument_group("reading the table")
     group.add_argument("--encoding", default="utf-8-sig", help="of a text file (UTF-8)")
-    group.add_argument("--separator", metavar="CHAR", help="of a text file (detected)")
+    group.add_argument("--separator", choices=list(_SEPARATORS), help="of a text file (detected)")
     group.add_argument("--decimal", choices=list(_MARKS), help="the mark, where 1,234 is ambiguous")
     group.add_argument("--sheet", metavar="NAME", help="of a workbook (the one with the columns)")
 
@@ -55,8 +56,9 @@ class Table:
         elif self.path.suffix.lower() in (".xlsx", ".xlsm"):
             self._header, self._rows = self._sheet(arguments.sheet)
         else:
-            separator = arguments.separator or _files.separator_of(self.path, arguments.encoding)
-            separator = separator.replace(r"\t", "\t")
+            separator = _SEPARATORS.get(arguments.separator) or _files.separator_of(
+                self.path, arguments.encoding
+            )
             self._decimal = DecimalMark(_MARKS.get(arguments.decimal), separator)
             rows = _files.text_rows(self.path, arguments.encoding, separator)
             self._header, self._rows = self._split_header(rows)
@@ -127,11 +129,14 @@ class Table:
 
     def _split_header(self, rows: Rows) -> tuple[list[str], Rows]:
         top = list(islice(rows, _HEADER_ROWS))
-        # A title may mention a column too, but the header is the fuller row.
         merits = [(self._named_in(row), sum(bool(cell.strip()) for cell in row)) for _, row in top]
-        if not top or max(merits) == (0, 0):
+        named, fullest = max(merits, default=(0, 0))
+        if not fullest:
             raise ValueError(f"{self.path} is empty.")
-        position = merits.index(max(merits))
+        # A title may name a column but is mostly blank; a data row may too, but comes later.
+        position = next(
+            i for i, (n, filled) in enumerate(merits) if n == named and 2 * filled > fullest
+        )
         header = [cell.strip() or f"Unnamed: {i}" for i, cell in enumerate(top[position][1])]
         return header, chain(top[position + 1 :], rows)
 
@@ -141,13 +146,15 @@ class Table:
         least = max(i for i, name in enumerate(self._header, 1) if not name.startswith("Unnamed: "))
         earlier = last = None
         for number, row in self._rows:
-            if not "".join(row).strip():
+            # In a table of one column, a quoted nothing is a missing cell.
+            if not "".join(row).strip() and not len(row) == width == 1:
                 empty += 1
                 continue
             if len(row) != width:
                 if len(row) < least or "".join(row[width:]).strip():
                     raise ValueError(
-                        f"{self.path}, line {number}: {len(row)} cells, but the header has {width}."
+                        f"{self.path}, line {number}: {len(row)} cells, but the header has "
+                        f"{width}. If the row is sound, name the --separator."
                     )
                 row = (row + [""] * width)[:width]
             if last:

@@ -24,6 +24,8 @@ from ._genetics import SubsetEvaluator, mutAddOrDrop, random_subset, selElitist
 from ._scoring import AnyScorer, Folds, make_scorer
 
 _FITNESSES = ("desirability", "cv", "evaluation")
+_UNACCEPTABLE_SIZE = 100
+"""On a narrow table, a ramp that ended at all columns would throw needed ones away."""
 
 
 class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
@@ -38,7 +40,7 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
         ``y_eval`` given to `fit`. ``"desirability"`` blends the former with the subset's size.
     desirability
         A function of ``(auc, size)``. By default the geometric mean of a ramp from AUC 0.5 to 1
-        and a ramp from all columns to one.
+        and a ramp from all columns, or from 100 if that is more, to one.
     cv
         Folds, as for ``cross_val_score``. By default two repeats of ten, or of as many as the
         smaller class has rows.
@@ -200,7 +202,7 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
     def _merit(self) -> Callable[[float, int], Any] | None:
         if self.fitness != "desirability":
             return None
-        sizes = SmallerIsBetter(1, max(2, self.n_features_in_))
+        sizes = SmallerIsBetter(1, max(_UNACCEPTABLE_SIZE, self.n_features_in_))
         return self.desirability or Overall(LargerIsBetter(0.5, 1), sizes)
 
     def _toolbox(self, evaluator: SubsetEvaluator) -> base.Toolbox:

@@ -1,6 +1,7 @@
 """Column names: giving them to arrays, and finding them again at prediction."""
 
 import difflib
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -25,7 +26,8 @@ def as_frame(X: Any) -> pd.DataFrame:
                 "Reshape your data."
             )
         X = pd.DataFrame(values, columns=getattr(X, "columns", None), copy=False).infer_objects()
-    names = [f"x{name + 1}" if isinstance(name, int) else str(name) for name in X.columns.tolist()]
+    labels = X.columns.tolist()
+    names = [str(label) for label in labels] if _has_names(X) else [f"x{i + 1}" for i in labels]
     repeated = [name for name, count in Counter(names).items() if count > 1]
     if repeated:
         raise ValueError(f"More than one column is named {repeated[0]!r}.")
@@ -74,6 +76,11 @@ class Schema:
                 f"X has {len(present)} columns, but the model was trained on {len(self.columns)}, "
                 "and there are no names to match them by."
             )
+        if _has_names(X):
+            warnings.warn(
+                "The model was trained without column names, so X is matched by position.",
+                stacklevel=2,
+            )
         return frame.set_axis(self.columns, axis="columns")[wanted]
 
     def _meets(self, names: Iterable[str]) -> bool:
@@ -81,4 +88,6 @@ class Schema:
 
 
 def _has_names(X: Any) -> bool:
-    return any(isinstance(name, str) for name in getattr(X, "columns", ()))
+    """Tell names from the positions that pandas gives to unnamed columns, in any order."""
+    labels = list(getattr(X, "columns", ()))
+    return not all(isinstance(label, int) and 0 <= label < len(labels) for label in labels)

@@ -67,6 +67,7 @@ def _spellings(seen: list[str], keys: set[str]) -> tuple[str, ...]:
         case(text) for text in seen for case in (str.lower, str.upper, str.title, str.capitalize)
     }
     spellings = {unicodedata.normalize(form, text) for text in cased for form in ("NFC", "NFD")}
-    aliases = [f"{key}.0"] if re.fullmatch(r"-?\d+", key) else _BOOLEAN_SPELLINGS.get(key, ())
-    spellings.update(seen, set(aliases) - keys)
+    whole = re.fullmatch(r"-?\d{1,18}", key)
+    aliases = (f"{int(key)}", f"{int(key)}.0") if whole else _BOOLEAN_SPELLINGS.get(key, ())
+    spellings.update(seen, aliases if keys.intersection(aliases) <= {key} else ())
     return tuple(sorted(set(map(fold, spellings))))

@@ -1,6 +1,7 @@
 """Which columns are numbers, which are categories, and which are no input at all."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -27,8 +28,13 @@ _FEWEST_IDENTIFIERS = 20
 _FEWEST_COUNTED_ROWS = 50
 
 
-def screen(frame: pd.DataFrame, named: bool) -> tuple[dict[str, Cells], dict[str, str]]:
-    """Read the columns that can be inputs, and say for each other one what it looks like."""
+def screen(
+    frame: pd.DataFrame, trusted: Collection[str]
+) -> tuple[dict[str, Cells], dict[str, str]]:
+    """Read the columns that can be inputs, and say for each other one what it looks like.
+
+    Numbers in a `trusted` column are never taken for identifiers.
+    """
     if frame.shape[1] > MAX_COLUMNS:
         raise ValueError(f"The table has {frame.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
     cells: dict[str, Cells] = {}
@@ -37,7 +43,7 @@ def screen(frame: pd.DataFrame, named: bool) -> tuple[dict[str, Cells], dict[str
         read = _read(column)
         if isinstance(read, str):
             left_out[name] = read
-        elif named and frame.shape[1] > 1 and _is_serial_number(name, read):
+        elif name not in trusted and _is_serial_number(name, read):
             left_out[name] = "looks like an identifier"
         else:
             cells[name] = read
@@ -56,7 +62,9 @@ def _read(column: pd.Series) -> Cells | str:
         return bool(2 * counts[np.array(matches, dtype=bool)].sum() >= counts.sum())
 
     if not isinstance(column.dtype, pd.CategoricalDtype):
-        if mostly(~np.isnan(numbers_in(text))):
+        numbers = ~np.isnan(numbers_in(text))
+        # One word for "unknown" may fill most rows, but not most of the distinct values.
+        if mostly(numbers) or (numbers.sum() > 2 and numbers.mean() > 0.5):
             return read_numbers(column)
         if mostly([bool(_DATE.fullmatch(value)) for value in text.categories]):
             return "holds dates or times"

@@ -70,7 +70,12 @@ class TrainingSet:
 
 
 def prepare(
-    X: Any, y: np.ndarray, sample_weight: Any, steps: Transforms, ignore: Collection[str] = ()
+    X: Any,
+    y: np.ndarray,
+    sample_weight: Any,
+    steps: Transforms,
+    ignore: Collection[str],
+    required: Collection[str],
 ) -> TrainingSet:
     """Learn variables from training rows. `y` is numeric, with NaN for rows to leave out."""
     frame, schema = as_frame(X), Schema.of(X)
@@ -84,7 +89,16 @@ def prepare(
     if len(np.unique(y[used])) < 2:
         raise ValueError("The rows that have a weight hold only one class or response.")
 
-    cells, left_out = screen(frame.drop(columns=list(ignore))[used], schema.named)
+    if (weights != 1).any():
+        notices.append(
+            f"The {used.sum()} rows are weighted. Counts, probabilities and standard errors treat "
+            "a weight as that many copies of its row."
+        )
+
+    frame = frame.drop(columns=list(ignore))[used]
+    cells, left_out = screen(
+        frame, required if schema.named and frame.shape[1] > 1 else frame.columns
+    )
     redundant, row_hashes = _compare(cells, y[used])
     notices += [
         f"Column {n!r} {why} and was left out." for n, why in (left_out | redundant).items()
@@ -151,5 +165,7 @@ def _compare(cells: dict[str, Cells], y: np.ndarray) -> tuple[dict[str, str], np
 
 
 def _rare_notice(name: str, rare: list[str]) -> str:
-    shown = ", ".join(map(repr, rare[:5])) + (f" and {len(rare) - 5} more" if rare[5:] else "")
+    shown = ", ".join(repr(level[:80]) for level in rare[:5]) + (
+        f" and {len(rare) - 5} more" if rare[5:] else ""
+    )
     return f"Column {name!r} has levels with under {FEWEST_ROWS} rows, which get no term: {shown}."

@@ -31,9 +31,9 @@ def learn_numeric(
     order = np.argsort(cells)[: np.count_nonzero(~np.isnan(cells))]
     x, y, weights = cells[order], y[order], weights[order]
     if not x.size:
-        return Numeric(name, fill=0.0)
+        return Numeric.plain(name, fill=0.0, binary=False)
     binary = bool(((x == x[0]) | (x == x[-1])).all())
-    variable = Numeric(name, fill=_quantile(x, weights, 0.5), binary=binary)
+    variable = Numeric.plain(name, fill=_quantile(x, weights, 0.5), binary=binary)
     if steps.clip and not binary:
         variable = _clipped(variable, x, y, weights)
     if steps.log and not binary and x[0] >= 0:

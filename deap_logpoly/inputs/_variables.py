@@ -17,19 +17,24 @@ class Numeric:
 
     column: str
     fill: float
-    low: float | None = None
-    high: float | None = None
-    log_scale: float | None = None
-    center: float = 0.0
-    scale: float = 1.0
-    binary: bool = False
+    low: float | None
+    high: float | None
+    log_scale: float | None
+    center: float
+    scale: float
+    binary: bool
     kind: Literal["numeric"] = "numeric"
+
+    @classmethod
+    def plain(cls, column: str, fill: float, binary: bool) -> "Numeric":
+        """Make the variable that only fills its column."""
+        return cls(column, fill, None, None, None, 0.0, 1.0, binary)
 
     def __post_init__(self) -> None:
         if self.log_scale is not None and (self.log_scale <= 0 or self.low is None or self.low < 0):
             raise ValueError("A logarithm needs a positive scale and a lower bound of 0 or more.")
-        if self.scale <= 0:
-            raise ValueError("The scale must be positive.")
+        if self.scale <= 0 or self.limits[0] > self.limits[1]:
+            raise ValueError("The scale must be positive, and the bounds in order.")
 
     @property
     def is_plain(self) -> bool:

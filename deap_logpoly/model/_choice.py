@@ -39,6 +39,8 @@ def choose_model(
         raise ValueError("Give a sensitivity or a desirability, not both.")
     if not front:
         raise ValueError("The front is empty.")
+    if not isinstance(front[0], LogisticPolynomial) and (X is not None or desirability):
+        raise ValueError("A regression is chosen by its criterion only, within max_terms.")
     models = sorted(front, key=lambda model: model.n_terms)
     if max_terms is not None and models[0].n_terms > max_terms:
         raise ValueError(

@@ -45,6 +45,8 @@ def _text(value):
 
 
 def _number(value, fill):
+    if isinstance(value, str):
+        value = value.replace("\\u2212", "-")
     number = fill if _text(value) in _MISSING else float(value)
     if not math.isfinite(number):
         raise ValueError(f"Expected a finite number, not {{value!r}}.")

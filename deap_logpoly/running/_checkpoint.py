@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
+from deap import tools
 from pydantic import Field
 
 from ..storage import Format, PathLike, write_atomically
@@ -78,7 +79,9 @@ class Checkpoint:
             raise ValueError(f"The checkpoint {self.path} is damaged.")
         state.seed, state.last_improved = content.seed, content.last_improved
         state.population = decode(content.population)
-        state.halloffame.items = decode(content.halloffame)
+        state.halloffame.items = members = decode(content.halloffame)
+        if isinstance(state.halloffame, tools.HallOfFame):
+            state.halloffame.keys = [member.fitness for member in reversed(members)]
         for record in content.logbook:
             state.logbook.record(**record)
         return content.remembered

@@ -4,10 +4,12 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold, check_cv
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 
 
-def make_folds(cv: Any, events: np.ndarray, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+def make_folds(
+    cv: Any, events: np.ndarray, seed: int, groups: Any = None
+) -> list[tuple[np.ndarray, np.ndarray]]:
     """List the training and test rows of each fold. A number gives shuffled, stratified folds."""
     rarer = int(min(events.sum(), (1 - events).sum()))
     if isinstance(cv, Integral):
@@ -16,8 +18,10 @@ def make_folds(cv: Any, events: np.ndarray, seed: int) -> list[tuple[np.ndarray,
                 f"The smaller class has {rarer} rows, too few for {cv} folds: a fold would hold "
                 "only one class, and so have no AUC."
             )
-        cv = StratifiedKFold(cv, shuffle=True, random_state=seed % 2**32)
-    splits = check_cv(cv).split(np.zeros(len(events)), events)
+        cv = (StratifiedKFold if groups is None else StratifiedGroupKFold)(
+            cv, shuffle=True, random_state=seed % 2**32
+        )
+    splits = check_cv(cv).split(np.zeros(len(events)), events, groups)
     folds = [(np.asarray(train), np.asarray(test)) for train, test in splits]
     if not folds or any(len(np.unique(events[rows])) < 2 for fold in folds for rows in fold):
         raise ValueError(

@@ -90,6 +90,11 @@ class Run:
     stop_reason: str | None = None
 
     @property
+    def leaders(self) -> Any:
+        """The hall of fame or, if it has taken nobody, the population."""
+        return self.halloffame or self.population
+
+    @property
     def generation(self) -> int:
         """The last generation that was completed, or -1."""
         return len(self.logbook) - 1
@@ -143,19 +148,19 @@ def _reason_to_stop(state: Run, plan: Plan, stopping: Stopping) -> str | None:
 def _step(toolbox: base.Toolbox, plan: Plan, state: Run, describe: Callable[[], dict]) -> None:
     generation = state.generation + 1
     seed_generation(state.seed, generation)
-    before = _best_by_size(state.halloffame)
+    before = _best_by_size(state.leaders)
     if generation == 0:
         state.population = toolbox.population(n=plan.population_size)
         record = plan.advance(state.population, toolbox, 0, halloffame=state.halloffame)
     else:
         record = plan.advance(state.population, toolbox, 1, halloffame=_Offspring(state.halloffame))
-    if _best_by_size(state.halloffame) != before:
+    if _best_by_size(state.leaders) != before:
         state.last_improved = generation
     state.logbook.record(gen=generation, nevals=record["nevals"], **describe())
 
 
-def _best_by_size(halloffame: Any) -> dict[float, tuple[float, ...]]:
-    return {values[-1]: values for values in sorted(one.fitness.wvalues for one in halloffame)}
+def _best_by_size(leaders: Any) -> dict[float, tuple[float, ...]]:
+    return {values[-1]: values for values in sorted(one.fitness.wvalues for one in leaders)}
 
 
 class _Offspring:

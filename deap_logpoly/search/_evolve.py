@@ -1,6 +1,5 @@
 """One call that runs a toolbox."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,6 +9,7 @@ from typing import Any
 
 from deap import base, tools
 
+from ..pareto import fit_of
 from ..running import (
     Plan,
     RandomState,
@@ -55,13 +55,11 @@ class Result:
         A fitness of the user's own carries no fit and leaves the archive empty. The front is then
         the non-dominated part of the population.
         """
-        if self._archive:
-            members = [one for one in self._archive if not _outclassed(one, self._archive)]
-        else:
+        members = [one for one in self._archive if fit_of(one)]
+        members = [one for one in members if not _outclassed(one, members)]
+        if not members:
             valid = [one for one in self.population if self._grammar.read(one)]
-            best = [
-                one for one in valid if not any(o.fitness.dominates(one.fitness) for o in valid)
-            ]
+            best = [a for a in valid if not any(b.fitness.dominates(a.fitness) for b in valid)]
             members = list({self._grammar.read(one): one for one in best}.values())
         return sorted(map(self._model, members), key=lambda model: model.size)
 
@@ -175,11 +173,10 @@ def _sparing_map(toolbox: base.Toolbox, n_jobs: int | None) -> Iterator[None]:
 
 
 def _describe(toolbox: base.Toolbox, state: Run, stats: tools.Statistics | None) -> dict[str, Any]:
-    best = max((member.fitness for member in state.halloffame), default=None)
     return {
         "fits": toolbox.guide.evaluator.fits,
         "members": len(state.halloffame),
-        "best": math.nan if best is None else best.values[0],
+        "best": max(one.fitness for one in state.leaders).values[0],
         "mean_size": fmean(individual.fitness.values[-1] for individual in state.population),
     } | (stats.compile(state.population) if stats is not None else {})
 

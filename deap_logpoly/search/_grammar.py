@@ -128,10 +128,15 @@ def column_name(column: Column, columns: Sequence[str]) -> str:
 def _variable(factor: Column, data: TrainingSet) -> int:
     """Find the variable that a required term names."""
     levels = {i: v for i, v in enumerate(data.variables) if isinstance(v, Level)}
-    for index, level in levels.items():
-        name, prefix = str(factor), f"{level.column}="
-        if name.startswith(prefix) and fold(name.removeprefix(prefix)) in level.spellings:
+    named = {i: v for i, v in levels.items() if str(factor).startswith(f"{v.column}=")}
+    for index, level in named.items():
+        if fold(str(factor).removeprefix(f"{level.column}=")) in level.spellings:
             return index
+    if named and factor not in data.schema.columns:
+        raise ValueError(
+            f"The required level {factor!r} is unknown, rare, or the commoner one of two. Levels "
+            f"with a variable include {[level.level for level in named.values()][:10]}."
+        )
     column = column_name(factor, data.schema.columns)
     found = [
         i for i, v in enumerate(data.variables) if v.column == column and not isinstance(v, Missing)

@@ -1,5 +1,7 @@
 """What a checkpoint of a polynomial search holds, and how it is read back."""
 
+import inspect
+import zlib
 from dataclasses import asdict, is_dataclass
 from typing import Any
 
@@ -9,7 +11,7 @@ from ..running import Checkpoint, Run, borrowed_generators
 from ..storage import PathLike
 from ..trees import tree_from_text, tree_to_text
 
-_OPERATORS = ("expr", "fitness", "mate", "mutate", "select")
+_OPERATORS = ("expr", "evaluate", "fitness", "mate", "mutate", "select")
 
 
 class SearchCheckpoint:
@@ -21,6 +23,7 @@ class SearchCheckpoint:
 
     def __init__(self, path: PathLike, toolbox: base.Toolbox, algorithm: str) -> None:
         identity = identity_of(toolbox) | {"algorithm": repr(algorithm)}
+        del identity["evaluate"]  # Every tree is evaluated again, by whatever is registered.
         self._file, self._toolbox = Checkpoint(path, identity), toolbox
 
     def save(self, state: Run) -> None:
@@ -60,4 +63,15 @@ def _describe(operator: Any) -> str:
         for name, value in keywords
         if isinstance(value, int | float | str) or is_dataclass(value)
     ]
-    return f"{getattr(function, '__name__', type(function).__name__)}({', '.join(plain)})"
+    name = getattr(function, "__name__", type(function).__name__)
+    return f"{name}({', '.join(plain)}){_source(function)}"
+
+
+def _source(function: Any) -> str:
+    """Fingerprint a user's own function, so that an edit to it is noticed."""
+    if str(getattr(function, "__module__", "")).partition(".")[0] in ("deap", "deap_logpoly"):
+        return ""
+    try:
+        return f" {zlib.crc32(inspect.getsource(function).encode()):08x}"
+    except (OSError, TypeError):  # Typed at a prompt, built in, or a callable object.
+        return ""

@@ -92,7 +92,7 @@ class Settings:
     max_terms: int = 30
     max_degree: int = 6
     max_nodes: int | None = None
-    required_terms: Sequence[Column | Sequence[Column]] = ()
+    required_terms: Sequence[Any] = ()
     forbidden_inputs: Sequence[Column] = ()
     forbidden_pairs: Sequence[Sequence[Column]] = ()
     tournament_size: int = 2

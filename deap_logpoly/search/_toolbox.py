@@ -12,6 +12,7 @@ from ..inputs import (
     Schema,
     TrainingSet,
     Transforms,
+    essence,
     prepare,
     read_classes,
     read_response,
@@ -177,7 +178,9 @@ def training_set(X: Any, y: np.ndarray, sample_weight: Any, settings: Settings) 
     columns = Schema.of(X).columns
     ignore = {column_name(column, columns) for column in settings.forbidden_inputs}
     steps = Transforms(settings.center, settings.clip, settings.log)
-    return prepare(X, y, sample_weight, steps, ignore)
+    factors = {essence(str(factor)) for term in settings.required_terms for factor in term}
+    required = [name for i, name in enumerate(columns) if {essence(name), str(i)} & factors]
+    return prepare(X, y, sample_weight, steps, ignore, required)
 
 
 def _search_rows(data: TrainingSet, limit: int | None) -> np.ndarray:

@@ -8,6 +8,8 @@ import pytest
 
 import deap_logpoly as lp
 
+from ..tables import model_with
+
 
 def text(table, **options):
     return table.to_csv(index=False, **options)
@@ -72,6 +74,7 @@ def test_the_result_is_the_clean_tables(command, table, name, monkeypatch):
         (b"x,w,y\n1,1,a\n2,2,b\n3,b\n4,4,a\n", "line 4: 2 cells"),
         (b"x,y\n1,a\n2,b\noops,a\n", "'x' should hold numbers, but holds 'oops'"),
         (b"x;y\n1.234;a\n2.500;b\n", "--decimal"),
+        (b'x,y\n1,a\n2,"b\n3,a\n', "line 3: unexpected end of data"),
         (b"x,y\n1,caf\xe9\n", "--encoding"),
         (b"x,y\n1,a\n2,a\n", "only one class"),
     ],
@@ -105,3 +108,15 @@ def test_the_decimal_mark_can_be_named(command, loan_classifier):
         out = command("predict", "model.json", "t.csv", "--decimal", mark)[1]
         expected = model.predict_proba([[30, income, "rent", True, 0]])[0, 1]
         assert float(out.split()[1].split(",")[0]) == expected
+
+
+def test_a_data_row_that_names_the_target_is_not_the_header(command, table):
+    table.replace({"bad": "Status"}).dropna().to_csv("t.csv")
+    out = command("fit", "t.csv", "--target=Status", "--no-cv", "--generations=0")[1]
+    assert f"Rows {len(table.dropna())}," in out
+
+
+def test_a_missing_cell_in_a_one_column_file_keeps_its_row(command, table):
+    model_with(table, table["Status"], ["Income"]).save("model.json")
+    table[["Income"]].to_csv("t.csv", index=False)
+    assert len(command("predict", "model.json", "t.csv")[1].splitlines()) == 1 + len(table)

@@ -127,3 +127,8 @@ def test_the_whole_selection_can_be_resampled():
 def test_bad_parameters_name_the_cause(parameters, cause):
     with pytest.raises(ValueError, match=cause):
         quick(**parameters).fit(X, y)
+
+
+def test_a_narrow_table_can_keep_all_of_its_columns():
+    table = X[["Linear02", "Linear03"]]
+    assert quick().fit(table, table.sum(axis="columns") > 0).support_.all()

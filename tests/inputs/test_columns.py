@@ -70,7 +70,11 @@ def test_weights_equal_repeated_rows():
     X, y = loans()
     weights = np.random.default_rng(0).integers(0, 4, len(y))
     repeated = X.index.repeat(weights)
-    assert front(X, y, sample_weight=weights) == front(X.loc[repeated], y[repeated])
+    weighted, copied = front(X, y, sample_weight=weights), front(X.loc[repeated], y[repeated])
+    for a, b in zip(weighted, copied, strict=True):
+        assert a.to_text() == b.to_text()
+        assert a.coefficient_table().equals(b.coefficient_table())
+    assert "weighted" in weighted[0].notices[0]
 
 
 def test_rare_unseen_and_missing_levels_switch_no_indicator_on():
@@ -143,3 +147,24 @@ def test_tables_past_a_limit_are_refused():
     X = pd.DataFrame({"town": [f"town {i % 5001}" for i in range(20_000)]})
     with pytest.raises(ValueError, match="'town' has 5,001 levels"):
         lp.make_toolbox(X, X.index % 2)
+
+
+def test_a_word_in_most_rows_does_not_turn_numbers_into_levels():
+    X, y = loans()
+    with pytest.raises(ValueError, match=r"'Age'.*'unknown'"):
+        lp.make_toolbox(X.assign(Age=X["Age"].astype(str).where(X["Age"] > 55, "unknown")), y)
+
+
+def test_a_required_column_is_not_taken_for_an_identifier():
+    X, y = loans()
+    assert model_with(X.assign(Rank=X["Age"].rank(method="first")), y, ["Rank"]).columns == (
+        "Rank",
+    )
+
+
+def test_numbers_can_be_column_names():
+    X, y = loans()
+    X = X[["Age", "Noise"]].set_axis([2019, 2020], axis="columns")
+    model = model_with(X, y, ["2019"])
+    assert model.columns == ("2019",)
+    assert (model.decision_function(X[[2020, 2019]]) == model.decision_function(X)).all()

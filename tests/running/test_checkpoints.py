@@ -99,3 +99,22 @@ def test_a_version_1_checkpoint_opens_whole_and_goes_on(tmp_path):
     ]
     assert result.front[-1].training_auc == pytest.approx(stored["logbook"][-1]["best"], abs=0.01)
     assert lp.evolve(make(paper=True, generations=5), checkpoint=path).generation == 5
+
+
+def test_a_run_with_deaps_own_hall_of_fame_resumes(tmp_path):
+    def front(**keywords):
+        toolbox = make(paper=True)
+        toolbox.archive = tools.HallOfFame(5)
+        return lp.evolve(toolbox, random_state=0, **keywords).front
+
+    front(generations=5, checkpoint=tmp_path / "run.json")
+    assert front(checkpoint=tmp_path / "run.json") == front()
+
+
+def test_an_edited_operator_is_noticed(tmp_path):
+    toolbox = make(generations=1)
+    toolbox.register("select", lambda individuals, k: tools.selBest(individuals, k))
+    lp.evolve(toolbox, checkpoint=tmp_path / "run.json")
+    toolbox.register("select", lambda individuals, k: tools.selWorst(individuals, k))
+    with pytest.raises(ValueError, match="differs in select"):
+        lp.evolve(toolbox, checkpoint=tmp_path / "run.json")

@@ -131,3 +131,11 @@ def test_memory_levels_off_over_2000_generations(monkeypatch):
     grown, fits = np.subtract(used[2000], used[1500])
     assert fits > 200  # Unbounded, each of these would keep over 4 kB.
     assert grown < 500 * 700  # The logbook's row for each generation is all that stays.
+
+
+def test_progress_is_tracked_when_evaluate_gives_plain_tuples(toolbox):
+    evaluate = toolbox.evaluate
+    toolbox.register("evaluate", lambda tree: tuple(evaluate(tree)))
+    result = lp.evolve(toolbox, patience=2, random_state=0)
+    assert result.generation > 2
+    assert result.logbook[-1]["best"] == pytest.approx(result.front[-1].training_auc)
