@@ -23,7 +23,7 @@ from ..running import (
 from ..storage import PathLike
 from ._resuming import SearchCheckpoint
 
-_FEWEST_ROWS_FOR_THREADS = 8000
+_FEWEST_ROWS_FOR_THREADS = 5000
 """Below this, a fit spends too much of its time holding the interpreter lock."""
 
 
@@ -102,7 +102,7 @@ def evolve(
     stats
         A ``tools.Statistics`` or ``MultiStatistics`` for the logbook.
     n_jobs
-        Threads for fits on 8,000 rows or more. A registered ``toolbox.map`` is used instead.
+        Threads for fits on 5,000 rows or more. A registered ``toolbox.map`` is used instead.
     progress
         Show a bar on standard error.
     """

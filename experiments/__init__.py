@@ -1,0 +1,1 @@
+"""Scripts behind the figures in the docs. Run each as ``python -m experiments.NAME``."""

@@ -1,0 +1,122 @@
+"""Other tools, behind one interface: standardised arrays in, test scores out."""
+
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.svm import SVC
+
+
+class Outcome(NamedTuple):
+    """One fitted model. `budget` is the most terms that it was allowed, if that was limited."""
+
+    scores: np.ndarray
+    seconds: float
+    terms: float = np.nan
+    budget: float = np.nan
+
+
+def encoded(train: pd.DataFrame, test: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Apply dummy columns, a median fill and standardisation, all learnt on the training rows."""
+    train = pd.get_dummies(train).astype(float)
+    test = pd.get_dummies(test).reindex(columns=train.columns, fill_value=0).astype(float)
+    train, test = train.fillna(train.median()), test.fillna(train.median())
+    mean, spread = train.mean(), train.std().replace(0, 1)
+    return ((train - mean) / spread).to_numpy(), ((test - mean) / spread).to_numpy()
+
+
+def has_r_packages(*packages: str) -> bool:
+    program = ";".join(f"library({package})" for package in packages)
+    return (
+        bool(shutil.which("Rscript"))
+        and not subprocess.run(["Rscript", "-e", program], capture_output=True).returncode
+    )
+
+
+def run_r(script: str, inputs: dict[str, pd.DataFrame], outputs: list[str]) -> list[pd.DataFrame]:
+    """Run an R script of this folder on CSV files in a scratch folder, and read what it writes."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, table in inputs.items():
+            table.to_csv(Path(folder, f"{name}.csv"), index=False)
+        subprocess.run(["Rscript", Path(__file__).with_name(script)], cwd=folder, check=True)
+        return [pd.read_csv(Path(folder, f"{name}.csv")) for name in outputs]
+
+
+def _timed(model, X, y) -> float:
+    started = time.process_time()
+    model.fit(X, y)
+    return time.process_time() - started
+
+
+def _classifier(make: Callable[[int], object]) -> Callable[..., list[Outcome]]:
+    def peer(X, y, X_test, seed):
+        model = make(seed)
+        seconds = _timed(model, X, y)
+        return [Outcome(model.decision_function(X_test), seconds)]
+
+    return peer
+
+
+def _ebm(seed):
+    from interpret.glassbox import ExplainableBoostingClassifier
+
+    return ExplainableBoostingClassifier(outer_bags=2, n_jobs=1, random_state=seed)
+
+
+def _svm(seed):
+    return GridSearchCV(SVC(), {"C": [1, 10, 100]}, scoring="roc_auc", cv=3)
+
+
+def operon(X, y, X_test, seed) -> list[Outcome]:
+    from pyoperon.sklearn import SymbolicRegressor
+
+    model = SymbolicRegressor(
+        allowed_symbols="add,mul,constant,variable",
+        population_size=200,
+        generations=50,
+        optimizer_iterations=5,
+        n_threads=1,
+        random_state=seed,
+    )
+    seconds = _timed(model, np.asfortranarray(X), y.astype(float))
+    return [Outcome(np.nan_to_num(model.predict(np.asfortranarray(X_test)).ravel()), seconds)]
+
+
+def _earth(X, y, X_test, seed) -> list[Outcome]:
+    inputs = {"train": pd.DataFrame(X).assign(y=y), "test": pd.DataFrame(X_test)}
+    fits, scores = run_r("earth.R", inputs, ["fits", "scores"])
+    return [
+        Outcome(scores.iloc[:, i].to_numpy(), fit.seconds, fit.terms, fit.budget)
+        for i, fit in enumerate(fits.itertuples())
+    ]
+
+
+PEERS = {
+    "logistic": _classifier(lambda seed: LogisticRegression(max_iter=1000)),
+    "boosting": _classifier(lambda seed: HistGradientBoostingClassifier(random_state=seed)),
+    "svm": _classifier(_svm),
+    "ebm": _classifier(_ebm),
+    "operon": operon,
+    "earth": _earth,
+}
+
+
+def how_to_install(peer: str) -> str | None:
+    """Say how to get a peer that is not installed."""
+    if peer == "ebm" and not find_spec("interpret"):
+        return "pip install interpret-core"
+    if peer == "operon" and not find_spec("pyoperon"):
+        return "pip install pyoperon"
+    if peer == "earth" and not has_r_packages("earth"):
+        return "apt-get install r-cran-earth"
+    return None
