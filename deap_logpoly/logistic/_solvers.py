@@ -42,8 +42,9 @@ def newton(
     probabilities = expit(coefficients[0])
     expected = weights * probabilities
     descent = observed - design @ expected
+    scaled = np.empty_like(design)
     for _ in range(_MAX_STEPS):
-        scaled = design * np.sqrt(expected * (1 - probabilities))
+        np.multiply(design, np.sqrt(expected * (1 - probabilities)), out=scaled)
         step = solve(scaled.dot(scaled.T) + ridge, descent)
         if descent.dot(step) < _CONVERGED:
             return coefficients + step

@@ -1,7 +1,6 @@
 """One call that runs a toolbox."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from statistics import fmean
@@ -16,15 +15,12 @@ from ..running import (
     Run,
     Stopping,
     draw_seed,
-    preserved_random_state,
     run,
-    thread_map,
+    thread_pool,
 )
 from ..storage import PathLike
 from ._resuming import SearchCheckpoint
-
-_FEWEST_ROWS_FOR_THREADS = 5000
-"""Below this, a fit spends too much of its time holding the interpreter lock."""
+from ._spreading import spreading, worthwhile_jobs
 
 
 class Result:
@@ -42,10 +38,10 @@ class Result:
         ``"interrupted"``.
     """
 
-    def __init__(self, toolbox: base.Toolbox, state: Run) -> None:
+    def __init__(self, toolbox: base.Toolbox, state: Run, n_jobs: int | None) -> None:
         self.logbook, self.population = state.logbook, list(state.population)
         self.generation, self.stop_reason = state.generation, state.stop_reason
-        self._archive = list(state.halloffame)
+        self._archive, self._n_jobs = list(state.halloffame), n_jobs
         self._model, self._grammar = toolbox.model, toolbox.guide.grammar
 
     @cached_property
@@ -61,7 +57,9 @@ class Result:
             valid = [one for one in self.population if self._grammar.read(one)]
             best = [a for a in valid if not any(b.fitness.dominates(a.fitness) for b in valid)]
             members = list({self._grammar.read(one): one for one in best}.values())
-        return sorted(map(self._model, members), key=lambda model: model.size)
+        with thread_pool(self._n_jobs) as pool:
+            models = pool.map(self._model, members) if pool else map(self._model, members)
+            return sorted(models, key=lambda model: model.size)
 
 
 def evolve(
@@ -119,6 +117,7 @@ def evolve(
     plan = settings.plan(Plan.algorithm_for(toolbox.select, algorithm, settings.algorithm))
     state = Run(draw_seed(random_state), toolbox.archive)
     saved = None if checkpoint is None else SearchCheckpoint(checkpoint, toolbox, plan.algorithm)
+    n_jobs = worthwhile_jobs(toolbox, n_jobs)
     toolbox.archive.clear()
     toolbox.guide.evaluator.reset()
     if saved:
@@ -127,9 +126,9 @@ def evolve(
     def after_generation() -> object:
         if saved and state.generation % checkpoint_every == 0:
             saved.save(state)
-        return callback and state.generation > 0 and callback(Result(toolbox, state))
+        return callback and state.generation > 0 and callback(Result(toolbox, state, n_jobs))
 
-    with _sparing_map(toolbox, n_jobs):
+    with spreading(toolbox, n_jobs):
         run(
             toolbox,
             plan,
@@ -141,35 +140,7 @@ def evolve(
         )
     if saved and state.generation % checkpoint_every and state.stop_reason != "interrupted":
         saved.save(state)
-    return Result(toolbox, state)
-
-
-@contextmanager
-def _sparing_map(toolbox: base.Toolbox, n_jobs: int | None) -> Iterator[None]:
-    """For the length of a run, let ``toolbox.map`` send workers only new polynomials."""
-    evaluator, registered = toolbox.guide.evaluator, toolbox.map
-    serial = getattr(registered, "func", registered) is map
-    worthwhile = serial and len(evaluator.fitter.family.y) >= _FEWEST_ROWS_FOR_THREADS
-
-    def guarded(function: Callable[..., Any], items: Iterable[Any]) -> list[Any]:
-        with preserved_random_state():  # A cluster's client may draw from `random`.
-            return list(registered(function, items))
-
-    with thread_map(n_jobs if worthwhile else None) as threaded:
-
-        def sparing(function: Callable[..., Any], trees: Iterable[Any]) -> list[Any]:
-            if getattr(function, "func", function) == evaluator.__call__:
-                return evaluator.many(list(trees), threaded if serial else guarded)
-            results = list((map if serial else guarded)(function, trees))
-            if function is toolbox.evaluate:
-                evaluator.count(results)
-            return results
-
-        toolbox.map = sparing
-        try:
-            yield
-        finally:
-            toolbox.map = registered
+    return Result(toolbox, state, n_jobs)
 
 
 def _describe(toolbox: base.Toolbox, state: Run, stats: tools.Statistics | None) -> dict[str, Any]:
