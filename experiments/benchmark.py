@@ -16,7 +16,7 @@ from ._results import machine, panels, parser_for, save_figure, save_table, show
 from ._tables import read_tables, splits
 
 OURS = "deap_logpoly"
-BUDGETS = (1, 2, 3, 5, 7, 10, 15, 20, 30)
+BUDGETS = (2, 3, 5, 7, 10, 15, 20, 30)
 SLOW = ("svm", "ebm", "operon")
 
 
@@ -81,27 +81,20 @@ def report(results: pd.DataFrame, figure_path: Path) -> None:
     show("CPU seconds for one split of every table", seconds, 2)
     show("Our time as a share of each peer's", seconds[OURS] / seconds.drop(OURS))
 
-    figure, ax = panels(size=(7, 4.2))
+    figure, ax = panels(size=(7.6, 4.8))
     for model, curve in curves.items():
         ax.plot(curve.dropna(), "o-", ms=4, label=f"{model}, best within the budget")
     means = mean_by_table(chosen, "auc").loc["mean"]
     terms = chosen.loc[chosen["model"] == OURS, "terms"].mean()
     ax.plot(terms, means[OURS], "*", ms=14, color="C3", label=f"{OURS}, chosen model")
-    for index, (model, auc) in enumerate(
-        means.drop([OURS, "earth"], errors="ignore").sort_values().items()
-    ):
+    for model, auc in means.drop([OURS, "earth"], errors="ignore").items():
+        count = chosen.loc[chosen["model"] == model, "split"].nunique()
+        fewer = count < chosen["split"].nunique()
+        label = f"{model} ({count} of the splits)" if fewer else model
         ax.axhline(auc, color="0.6", linewidth=0.8, linestyle=":")
-        ax.text(
-            1 + 2.6 * (index % 3),
-            auc,
-            model,
-            color="0.3",
-            fontsize=8,
-            va="center",
-            backgroundcolor="w",
-        ).get_bbox_patch().set_boxstyle("square", pad=0.1)
+        ax.text(1.01, auc, label, transform=ax.get_yaxis_transform(), fontsize=8, va="center")
     ax.set(xlabel="Terms at most", ylabel=f"Mean test AUC over {results['table'].nunique()} tables")
-    ax.legend(frameon=False, loc="lower right")
+    ax.legend(frameon=False, loc="center right")
     save_figure(figure, figure_path)
 
 

@@ -5,6 +5,7 @@ import multiprocessing
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -165,14 +166,32 @@ def cores() -> None:
     def ten_runs(n_jobs):
         Parallel(n_jobs)(delayed(table_1)(seed) for seed in range(10))
 
-    compare("Ten Table 1 runs, one core / two", partial(ten_runs, 1), partial(ten_runs, 2), 1)
-    for rows, generations in ((500, 40), (5500, 40), (40_000, 20)):
-        job = partial(search, simulated(rows), search_rows=None, generations=generations)
+    def arithmetic(_):
+        numbers = np.linspace(0, 1, 20_000)
+        for _ in range(10_000):
+            np.exp(numbers)
+
+    # Virtual cores may share a physical one, and no figure below can beat this.
+    with ThreadPoolExecutor(2) as pool:
+        compare(
+            "Bare arithmetic, one core / two",
+            lambda: list(map(arithmetic, "ab")),
+            lambda: list(pool.map(arithmetic, "ab")),
+        )
+    compare("Ten Table 1 runs, one core / two", partial(ten_runs, 1), partial(ten_runs, 2))
+
+
+def threads() -> None:
+    for rows in (500, 25_000):
+        job = partial(search, simulated(rows), search_rows=None)
         compare(f"One search on {rows:,} rows, n_jobs=1 / 2", job, partial(job, n_jobs=2))
 
 
 def dask() -> None:
+    from dask import config
     from distributed import Client, LocalCluster
+
+    config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None})
 
     cluster = LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
@@ -181,19 +200,26 @@ def dask() -> None:
         search(
             simulated(100), map_=lp.DaskMap(client), generations=1
         )  # Workers import the package.
-        for rows in (500, 10_000, 40_000, 160_000):
-            job = partial(search, simulated(rows), search_rows=None, generations=10)
-            compare(
-                f"One search on {rows:,} rows, serial / Dask",
-                job,
-                partial(job, map_=lp.DaskMap(client)),
-                1,
+        for variation, rows, generations in (
+            ("subtree", 2000, 20),
+            ("subtree", 20_000, 20),
+            ("subtree", 80_000, 20),
+            ("guided", 40_000, 40),
+        ):
+            job = partial(
+                search,
+                simulated(rows),
+                search_rows=None,
+                variation=variation,
+                generations=generations,
             )
+            title = f"One {variation} search on {rows:,} rows, serial / Dask"
+            compare(title, job, partial(job, map_=lp.DaskMap(client)), 1)
 
 
 PARTS = {
     part.__name__: part
-    for part in (solvers, paper_run, scaling, sampling, predict, qda, cores, dask)
+    for part in (solvers, paper_run, scaling, sampling, predict, qda, cores, threads, dask)
 }
 
 if __name__ == "__main__":

@@ -48,8 +48,8 @@ class Table:
         self._wanted = list(dict.fromkeys(wanted))
         self._parquet: _files.Parquet | None = None
         self._decimal: DecimalMark | None = None
-        if self.path.stat() and not self.path.is_file():
-            raise ValueError(f"{self.path} is not a regular file.")
+        if not self.path.is_file():
+            raise ValueError(f"{self.path} does not exist, or is not a regular file.")
         if self.path.suffix.lower() in (".parquet", ".pq"):
             self._parquet = _files.Parquet(self.path)
             self._header = self._parquet.header

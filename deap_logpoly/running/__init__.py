@@ -5,7 +5,7 @@ from ._folds import make_folds
 from ._loop import ALGORITHMS, Plan, Run, run
 from ._seeding import RandomState, borrowed_generators, draw_seed, preserved_random_state
 from ._stopping import Stopping
-from ._workers import DaskMap, single_threaded, thread_pool
+from ._workers import DaskMap, single_threaded, thread_map
 
 __all__ = [
     "ALGORITHMS",
@@ -21,5 +21,5 @@ __all__ = [
     "preserved_random_state",
     "run",
     "single_threaded",
-    "thread_pool",
+    "thread_map",
 ]

@@ -45,19 +45,19 @@ class single_threaded:
 
 
 @contextmanager
-def thread_pool(n_jobs: int | None) -> Iterator[ThreadPoolExecutor | None]:
-    """Yield a pool of `n_jobs` threads, counted as in joblib, or None for one.
+def thread_map(n_jobs: int | None) -> Iterator[Callable[..., Iterable[Any]]]:
+    """Yield a ``map`` on `n_jobs` threads, counted as in joblib.
 
     A large fit spends its time in NumPy, outside the interpreter lock. Threads share the data and
     the caches, and take no time to start.
     """
     workers = 1 if n_jobs is None else effective_n_jobs(n_jobs)
     if workers == 1:
-        yield None
+        yield map
         return
     pool = ThreadPoolExecutor(workers)
     try:
-        yield pool
+        yield pool.map
     finally:
         pool.shutdown(cancel_futures=True)
 

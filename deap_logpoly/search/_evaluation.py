@@ -66,7 +66,8 @@ class Evaluator:
         """Look up or make the fits of some polynomials."""
         fits, new = {}, []
         for polynomial in dict.fromkeys(polynomials):
-            if cached := self.cached(polynomial):
+            cached = self._cache.get(hash(polynomial))
+            if cached and cached.polynomial == polynomial:
                 fits[polynomial] = cached
             else:
                 new.append(polynomial)
@@ -76,11 +77,6 @@ class Evaluator:
             fits[fit.polynomial] = self._cache[key] = fit
         self._trim()
         return fits
-
-    def cached(self, polynomial: Polynomial) -> FittedPolynomial | None:
-        """Return a polynomial's fit, if it is in the cache."""
-        fit = self._cache.get(hash(polynomial))
-        return fit if fit and fit.polynomial == polynomial else None
 
     def count(self, results: Iterable[Any]) -> None:
         """Count the fits behind the results of a user's own ``evaluate``, wherever it ran."""

@@ -16,11 +16,10 @@ from ..running import (
     Stopping,
     draw_seed,
     run,
-    thread_pool,
 )
 from ..storage import PathLike
 from ._resuming import SearchCheckpoint
-from ._spreading import spreading, worthwhile_jobs
+from ._spreading import spreading
 
 
 class Result:
@@ -38,10 +37,10 @@ class Result:
         ``"interrupted"``.
     """
 
-    def __init__(self, toolbox: base.Toolbox, state: Run, n_jobs: int | None) -> None:
+    def __init__(self, toolbox: base.Toolbox, state: Run) -> None:
         self.logbook, self.population = state.logbook, list(state.population)
         self.generation, self.stop_reason = state.generation, state.stop_reason
-        self._archive, self._n_jobs = list(state.halloffame), n_jobs
+        self._archive = list(state.halloffame)
         self._model, self._grammar = toolbox.model, toolbox.guide.grammar
 
     @cached_property
@@ -57,9 +56,7 @@ class Result:
             valid = [one for one in self.population if self._grammar.read(one)]
             best = [a for a in valid if not any(b.fitness.dominates(a.fitness) for b in valid)]
             members = list({self._grammar.read(one): one for one in best}.values())
-        with thread_pool(self._n_jobs) as pool:
-            models = pool.map(self._model, members) if pool else map(self._model, members)
-            return sorted(models, key=lambda model: model.size)
+        return sorted(map(self._model, members), key=lambda model: model.size)
 
 
 def evolve(
@@ -100,7 +97,7 @@ def evolve(
     stats
         A ``tools.Statistics`` or ``MultiStatistics`` for the logbook.
     n_jobs
-        Threads for fits on 5,000 rows or more. A registered ``toolbox.map`` is used instead.
+        Threads for fits on 10,000 rows or more. A registered ``toolbox.map`` is used instead.
     progress
         Show a bar on standard error.
     """
@@ -117,7 +114,6 @@ def evolve(
     plan = settings.plan(Plan.algorithm_for(toolbox.select, algorithm, settings.algorithm))
     state = Run(draw_seed(random_state), toolbox.archive)
     saved = None if checkpoint is None else SearchCheckpoint(checkpoint, toolbox, plan.algorithm)
-    n_jobs = worthwhile_jobs(toolbox, n_jobs)
     toolbox.archive.clear()
     toolbox.guide.evaluator.reset()
     if saved:
@@ -126,7 +122,7 @@ def evolve(
     def after_generation() -> object:
         if saved and state.generation % checkpoint_every == 0:
             saved.save(state)
-        return callback and state.generation > 0 and callback(Result(toolbox, state, n_jobs))
+        return callback and state.generation > 0 and callback(Result(toolbox, state))
 
     with spreading(toolbox, n_jobs):
         run(
@@ -140,7 +136,7 @@ def evolve(
         )
     if saved and state.generation % checkpoint_every and state.stop_reason != "interrupted":
         saved.save(state)
-    return Result(toolbox, state, n_jobs)
+    return Result(toolbox, state)
 
 
 def _describe(toolbox: base.Toolbox, state: Run, stats: tools.Statistics | None) -> dict[str, Any]:

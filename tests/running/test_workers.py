@@ -60,7 +60,7 @@ def test_workers_get_each_polynomial_once():
 
 def test_threads_give_the_serial_result(monkeypatch):
     toolbox = lp.make_toolbox(
-        *numeric(rows=9000), lp.Settings(generations=3, max_terms=5, search_rows=None)
+        *numeric(rows=10_000), lp.Settings(generations=3, max_terms=5, search_rows=None)
     )
     serial, fit, threads = outcome(toolbox), Fitter.__call__, set()
     monkeypatch.setattr(
