@@ -39,7 +39,7 @@ def test_links_lead_somewhere():
             target = (page.parent / path).resolve() if path else page
             assert target.exists(), f"{page.name}: {path}"
             if anchor:
-                headings = re.findall(r"^#+ (.*)", PAGES[target], re.M)
+                headings = re.findall(r"^#+ (.*)", PAGES[target].replace("`", ""), re.M)
                 assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
