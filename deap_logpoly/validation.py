@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
 
 from .estimator import LogisticPolynomialClassifier, settings_of, weights_of
-from .inputs import Level, as_frame, read_classes, variable_values
+from .inputs import Level, as_frame, check_lengths, read_classes, variable_values
 from .logistic import Binomial
 from .roc import ROCCurve, check_goal
 from .running import RandomState, draw_seed, make_folds, single_threaded
@@ -93,10 +93,7 @@ def cross_validate_search(
     if threshold:
         check_goal(**threshold)
     frame, events = as_frame(X), read_classes(y, classifier.positive).encode(y)
-    if len(frame) != len(events):
-        raise ValueError(
-            f"X has {len(frame)} rows but y has {len(events)}; the lengths must match."
-        )
+    check_lengths(len(frame), events)
     known, labels = np.flatnonzero(~np.isnan(events)), np.asarray(y, dtype=object).ravel()
     groups = None if groups is None else np.asarray(groups)[known]
     splits = make_folds(cv, events[known], draw_seed(random_state), groups)

@@ -3,7 +3,7 @@
 from ._cells import MISSING_MARKERS, essence, fold, read_numbers, read_text
 from ._frame import Schema, as_frame, find_column
 from ._screening import MAX_COLUMNS
-from ._target import Classes, Label, check_weights, read_classes, read_response
+from ._target import Classes, Label, check_lengths, check_weights, read_classes, read_response
 from ._training import TrainingSet, prepare
 from ._transforms import Transforms
 from ._variables import Level, Missing, Numeric, Variable, is_text, variable_values
@@ -21,6 +21,7 @@ __all__ = [
     "Transforms",
     "Variable",
     "as_frame",
+    "check_lengths",
     "check_weights",
     "essence",
     "find_column",

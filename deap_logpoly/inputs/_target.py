@@ -76,6 +76,12 @@ def read_response(y: Any) -> np.ndarray:
     return response
 
 
+def check_lengths(rows: int, y: np.ndarray) -> None:
+    """Raise `ValueError` unless `y` has one entry for each row."""
+    if len(y) != rows:
+        raise ValueError(f"X has {rows} rows but y has {len(y)}; the lengths must match.")
+
+
 def check_weights(sample_weight: Any, rows: int) -> np.ndarray:
     """Return one finite weight, zero or more, for each row."""
     if sample_weight is None:

@@ -14,7 +14,7 @@ from ._cells import Cells
 from ._frame import Schema, as_frame
 from ._levels import FEWEST_ROWS, known_spellings, learn_levels, merge_spellings
 from ._screening import MAX_COLUMNS, screen
-from ._target import check_weights
+from ._target import check_lengths, check_weights
 from ._transforms import Transforms, learn_numeric
 from ._variables import Missing, Variable
 
@@ -79,8 +79,7 @@ def prepare(
 ) -> TrainingSet:
     """Learn variables from training rows. `y` is numeric, with NaN for rows to leave out."""
     frame, schema = as_frame(X), Schema.of(X)
-    if len(frame) != len(y):
-        raise ValueError(f"X has {len(frame)} rows but y has {len(y)}; the lengths must match.")
+    check_lengths(len(frame), y)
     weights = check_weights(sample_weight, len(y))
     notices = []
     if unknown := np.isnan(y).sum():

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from ..inputs import Label, Variable, check_weights, fold, read_text
+from ..inputs import Label, Variable, check_lengths, check_weights, fold, read_text
 from ..logistic import Binomial, TermColumns
 from ..roc import ROCCurve
 from ..storage import Format, PathLike, write_atomically
@@ -216,8 +216,7 @@ class LogisticPolynomial:
 
     def _outcomes(self, y: Any, sample_weight: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
         events = self._record.classes.encode(y)
-        if len(events) != rows:
-            raise ValueError(f"X has {rows} rows but y has {len(events)}; the lengths must match.")
+        check_lengths(rows, events)
         return np.nan_to_num(events), check_weights(sample_weight, rows) * ~np.isnan(events)
 
     def __eq__(self, other: object) -> bool:

@@ -1,10 +1,11 @@
 """Fitting one polynomial to the search's rows, and judging the fit."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..logistic import Binomial, Design, Family, Fit, Gaussian, TermColumns
+from ..logistic import Design, Family, Fit, Gaussian, TermColumns
 from ..pareto import FittedPolynomial
 from ..polynomial import Polynomial, Term
 from ..roc import Ranker
@@ -18,10 +19,15 @@ class Fitter:
     def __init__(self, values: Any, family: Family, prior: Prior) -> None:
         self.columns = TermColumns(values, family.weights)
         self.family, self.prior = family, prior
-        if isinstance(family, Binomial):
-            self._ranker = Ranker(family.y == 1, family.weights)
-            classes = np.array([family.y, 1 - family.y]) * family.weights
-            self._class_shares = classes / classes.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def _ranker(self) -> Ranker:
+        return Ranker(self.family.y == 1, self.family.weights)
+
+    @cached_property
+    def _class_shares(self) -> np.ndarray:
+        classes = np.array([self.family.y, 1 - self.family.y]) * self.family.weights
+        return classes / classes.sum(axis=1, keepdims=True)
 
     def solve(self, terms: list[Term]) -> tuple[Design, Fit]:
         """Estimate the coefficients of these terms."""
