@@ -1,4 +1,7 @@
-"""Other tools, behind one interface: standardised arrays in, test scores out."""
+"""Other tools, behind one interface: standardised arrays in, test scores out.
+
+Scores are a regression's predictions, one score a row for two classes, or a column for each class.
+"""
 
 import shutil
 import subprocess
@@ -11,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
@@ -58,26 +61,44 @@ def _timed(model, X, y) -> float:
     return time.process_time() - started
 
 
-def _classifier(make: Callable[[int], object]) -> Callable[..., list[Outcome]]:
-    def peer(X, y, X_test, seed):
-        model = make(seed)
+def scores_of(model, X, task: str) -> np.ndarray:
+    """Ask a fitted model for what the task's measure needs."""
+    method = {"binary": "decision_function", "multiclass": "predict_proba"}.get(task, "predict")
+    return getattr(model, method)(X)
+
+
+def _estimator(make: Callable[[str, int], object]) -> Callable[..., list[Outcome]]:
+    def peer(X, y, X_test, seed, task="binary"):
+        model = make(task, seed)
         seconds = _timed(model, X, y)
-        return [Outcome(model.decision_function(X_test), seconds)]
+        return [Outcome(scores_of(model, X_test, task), seconds)]
 
     return peer
 
 
-def _ebm(seed):
-    from interpret.glassbox import ExplainableBoostingClassifier
-
-    return ExplainableBoostingClassifier(outer_bags=2, n_jobs=1, random_state=seed)
+def _linear(task, seed):
+    return LinearRegression() if task == "regression" else LogisticRegression(max_iter=1000)
 
 
-def _svm(seed):
+def _boosting(task, seed):
+    kind = HistGradientBoostingRegressor if task == "regression" else HistGradientBoostingClassifier
+    return kind(
+        learning_rate=0.05, max_leaf_nodes=15, max_iter=2000, early_stopping=True, random_state=seed
+    )
+
+
+def _ebm(task, seed):
+    from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
+
+    kind = ExplainableBoostingRegressor if task == "regression" else ExplainableBoostingClassifier
+    return kind(outer_bags=2, n_jobs=1, random_state=seed)
+
+
+def _svm(task, seed):
     return GridSearchCV(SVC(), {"C": [1, 10, 100]}, scoring="roc_auc", cv=3)
 
 
-def operon(X, y, X_test, seed) -> list[Outcome]:
+def operon(X, y, X_test, seed, task="binary") -> list[Outcome]:
     from pyoperon.sklearn import SymbolicRegressor
 
     model = SymbolicRegressor(
@@ -92,20 +113,26 @@ def operon(X, y, X_test, seed) -> list[Outcome]:
     return [Outcome(np.nan_to_num(model.predict(np.asfortranarray(X_test)).ravel()), seconds)]
 
 
-def _earth(X, y, X_test, seed) -> list[Outcome]:
-    inputs = {"train": pd.DataFrame(X).assign(y=y), "test": pd.DataFrame(X_test)}
+def _earth(X, y, X_test, seed, task="binary") -> list[Outcome]:
+    inputs = {
+        "train": pd.DataFrame(X).assign(y=y),
+        "test": pd.DataFrame(X_test),
+        "task": pd.DataFrame({"task": [task]}),
+    }
     fits, scores = run_r("earth.R", inputs, ["fits", "scores"])
     return [
-        Outcome(scores.iloc[:, i].to_numpy(), fit.seconds, fit.terms, fit.budget)
-        for i, fit in enumerate(fits.itertuples())
+        Outcome(columns.squeeze(), fit.seconds, fit.terms, fit.budget)
+        for columns, fit in zip(
+            np.hsplit(scores.to_numpy(), len(fits)), fits.itertuples(), strict=True
+        )
     ]
 
 
 PEERS = {
-    "logistic": _classifier(lambda seed: LogisticRegression(max_iter=1000)),
-    "boosting": _classifier(lambda seed: HistGradientBoostingClassifier(random_state=seed)),
-    "svm": _classifier(_svm),
-    "ebm": _classifier(_ebm),
+    "linear": _estimator(_linear),
+    "boosting": _estimator(_boosting),
+    "svm": _estimator(_svm),
+    "ebm": _estimator(_ebm),
     "operon": operon,
     "earth": _earth,
 }

@@ -1,123 +1,133 @@
-"""Test AUC and CPU time of the default search and its peers, on one thread."""
+"""Test scores of the default search and its peers, on one thread.
+
+The score is the AUC, the mean AUC of each class against the rest, or R squared. A run replaces the
+saved results of the models that it ran, and keeps those of the others.
+"""
 
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import r2_score, roc_auc_score
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 import deap_logpoly as lp
 
-from ._peers import PEERS, Outcome, encoded, how_to_install
+from ._peers import PEERS, Outcome, encoded, how_to_install, scores_of
 from ._results import machine, panels, parser_for, save_figure, save_table, show
 from ._tables import read_tables, splits
 
 OURS = "deap_logpoly"
 BUDGETS = (2, 3, 5, 7, 10, 15, 20, 30)
-SLOW = ("svm", "ebm", "operon")
+SLOW = ("svm", "operon")
+COLUMNS = ["table", "rows", "split", "model", "budget", "score", "terms", "seconds"]
 
 
-def ours(X, y, X_test, seed) -> list[Outcome]:
-    """Return the chosen model and, for each budget, the member with the best training AUC."""
+def ours(X, y, X_test, seed, task) -> list[Outcome]:
+    """Return the chosen model and, for each budget, the member with the best training score."""
+    kind = lp.PolynomialRegressor if task == "regression" else lp.LogisticPolynomialClassifier
     started = time.process_time()
-    fitted = lp.LogisticPolynomialClassifier(random_state=seed).fit(X, y)
+    fitted = kind(random_state=seed).fit(X, y)
     seconds = time.process_time() - started
+    training = [(score(y, scores_of(model, X, task), task), model) for model in fitted.front_]
     models = {np.nan: fitted.model_}
     for budget in BUDGETS:
-        within = [model for model in fitted.front_ if model.n_terms <= budget]
-        models[budget] = max(within, key=lambda model: model.training_auc)
-    return [Outcome(m.decision_function(X_test), seconds, m.n_terms, b) for b, m in models.items()]
+        within = [pair for pair in training if pair[1].n_terms <= budget]
+        models[budget] = max(within, key=lambda pair: pair[0])[1]
+    return [Outcome(scores_of(m, X_test, task), seconds, m.n_terms, b) for b, m in models.items()]
 
 
-def run(tables, peers: list[str], n_splits: int, slow_splits: int) -> pd.DataFrame:
+def score(y, scores: np.ndarray, task: str) -> float:
+    if task == "regression":
+        return r2_score(y, scores)
+    return roc_auc_score(y if task == "binary" else pd.get_dummies(y), scores)
+
+
+def run(tables, task: str, models: list[str], n_splits: int, slow_splits: int) -> pd.DataFrame:
     rows = []
     for name, table in tqdm(tables.items(), unit="table"):
-        for split, ((X, y), (X_test, y_test)) in enumerate(splits(name, *table, n_splits)):
-            outcomes = {OURS: ours(X, y, X_test, split)}
+        for split, ((X, y), (X_test, y_test)) in enumerate(splits(name, *table, n_splits, task)):
             train, test = encoded(X, X_test)
-            for peer in peers:
-                if peer not in SLOW or split < slow_splits:
-                    outcomes[peer] = PEERS[peer](train, y.to_numpy(), test, split)
-            rows += [
-                (
-                    name,
-                    split,
-                    model,
-                    one.budget,
-                    roc_auc_score(y_test, one.scores),
-                    one.terms,
-                    one.seconds,
+            for model in models:
+                if model in SLOW and split >= slow_splits:
+                    continue
+                outcomes = (
+                    ours(X, y, X_test, split, task)
+                    if model == OURS
+                    else PEERS[model](train, y.to_numpy(), test, split, task)
                 )
-                for model, found in outcomes.items()
-                for one in found
-            ]
-    return pd.DataFrame(
-        rows, columns=["table", "split", "model", "budget", "auc", "terms", "seconds"]
-    )
+                run = name, len(table[1]), split, model
+                rows += [
+                    (*run, one.budget, score(y_test, one.scores, task), one.terms, one.seconds)
+                    for one in outcomes
+                ]
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def mean_by_table(results: pd.DataFrame, value: str, columns: str = "model") -> pd.DataFrame:
-    table = results.pivot_table(value, "table", columns, sort=False)
+def mean_by_table(results: pd.DataFrame, value: str) -> pd.DataFrame:
+    table = results.pivot_table(value, "table", "model", sort=False)
     return pd.concat([table, table.mean().to_frame("mean").T])
 
 
-def report(results: pd.DataFrame, figure_path: Path) -> None:
+def report(results: pd.DataFrame) -> None:
     chosen, budgeted = results[results["budget"].isna()], results.dropna(subset="budget")
     # Models are compared only on the splits that all of them ran.
     shared = chosen[chosen["split"] <= chosen.groupby("model")["split"].max().min()]
     complete = chosen.groupby("model").filter(
         lambda rows: rows["split"].max() == chosen["split"].max()
     )
-    show("Test AUC, all splits", mean_by_table(complete, "auc"))
+    show("Test score, all splits", mean_by_table(complete, "score"), 4)
     if len(shared) < len(chosen):
-        show("Test AUC, the splits that every model ran", mean_by_table(shared, "auc"))
+        show("Test score, the splits that every model ran", mean_by_table(shared, "score"))
     show("Terms", mean_by_table(chosen.dropna(subset="terms"), "terms"), 1)
-    curves = budgeted.pivot_table("auc", "budget", "model")
-    show("Mean test AUC within a budget of terms", curves.T, 4)
-    seconds = mean_by_table(shared, "seconds").drop("mean").sum()
-    show("CPU seconds for one split of every table", seconds, 2)
-    show("Our time as a share of each peer's", seconds[OURS] / seconds.drop(OURS))
+    show("Mean test score within a budget", budgeted.pivot_table("score", "model", "budget"), 4)
 
+
+def draw(results: pd.DataFrame, path: Path) -> None:
+    chosen = results[results["budget"].isna()]
     figure, ax = panels(size=(7.6, 4.8))
-    for model, curve in curves.items():
+    for model, curve in results.pivot_table("score", "budget", "model").items():
         ax.plot(curve.dropna(), "o-", ms=4, label=f"{model}, best within the budget")
-    means = mean_by_table(chosen, "auc").loc["mean"]
+    means = mean_by_table(chosen, "score").loc["mean"]
     terms = chosen.loc[chosen["model"] == OURS, "terms"].mean()
     ax.plot(terms, means[OURS], "*", ms=14, color="C3", label=f"{OURS}, chosen model")
-    for model, auc in means.drop([OURS, "earth"], errors="ignore").items():
-        count = chosen.loc[chosen["model"] == model, "split"].nunique()
-        fewer = count < chosen["split"].nunique()
-        label = f"{model} ({count} of the splits)" if fewer else model
-        ax.axhline(auc, color="0.6", linewidth=0.8, linestyle=":")
-        ax.text(1.01, auc, label, transform=ax.get_yaxis_transform(), fontsize=8, va="center")
+    for model, mean in means.drop([OURS, "earth", *SLOW], errors="ignore").items():
+        ax.axhline(mean, color="0.6", linewidth=0.8, linestyle=":")
+        ax.text(1.01, mean, model, transform=ax.get_yaxis_transform(), fontsize=8, va="center")
     ax.set(xlabel="Terms at most", ylabel=f"Mean test AUC over {results['table'].nunique()} tables")
     ax.legend(frameon=False, loc="center right")
-    save_figure(figure, figure_path)
+    save_figure(figure, path)
 
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, help="CSV tables (default: Ionosphere)")
-    parser.add_argument("--skip", nargs="*", default=["pima_missing"], help="tables to leave out")
-    parser.add_argument("--peers", nargs="*", choices=list(PEERS), default=list(PEERS))
-    parser.add_argument("--splits", type=int, default=5)
-    parser.add_argument("--slow-splits", type=int, default=5, help=f"splits for {', '.join(SLOW)}")
-    parser.add_argument("--name", default="benchmark", help="of the results and the figure")
+    add = parser.add_argument
+    add("folder", nargs="?", type=Path, help="CSV tables (default: Ionosphere)")
+    add("--task", choices=["binary", "multiclass", "regression"], default="binary")
+    add("--skip", nargs="*", default=["pima_missing"], help="tables to leave out")
+    add("--models", nargs="+", choices=[OURS, *PEERS], default=[OURS, "linear", "boosting", "ebm"])
+    add("--splits", type=int, default=5)
+    add("--slow-splits", type=int, default=1, help=f"splits for {' and '.join(SLOW)}")
+    add("--name", default="benchmark", help="of the results; only the default gets a figure")
     arguments = parser.parse_args()
     path = arguments.results / f"{arguments.name}.csv"
     if not arguments.redraw:
-        absent = {peer: hint for peer in arguments.peers if (hint := how_to_install(peer))}
+        absent = {peer: hint for peer in arguments.models if (hint := how_to_install(peer))}
         for peer, hint in absent.items():
             print(f"{peer} is not installed, and is left out: {hint}")
         print(machine())
-        peers = [peer for peer in arguments.peers if peer not in absent]
-        tables = read_tables(arguments.folder, arguments.skip)
+        models = [model for model in arguments.models if model not in absent]
+        tables = read_tables(arguments.folder, arguments.skip, arguments.task)
         with threadpool_limits(1):
-            save_table(run(tables, peers, arguments.splits, arguments.slow_splits), path)
-    report(pd.read_csv(path), arguments.figures / f"{arguments.name}.png")
+            results = run(tables, arguments.task, models, arguments.splits, arguments.slow_splits)
+        if path.exists():
+            results = pd.concat([pd.read_csv(path).query("model not in @models"), results])
+        save_table(results, path)
+    report(pd.read_csv(path))
+    if arguments.name == "benchmark":
+        draw(pd.read_csv(path), arguments.figures / "benchmark.png")
 
 
 if __name__ == "__main__":
