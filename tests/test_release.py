@@ -1,0 +1,109 @@
+"""What the release ab170ff promised: its names, arguments and flags, and the files that it wrote."""
+
+import inspect
+import json
+import re
+import shutil
+from functools import reduce
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import deap_logpoly as lp
+from deap_logpoly.cli import main
+
+RELEASED = Path(__file__).parent / "samples" / "ab170ff"
+INTERFACE = json.loads((RELEASED / "interface.json").read_text())
+X, y = lp.datasets.load_ionosphere()
+
+
+def content(name):
+    return json.loads((RELEASED / name).read_text())["content"]
+
+
+def spelt(parameter):
+    default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
+    return "*" * (parameter.kind == parameter.KEYWORD_ONLY) + parameter.name + default
+
+
+@pytest.mark.parametrize("name", INTERFACE["names"])
+def test_a_released_name_keeps_its_arguments(name):
+    found, released = reduce(getattr, name.split("."), lp), INTERFACE["names"][name]
+    if released:
+        now = [spelt(p) for p in inspect.signature(found).parameters.values() if p.name != "self"]
+        positional = [argument for argument in released if not argument.startswith("*")]
+        assert now[: len(positional)] == positional
+        assert set(released) <= set(now)
+        assert all("=" in argument for argument in set(now) - set(released) - {"goal", "overrides"})
+
+
+@pytest.mark.parametrize("command", INTERFACE["flags"])
+def test_a_released_command_keeps_its_flags(command, capsys):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    assert set(INTERFACE["flags"][command]) <= set(re.findall(r"--[\w-]+", capsys.readouterr().out))
+
+
+@pytest.mark.parametrize("terms", range(1, 13))
+def test_a_released_front_scores_the_same_here_and_in_its_export(terms, capsys, tmp_path):
+    rows = pd.read_csv(RELEASED / "credit.rows.csv", float_precision="round_trip")
+    main(["export", str(RELEASED / "credit.front.json"), f"--terms={terms}", "--format=json"])
+    (tmp_path / "member.json").write_text(capsys.readouterr().out)
+    model, module = lp.LogisticPolynomial.load(tmp_path / "member.json"), {}
+    exec(model.to_python(), module)
+    expected = pytest.approx(rows[f"probability_{terms}"].tolist(), abs=1e-12)
+    assert model.predict_proba(rows)[:, 1].tolist() == expected
+    assert [module["predict_proba"](row) for row in rows.to_dict("records")] == expected
+
+
+def test_a_released_model_opens_whole():
+    model = lp.LogisticPolynomial.load(RELEASED / "credit.model.json")
+    (stored,) = content("credit.model.json")
+    table, formula = model.coefficient_table(), stored["formula"]
+    assert table["coefficient"].tolist() == [formula["intercept"], *formula["coefficients"]]
+    assert table["standard_error"].tolist() == stored["statistics"]["standard_errors"]
+    assert (model.event, model.threshold) == ("Status = bad", 0.5)
+    assert (model.size, model.criterion) == (stored["size"], stored["criterion"])
+    assert (model.training_auc, list(model.notices)) == (
+        stored["statistics"]["auc"],
+        stored["notices"],
+    )
+    assert "Income' = ln(1 + clip(Income, 37, 352)/3.8) - 3.52" in str(model)
+    assert "a missing Income is filled with 125" in model.to_text()
+
+
+TOOLBOXES = {
+    "default": lambda: lp.make_toolbox(X, y),
+    "paper": lambda: lp.make_toolbox(
+        X.iloc[:, :10], y, lp.Settings.paper(solver="newton", population_size=20)
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TOOLBOXES)
+def test_a_released_checkpoint_opens_whole_and_goes_on(name, tmp_path):
+    path = shutil.copy(RELEASED / f"{name}.checkpoint.json", tmp_path)
+    stored, toolbox = content(f"{name}.checkpoint.json"), TOOLBOXES[name]()
+    result = lp.evolve(toolbox, generations=3, random_state=0, checkpoint=path)
+    assert result.logbook == stored["logbook"]
+    for trees, part in ((result.population, "population"), (toolbox.archive, "halloffame")):
+        assert [" ".join(node.name for node in tree) for tree in trees] == stored[part]
+    with pytest.raises(ValueError, match="differs in data"):
+        lp.evolve(lp.make_toolbox(X[1:], y[1:], toolbox.settings), checkpoint=path)
+    assert lp.evolve(toolbox, generations=5, random_state=0, checkpoint=path).generation == 5
+
+
+def test_a_released_classifier_checkpoint_goes_on(tmp_path):
+    path = shutil.copy(RELEASED / "classifier.checkpoint.json", tmp_path)
+    classifier = lp.LogisticPolynomialClassifier(generations=5, random_state=0, checkpoint=path)
+    logbook = classifier.fit(X, y).logbook_
+    assert (len(logbook), logbook[:4]) == (6, content("classifier.checkpoint.json")["logbook"])
+
+
+def test_a_released_study_returns_its_runs_without_running_them(tmp_path):
+    store, stored = shutil.copy(RELEASED / "study.json", tmp_path), content("study.json")["runs"]
+    results = lp.compare(
+        {"default": lp.make_toolbox}, {"ionosphere": (X, y)}, seeds=[0, 1], max_fits=60, store=store
+    )
+    assert results[list(stored[0])].to_dict("records") == stored  # The seconds, too.
