@@ -4,8 +4,20 @@ Start from `LogisticPolynomialClassifier`, or from `make_toolbox` and `evolve`.
 """
 
 from . import datasets, desirability, feature_selection, plots
-from .comparison import compare, paired_intervals
-from .estimator import LogisticPolynomialClassifier
+from .estimators import LogisticPolynomialClassifier
+from .evidence import cross_validate_search
+from .evolution import (
+    cxTerms,
+    evolve,
+    genTerms,
+    make_regression_toolbox,
+    make_toolbox,
+    mutAddTerm,
+    mutChangeFactor,
+    mutDropTerm,
+    mutSwapTerm,
+    mutTerms,
+)
 from .model import LogisticPolynomial, RegressionPolynomial, choose_model
 from .pareto import (
     Archive,
@@ -21,21 +33,9 @@ from .polynomial import Polynomial
 from .report import html_report
 from .roc import ROCCurve
 from .running import DaskMap
-from .search import (
-    Settings,
-    cxTerms,
-    evolve,
-    genTerms,
-    make_regression_toolbox,
-    make_toolbox,
-    mutAddTerm,
-    mutChangeFactor,
-    mutDropTerm,
-    mutSwapTerm,
-    mutTerms,
-)
+from .search import Settings
+from .studies import compare, paired_intervals
 from .trees import genUniformSize
-from .validation import cross_validate_search
 
 __version__ = "0.1.0"
 

@@ -19,7 +19,7 @@ def ionosphere10() -> Table:
 def read_tables(
     folder: Path | None, skip: Sequence[str] = (), task: str = "binary"
 ) -> dict[str, Table]:
-    """Read each CSV file, with its last column as the target. Ionosphere also gives its first ten."""
+    """Read each CSV file; its last column is the target. Ionosphere also gives its first ten."""
     tables = {"ionosphere": lp.datasets.load_ionosphere()} if folder is None else {}
     for path in sorted(folder.glob("*.csv")) if folder else ():
         X = pd.read_csv(path)

@@ -1,4 +1,4 @@
-"""What the release ab170ff promised: its names, arguments and flags, and the files that it wrote."""
+"""What the release ab170ff promised: its names, arguments and flags, and its stored files."""
 
 import inspect
 import json
@@ -47,7 +47,7 @@ def test_a_released_command_keeps_its_flags(command, capsys):
 
 @pytest.mark.parametrize("terms", range(1, 13))
 def test_a_released_front_scores_the_same_here_and_in_its_export(terms, capsys, tmp_path):
-    rows = pd.read_csv(RELEASED / "credit.rows.csv", float_precision="round_trip")
+    rows = pd.read_csv(RELEASED / "credit.rows.csv")
     main(["export", str(RELEASED / "credit.front.json"), f"--terms={terms}", "--format=json"])
     (tmp_path / "member.json").write_text(capsys.readouterr().out)
     model, module = lp.LogisticPolynomial.load(tmp_path / "member.json"), {}

@@ -5,7 +5,7 @@ import argparse
 from sklearn.model_selection import train_test_split
 
 from ..datasets import load_ionosphere
-from ..estimator import LogisticPolynomialClassifier
+from ..estimators import LogisticPolynomialClassifier
 from ..report import front_table
 from ._output import INTERRUPTED, front_text
 

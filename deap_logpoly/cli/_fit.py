@@ -10,15 +10,16 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-from ..estimator import LogisticPolynomialClassifier
-from ..inputs import read_classes, read_numbers
+from ..estimators import LogisticPolynomialClassifier
+from ..evidence import Validation, cross_validate_search
 from ..model import LogisticPolynomial, models_json
 from ..report import front_table, html_report
 from ..roc import ROCCurve, check_goal
 from ..running import draw_seed, make_folds
 from ..search import Settings
 from ..storage import write_together
-from ..validation import Validation, cross_validate_search
+from ..tables import read_numbers
+from ..variables import read_classes
 from ._fit_arguments import add_arguments
 from ._output import INTERRUPTED, front_text, tell
 from ._tables import Table

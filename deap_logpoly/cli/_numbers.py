@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ..inputs import MISSING_MARKERS
+from ..tables import MISSING_MARKERS
 
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'"
 _MINUS = "\N{MINUS SIGN}"

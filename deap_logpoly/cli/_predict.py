@@ -10,7 +10,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ..inputs import is_text, read_numbers
+from ..tables import read_numbers
+from ..variables import is_text
 from ._model_argument import add_model_arguments, load_model
 from ._output import as_text, tell
 from ._tables import Table, add_table_arguments

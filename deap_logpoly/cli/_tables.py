@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..inputs import MAX_COLUMNS, essence, find_column
+from ..tables import MAX_COLUMNS, essence, find_column
 from . import _files
 from ._numbers import DecimalMark
 

@@ -18,8 +18,8 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..desirability import LargerIsBetter, Overall, SmallerIsBetter
-from ..inputs import read_classes
 from ..running import Plan, RandomState, Run, Stopping, draw_seed, make_folds, run
+from ..variables import read_classes
 from ._genetics import SubsetEvaluator, mutAddOrDrop, random_subset, selElitist
 from ._scoring import AnyScorer, Folds, make_scorer
 

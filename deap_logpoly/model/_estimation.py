@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..inputs import Schema, Variable
-from ..logistic import Binomial, Design, Fit, diverging
+from ..glm import Binomial, Design, Fit, diverging
 from ..polynomial import Term
 from ..roc import ROCCurve
+from ..tables import Schema
+from ..variables import Variable
 from ._record import Formula, Statistics
 
 _PRINTING_ERROR = 1e-4

@@ -1,7 +1,7 @@
 """A model as LaTeX, for a document that loads amsmath."""
 
-from ..inputs import Level, Missing, Numeric, Variable
 from ..polynomial import powers
+from ..variables import Level, Missing, Numeric, Variable
 from ._record import Record
 from ._text import exact, minus, signed_parts
 

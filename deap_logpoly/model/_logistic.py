@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from ..inputs import Label, Variable, check_lengths, check_weights, fold, read_text
-from ..logistic import Binomial, TermColumns
+from ..glm import Binomial, TermColumns
 from ..roc import ROCCurve
 from ..storage import Format, PathLike, write_atomically
+from ..tables import fold, read_text
+from ..variables import Label, Variable, check_lengths, check_weights
 from . import _latex, _python, _sql, _summary, _sympy, _text
 from ._estimation import estimate_formula, estimate_statistics
 from ._record import Record

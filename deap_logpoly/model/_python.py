@@ -1,6 +1,7 @@
 """A model as a Python module that needs only the standard library."""
 
-from ..inputs import MISSING_MARKERS, Level, Missing, Variable
+from ..tables import MISSING_MARKERS
+from ..variables import Level, Missing, Variable
 from ._record import Record
 from ._text import minus, signed_parts
 

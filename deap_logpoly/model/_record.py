@@ -7,8 +7,9 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from ..inputs import Classes, Schema, Variable, is_text, variable_values
 from ..polynomial import Term
+from ..tables import Schema
+from ..variables import Classes, Variable, is_text, variable_values
 
 _HUGE = 1e150
 """Where a term saturates, so that an absurd input still gives a finite score."""

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from ..inputs import MISSING_MARKERS, Level, Missing, Numeric, Variable
 from ..polynomial import powers
+from ..tables import MISSING_MARKERS
+from ..variables import Level, Missing, Numeric, Variable
 from ._record import Formula
 from ._text import minus, signed_parts
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ..inputs import Numeric
+from ..variables import Numeric
 from ._record import Formula, Record
 from ._text import scoring_rule, term_names
 

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from ..inputs import Numeric
+from ..variables import Numeric
 from ._record import Formula
 from ._text import variable_name
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from scipy.special import expit
 
-from ..inputs import Level, Missing, Numeric, Variable
 from ..polynomial import powers
+from ..variables import Level, Missing, Numeric, Variable
 from ._record import Formula, Record
 
 _LINE = 100

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from operator import mul
-from typing import Any, NamedTuple
+from typing import Any, Protocol
 
 import numpy as np
 from deap import base
@@ -14,27 +14,19 @@ from ..polynomial import Polynomial
 from ..roc import ROCCurve
 
 
-class FittedPolynomial(NamedTuple):
-    """What one fit tells about a polynomial, whichever tree it came from.
+class Fitted(Protocol):
+    """What selection reads of a polynomial's fit. The search's `Candidate` describes the fields."""
 
-    Attributes
-    ----------
-    coefficients
-        For the intercept and the standardised terms, in the order of ``polynomial.ordered()``.
-    performance
-        The AUC, or a regression's mean squared error.
-    criterion
-        The penalised deviance that ranks models of one size; lower is better.
-    rates
-        Sensitivity and specificity at a probability of one half.
-    """
-
-    polynomial: Polynomial
-    coefficients: np.ndarray
-    performance: float
-    criterion: float
-    roc: ROCCurve | None = None
-    rates: tuple[float, float] = (0.0, 0.0)
+    @property
+    def polynomial(self) -> Polynomial: ...
+    @property
+    def performance(self) -> float: ...
+    @property
+    def criterion(self) -> float: ...
+    @property
+    def roc(self) -> Any: ...
+    @property
+    def rates(self) -> tuple[float, float]: ...
 
 
 class Evaluation(tuple[float, float]):
@@ -43,10 +35,10 @@ class Evaluation(tuple[float, float]):
     DEAP assigns it to ``fitness.values``, perhaps after a trip from another process.
     """
 
-    fit: FittedPolynomial
+    fit: Fitted
     tolerance: float
 
-    def __new__(cls, fit: FittedPolynomial, size: float, tolerance: float) -> Evaluation:
+    def __new__(cls, fit: Fitted, size: float, tolerance: float) -> Evaluation:
         self = super().__new__(cls, (fit.performance, size))
         self.fit, self.tolerance = fit, tolerance
         return self
@@ -155,7 +147,7 @@ class ErrorFitness(_CarryingFitness):
     weights = (-1.0, -1.0)
 
 
-def fit_of(individual: Any) -> FittedPolynomial | None:
+def fit_of(individual: Any) -> Fitted | None:
     """Return the fit that an individual's fitness carries, if there is one."""
     evaluation = getattr(individual.fitness, "evaluation", None)
     return evaluation.fit if evaluation else None

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..inputs import Level, Missing, as_frame, find_column, is_text, read_numbers
 from ..model import LogisticPolynomial
 from ..roc import ROCCurve
+from ..tables import as_frame, find_column, read_numbers
+from ..variables import Level, Missing, is_text
 from ._axes import axes, literal
 
 if TYPE_CHECKING:

@@ -10,10 +10,11 @@ import jinja2
 import numpy as np
 
 from .. import plots
-from ..inputs import Classes, as_frame
+from ..evidence import Validation
 from ..model import LogisticPolynomial
 from ..roc import ROCCurve
-from ..validation import Validation
+from ..tables import as_frame
+from ..variables import Classes
 from ._front_table import front_table
 
 _MODELS = {"polynomial": "This search", "logistic": "Logistic regression"}

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from ..logistic import Gaussian
-from ..pareto import Evaluation, FittedPolynomial
+from ..glm import Gaussian
+from ..pareto import Evaluation
 from ..polynomial import Polynomial
-from ._fitting import Fitter
+from ._fitting import Candidate, Fitter
 from ._grammar import Grammar
 
 _CACHE_BYTES = 192 * 2**20
@@ -34,7 +34,7 @@ class Evaluator:
     def reset(self, fits: int = 0, remembered: Iterable[int] = ()) -> None:
         """Empty the cache. Polynomials with a `remembered` hash will not count as new fits."""
         self.fits = fits
-        self._cache: dict[int, FittedPolynomial | None] = dict.fromkeys(remembered)
+        self._cache: dict[int, Candidate | None] = dict.fromkeys(remembered)
 
     def remembered(self) -> list[int]:
         """List the hashes of the cached polynomials, oldest first."""
@@ -62,7 +62,7 @@ class Evaluator:
 
     def fitted(
         self, polynomials: Iterable[Polynomial], map_: Callable[..., Iterable[Any]] = map
-    ) -> dict[Polynomial, FittedPolynomial]:
+    ) -> dict[Polynomial, Candidate]:
         """Look up or make the fits of some polynomials."""
         fits, new = {}, []
         for polynomial in dict.fromkeys(polynomials):

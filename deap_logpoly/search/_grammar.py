@@ -5,8 +5,9 @@ from itertools import combinations
 from numbers import Integral
 from typing import Any
 
-from ..inputs import Level, Missing, Numeric, TrainingSet, find_column, fold
 from ..polynomial import Polynomial, Term, TooLargeError, product
+from ..tables import find_column, fold
+from ..variables import Level, Missing, Numeric, TrainingSet
 from ._settings import Column, Settings
 
 _MOST_REPAIRS = 10_000

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from deap import gp
 
-from ..logistic import Forecast, screen_products
-from ..pareto import FittedPolynomial, fit_of
+from ..glm import Forecast, screen_products
+from ..pareto import fit_of
 from ..polynomial import Polynomial, Term, product
 from ..running import single_threaded
 from ._evaluation import Evaluator
+from ._fitting import Candidate
 
 _SHORTLIST = 64
 """How many screened candidates get the exact score test."""
@@ -101,7 +102,7 @@ class Guide:
                 column *= factors[index]
         return columns
 
-    def _rank(self, fit: FittedPolynomial) -> Moves:
+    def _rank(self, fit: Candidate) -> Moves:
         prior, family = self._fitter.prior, self._fitter.family
         terms = fit.polynomial.ordered()
         design = self._fitter.columns.design(terms).matrix

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..inputs import Classes, TrainingSet
-from ..logistic import Family, Gaussian
+from ..glm import Family, Gaussian
 from ..model import (
     DEFAULT_CUTOFF,
     LogisticPolynomial,
@@ -15,6 +14,7 @@ from ..model import (
     estimate_statistics,
 )
 from ..running import single_threaded
+from ..variables import Classes, TrainingSet
 from ._fitting import Fitter
 from ._grammar import Grammar
 from ._prior import Prior

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc
 from scipy.stats import false_discovery_control
 
-from ..logistic import Family, Fit, TermColumns
+from ..glm import Family, Fit, TermColumns
 from ..polynomial import Term
 
 _POWER_SHARE = 0.3

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
-from ..logistic import SOLVERS
+from ..glm import SOLVERS
 from ..pareto import DISTANCES
 from ..running import ALGORITHMS, Plan
 

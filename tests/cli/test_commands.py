@@ -96,7 +96,7 @@ def test_users_text_stays_text_in_the_report_and_the_csv(command, table):
     ],
 )
 def test_bad_arguments_are_refused_before_the_search(command, table, monkeypatch, argument, cause):
-    monkeypatch.delattr("deap_logpoly.estimator.evolve")
+    monkeypatch.delattr("deap_logpoly.estimators._classifier.evolve")
     table.to_csv("t.csv", index=False)
     code, _, err = command(*FIT, argument)
     assert code == 1
@@ -108,7 +108,7 @@ def test_ctrl_c_keeps_the_front_and_the_earlier_output(command, table, monkeypat
     command(*FIT, "--no-cv")
     before = contents("out")
     monkeypatch.setattr(
-        "deap_logpoly.search._toolbox.selNichedPareto",
+        "deap_logpoly.evolution._toolbox.selNichedPareto",
         lambda *_, **__: signal.raise_signal(signal.SIGINT),
     )
     assert command(*FIT)[0] == 130

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import recall_score
 
 import deap_logpoly as lp
-from deap_logpoly.pareto import Evaluation, FittedPolynomial
+from deap_logpoly.pareto import Evaluation
+from deap_logpoly.search._fitting import Candidate
 
 from ..tables import evaluated, individual
 
@@ -18,7 +19,7 @@ def fitness(table, size, number=0):
     """Make a fitness whose table of eq. 8 is `table`."""
     y = np.repeat([0, 1], [1000, len(table)])
     roc = lp.ROCCurve.from_scores(y, np.r_[np.arange(1000), np.asarray(table) - 0.5])
-    fit = FittedPolynomial(lp.Polynomial([(number,)]), np.zeros(2), roc.auc, 0.0, roc)
+    fit = Candidate(lp.Polynomial([(number,)]), np.zeros(2), roc.auc, 0.0, roc)
     return lp.ROCFitness(Evaluation(fit, size, 0.05))
 
 

@@ -115,7 +115,7 @@ def test_memory_levels_off_over_2000_generations(monkeypatch):
     monkeypatch.setattr("deap_logpoly.search._evaluation._MOST_CACHED", 100)
     monkeypatch.setattr("deap_logpoly.search._guide._MOST_CACHED", 50)
     monkeypatch.setattr("deap_logpoly.search._grammar._MOST_REPAIRS", 100)
-    monkeypatch.setattr("deap_logpoly.logistic._design._MOST_CACHED", 64)
+    monkeypatch.setattr("deap_logpoly.glm._design._MOST_CACHED", 64)
     settings = lp.Settings(population_size=4, generations=2000, max_terms=6)
     toolbox, used = lp.make_toolbox(*numeric(rows=200, columns=30), settings), {}
 

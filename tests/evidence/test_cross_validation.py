@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 
 import deap_logpoly as lp
 
-from .tables import numeric
+from ..tables import numeric
 
 SEARCH = lp.LogisticPolynomialClassifier(generations=3, max_terms=8, random_state=0)
 

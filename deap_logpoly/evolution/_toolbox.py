@@ -7,29 +7,21 @@ from typing import Any
 import numpy as np
 from deap import base, gp
 
-from ..inputs import (
-    Label,
-    Schema,
-    TrainingSet,
-    Transforms,
-    essence,
-    prepare,
-    read_classes,
-    read_response,
-)
-from ..logistic import Binomial, Family, Gaussian
+from ..glm import Binomial, Family, Gaussian
 from ..model import variable_name
 from ..pareto import Archive, ErrorFitness, NearestNeighbours, ROCFitness, selNichedPareto
 from ..running import single_threaded
+from ..search._evaluation import Evaluator
+from ..search._fitting import Fitter
+from ..search._grammar import Grammar, column_name
+from ..search._guide import Guide
+from ..search._models import ModelMaker
+from ..search._prior import Prior
+from ..search._settings import Settings
+from ..tables import Schema, essence
 from ..trees import Individual, genUniformSize, make_pset, within_caps
-from ._evaluation import Evaluator
-from ._fitting import Fitter
-from ._grammar import Grammar, column_name
-from ._guide import Guide
-from ._models import ModelMaker
+from ..variables import Label, TrainingSet, Transforms, prepare, read_classes, read_response
 from ._operators import cxTerms, genTerms, mutTerms
-from ._prior import Prior
-from ._settings import Settings
 
 _INITIAL_TERMINALS = 18
 """M in section 4.1. The paper's largest tree has 35 nodes, and so 18 terminals."""

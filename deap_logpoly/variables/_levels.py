@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from ._cells import essence, fold
+from ..tables import essence, fold
 from ._variables import Level
 
 FEWEST_ROWS = 5

@@ -13,11 +13,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from .inputs import Label, check_weights, read_classes
-from .model import choose_model
-from .running import RandomState
-from .search import Result, Settings, evolve, make_toolbox
-from .storage import PathLike
+from ..evolution import Result, evolve, make_toolbox
+from ..model import choose_model
+from ..running import RandomState
+from ..search import Settings
+from ..storage import PathLike
+from ..variables import Label, check_weights, read_classes
 
 _SHORTCUTS = (
     "max_terms",

@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from ._cells import Cells, numbers_in, read_numbers, read_text
-
-MAX_COLUMNS = 20_000
+from ..tables import MAX_COLUMNS, Cells, numbers_in, read_numbers, read_text
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d.*"

@@ -15,12 +15,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
 
-from .estimator import LogisticPolynomialClassifier, settings_of, weights_of
-from .inputs import Level, as_frame, check_lengths, read_classes, variable_values
-from .logistic import Binomial
-from .roc import ROCCurve, check_goal
-from .running import RandomState, draw_seed, make_folds, single_threaded
-from .search import Settings, training_set
+from ..estimators import LogisticPolynomialClassifier, settings_of, weights_of
+from ..evolution import training_set
+from ..glm import Binomial
+from ..roc import ROCCurve, check_goal
+from ..running import RandomState, draw_seed, make_folds, single_threaded
+from ..search import Settings
+from ..tables import as_frame
+from ..variables import Level, check_lengths, read_classes, variable_values
 
 _BASELINE_CELLS = 20_000_000
 """On a larger table, logistic regression is fitted to a sample of the rows."""

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias, TypeVar
 from deap import gp
 
 from ..polynomial import Polynomial, Term, product
+from ..search._guide import Guide
 from ..trees import tree_of
-from ._guide import Guide
 
 T = TypeVar("T")
 Tree: TypeAlias = gp.PrimitiveTree

@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import deap_logpoly as lp
 
-from .tables import loans, numeric
+from ..tables import loans, numeric
 
 
 def quick(**parameters):

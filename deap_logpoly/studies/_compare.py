@@ -17,9 +17,9 @@ from scipy import stats
 from sklearn.model_selection import train_test_split
 from tqdm import tqdm
 
-from .model import LogisticPolynomial
-from .search import evolve, identity_of
-from .storage import Format, PathLike, write_atomically
+from ..evolution import evolve, identity_of
+from ..model import LogisticPolynomial
+from ..storage import Format, PathLike, write_atomically
 
 Variant = Callable[[Any, Any], base.Toolbox]
 

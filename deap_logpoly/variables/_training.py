@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 from pandas.util import hash_array
 
-from ._cells import Cells
-from ._frame import Schema, as_frame
+from ..tables import MAX_COLUMNS, Cells, Schema, as_frame
 from ._levels import FEWEST_ROWS, known_spellings, learn_levels, merge_spellings
-from ._screening import MAX_COLUMNS, screen
+from ._screening import screen
 from ._target import check_lengths, check_weights
 from ._transforms import Transforms, learn_numeric
 from ._variables import Missing, Variable

@@ -9,7 +9,7 @@ from sklearn.model_selection import train_test_split
 
 import deap_logpoly as lp
 
-SAMPLE = Path(__file__).parent / "samples" / "study-1.json"
+SAMPLE = Path(__file__).parent.parent / "samples" / "study-1.json"
 
 
 def variant(**overrides):

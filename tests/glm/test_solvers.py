@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 from sklearn.linear_model import LogisticRegression
 
-from deap_logpoly.logistic import Binomial, Forecast, Gaussian, TermColumns, diverging
+from deap_logpoly.glm import Binomial, Forecast, Gaussian, TermColumns, diverging
 
 from ..tables import numeric
 

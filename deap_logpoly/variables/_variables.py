@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from ._cells import Cells, fold, read_numbers, read_text
+from ..tables import Cells, fold, read_numbers, read_text
 
 
 @dataclass(frozen=True)

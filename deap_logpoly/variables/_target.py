@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from ._cells import essence, numbers_in, read_numbers, read_text
+from ..tables import essence, numbers_in, read_numbers, read_text
 
 Label = bool | int | float | str
 

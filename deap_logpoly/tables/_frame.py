@@ -13,6 +13,8 @@ from scipy.sparse import issparse
 
 from ._cells import essence
 
+MAX_COLUMNS = 20_000
+
 
 def as_frame(X: Any) -> pd.DataFrame:
     """View `X` as a DataFrame with text names. Numbered columns become x1, x2 and so on."""

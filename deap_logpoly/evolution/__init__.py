@@ -1,0 +1,30 @@
+"""The polynomial search in DEAP's terms: the toolbox, the term operators and `evolve`."""
+
+from ._evolve import Result, evolve
+from ._operators import (
+    cxTerms,
+    genTerms,
+    mutAddTerm,
+    mutChangeFactor,
+    mutDropTerm,
+    mutSwapTerm,
+    mutTerms,
+)
+from ._resuming import identity_of
+from ._toolbox import make_regression_toolbox, make_toolbox, training_set
+
+__all__ = [
+    "Result",
+    "cxTerms",
+    "evolve",
+    "genTerms",
+    "identity_of",
+    "make_regression_toolbox",
+    "make_toolbox",
+    "mutAddTerm",
+    "mutChangeFactor",
+    "mutDropTerm",
+    "mutSwapTerm",
+    "mutTerms",
+    "training_set",
+]
