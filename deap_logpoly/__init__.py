@@ -1,78 +1,11 @@
-"""Short logistic polynomial classifiers, evolved with DEAP (Hunter, 2002).
+"""Short polynomial models, evolved with DEAP (Hunter, 2002).
 
-Start from `LogisticPolynomialClassifier`, or from `make_toolbox` and `evolve`.
+Start from `LogisticPolynomialClassifier`, or from `make_toolbox` and `evolve`. The public names are
+listed in ``__init__.pyi``, and each is imported when it is first used.
 """
 
-from . import datasets, desirability, feature_selection, plots
-from .estimators import LogisticPolynomialClassifier
-from .evidence import cross_validate_search
-from .evolution import (
-    cxTerms,
-    evolve,
-    genTerms,
-    make_regression_toolbox,
-    make_toolbox,
-    mutAddTerm,
-    mutChangeFactor,
-    mutDropTerm,
-    mutSwapTerm,
-    mutTerms,
-)
-from .model import LogisticPolynomial, RegressionPolynomial, choose_model
-from .pareto import (
-    Archive,
-    AUCFitness,
-    ErrorFitness,
-    NearestNeighbours,
-    NicheCount,
-    ROCFitness,
-    ThresholdFitness,
-    selNichedPareto,
-)
-from .polynomial import Polynomial
-from .report import html_report
-from .roc import ROCCurve
-from .running import DaskMap
-from .search import Settings
-from .studies import compare, paired_intervals
-from .trees import genUniformSize
+import lazy_loader
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "AUCFitness",
-    "Archive",
-    "DaskMap",
-    "ErrorFitness",
-    "LogisticPolynomial",
-    "LogisticPolynomialClassifier",
-    "NearestNeighbours",
-    "NicheCount",
-    "Polynomial",
-    "ROCCurve",
-    "ROCFitness",
-    "RegressionPolynomial",
-    "Settings",
-    "ThresholdFitness",
-    "choose_model",
-    "compare",
-    "cross_validate_search",
-    "cxTerms",
-    "datasets",
-    "desirability",
-    "evolve",
-    "feature_selection",
-    "genTerms",
-    "genUniformSize",
-    "html_report",
-    "make_regression_toolbox",
-    "make_toolbox",
-    "mutAddTerm",
-    "mutChangeFactor",
-    "mutDropTerm",
-    "mutSwapTerm",
-    "mutTerms",
-    "paired_intervals",
-    "plots",
-    "selNichedPareto",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -3,8 +3,8 @@
 import json
 import os
 import secrets
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -44,13 +44,15 @@ def write_together(texts: Mapping[Path, str]) -> None:
 class Format(Generic[T]):
     """A JSON file of the form ``{"format": ..., "version": ..., "content": ...}``.
 
-    The content is checked against the annotations of `schema` when it is read.
+    The content is checked against the annotations of `schema` when it is read. `earlier` gives
+    each older version's schema, and the function that turns its content into today's.
     """
 
     name: str
     version: int
     schema: type[T]
     max_megabytes: int
+    earlier: Mapping[int, tuple[Any, Callable[[Any], T]]] = field(default_factory=dict)
 
     @cached_property
     def _adapter(self) -> TypeAdapter[T]:
@@ -76,7 +78,11 @@ class Format(Generic[T]):
                 path.read_text(encoding="utf-8-sig")
             )
             self._check_header(document, path)
-            return self._adapter.validate_json(json.dumps(document.get("content")), strict=True)
+            content = json.dumps(document.get("content"))
+            if document["version"] == self.version:
+                return self._adapter.validate_json(content, strict=True)
+            schema, upgrade = self.earlier[document["version"]]
+            return upgrade(TypeAdapter(schema).validate_json(content, strict=True))
         except UnicodeDecodeError:
             problem = "it is not UTF-8 text"
         except ValidationError as error:

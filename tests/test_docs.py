@@ -46,5 +46,5 @@ def test_links_lead_somewhere():
 def test_the_reference_lists_every_public_name():
     modules = (lp, lp.datasets, lp.desirability, lp.feature_selection, lp.plots)
     names = [name for module in modules for name in module.__all__]
-    names += [name for name in vars(lp.LogisticPolynomial) if not name.startswith("_")]
+    names += [name for name in dir(lp.LogisticPolynomial) if not name.startswith("_")]
     assert [name for name in names if f"`{name}" not in PAGES[ROOT / "docs" / "api.md"]] == []

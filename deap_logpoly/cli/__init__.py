@@ -1,4 +1,7 @@
-"""The ``deap-logpoly`` command: arguments, table files and exit codes."""
+"""The ``deap-logpoly`` command: arguments and exit codes.
+
+A command imports the library only when it runs, so that ``--help`` answers at once.
+"""
 
 from ._main import main
 

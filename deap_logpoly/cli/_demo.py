@@ -2,11 +2,6 @@
 
 import argparse
 
-from sklearn.model_selection import train_test_split
-
-from ..datasets import load_ionosphere
-from ..estimators import LogisticPolynomialClassifier
-from ..report import front_table
 from ._output import INTERRUPTED, front_text
 
 
@@ -16,6 +11,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from sklearn.model_selection import train_test_split
+
+    from ..datasets import load_ionosphere
+    from ..estimators import LogisticPolynomialClassifier
+    from ..report import front_table
+
     X, y = load_ionosphere()
     X, X_test, y, y_test = train_test_split(
         X.iloc[:, :10], y, train_size=200, stratify=y, random_state=arguments.seed

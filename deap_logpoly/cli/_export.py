@@ -2,24 +2,21 @@
 
 import argparse
 
-from ..model import LogisticPolynomial, models_json
 from ._model_argument import add_model_arguments, load_model
 
-_FORMATS = {
-    "text": LogisticPolynomial.to_text,
-    "summary": LogisticPolynomial.summary,
-    "latex": LogisticPolynomial.to_latex,
-    "sql": LogisticPolynomial.to_sql,
-    "python": LogisticPolynomial.to_python,
-    "json": lambda model: models_json([model]),
-}
+_FORMATS = ("text", "summary", "latex", "sql", "python", "json")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
-    parser.add_argument("--format", choices=list(_FORMATS), default="text", help="default: text")
+    parser.add_argument("--format", choices=_FORMATS, default="text", help="default: text")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    print(_FORMATS[arguments.format](load_model(arguments)).rstrip("\n"))
+    from ..model import models_json
+
+    model = load_model(arguments)
+    others = {"summary": model.summary, "json": lambda: models_json([model])}
+    write = others.get(arguments.format) or getattr(model, f"to_{arguments.format}")
+    print(write().rstrip("\n"))
     return 0

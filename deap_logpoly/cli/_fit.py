@@ -1,86 +1,92 @@
 """Search a table for a formula, cross-validate the search, and write the model and a report."""
 
 import argparse
-import tempfile
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from sklearn.model_selection import train_test_split
-
-from ..estimators import LogisticPolynomialClassifier
-from ..evidence import Validation, cross_validate_search
-from ..model import LogisticPolynomial, models_json
-from ..report import front_table, html_report
-from ..roc import ROCCurve, check_goal
-from ..running import draw_seed, make_folds
-from ..search import Settings
-from ..storage import write_together
-from ..tables import read_numbers
-from ..variables import read_classes
-from ._fit_arguments import add_arguments
 from ._output import INTERRUPTED, front_text, tell
-from ._tables import Table
+from ._table_arguments import add_table_arguments
 
-__all__ = ["add_arguments", "run"]
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--target", required=True, metavar="COLUMN", help="the column with the two classes")
+    add("--positive", metavar="LABEL", help="the event (the label that sorts last)")
+    add("--seed", type=int, default=0, metavar="N", help="one seed gives one result (0)")
+    add("--out", type=Path, default=Path("logpoly-out"), metavar="DIR", help="(logpoly-out)")
+    add_table_arguments(parser)
+
+    add = parser.add_argument_group("the formula").add_argument
+    repeated: dict = {"action": "append", "default": [], "metavar": "COLUMN"}
+    add("--max-terms", type=int, metavar="N", help="(30)")
+    add("--max-degree", type=int, metavar="N", help="(6)")
+    add("--ignore", **repeated, help="never use this column; may be repeated, like the next three")
+    add("--categorical", **repeated, help="read this column as levels, even if they are numbers")
+    add("--require", nargs="+", **repeated, help="a term of every model, as its factors")
+    add("--forbid-pair", nargs=2, **repeated, help="two columns that no term may join")
+    add("--no-center", action="store_true", help="do not centre the columns")
+    add("--no-clip", action="store_true", help="do not clip extreme values")
+    add("--no-log", action="store_true", help="do not take logarithms of skewed columns")
+    add("--balanced", action="store_true", help="give both classes the same total weight")
+
+    add = parser.add_argument_group(
+        "the threshold (one half, unless one goal is given)"
+    ).add_argument
+    add("--sensitivity", type=float, metavar="RATE", help="reach this sensitivity")
+    add("--specificity", type=float, metavar="RATE", help="reach this specificity")
+    add("--confidence", type=float, metavar="LEVEL", help="reach it with a margin, such as 0.95")
+    add("--costs", type=float, nargs=2, metavar=("FP", "FN"), help="of a false alarm and a miss")
+    add("--rule", choices=["equal_error", "least_error"], help="equal rates, or fewest errors")
+
+    add = parser.add_argument_group("the evidence").add_argument
+    add("--folds", type=int, default=5, metavar="N", help="for cross-validating the search (5)")
+    add("--no-cv", action="store_true", help="skip the cross-validation")
+    add("--refit-share", type=float, metavar="SHARE", help="set rows aside for valid intervals")
+
+    add = parser.add_argument_group("the run (limits apply to each search)").add_argument
+    add("--generations", type=int, metavar="N", help="the length of a search")
+    add("--max-time", type=float, metavar="SECONDS", help="stop after this time")
+    add("--max-fits", type=int, metavar="N", help="stop after this many fits")
+    add("--patience", type=int, metavar="N", help="stop after N generations without progress")
+    add("--checkpoint", type=Path, metavar="FILE", help="save the main search, and resume it")
+    add("--jobs", type=int, metavar="N", help="cores to use; -1 is all (1)")
+    add("--quiet", action="store_true", help="show no progress")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ..analysis import analyse, check_writable
+    from ..model import table_text
+    from ..report import front_table
+    from ..variables import read_classes
+    from ._training_table import read_training_table
+
     goal, classifier = _goal(arguments), _classifier(arguments)
-    _check_writable(arguments.out)
-    X, y, notices = _read(arguments)
-    classes = read_classes(y, arguments.positive)
-    events = classes.encode(y)
-    untouched = _untouched_rows(events, arguments.refit_share, arguments.seed)
-    X_refit, y_refit = X[untouched], y[untouched]
-    X, y, events = X[~untouched], y[~untouched], events[~untouched]
-    _check_enough_rows(events[~np.isnan(events)], goal, arguments)
-
+    check_writable(arguments.out)
+    X, y, notices = read_training_table(arguments)
+    other, event = read_classes(y, arguments.positive).labels
     if not arguments.quiet:
-        tell(f"Searching {len(X):,} rows. The event is {classes.event!r}, not {classes.other!r}.")
-    classifier.fit(X, y)
-    interrupted = classifier.stop_reason_ == "interrupted"
-    validation = refit = None
-    if not (interrupted or arguments.no_cv):
-        try:
-            validation = _validate(classifier, X, y, goal, arguments)
-        except KeyboardInterrupt:
-            interrupted = True
-        except ValueError as error:
-            notices.append(f"There is no cross-validation, because one fold failed: {error}")
-    front = [model.with_threshold(X, y, **goal) if goal else model for model in classifier.front_]
-    model = front[classifier.front_.index(classifier.model_)]
-    if untouched.any():
-        try:
-            refit = model.refit(X_refit, y_refit)
-        except ValueError as error:
-            notices.append(f"There is no refit on the untouched rows. {error}")
-
-    out = arguments.out
-    if interrupted:
-        notices.append("The run was interrupted: this is the front so far, not cross-validated.")
-        out = out / "interrupted" if (out / "model.json").exists() else out
-    table = front_table(front, model)
-    files = {
-        "model.json": models_json([model]),
-        "front.json": models_json(front),
-        "front.csv": table.to_csv(index=False, lineterminator="\n"),
-        "report.html": html_report(
-            front, model, X, y, validation=validation, refit=refit, notices=notices
-        ),
-    }
-    out.mkdir(parents=True, exist_ok=True)
-    write_together({out / name: text for name, text in files.items()})
-    _print(table, model, validation, refit)
-    for notice in notices:
+        tell(f"Read {len(X):,} rows. The event is {event!r}, not {other!r}.")
+    folds, share = None if arguments.no_cv else arguments.folds, arguments.refit_share
+    found = analyse(
+        classifier, X, y, goal=goal, folds=folds, refit_share=share, seed=arguments.seed
+    )
+    found.notices[:0] = notices
+    files = found.write(arguments.out)
+    print(f"{front_text(front_table(found.front, found.model))}\n\n{found.model.summary()}")
+    if found.refit:
+        table = table_text(found.refit.coefficient_table())
+        print(f"\nThe same terms, refitted on untouched rows\n{table}")
+    if found.validation:
+        print(f"\nCross-validation of the whole search\n{found.validation}")
+    for notice in found.notices:
         tell(notice)
-    tell(f"Wrote {', '.join(files)} to {out}")
-    return INTERRUPTED if interrupted else 0
+    tell(f"Wrote {', '.join(file.name for file in files)} to {files[0].parent}")
+    return INTERRUPTED if found.interrupted else 0
 
 
 def _goal(arguments: argparse.Namespace) -> dict[str, Any]:
+    from ..roc import check_goal
+
     names = ("sensitivity", "specificity", "costs", "rule", "confidence")
     goal = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     if goal:
@@ -88,7 +94,11 @@ def _goal(arguments: argparse.Namespace) -> dict[str, Any]:
     return goal
 
 
-def _classifier(arguments: argparse.Namespace) -> LogisticPolynomialClassifier:
+def _classifier(arguments: argparse.Namespace) -> Any:
+    from ..estimators import LogisticPolynomialClassifier
+    from ..running import draw_seed
+    from ..search import Settings
+
     limits = {name: getattr(arguments, name) for name in ("max_terms", "max_degree", "generations")}
     settings = Settings(
         required_terms=arguments.require,
@@ -111,102 +121,3 @@ def _classifier(arguments: argparse.Namespace) -> LogisticPolynomialClassifier:
         n_jobs=arguments.jobs,
         random_state=draw_seed(arguments.seed),
     )
-
-
-def _check_writable(out: Path) -> None:
-    existing = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
-    try:
-        tempfile.TemporaryFile(dir=existing).close()
-    except OSError as error:
-        raise ValueError(f"Cannot write to the folder {out}: {error.strerror}.") from None
-
-
-def _read(arguments: argparse.Namespace) -> tuple[pd.DataFrame, pd.Series, list[str]]:
-    table = Table(arguments, [arguments.target, *arguments.categorical, *arguments.ignore])
-    X, target = table.whole(), table.found[arguments.target]
-    if target in map(table.found.get, arguments.categorical + arguments.ignore):
-        raise ValueError(f"{target!r} is the target; --ignore and --categorical are for inputs.")
-    y = X.pop(target)
-    categorical = {table.found[name] for name in arguments.categorical}
-    ignored = {table.found[name] for name in arguments.ignore}
-    X = table.with_plain_numbers(X, set(X.columns) - categorical - ignored)
-    for name, column in X.items():
-        if name in categorical:
-            X[name] = column.astype("category")
-        elif isinstance(column.dtype, pd.StringDtype):
-            # Parsed once here, and not again in each fold. The search judges what is left.
-            with suppress(ValueError):
-                X[name] = read_numbers(column)
-    if isinstance(y.dtype, pd.StringDtype):
-        y = y.str.strip()
-        with suppress(ValueError):
-            y = pd.Series(read_numbers(y), name=y.name).convert_dtypes()
-    notices = table.notices
-    if repeats := pd.concat([X.drop(columns=list(ignored)), y], axis="columns").duplicated().sum():
-        notices.append(
-            f"Rows that equal an earlier row: {repeats:,}. If they are copies of one case, "
-            "cross-validation flatters the model."
-        )
-    return X, y, notices
-
-
-def _untouched_rows(events: np.ndarray, share: float | None, seed: int) -> np.ndarray:
-    untouched = np.zeros(len(events), dtype=bool)
-    if share is not None:
-        if not 0 < share < 1:
-            raise ValueError(f"--refit-share must be between 0 and 1, not {share}.")
-        known = np.flatnonzero(~np.isnan(events))
-        _, rows = train_test_split(
-            known, test_size=share, stratify=events[known], random_state=seed
-        )
-        untouched[rows] = True
-    return untouched
-
-
-def _check_enough_rows(
-    events: np.ndarray, goal: dict[str, Any], arguments: argparse.Namespace
-) -> None:
-    """Meet now the refusals that the folds and the threshold would give after the search."""
-    samples = [events]
-    if not arguments.no_cv:
-        try:
-            samples += [
-                events[train] for train, _ in make_folds(arguments.folds, events, arguments.seed)
-            ]
-        except ValueError as error:
-            raise ValueError(f"{error} Use another --folds, or --no-cv.") from None
-    for sample in samples if goal else ():
-        ROCCurve.from_scores(sample, sample).threshold_for(**goal)
-
-
-def _validate(
-    classifier: LogisticPolynomialClassifier,
-    X: pd.DataFrame,
-    y: pd.Series,
-    goal: dict[str, Any],
-    arguments: argparse.Namespace,
-) -> Validation:
-    return cross_validate_search(
-        classifier,
-        X,
-        y,
-        cv=arguments.folds,
-        threshold=goal,
-        random_state=arguments.seed,
-        n_jobs=arguments.jobs,
-        progress=not arguments.quiet,
-    )
-
-
-def _print(
-    table: pd.DataFrame,
-    model: LogisticPolynomial,
-    validation: Validation | None,
-    refit: LogisticPolynomial | None,
-) -> None:
-    print(f"{front_text(table)}\n\n{model.summary()}")
-    if refit:
-        coefficients = refit.coefficient_table().to_string(float_format="{:.5g}".format, na_rep="-")
-        print(f"\nThe same terms, refitted on untouched rows\n{coefficients}")
-    if validation:
-        print(f"\nCross-validation of the whole search\n{validation}")

@@ -5,8 +5,8 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib.metadata import version
 
+from .. import __version__
 from . import _demo, _export, _fit, _predict
 from ._output import INTERRUPTED, tell
 
@@ -14,9 +14,9 @@ from ._output import INTERRUPTED, tell
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line. The exit code is 1 for bad input, 2 for bad usage, 130 for Ctrl-C."""
     parser = argparse.ArgumentParser(
-        prog="deap-logpoly", description="Find, defend and deploy a short formula for two classes."
+        prog="deap-logpoly", description="Find, defend and deploy a short formula."
     )
-    parser.add_argument("--version", action="version", version=version("deap_logpoly"))
+    parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, module in {
         "demo": _demo,

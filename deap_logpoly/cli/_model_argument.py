@@ -1,8 +1,7 @@
 """Naming a model on the command line: a model file, or a member of a front file."""
 
 import argparse
-
-from ..model import LogisticPolynomial, load_models
+from typing import Any
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,8 +9,11 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--terms", type=int, metavar="N", help="the front's member with N terms")
 
 
-def load_model(arguments: argparse.Namespace) -> LogisticPolynomial:
-    models = load_models(arguments.model)
+def load_model(arguments: argparse.Namespace) -> Any:
+    from ..model import read_models
+    from ..tasks import TASKS
+
+    models = read_models(arguments.model, TASKS)
     matching = [model for model in models if arguments.terms in (None, model.n_terms)]
     if len(matching) == 1:
         return matching[0]

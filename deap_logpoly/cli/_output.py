@@ -2,8 +2,7 @@
 
 import re
 import sys
-
-import pandas as pd
+from typing import Any
 
 INTERRUPTED = 130
 
@@ -22,7 +21,7 @@ def as_text(cell: object) -> object:
     return f"'{cell}" if risky else cell
 
 
-def front_text(table: pd.DataFrame) -> str:
+def front_text(table: Any) -> str:
     """Print a `front_table` with the chosen row marked."""
     shown = table.drop(columns=["formula", "chosen"])
     shown = shown.rename(columns=lambda name: name.replace("_auc", " AUC"))

@@ -1,4 +1,4 @@
-"""Score a table, and print CSV with the columns probability and prediction."""
+"""Score a table, and print CSV with the probabilities, if any, and the prediction."""
 
 import argparse
 import csv
@@ -7,14 +7,11 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
-import pandas as pd
-
-from ..tables import read_numbers
-from ..variables import is_text
 from ._model_argument import add_model_arguments, load_model
 from ._output import as_text, tell
-from ._tables import Table, add_table_arguments
+from ._table_arguments import add_table_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,28 +23,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ..model import output_names, predictions, task_of
+    from ..tables import read_numbers
+    from ._tables import Table
+
     model = load_model(arguments)
     table = Table(arguments, [*model.columns, *arguments.keep])
-    numeric = [*dict.fromkeys(v.column for v in model.variables if not is_text(v))]
-    labels, tally = {label: as_text(label) for label in model.classes}, _Tally()
+    numeric = [*dict.fromkeys(v.column for v in model.variables if not v.text)]
+    tally = _Tally()
     # A fault in the last row must not leave the first million on standard output.
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
         writer = csv.writer(spool, lineterminator="\n")
-        writer.writerow([*map(as_text, arguments.keep), "probability", "prediction"])
+        writer.writerow(map(as_text, [*arguments.keep, *output_names(model)]))
         for chunk in table.chunks(only_wanted=True):
             kept = [map(as_text, chunk[name].astype(object).fillna("")) for name in arguments.keep]
             inputs = table.with_plain_numbers(chunk, numeric)
             for name in numeric:
                 inputs[name] = read_numbers(inputs[name])  # Once, for both predictions.
-            predictions = map(labels.get, model.predict(inputs).tolist())
-            probabilities = model.predict_proba(inputs)[:, 1].tolist()
-            writer.writerows(zip(*kept, probabilities, predictions, strict=True))
+            scored = [map(as_text, part.tolist()) for part in predictions(model, inputs).values()]
+            writer.writerows(zip(*kept, *scored, strict=True))
             tally.add(inputs[numeric], model.unseen_levels(inputs))
         spool.seek(0)
         shutil.copyfileobj(spool, sys.stdout)
     for notice in (*table.notices, *tally.notices()):
         tell(notice)
-    tell(f"Scored {tally.rows:,} rows. The probability is that of {model.event}.")
+    event = f" The probability is that of {model.event}." if len(task_of(model).labels) == 2 else ""
+    tell(f"Scored {tally.rows:,} rows.{event}")
     return 0
 
 
@@ -60,7 +61,7 @@ class _Tally:
         self._unseen: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
 
-    def add(self, numbers: pd.DataFrame, unseen: dict[str, dict[str, int]]) -> None:
+    def add(self, numbers: Any, unseen: dict[str, dict[str, int]]) -> None:
         self.rows += len(numbers)
         self._filled += Counter(numbers.isna().sum().to_dict())
         for name, counts in unseen.items():

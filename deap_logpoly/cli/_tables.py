@@ -10,6 +10,7 @@ import pandas as pd
 from ..tables import MAX_COLUMNS, essence, find_column
 from . import _files
 from ._numbers import DecimalMark
+from ._table_arguments import MARKS, SEPARATORS
 
 Rows = Iterator[tuple[int, list[str]]]
 
@@ -17,20 +18,7 @@ _MAX_MEGABYTES = 2048
 _MAX_CELLS = 200_000_000
 _CHUNK_CELLS = 500_000
 _HEADER_ROWS = 100
-_MARKS = {"point": ".", "comma": ","}
-_SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
 _TOTALS = ("total", "totals", "grand total")
-
-
-def add_table_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "table", metavar="TABLE", type=Path, help="a CSV, TSV, xlsx or Parquet file"
-    )
-    group = parser.add_argument_group("reading the table")
-    group.add_argument("--encoding", default="utf-8-sig", help="of a text file (UTF-8)")
-    group.add_argument("--separator", choices=list(_SEPARATORS), help="of a text file (detected)")
-    group.add_argument("--decimal", choices=list(_MARKS), help="the mark, where 1,234 is ambiguous")
-    group.add_argument("--sheet", metavar="NAME", help="of a workbook (the one with the columns)")
 
 
 class Table:
@@ -56,10 +44,10 @@ class Table:
         elif self.path.suffix.lower() in (".xlsx", ".xlsm"):
             self._header, self._rows = self._sheet(arguments.sheet)
         else:
-            separator = _SEPARATORS.get(arguments.separator) or _files.separator_of(
+            separator = SEPARATORS.get(arguments.separator) or _files.separator_of(
                 self.path, arguments.encoding
             )
-            self._decimal = DecimalMark(_MARKS.get(arguments.decimal), separator)
+            self._decimal = DecimalMark(MARKS.get(arguments.decimal), separator)
             rows = _files.text_rows(self.path, arguments.encoding, separator)
             self._header, self._rows = self._split_header(rows)
         if len(self._header) > MAX_COLUMNS:

@@ -14,11 +14,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from ..evolution import Result, evolve, make_toolbox
+from ..expression import Label
 from ..model import choose_model
 from ..running import RandomState
 from ..search import Settings
 from ..storage import PathLike
-from ..variables import Label, check_weights, read_classes
+from ..variables import check_weights, read_classes
 
 _SHORTCUTS = (
     "max_terms",
@@ -131,7 +132,7 @@ population_size
         )
         if result.stop_reason == "interrupted":
             warnings.warn("The search was interrupted; it kept the front so far.", stacklevel=2)
-        self.classes_ = read_classes(y).labels()
+        self.classes_ = read_classes(y).decode(np.arange(2))
         self.front_, self.logbook_, self.stop_reason_ = (
             result.front,
             result.logbook,

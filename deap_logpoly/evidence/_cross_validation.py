@@ -16,12 +16,12 @@ from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
 
 from ..estimators import LogisticPolynomialClassifier, settings_of, weights_of
-from ..evolution import training_set
-from ..glm import Binomial
+from ..glm import Binomial, single_threaded
 from ..roc import ROCCurve, check_goal
-from ..running import RandomState, draw_seed, make_folds, single_threaded
-from ..search import Settings
+from ..running import RandomState, draw_seed, make_folds
+from ..search import Settings, training_set
 from ..tables import as_frame
+from ..tasks import Binary
 from ..variables import Level, check_lengths, read_classes, variable_values
 
 _BASELINE_CELLS = 20_000_000
@@ -154,7 +154,7 @@ def _logistic_regression(
     plain = Settings(
         center=False, clip=False, log=False, forbidden_inputs=settings.forbidden_inputs
     )
-    data = training_set(frame.iloc[train], events[train], weights, plain)
+    data = training_set(frame.iloc[train], events[train], Binary(None, (0, 1)), weights, plain)
     used = [index for index in range(len(data.variables)) if index not in data.inert]
     variables, step = [data.variables[index] for index in used], _BASELINE_CELLS // len(used)
     rows = data.sample(step)
@@ -162,8 +162,8 @@ def _logistic_regression(
     with single_threaded():
         pipeline.fit(
             data.values(used, rows).T,
-            data.y[rows],
-            logisticregression__sample_weight=data.weights[rows],
+            data.outcomes.y[rows],
+            logisticregression__sample_weight=data.outcomes.weights[rows],
         )
         logits = [
             pipeline.decision_function(variable_values(variables, frame.iloc[i : i + step]).T)

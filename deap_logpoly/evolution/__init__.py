@@ -11,7 +11,7 @@ from ._operators import (
     mutTerms,
 )
 from ._resuming import identity_of
-from ._toolbox import make_regression_toolbox, make_toolbox, training_set
+from ._toolbox import make_regression_toolbox, make_toolbox, toolbox_for
 
 __all__ = [
     "Result",
@@ -26,5 +26,5 @@ __all__ = [
     "mutDropTerm",
     "mutSwapTerm",
     "mutTerms",
-    "training_set",
+    "toolbox_for",
 ]

@@ -18,8 +18,8 @@ from ..running import (
     run,
 )
 from ..storage import PathLike
+from ._evaluation import cached_map
 from ._resuming import SearchCheckpoint
-from ._spreading import spreading
 
 
 class Result:
@@ -41,7 +41,7 @@ class Result:
         self.logbook, self.population = state.logbook, list(state.population)
         self.generation, self.stop_reason = state.generation, state.stop_reason
         self._archive = list(state.halloffame)
-        self._model, self._grammar = toolbox.model, toolbox.guide.grammar
+        self._model, self._grammar = toolbox.model, toolbox.problem.grammar
 
     @cached_property
     def front(self) -> list[Any]:
@@ -82,6 +82,10 @@ def evolve(
 
     Parameters
     ----------
+    toolbox
+        From `make_toolbox` or `make_regression_toolbox`, with any parts registered anew.
+    random_state
+        A seed or a NumPy generator.
     algorithm
         ``"simple"``, ``"mu_plus_lambda"`` or ``"mu_comma_lambda"``. By default that of the
         settings, or ``"mu_plus_lambda"`` for a selector such as ``selNSGA2`` that needs it.
@@ -100,9 +104,16 @@ def evolve(
         Threads for fits on 10,000 rows or more. A registered ``toolbox.map`` is used instead.
     progress
         Show a bar on standard error.
+
+    Examples
+    --------
+    >>> toolbox = lp.make_toolbox(*lp.datasets.load_ionosphere(), lp.Settings(max_terms=3))
+    >>> result = lp.evolve(toolbox, generations=2, random_state=0)
+    >>> [model.n_terms for model in result.front], result.stop_reason
+    ([1, 2, 3], 'generations')
     """
     stopping = Stopping(max_time, max_fits, patience)
-    if not hasattr(toolbox, "guide"):
+    if not hasattr(toolbox, "problem"):
         raise TypeError("evolve needs a toolbox from make_toolbox.")
     if callback is not None and not callable(callback):
         raise TypeError("callback must be a function of one argument.")
@@ -111,11 +122,17 @@ def evolve(
     settings = toolbox.settings
     if generations is not None:
         settings = replace(settings, generations=generations)
-    plan = settings.plan(Plan.algorithm_for(toolbox.select, algorithm, settings.algorithm))
+    plan = Plan(
+        Plan.algorithm_for(toolbox.select, algorithm, settings.algorithm),
+        settings.population_size,
+        settings.generations,
+        settings.crossover_rate,
+        settings.mutation_rate,
+    )
     state = Run(draw_seed(random_state), toolbox.archive)
     saved = None if checkpoint is None else SearchCheckpoint(checkpoint, toolbox, plan.algorithm)
     toolbox.archive.clear()
-    toolbox.guide.evaluator.reset()
+    toolbox.problem.cache.reset()
     if saved:
         saved.resume(state, any_seed=random_state is None)
 
@@ -124,7 +141,7 @@ def evolve(
             saved.save(state)
         return callback and state.generation > 0 and callback(Result(toolbox, state))
 
-    with spreading(toolbox, n_jobs):
+    with cached_map(toolbox, n_jobs) as map_:
         run(
             toolbox,
             plan,
@@ -132,6 +149,7 @@ def evolve(
             describe=lambda: _describe(toolbox, state, stats),
             stopping=stopping,
             after_generation=after_generation,
+            map_=map_,
             progress=progress,
         )
     if saved and state.generation % checkpoint_every and state.stop_reason != "interrupted":
@@ -141,7 +159,7 @@ def evolve(
 
 def _describe(toolbox: base.Toolbox, state: Run, stats: tools.Statistics | None) -> dict[str, Any]:
     return {
-        "fits": toolbox.guide.evaluator.fits,
+        "fits": toolbox.problem.cache.fits,
         "members": len(state.halloffame),
         "best": max(one.fitness for one in state.leaders).values[0],
         "mean_size": fmean(individual.fitness.values[-1] for individual in state.population),

@@ -1,14 +1,13 @@
 """Term-aware operators. Each takes ``guide=toolbox.guide`` and rewrites trees as sums of terms."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias, TypeVar
 
 from deap import gp
 
-from ..polynomial import Polynomial, Term, product
-from ..search._guide import Guide
-from ..trees import tree_of
+from ..polynomial import Polynomial, product
+from ._guide import Guide
 
 T = TypeVar("T")
 Tree: TypeAlias = gp.PrimitiveTree
@@ -20,7 +19,7 @@ def genTerms(guide: Guide) -> list[Any]:
     """Generate a good start: by coin toss, a forward selection or a sum of promising inputs."""
     grow = random.choice([_forward_selection, _promising_sum])
     polynomial = grow(guide) or Polynomial([(guide.inputs_by_promise[0],)])
-    return tree_of(polynomial, guide.pset)
+    return guide.nodes(polynomial)
 
 
 def mutAddTerm(individual: Tree, guide: Guide) -> tuple[Tree]:
@@ -29,7 +28,7 @@ def mutAddTerm(individual: Tree, guide: Guide) -> tuple[Tree]:
     if len(parent) < guide.grammar.max_terms and (
         terms := guide.moves(parent, individual).additions
     ):
-        _rewrite(individual, parent | {_among_best(terms)}, guide)
+        guide.rewrite(individual, parent | {_among_best(terms)})
     return (individual,)
 
 
@@ -37,7 +36,7 @@ def mutDropTerm(individual: Tree, guide: Guide) -> tuple[Tree]:
     """Drop a term, drawn among those with the lowest Wald statistic."""
     parent = guide.polynomial(individual)
     if len(parent) > 1 and (terms := guide.moves(parent, individual).drops):
-        _rewrite(individual, parent - {_among_best(terms)}, guide)
+        guide.rewrite(individual, parent - {_among_best(terms)})
     return (individual,)
 
 
@@ -46,7 +45,7 @@ def mutSwapTerm(individual: Tree, guide: Guide) -> tuple[Tree]:
     parent = guide.polynomial(individual)
     if swaps := guide.moves(parent, individual).swaps:
         old, new = _among_best(swaps)
-        _rewrite(individual, parent - {old} | {new}, guide)
+        guide.rewrite(individual, parent - {old} | {new})
     return (individual,)
 
 
@@ -59,7 +58,7 @@ def mutChangeFactor(individual: Tree, guide: Guide) -> tuple[Tree]:
         factor = random.choice(grammar.usable)
         options = [product(*fewer, factor), product(*old, factor), product(*fewer)]
         if options := [t for t in options if t and t not in parent and grammar.allows(t)]:
-            _rewrite(individual, parent - {old} | {random.choice(options)}, guide)
+            guide.rewrite(individual, parent - {old} | {random.choice(options)})
     return (individual,)
 
 
@@ -77,8 +76,8 @@ def cxTerms(ind1: Tree, ind2: Tree, guide: Guide) -> tuple[Tree, Tree]:
     children = set(first & second), set(first & second)
     for term in sorted(first ^ second):
         random.choice(children).add(term)
-    _rewrite(ind1, children[0], guide)
-    _rewrite(ind2, children[1], guide)
+    guide.rewrite(ind1, children[0])
+    guide.rewrite(ind2, children[1])
     return ind1, ind2
 
 
@@ -106,11 +105,3 @@ def _promising_sum(guide: Guide) -> Polynomial:
 
 def _among_best(ranked: Sequence[T]) -> T:
     return ranked[int(random.expovariate(1 / _MEAN_RANK)) % len(ranked)]
-
-
-def _rewrite(individual: Tree, terms: Iterable[Term], guide: Guide) -> None:
-    """Make the tree spell these terms, unless there are none or they are over a cap."""
-    polynomial = Polynomial(terms)
-    if guide.grammar.can_write(polynomial):
-        # PrimitiveTree's own slice assignment would check the arities again.
-        list.__setitem__(individual, slice(None), tree_of(polynomial, guide.pset))

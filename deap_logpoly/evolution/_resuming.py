@@ -25,17 +25,18 @@ class SearchCheckpoint:
         identity = identity_of(toolbox) | {"algorithm": repr(algorithm)}
         del identity["evaluate"]  # Every tree is evaluated again, by whatever is registered.
         self._file, self._toolbox = Checkpoint(path, identity), toolbox
+        self._cache = toolbox.problem.cache
 
     def save(self, state: Run) -> None:
         """Replace the file with the state after a whole generation."""
-        self._file.save(state, tree_to_text, self._toolbox.guide.evaluator.remembered())
+        self._file.save(state, tree_to_text, self._cache.remembered())
 
     def resume(self, state: Run, any_seed: bool) -> None:
         """Fill a fresh `state` from the file, if there is one."""
         if self._file.path.exists():
             with borrowed_generators():
                 remembered = self._file.restore(state, self._individuals, any_seed)
-            self._toolbox.guide.evaluator.reset(state.logbook[-1]["fits"], remembered)
+            self._cache.reset(state.logbook[-1]["fits"], remembered)
 
     def _individuals(self, texts: list[str]) -> list[Any]:
         toolbox = self._toolbox
@@ -51,7 +52,7 @@ def identity_of(toolbox: base.Toolbox) -> dict[str, str]:
     settings = {name: repr(value) for name, value in asdict(toolbox.settings).items()}
     del settings["generations"]
     operators = {name: _describe(getattr(toolbox, name)) for name in _OPERATORS}
-    return {"data": toolbox.digest} | settings | operators
+    return {"data": toolbox.problem.data.digest} | settings | operators
 
 
 def _describe(operator: Any) -> str:

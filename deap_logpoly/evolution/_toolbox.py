@@ -1,32 +1,23 @@
 """A DEAP toolbox for one table."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from deap import base, gp
 
-from ..glm import Binomial, Family, Gaussian
-from ..model import variable_name
+from ..export import variable_name
+from ..expression import Label
+from ..model import Task
 from ..pareto import Archive, ErrorFitness, NearestNeighbours, ROCFitness, selNichedPareto
-from ..running import single_threaded
-from ..search._evaluation import Evaluator
-from ..search._fitting import Fitter
-from ..search._grammar import Grammar, column_name
-from ..search._guide import Guide
-from ..search._models import ModelMaker
-from ..search._prior import Prior
-from ..search._settings import Settings
-from ..tables import Schema, essence
+from ..search import Grammar, Problem, Settings
+from ..tasks import Binary, Regression
 from ..trees import Individual, genUniformSize, make_pset, within_caps
-from ..variables import Label, TrainingSet, Transforms, prepare, read_classes, read_response
+from ._evaluation import Evaluator, model_of
+from ._guide import Guide
 from ._operators import cxTerms, genTerms, mutTerms
 
 _INITIAL_TERMINALS = 18
 """M in section 4.1. The paper's largest tree has 35 nodes, and so 18 terminals."""
 _SUBTREE_TERMINALS = 4
-_MAX_SEARCH_CELLS = 200_000_000
 
 
 def make_toolbox(
@@ -50,19 +41,22 @@ def make_toolbox(
         Numbers, text and booleans; cells may be missing.
     y : array of shape (rows,)
         Any two labels. Rows without one are left out.
+    settings
+        By default, ``Settings()``.
     sample_weight
         A weight counts as that many copies of its row.
     positive
         The event class. By default it is the label that sorts last.
+
+    Examples
+    --------
+    >>> toolbox = lp.make_toolbox(*lp.datasets.load_ionosphere())
+    >>> tree = toolbox.individual()
+    >>> auc, size = toolbox.evaluate(tree)
+    >>> toolbox.model(tree).n_terms == size
+    True
     """
-    settings = _checked(settings)
-    classes = read_classes(y, positive)
-    data = training_set(X, classes.encode(y), sample_weight, settings)
-
-    def family(rows: Any) -> Family:
-        return Binomial(data.y[rows], data.weights[rows], settings.solver)
-
-    return _Toolbox(data, family, classes, ROCFitness, settings)
+    return toolbox_for(Binary.read(y, positive), X, y, settings or Settings(), sample_weight)
 
 
 def make_regression_toolbox(
@@ -71,53 +65,48 @@ def make_regression_toolbox(
     """Make a toolbox for least-squares polynomials (Hunter, section 2.1).
 
     It is `make_toolbox` with another ``evaluate`` and fitness: ``(mean squared error, size)``.
-    Its ``model`` gives a `RegressionPolynomial`. No ridge applies, and unless `settings` are
-    given the inputs are not transformed.
+    Its ``model`` gives a `RegressionPolynomial`.
+
+    Parameters
+    ----------
+    X, y, sample_weight
+        As for `make_toolbox`, with numbers in `y`.
+    settings
+        By default the inputs are not transformed, and there is no ridge.
     """
-    settings = replace(_checked(settings or Settings(center=False, clip=False, log=False)), ridge=0)
-    data = training_set(X, read_response(y), sample_weight, settings)
+    settings = settings or Settings(center=False, clip=False, log=False, ridge=0)
+    return toolbox_for(Regression.read(y), X, y, settings, sample_weight)
 
-    def family(rows: Any) -> Family:
-        return Gaussian(data.y[rows], data.weights[rows])
 
-    return _Toolbox(data, family, None, ErrorFitness, settings)
+def toolbox_for(task: Task, X: Any, y: Any, settings: Settings, sample_weight: Any) -> base.Toolbox:
+    """Make the toolbox of a task that has been read from `y`."""
+    if not isinstance(settings, Settings):
+        raise TypeError(f"settings must be a Settings object, not {type(settings).__name__}.")
+    return _Toolbox(Problem(X, y, task, settings, sample_weight))
 
 
 class _Toolbox(base.Toolbox):
     """Looks its factories up when they are called, so one ``register`` line swaps any of them."""
 
-    def __init__(
-        self,
-        data: TrainingSet,
-        family: Callable[[Any], Family],
-        classes: Any,
-        fitness: type[base.Fitness],
-        settings: Settings,
-    ) -> None:
+    def __init__(self, problem: Problem) -> None:
         super().__init__()
-        grammar = Grammar(data, settings)
-        rows = _search_rows(data, settings.search_rows)
-        values, sample = data.values(range(len(data.variables)), rows), family(rows)
-        with single_threaded():
-            prior = Prior.for_table(
-                values[grammar.usable], sample, data.weights.sum(), settings.ridge
-            )
-        evaluator = Evaluator(Fitter(values, sample, prior), grammar, settings.tolerance)
-        self.settings, self.notices, self.digest = settings, data.notices, data.digest
-        self.names = [variable_name(variable) for variable in data.variables]
-        self.pset = make_pset(len(data.variables))
-        self.guide = Guide(evaluator, self.pset)
+        settings, variables = problem.settings, problem.data.variables
+        self.problem, self.task, self.settings = problem, problem.task, settings
+        self.notices = problem.data.notices
+        self.names = [variable_name(variable) for variable in variables]
+        self.pset = make_pset(len(variables))
+        self.guide, self.evaluator = Guide(problem, self.pset), Evaluator(problem)
         self.archive = Archive(
             settings.archive_size,
             best_per_size=settings.archive == "best_per_size",
             distance=settings.distance,
             neighbours=settings.neighbours,
         )
-        self.register("fitness", fitness)
+        self.register("fitness", ROCFitness if problem.task.labels else ErrorFitness)
         self.register("individual", self._new_individual)
         self.register("population", self._new_population)
-        self.register("evaluate", evaluator.__call__)
-        self.register("model", ModelMaker(data, family(slice(None)), classes, grammar, prior).model)
+        self.register("evaluate", self.evaluator.__call__)
+        self.register("model", model_of, problem)
         self.register(
             "select",
             selNichedPareto,
@@ -132,7 +121,7 @@ class _Toolbox(base.Toolbox):
             self.register("mate", cxTerms, guide=self.guide)
             self.register("mutate", mutTerms, guide=self.guide)
         else:
-            self._register_subtree_variation(grammar)
+            self._register_subtree_variation(problem.grammar)
 
     def _register_subtree_variation(self, grammar: Grammar) -> None:
         terminals = min(_INITIAL_TERMINALS, (grammar.max_nodes + 1) // 2)
@@ -151,35 +140,9 @@ class _Toolbox(base.Toolbox):
     def _new_individual(self) -> Individual:
         for _ in range(1000):
             nodes = self.expr()
-            if self.guide.grammar.within_caps(nodes):
+            if self.problem.grammar.within_caps(nodes):
                 return Individual(nodes, self.fitness())
         raise ValueError("In 1,000 tries, toolbox.expr made no tree within the caps.")
 
     def _new_population(self, n: int) -> list[Any]:
         return [self.individual() for _ in range(n)]
-
-
-def _checked(settings: Settings | None) -> Settings:
-    if settings is not None and not isinstance(settings, Settings):
-        raise TypeError(f"settings must be a Settings object, not {type(settings).__name__}.")
-    return settings or Settings()
-
-
-def training_set(X: Any, y: np.ndarray, sample_weight: Any, settings: Settings) -> TrainingSet:
-    """Learn the variables that `settings` ask for, from the columns that they allow."""
-    columns = Schema.of(X).columns
-    ignore = {column_name(column, columns) for column in settings.forbidden_inputs}
-    steps = Transforms(settings.center, settings.clip, settings.log)
-    factors = {essence(str(factor)) for term in settings.required_terms for factor in term}
-    required = [name for i, name in enumerate(columns) if {essence(name), str(i)} & factors]
-    return prepare(X, y, sample_weight, steps, ignore, required)
-
-
-def _search_rows(data: TrainingSet, limit: int | None) -> np.ndarray:
-    rows = data.sample(limit or len(data.y))
-    if len(rows) * len(data.variables) > _MAX_SEARCH_CELLS:
-        raise ValueError(
-            f"{len(rows):,} rows of {len(data.variables):,} variables are over the search's limit "
-            f"of {_MAX_SEARCH_CELLS:,} cells. Lower search_rows."
-        )
-    return rows

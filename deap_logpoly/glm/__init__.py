@@ -3,11 +3,13 @@
 Arrays hold one term a row, with the intercept first, and one table row a column.
 """
 
+from ._binomial import Binomial
 from ._design import Design, TermColumns
-from ._families import Binomial, Family, Fit, Gaussian
+from ._family import Family, Fit
 from ._forecast import Forecast, screen_products
-from ._separation import diverging
+from ._gaussian import Gaussian
 from ._solvers import SOLVERS
+from ._threads import single_threaded
 
 __all__ = [
     "SOLVERS",
@@ -18,6 +20,6 @@ __all__ = [
     "Forecast",
     "Gaussian",
     "TermColumns",
-    "diverging",
     "screen_products",
+    "single_threaded",
 ]

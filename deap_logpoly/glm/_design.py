@@ -9,7 +9,6 @@ import numpy as np
 
 _CACHE_BYTES = 48 * 2**20
 _FEWEST_CACHED, _MOST_CACHED = 64, 4096
-_LARGEST_KEPT_BYTES = 31 * 2**20
 
 _Column = tuple[np.ndarray, float, float]
 
@@ -35,9 +34,6 @@ class TermColumns:
         self.values, self.weights = values, weights
         self._shares = weights / weights.sum()
         self._capacity = min(max(_CACHE_BYTES // weights.nbytes, _FEWEST_CACHED), _MOST_CACHED)
-        # glibc keeps freed memory up to twice the largest block it has freed. Without this one,
-        # it returns each design to the system, and page faults take a sixth of a long fit.
-        np.empty(_LARGEST_KEPT_BYTES, dtype=np.uint8)
         self._cache: dict[tuple[int, ...], _Column] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:

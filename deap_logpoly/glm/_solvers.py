@@ -5,22 +5,31 @@ coefficient. They minimise eq. 3 plus half of the penalised sum of squared coeff
 """
 
 import math
+import threading
 
 import numpy as np
 from scipy.linalg.lapack import dposv
-from scipy.optimize import minimize
 from scipy.special import expit
 
 _CONVERGED = 1e-5
 """The deviance that a last Newton step may still gain. Its error is about the square of this."""
 _MAX_STEPS = 100
 
+_THREAD = threading.local()
 
-def cross_entropy(logits: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
-    """Compute eq. 3 from logits, in a form that cannot overflow."""
+
+def scratch(shape: tuple[int, ...]) -> np.ndarray:
+    """Lend this thread's buffer. With a new array for each fit, page faults slow long fits."""
+    size = math.prod(shape)
+    if len(getattr(_THREAD, "buffer", ())) < size:
+        _THREAD.buffer = np.empty(size)
+    return _THREAD.buffer[:size].reshape(shape)
+
+
+def log_losses(logits: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Compute each row's part of eq. 3 from logits, in a form that cannot overflow."""
     # This is logaddexp(0, logits), which NumPy computes several times more slowly.
-    softplus = np.log1p(np.exp(-np.abs(logits))) + np.maximum(logits, 0.0)
-    return float(weights @ (softplus - y * logits))
+    return np.log1p(np.exp(-np.abs(logits))) + np.maximum(logits, 0.0) - y * logits
 
 
 def solve(hessian: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -35,14 +44,14 @@ def newton(
     """Fit by Newton's method with step halving, always from the same start."""
 
     def objective(at: np.ndarray) -> float:
-        return cross_entropy(at @ design, y, weights) + penalty @ at**2 / 2
+        return weights @ log_losses(at @ design, y) + penalty @ at**2 / 2
 
     coefficients = _start(design, y, weights)
     ridge, observed = np.diag(penalty), design @ (weights * y)
     probabilities = expit(coefficients[0])
     expected = weights * probabilities
     descent = observed - design @ expected
-    scaled = np.empty_like(design)
+    scaled = scratch(design.shape)
     for _ in range(_MAX_STEPS):
         np.multiply(design, np.sqrt(expected * (1 - probabilities)), out=scaled)
         step = solve(scaled.dot(scaled.T) + ridge, descent)
@@ -63,11 +72,12 @@ def newton(
 
 def bfgs(design: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: np.ndarray) -> np.ndarray:
     """Fit as published: quasi-Newton steps along the gradient of eq. 6."""
+    from scipy.optimize import minimize  # Slow to import, and scoring never needs it.
 
     def objective(at: np.ndarray) -> tuple[float, np.ndarray]:
         logits = at @ design
         gradient = design @ (weights * (expit(logits) - y)) + penalty * at
-        return cross_entropy(logits, y, weights) + penalty @ at**2 / 2, gradient
+        return weights @ log_losses(logits, y) + penalty @ at**2 / 2, gradient
 
     return minimize(objective, _start(design, y, weights), jac=True, method="BFGS").x
 

@@ -1,21 +1,36 @@
-"""Fitted models: prediction, statistics, exports, the file format and choosing from a front."""
+"""Fitted models of any task: prediction, statistics, the file format and choosing from a front."""
 
 from ._choice import choose_model
-from ._estimation import estimate_formula, estimate_statistics
-from ._logistic import DEFAULT_CUTOFF, LogisticPolynomial, load_models, models_json
-from ._record import Record
-from ._regression import RegressionPolynomial
-from ._text import variable_name
+from ._estimation import estimate
+from ._files import read_model, read_models
+from ._model import (
+    Model,
+    formula_line,
+    models_json,
+    output_names,
+    performance,
+    predictions,
+    task_of,
+)
+from ._record import Record, Task, Verdict
+from ._summary import coefficient_table, information_criteria, table_text
 
 __all__ = [
-    "DEFAULT_CUTOFF",
-    "LogisticPolynomial",
+    "Model",
     "Record",
-    "RegressionPolynomial",
+    "Task",
+    "Verdict",
     "choose_model",
-    "estimate_formula",
-    "estimate_statistics",
-    "load_models",
+    "coefficient_table",
+    "estimate",
+    "formula_line",
+    "information_criteria",
     "models_json",
-    "variable_name",
+    "output_names",
+    "performance",
+    "predictions",
+    "read_model",
+    "read_models",
+    "table_text",
+    "task_of",
 ]

@@ -1,13 +1,15 @@
 """Choosing one model from a front."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-from ._logistic import LogisticPolynomial
+from ._model import Model, performance, task_of
+
+M = TypeVar("M", bound=Model)
 
 
 def choose_model(
-    front: Sequence[LogisticPolynomial],
+    front: Sequence[M],
     X: Any = None,
     y: Any = None,
     *,
@@ -15,7 +17,7 @@ def choose_model(
     max_terms: int | None = None,
     sensitivity: float | None = None,
     desirability: Callable[[float, int], Any] | None = None,
-) -> LogisticPolynomial:
+) -> M:
     """Choose a member of a front, without searching again. Of equals, the shortest wins.
 
     By default it is the one with the lowest `criterion`, a deviance penalised for the terms and
@@ -23,15 +25,24 @@ def choose_model(
 
     Parameters
     ----------
+    front
+        Models of one table, such as an estimator's ``front_``.
     X, y, sample_weight
-        Validation rows: choose the highest AUC on them. Never pass the test rows.
+        Validation rows: choose the highest AUC, or R squared, on them. Never pass the test rows.
     max_terms
         Consider only members with at most this many terms.
     sensitivity
-        Choose the highest specificity at this sensitivity, on `X` and `y`.
+        Choose the highest specificity at this sensitivity, for two classes, on `X` and `y`.
     desirability
         Choose the highest ``desirability(auc, n_terms)``, such as a `desirability.Overall`. The
         AUC is that on `X` and `y` if they are given, and otherwise the training AUC.
+
+    Examples
+    --------
+    >>> X, y = lp.datasets.load_ionosphere()
+    >>> front = lp.evolve(lp.make_toolbox(X, y), generations=1, random_state=0).front
+    >>> lp.choose_model(front, max_terms=3).n_terms
+    3
     """
     if (X is None) != (y is None) or (sensitivity is not None and X is None):
         raise ValueError("Choosing on rows, or at a sensitivity, needs both X and y.")
@@ -39,24 +50,19 @@ def choose_model(
         raise ValueError("Give a sensitivity or a desirability, not both.")
     if not front:
         raise ValueError("The front is empty.")
-    if not isinstance(front[0], LogisticPolynomial) and (X is not None or desirability):
-        raise ValueError("A regression is chosen by its criterion only, within max_terms.")
+    if sensitivity is not None and not hasattr(front[0], "with_threshold"):
+        raise ValueError(f"sensitivity needs two classes, not a {task_of(front[0]).kind} task.")
     models = sorted(front, key=lambda model: model.n_terms)
     if max_terms is not None and models[0].n_terms > max_terms:
         raise ValueError(
             f"No model has {max_terms} terms or fewer; the shortest has {models[0].n_terms}."
         )
 
-    def merit(model: LogisticPolynomial) -> float:
-        if X is None:
-            return (
-                desirability(model.training_auc, model.n_terms)
-                if desirability
-                else -model.criterion
-            )
-        roc = model.roc(X, y, sample_weight)
+    def merit(model: Any) -> float:
         if sensitivity is not None:
-            return roc.specificity_at(sensitivity)
-        return desirability(roc.auc, model.n_terms) if desirability else roc.auc
+            return model.roc(X, y, sample_weight).specificity_at(sensitivity)
+        if desirability:
+            return desirability(performance(model, X, y, sample_weight), model.n_terms)
+        return -model.criterion if X is None else performance(model, X, y, sample_weight)
 
     return max((m for m in models if max_terms is None or m.n_terms <= max_terms), key=merit)

@@ -1,55 +1,83 @@
-"""From a fit on standardised columns to a formula and statistics in original units."""
+"""From terms and rows to a formula and its statistics in original units."""
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..glm import Binomial, Design, Fit, diverging
+from ..formula import Formula
+from ..glm import Design, Fit, single_threaded
 from ..polynomial import Term
-from ..roc import ROCCurve
 from ..tables import Schema
-from ..variables import Variable
-from ._record import Formula, Statistics
+from ..variables import Outcomes, Variable
+from ._record import Statistics, Task
 
 _PRINTING_ERROR = 1e-4
 
 
-def estimate_formula(
-    schema: Schema, variables: Sequence[Variable], terms: Sequence[Term], design: Design, fit: Fit
-) -> Formula:
-    """Write a fit in original units, keeping only the variables that its terms use."""
-    used = sorted({index for term in terms for index in term})
-    coefficients = design.to_original_units() @ fit.coefficients
+class Estimate(NamedTuple):
+    """A formula and its statistics, with the fit behind them."""
+
+    formula: Formula
+    statistics: Statistics
+    fit: Fit
+
+
+def estimate(
+    task: Task,
+    schema: Schema,
+    variables: Sequence[Variable],
+    terms: Sequence[Term],
+    design: Design,
+    outcomes: Outcomes,
+    ridge: float = 0.0,
+    solver: str = "newton",
+    searched: bool = False,
+) -> Estimate:
+    """Fit the `design` of some terms. Standard errors come from the penalised curvature."""
+    family = task.family(outcomes.y, outcomes.weights, solver)
+    penalties = np.array([0.0] + [ridge] * len(terms))
+    basis, units = family.basis, design.to_original_units()
+    with single_threaded():
+        fit = family.fit(design.matrix, penalties)
+        curvature = family.information(design.matrix, fit.scores)
+        values, vectors = np.linalg.eigh(curvature + np.diag(np.tile(penalties, basis.shape[1])))
+        root = np.kron(basis, units) @ vectors / np.sqrt(np.maximum(values, 1e-12))
+        errors = np.hypot.reduce(root, axis=1, initial=0).reshape(len(basis), -1).astype(object)
+        errors[:, family.diverging(design.matrix, fit.scores)] = None
+        coefficients = np.atleast_2d(fit.coefficients) @ units.T
+        measures = task.measures(outcomes.y, basis @ np.atleast_2d(fit.scores), outcomes.weights)
     # Terms that nearly cancel need more digits than their sum.
-    reach = abs(coefficients) @ (np.abs(design.means) + design.scales)
+    reach = (abs(coefficients) @ (np.abs(design.means) + design.scales)).max()
+    digits = min(17, max(6, math.ceil(math.log10(1 + reach / _PRINTING_ERROR))))
+    statistics = Statistics(
+        float(outcomes.weights.sum()),
+        tuple(float(outcomes.weights[outcomes.y == k].sum()) for k in range(outcomes.classes)),
+        float(fit.deviance),
+        measures,
+        ridge if terms else 0.0,
+        tuple(map(tuple, errors.tolist())),
+        searched,
+    )
+    return Estimate(
+        _formula(schema, variables, terms, basis @ coefficients, digits), statistics, fit
+    )
+
+
+def _formula(
+    schema: Schema,
+    variables: Sequence[Variable],
+    terms: Sequence[Term],
+    coefficients: np.ndarray,
+    digits: int,
+) -> Formula:
+    """Keep only the variables that the terms use."""
+    used = sorted({index for term in terms for index in term})
     return Formula(
         schema,
         tuple(variables[index] for index in used),
         tuple(tuple(map(used.index, term)) for term in terms),
-        float(coefficients[0]),
-        tuple(coefficients[1:].tolist()),
-        digits=min(17, max(6, math.ceil(math.log10(1 + reach / _PRINTING_ERROR)))),
-    )
-
-
-def estimate_statistics(
-    family: Binomial, design: Design, fit: Fit, penalty: np.ndarray, searched: bool
-) -> Statistics:
-    """Take standard errors from the curvature of the penalised likelihood."""
-    _, curvatures = family.derivatives(fit.scores)
-    scaled = design.matrix * np.sqrt(curvatures)
-    eigenvalues, eigenvectors = np.linalg.eigh(scaled @ scaled.T + np.diag(penalty))
-    root = design.to_original_units() @ eigenvectors / np.sqrt(np.maximum(eigenvalues, 1e-12))
-    unbounded = diverging(family, design.matrix, fit.scores)
-    return Statistics(
-        rows=float(family.weights.sum()),
-        events=float(family.weights @ family.y),
-        deviance=fit.deviance,
-        auc=ROCCurve.from_scores(family.y, fit.scores, family.weights).auc,
-        ridge=float(penalty[1:].min()) if penalty[1:].size else 0.0,
-        standard_errors=tuple(
-            None if gone else math.hypot(*row) for row, gone in zip(root, unbounded, strict=True)
-        ),
-        searched=searched,
+        tuple(map(tuple, coefficients.tolist())),
+        digits,
     )

@@ -1,64 +1,67 @@
-"""The plain data behind a model. These fields are the model file's, so they must stay."""
+"""The plain data behind a model, and the `Task` that gives it a meaning."""
 
-import math
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from pydantic import ConfigDict, Field
 
-from ..polynomial import Term
-from ..tables import Schema
-from ..variables import Classes, Variable, is_text, variable_values
+from ..expression import Label
+from ..formula import Formula
+from ..glm import Family
+from ..variables import Target
 
-_HUGE = 1e150
-"""Where a term saturates, so that an absurd input still gives a finite score."""
+
+class Verdict(NamedTuple):
+    """A fit's first objective, its ROC curve, and its two rates at a probability of one half."""
+
+    performance: float
+    roc: Any = None
+    rates: tuple[float, float] = (0.0, 0.0)
 
 
 @dataclass(frozen=True)
-class Formula:
-    """A polynomial in `variables`, in original units.
+class Task(Target, ABC):
+    """A target, with the way to fit, judge and present its models. It is chosen once for a table.
 
-    `digits` is how many significant digits a printed coefficient needs to give the same scores.
+    Attributes
+    ----------
+    kind
+        Its name in files and on the command line.
+    measure, chance
+        The one of `measures` that ranks models, higher being better, and its value for a guess.
+    worst
+        A first objective that is worse than that of any fit.
     """
 
-    schema: Schema
-    variables: tuple[Variable, ...]
-    terms: Annotated[
-        tuple[Annotated[Term, Field(min_length=1, max_length=20)], ...], Field(max_length=500)
-    ]
-    intercept: float
-    coefficients: tuple[float, ...]
-    digits: Annotated[int, Field(ge=1, le=17)]
+    kind: ClassVar[str]
+    measure: ClassVar[str] = "auc"
+    chance: ClassVar[float] = 0.5
+    worst: ClassVar[float] = 0.0
 
-    def __post_init__(self) -> None:
-        if len(self.terms) != len(self.coefficients):
-            raise ValueError("There must be one coefficient for each term.")
-        if {index for term in self.terms for index in term} != set(range(len(self.variables))):
-            raise ValueError("The terms must use the variables, and nothing else.")
-        if not set(self.columns) <= set(self.schema.columns):
-            raise ValueError("A variable names a column that the table did not have.")
-        if len({(v.column, is_text(v)) for v in self.variables}) != len(self.columns):
-            raise ValueError("A column is read both as text and as numbers.")
+    @classmethod
+    @abstractmethod
+    def read(cls, y: Any, positive: Label | None = None) -> Task:
+        """Read the target's name and classes, or raise `ValueError` if it is of another kind."""
 
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """The columns that the formula reads."""
-        return tuple(dict.fromkeys(variable.column for variable in self.variables))
+    @abstractmethod
+    def family(self, y: np.ndarray, weights: np.ndarray, solver: str = "newton") -> Family:
+        """Make the likelihood of some encoded rows."""
 
-    def variable_values(self, X: Any) -> np.ndarray:
-        """Compute the variables from raw rows, as an array of shape (variables, rows)."""
-        return variable_values(self.variables, self.schema.select(X, self.columns))
+    @abstractmethod
+    def judge(self, family: Family) -> Callable[[np.ndarray], Verdict]:
+        """Make the function that gives a search its verdict on the scores of a fit."""
 
-    def evaluate(self, X: Any) -> np.ndarray:
-        """Compute the polynomial for raw rows."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            values = self.variable_values(X)
-            total = np.full(values.shape[1], self.intercept)
-            for coefficient, term in zip(self.coefficients, self.terms, strict=True):
-                part = coefficient * math.prod(values[index] for index in term)
-                total += np.nan_to_num(part).clip(-_HUGE, _HUGE)
-        return total
+    @abstractmethod
+    def measures(self, y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+        """Measure a model's scores, of shape (scores, rows), against an encoded target."""
+
+    @abstractmethod
+    def model(self, record: Record) -> Any:
+        """Wrap a record in this task's kind of `Model`."""
 
 
 @dataclass(frozen=True)
@@ -67,40 +70,46 @@ class Statistics:
 
     Attributes
     ----------
+    counts
+        The rows of each class.
     standard_errors
-        The intercept's comes first. A coefficient that separation leaves unbounded has None.
+        Shaped like the coefficients. One that separation leaves unbounded is None.
     searched
         Whether the same rows chose the terms.
     """
 
-    rows: Annotated[float, Field(gt=0)]
-    events: float
+    rows: float
+    counts: tuple[float, ...]
     deviance: float
-    auc: float
+    measures: dict[str, float]
     ridge: float
-    standard_errors: tuple[float | None, ...]
+    standard_errors: tuple[tuple[float | None, ...], ...]
     searched: bool
 
 
 @dataclass(frozen=True)
 class Record:
-    """All that a classifier consists of. A row is an event when its log-odds reach `cutoff`.
+    """All that a model consists of.
 
-    `levels` holds the known spellings of each text column in use, to tell when one is unseen.
+    Attributes
+    ----------
+    levels
+        The known spellings of each text column in use, to tell when one is unseen.
+    cutoff
+        With two classes, the log-odds from which a row is an event.
     """
 
-    __pydantic_config__: ClassVar[ConfigDict] = ConfigDict(allow_inf_nan=False, extra="forbid")
-
-    classes: Classes
+    task: Task
     formula: Formula
-    cutoff: float
-    cutoff_reason: str
     statistics: Statistics
     size: int
     criterion: float
     notices: tuple[str, ...]
     levels: dict[str, tuple[str, ...]]
+    cutoff: float = 0.0
+    cutoff_reason: str = "the default"
 
     def __post_init__(self) -> None:
-        if len(self.statistics.standard_errors) != 1 + len(self.formula.terms):
+        errors, coefficients = self.statistics.standard_errors, self.formula.coefficients
+        if list(map(len, errors)) != list(map(len, coefficients)):
             raise ValueError("There must be one standard error for each coefficient.")

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..model import LogisticPolynomial
 from ..roc import ROCCurve
 from ..tables import as_frame, find_column, read_numbers
-from ..variables import Level, Missing, is_text
+from ..tasks import LogisticPolynomial
+from ..variables import Level, Missing
 from ._axes import axes, literal
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ def plot_effect(model: LogisticPolynomial, X: Any, column: str, *, ax: Axes | No
 
     ax = axes(ax, title=literal(column))
     flagged = any(isinstance(variable, Missing) for variable in variables)
-    if is_text(variables[0]):
+    if variables[0].text:
         cases: list[tuple[str, str | None]] = [
             (v.level, v.level) for v in variables if isinstance(v, Level)
         ]

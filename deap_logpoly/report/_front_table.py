@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ..model import LogisticPolynomial
+from ..model import formula_line
+from ..tasks import LogisticPolynomial
 
 
 def front_table(front: Sequence[LogisticPolynomial], chosen: LogisticPolynomial) -> pd.DataFrame:
@@ -16,12 +17,7 @@ def front_table(front: Sequence[LogisticPolynomial], chosen: LogisticPolynomial)
             "training_auc": model.training_auc,
             "criterion": model.criterion,
             "chosen": model == chosen,
-            "formula": _one_line(str(model)),
+            "formula": formula_line(model),
         }
         for model in front
     )
-
-
-def _one_line(formula: str) -> str:
-    equation, _, definitions = formula.partition("\nwhere\n  ")
-    return " | ".join([equation.replace("\n    ", " "), *filter(None, definitions.split("\n  "))])

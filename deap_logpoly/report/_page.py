@@ -11,10 +11,10 @@ import numpy as np
 
 from .. import plots
 from ..evidence import Validation
-from ..model import LogisticPolynomial
 from ..roc import ROCCurve
 from ..tables import as_frame
-from ..variables import Classes
+from ..tasks import LogisticPolynomial
+from ..variables import Target
 from ._front_table import front_table
 
 _MODELS = {"polynomial": "This search", "logistic": "Logistic regression"}
@@ -46,7 +46,7 @@ def html_report(
     """
     X = as_frame(X)
     if validation is None:
-        events = Classes(None, *model.classes).encode(y)
+        events = Target(None, model.classes).encode(y)
         known = ~np.isnan(events)
         events, probabilities = events[known], {"This model": model.predict_proba(X)[known, 1]}
     else:

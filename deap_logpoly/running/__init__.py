@@ -5,7 +5,7 @@ from ._folds import make_folds
 from ._loop import ALGORITHMS, Plan, Run, run
 from ._seeding import RandomState, borrowed_generators, draw_seed, preserved_random_state
 from ._stopping import Stopping
-from ._workers import DaskMap, single_threaded, thread_map
+from ._workers import DaskMap, thread_map
 
 __all__ = [
     "ALGORITHMS",
@@ -20,6 +20,5 @@ __all__ = [
     "make_folds",
     "preserved_random_state",
     "run",
-    "single_threaded",
     "thread_map",
 ]

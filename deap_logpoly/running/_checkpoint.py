@@ -23,7 +23,14 @@ class _Content:
     remembered: list[int]
 
 
-_FORMAT = Format("checkpoint", version=1, schema=_Content, max_megabytes=256)
+def _upgraded(content: _Content) -> _Content:
+    """Version 1 has the same fields. Its regressions recorded a ridge of 0, whatever was asked."""
+    if content.identity.get("fitness") == "ErrorFitness()":
+        content.identity.pop("ridge", None)
+    return content
+
+
+_FORMAT = Format("checkpoint", 2, _Content, max_megabytes=256, earlier={1: (_Content, _upgraded)})
 
 
 class Checkpoint:

@@ -4,14 +4,15 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Integral
+from types import SimpleNamespace
 from typing import Any
 
 from deap import algorithms, base, tools
 from tqdm import tqdm
 
+from ..glm import single_threaded
 from ._seeding import borrowed_generators, seed_generation
 from ._stopping import Stopping
-from ._workers import single_threaded
 
 ALGORITHMS = ("simple", "mu_plus_lambda", "mu_comma_lambda")
 
@@ -63,7 +64,7 @@ class Plan:
         return usual if requested is None else requested
 
     def advance(
-        self, population: list[Any], toolbox: base.Toolbox, generations: int, **keywords: Any
+        self, population: list[Any], toolbox: Any, generations: int, **keywords: Any
     ) -> dict[str, Any]:
         """Evolve `population` in place, and return the last record of DEAP's logbook."""
         keywords |= {"cxpb": self.crossover_rate, "mutpb": self.mutation_rate}
@@ -108,6 +109,7 @@ def run(
     describe: Callable[[], dict[str, Any]],
     stopping: Stopping,
     after_generation: Callable[[], object],
+    map_: Callable[..., Any] | None = None,
     progress: bool = False,
 ) -> None:
     """Advance `state` until there is a reason to stop, and store that reason in it.
@@ -118,13 +120,15 @@ def run(
         Gives the logbook's fields for the generation just run, ``fits`` among them.
     after_generation
         Stops the run by returning True.
+    map_
+        What DEAP's algorithm calls in place of ``toolbox.map``.
     """
     done = max(state.generation, 0)
     bar = tqdm(total=plan.generations, initial=done, unit="gen", leave=False, disable=not progress)
     with borrowed_generators(), single_threaded(), bar:
         try:
             while not (reason := _reason_to_stop(state, plan, stopping)):
-                _step(toolbox, plan, state, describe)
+                _step(_as_seen_by_deap(toolbox, map_), plan, state, describe)
                 bar.set_postfix(fits=state.logbook[-1]["fits"], refresh=False)
                 bar.update(state.generation - bar.n if progress else 0)
                 if after_generation():
@@ -145,7 +149,12 @@ def _reason_to_stop(state: Run, plan: Plan, stopping: Stopping) -> str | None:
     return stopping.reason(state.logbook[-1]["fits"], state.generation - state.last_improved)
 
 
-def _step(toolbox: base.Toolbox, plan: Plan, state: Run, describe: Callable[[], dict]) -> None:
+def _as_seen_by_deap(toolbox: base.Toolbox, map_: Callable[..., Any] | None) -> SimpleNamespace:
+    names = ("population", "evaluate", "clone", "mate", "mutate", "select")
+    return SimpleNamespace(map=map_ or toolbox.map, **{n: getattr(toolbox, n) for n in names})
+
+
+def _step(toolbox: Any, plan: Plan, state: Run, describe: Callable[[], dict]) -> None:
     generation = state.generation + 1
     seed_generation(state.seed, generation)
     before = _best_by_size(state.leaders)

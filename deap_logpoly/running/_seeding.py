@@ -2,12 +2,10 @@
 
 import random
 import secrets
-import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
@@ -53,31 +51,6 @@ def preserved_random_state() -> Iterator[None]:
 
 @contextmanager
 def borrowed_generators() -> Iterator[None]:
-    """Give this thread sole use of the global generators, and return them as they were."""
-    with _IN_USE, preserved_random_state(), _hidden_from_dask():
+    """Keep other runs from the global generators, and return them as they were."""
+    with _IN_USE, preserved_random_state():
         yield
-
-
-@contextmanager
-def _hidden_from_dask() -> Iterator[None]:
-    """Let other threads draw from a spare generator, in a process that has Dask loaded.
-
-    Dask's workers and scheduler call `random` from their own threads at any moment, and one such
-    draw would change the rest of a generation.
-    """
-    owner, spare = threading.get_ident(), random.Random()
-    names = random.__all__ if "distributed" in sys.modules else []
-    originals = {name: getattr(random, name) for name in names if hasattr(spare, name)}
-
-    def by_thread(own: Callable[..., Any], other: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda *args, **kwargs: (own if threading.get_ident() == owner else other)(
-            *args, **kwargs
-        )
-
-    try:
-        vars(random).update(
-            {name: by_thread(own, getattr(spare, name)) for name, own in originals.items()}
-        )
-        yield
-    finally:
-        vars(random).update(originals)

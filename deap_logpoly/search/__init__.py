@@ -1,5 +1,9 @@
-"""The search problem."""
+"""The search without DEAP: its settings, which polynomials it admits, their fits and moves."""
 
+from ._fitting import Candidate
+from ._grammar import Grammar
+from ._moves import Moves
+from ._problem import Problem, training_set
 from ._settings import Settings
 
-__all__ = ["Settings"]
+__all__ = ["Candidate", "Grammar", "Moves", "Problem", "Settings", "training_set"]

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..polynomial import Polynomial, Term, TooLargeError, product
 from ..tables import find_column, fold
-from ..variables import Level, Missing, Numeric, TrainingSet
+from ..variables import Level, Missing, TrainingSet
 from ._settings import Column, Settings
 
 _MOST_REPAIRS = 10_000
@@ -32,16 +32,15 @@ class Grammar:
         self.usable = [i for i in range(len(data.variables)) if i not in data.inert]
         self._size = settings.size
         self._inert = data.inert
-        self._columns = [variable.column for variable in data.variables]
-        self._binary = frozenset(
-            i for i, v in enumerate(data.variables) if not isinstance(v, Numeric) or v.binary
-        )
+        self._variables = data.variables
+        self._binary = frozenset(i for i, v in enumerate(data.variables) if v.idempotent)
         self._forbidden = {
             frozenset(column_name(column, data.schema.columns) for column in pair)
             for pair in settings.forbidden_pairs
         }
         # Most tables need no look at pairs of factors, and that check is the slow one.
-        self._has_clashes = bool(self._forbidden) or len(set(self._columns)) < len(self._columns)
+        columns = {variable.column for variable in data.variables}
+        self._has_clashes = bool(self._forbidden) or len(columns) < len(data.variables)
         self._repairs: dict[Term, Term] = {}
         self.required = frozenset(self._required(term, data) for term in settings.required_terms)
         if self.required and not self.can_write(Polynomial(self.required)):
@@ -99,13 +98,14 @@ class Grammar:
             term = product(
                 *self._binary.intersection(term), *(i for i in term if i not in self._binary)
             )
-        if self._has_clashes:
-            for a, b in combinations(term, 2):
-                columns = frozenset((self._columns[a], self._columns[b]))
-                # Two levels of a column are never both on, nor is a value and its missing flag.
-                if (a != b and len(columns) == 1) or columns in self._forbidden:
-                    return ()
+        if self._has_clashes and any(self._clash(a, b) for a, b in combinations(term, 2)):
+            return ()
         return term
+
+    def _clash(self, a: int, b: int) -> bool:
+        first, second = self._variables[a], self._variables[b]
+        meaningless = a != b and first.column == second.column and not first.joins(second)
+        return meaningless or frozenset((first.column, second.column)) in self._forbidden
 
     def _required(self, factors: Any, data: TrainingSet) -> Term:
         term = product(*(_variable(factor, data) for factor in factors))

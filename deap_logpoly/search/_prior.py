@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import chdtrc
 from scipy.stats import false_discovery_control
 
-from ..glm import Family, Fit, TermColumns
+from ..glm import Fit
 from ..polynomial import Term
+from ..variables import Outcomes
 
 _POWER_SHARE = 0.3
 """Raising a factor's power is a much smaller choice than bringing in another variable."""
@@ -36,7 +37,7 @@ class Prior:
     per_variable: float
 
     @classmethod
-    def for_table(cls, values: np.ndarray, family: Family, rows: float, ridge: float) -> "Prior":
+    def for_table(cls, values: np.ndarray, sample: Outcomes, rows: float, ridge: float) -> "Prior":
         """Set the charges from the usable variables, of shape (variables, sampled rows).
 
         Where most variables are related to the class, many shrunken terms predict better than a
@@ -44,7 +45,7 @@ class Prior:
         being one of them. On a long table it must also be worth reading, up to BIC's charge.
         """
         variables = len(values)
-        related = _discoveries(values, family)
+        related = _discoveries(values, sample)
         sparsity = 2 * math.log(max(1, (variables - related) / (related + _EXPECTED_DISCOVERIES)))
         brevity = min(0.5 + rows / _ROWS_PER_UNIT, math.log(rows))
         return cls(ridge, max(sparsity, brevity), 2 * math.log(max(variables, 2)))
@@ -61,18 +62,12 @@ class Prior:
 
     def criterion(self, terms: list[Term], fit: Fit) -> float:
         """Add the penalties to a fit's deviance."""
-        slopes = fit.coefficients[1:]
+        slopes = fit.coefficients[..., 1:].ravel()
         return fit.deviance + self.ridge * float(slopes.dot(slopes)) + sum(map(self.cost, terms))
 
 
-def _discoveries(values: np.ndarray, family: Family) -> int:
+def _discoveries(values: np.ndarray, sample: Outcomes) -> int:
     """Count the variables whose score test, alone, survives Benjamini and Hochberg's rule."""
-    shares = family.weights / family.weights.sum()
-    response = family.y - shares @ family.y
-    response /= math.sqrt(shares @ response**2)
-    columns = TermColumns(values, family.weights)
-    correlations = np.array(
-        [columns.design([(i,)]).matrix[1] @ (shares * response) for i in range(len(values))]
-    )
-    p_values = chdtrc(1, family.weights.sum() * correlations**2)
+    statistics = sample.weights.sum() * np.array([sample.association(x) for x in values])
+    p_values = chdtrc(max(1, sample.classes - 1), statistics)
     return int(np.count_nonzero(false_discovery_control(p_values) < _DISCOVERY_RATE))

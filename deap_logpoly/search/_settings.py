@@ -9,17 +9,15 @@ from numbers import Integral, Real
 from typing import Any
 
 from ..glm import SOLVERS
-from ..pareto import DISTANCES
-from ..running import ALGORITHMS, Plan
 
 Column = str | int
 
 _CHOICES = {
-    "algorithm": ALGORITHMS,
+    "algorithm": ("simple", "mu_plus_lambda", "mu_comma_lambda"),
     "variation": ("guided", "subtree"),
     "size": ("terms", "nodes", "degree"),
     "archive": ("best_per_size", "nondominated"),
-    "distance": tuple(DISTANCES),
+    "distance": ("degree", "share"),
     "solver": tuple(SOLVERS),
     "center": (True, False),
     "clip": (True, False),
@@ -80,6 +78,13 @@ class Settings:
         Transforms of numeric columns. With all three off the formula is a plain polynomial.
     search_rows
         A longer table is searched on a sample of this many rows, and the front refitted on all.
+    missing_marks
+        Further texts that mean a missing cell, such as ``"."``. Models remember them.
+
+    Examples
+    --------
+    >>> lp.Settings(max_terms=10).max_degree, lp.Settings.paper(generations=20).size
+    (6, 'nodes')
     """
 
     population_size: int = 24
@@ -108,6 +113,7 @@ class Settings:
     clip: bool = True
     log: bool = True
     search_rows: int | None = 6000
+    missing_marks: Sequence[str] = ()
 
     @classmethod
     def paper(cls, **overrides: Any) -> Settings:
@@ -148,17 +154,10 @@ class Settings:
         for name, (low, high) in _REAL_RANGES.items():
             self._check_number(name, float, low, high)
         self._freeze_constraints()
-        self.plan(self.algorithm)
-
-    def plan(self, algorithm: str) -> Plan:
-        """Return the arguments for one of DEAP's algorithms."""
-        return Plan(
-            algorithm,
-            self.population_size,
-            self.generations,
-            self.crossover_rate,
-            self.mutation_rate,
-        )
+        if self.algorithm != "simple" and self.crossover_rate + self.mutation_rate > 1:
+            raise ValueError(
+                f"Under {self.algorithm}, crossover_rate + mutation_rate must be 1 at most."
+            )
 
     def _check_number(self, name: str, kind: type, low: float, high: float) -> None:
         value = getattr(self, name)
@@ -187,6 +186,7 @@ class Settings:
         object.__setattr__(self, "required_terms", terms)
         object.__setattr__(self, "forbidden_inputs", _as_tuple(self.forbidden_inputs))
         object.__setattr__(self, "forbidden_pairs", pairs)
+        object.__setattr__(self, "missing_marks", tuple(map(str, _as_tuple(self.missing_marks))))
 
 
 def _as_tuple(value: Any) -> tuple[Any, ...]:

@@ -18,8 +18,8 @@ from sklearn.model_selection import train_test_split
 from tqdm import tqdm
 
 from ..evolution import evolve, identity_of
-from ..model import LogisticPolynomial
 from ..storage import Format, PathLike, write_atomically
+from ..tasks import LogisticPolynomial
 
 Variant = Callable[[Any, Any], base.Toolbox]
 

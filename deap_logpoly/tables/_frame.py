@@ -56,11 +56,12 @@ class Schema:
 
     columns: tuple[str, ...]
     named: bool
+    missing: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, X: Any) -> "Schema":
+    def of(cls, X: Any, missing: Iterable[str] = ()) -> "Schema":
         """Describe a training table."""
-        return cls(tuple(as_frame(X).columns), _has_names(X))
+        return cls(tuple(as_frame(X).columns), _has_names(X), tuple(missing))
 
     def select(self, X: Any, wanted: Iterable[str]) -> pd.DataFrame:
         """Take training columns from new rows: by name if they have names, else by position."""

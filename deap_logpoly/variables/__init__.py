@@ -1,22 +1,25 @@
 """What a table's columns mean, and the variables of a formula that are made from them."""
 
-from ._target import Classes, Label, check_lengths, check_weights, read_classes, read_response
+from ._column import Outcomes, Transforms
+from ._kinds import STAGES
+from ._numeric import Numeric
+from ._target import Target, check_lengths, check_weights, read_classes, read_response
 from ._training import TrainingSet, prepare
-from ._transforms import Transforms
-from ._variables import Level, Missing, Numeric, Variable, is_text, variable_values
+from ._variables import Level, Missing, Variable, matches, variable_values
 
 __all__ = [
-    "Classes",
-    "Label",
+    "STAGES",
     "Level",
     "Missing",
     "Numeric",
+    "Outcomes",
+    "Target",
     "TrainingSet",
     "Transforms",
     "Variable",
     "check_lengths",
     "check_weights",
-    "is_text",
+    "matches",
     "prepare",
     "read_classes",
     "read_response",

@@ -1,5 +1,6 @@
 """The class or response to be predicted, and the weights of the rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,36 +8,46 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from ..expression import Label
 from ..tables import essence, numbers_in, read_numbers, read_text
-
-Label = bool | int | float | str
 
 
 @dataclass(frozen=True)
-class Classes:
-    """The name of the class column, if it had one, and its two labels."""
+class Target:
+    """The name of the target column, if it had one, and its classes. A number has none.
+
+    Of two classes, the second is the event.
+    """
 
     name: str | None
-    other: Label
-    event: Label
+    labels: tuple[Label, ...]
 
     def __post_init__(self) -> None:
-        if self.other == self.event:
-            raise ValueError("The two classes must differ.")
+        if len(set(self.labels)) < len(self.labels):
+            raise ValueError("The classes must differ.")
 
-    def labels(self) -> np.ndarray:
-        """Return the array that turns 0 and 1 back into labels."""
-        mixed = type(self.other) is not type(self.event)
-        return np.array([self.other, self.event], dtype=object if mixed else None)
+    def decode(self, codes: np.ndarray) -> np.ndarray:
+        """Turn the numbers of classes back into labels."""
+        mixed = len(set(map(type, self.labels))) > 1
+        return np.array(self.labels, dtype=object if mixed else None)[codes]
 
     def encode(self, y: Any) -> np.ndarray:
-        """Return 1 for the event, 0 for the other class and NaN for a missing label."""
-        codes, labels = _factorize(_as_series(y))
-        numbers = [_position(label, [self.other, self.event]) for label in labels]
-        return np.array([*numbers, np.nan])[codes]
+        """Return each row's response or the number of its class, and NaN where it is missing."""
+        series = _as_series(y)
+        if not self.labels:
+            return read_numbers(series.rename(series.name or "y"))
+        codes, labels = _factorize(series)
+        return np.array([*(_position(label, self.labels) for label in labels), np.nan])[codes]
+
+    def check_variety(self, y: np.ndarray, rows: str) -> None:
+        """Raise `ValueError` unless an encoded target varies, and has each of the classes."""
+        if len(np.unique(y)) < 2:
+            raise ValueError(f"There is only one class or response value in {rows}.")
+        if absent := [label for code, label in enumerate(self.labels) if code not in y]:
+            raise ValueError(f"The class {absent[0]!r} does not occur in {rows}.")
 
 
-def read_classes(y: Any, positive: Label | None = None) -> Classes:
+def read_classes(y: Any, positive: Label | None = None) -> Target:
     """Find the two classes. Unless `positive` names it, the event is the one that sorts last."""
     series = _as_series(y)
     codes, labels = _factorize(series)
@@ -64,16 +75,13 @@ def read_classes(y: Any, positive: Label | None = None) -> Classes:
         )
     found.sort(key=lambda label: (isinstance(label, str), label))
     event = 1 if positive is None else _position(positive, found)
-    return Classes(name, found[1 - event], found[event])
+    return Target(name, (found[1 - event], found[event]))
 
 
-def read_response(y: Any) -> np.ndarray:
-    """Read a regression's response, with NaN where it is missing."""
-    series = _as_series(y)
-    response = read_numbers(series.rename(series.name or "y"))
-    if len(np.unique(response[~np.isnan(response)])) < 2:
-        raise ValueError("The response must have at least two different values.")
-    return response
+def read_response(y: Any) -> Target:
+    """Take `y` as a number to be predicted."""
+    name = _as_series(y).name
+    return Target(name if isinstance(name, str) else None, ())
 
 
 def check_lengths(rows: int, y: np.ndarray) -> None:
@@ -126,10 +134,10 @@ def _key(label: Label) -> float | str:
     return essence(str(label)) if np.isnan(number) else number
 
 
-def _position(label: Label, classes: list[Label]) -> int:
+def _position(label: Label, classes: Sequence[Label]) -> int:
     if label in classes:
         return classes.index(label)
     keys = [_key(known) for known in classes]
     if keys.count(_key(label)) != 1:
-        raise ValueError(f"{label!r} is not one of the classes, {classes[0]!r} and {classes[1]!r}.")
+        raise ValueError(f"{label!r} is not one of the classes: {', '.join(map(repr, classes))}.")
     return keys.index(_key(label))

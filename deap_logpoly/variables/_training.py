@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.util import hash_array
 
-from ..tables import MAX_COLUMNS, Cells, Schema, as_frame
-from ._levels import FEWEST_ROWS, known_spellings, learn_levels, merge_spellings
+from ..tables import MAX_COLUMNS, Cells, Schema
+from ._column import Column, Outcomes, Transforms
+from ._kinds import STAGES
+from ._levels import FEWEST_ROWS, known_spellings, merge_spellings
+from ._numeric import learn_numeric
 from ._screening import screen
-from ._target import check_lengths, check_weights
-from ._transforms import Transforms, learn_numeric
-from ._variables import Missing, Variable
+from ._target import Target, check_lengths, check_weights
+from ._variables import Variable
 
 _MAX_VARIABLES = 2 * MAX_COLUMNS
 
@@ -38,8 +39,7 @@ class TrainingSet:
 
     schema: Schema
     cells: dict[str, Cells]
-    y: np.ndarray
-    weights: np.ndarray
+    outcomes: Outcomes
     variables: tuple[Variable, ...]
     inert: frozenset[int]
     notices: tuple[str, ...]
@@ -48,7 +48,7 @@ class TrainingSet:
     def values(self, indices: Iterable[int], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Compute some variables, as an array of shape (variables, rows)."""
         variables = [self.variables[index] for index in indices]
-        values = np.empty((len(variables), len(self.y[rows])))
+        values = np.empty((len(variables), len(self.outcomes.y[rows])))
         for row, variable in zip(values, variables, strict=True):
             row[:] = variable.values(self.cells[variable.column][rows])
         return values
@@ -60,32 +60,33 @@ class TrainingSet:
         return {name: known_spellings(cells) for name, cells in texts.items()}
 
     def sample(self, count: int) -> np.ndarray:
-        """Index at most `count` rows, giving the rarer of two classes up to half of the places."""
-        if not np.isin(self.y, (0, 1)).all():
-            return np.arange(min(count, len(self.y)))
-        rare, common = sorted((np.flatnonzero(self.y == label) for label in (0, 1)), key=len)
-        rare = rare[: count // 2]
-        return np.sort(np.r_[rare, common[: count - len(rare)]])
+        """Index at most `count` rows. Classes share the places equally, as far as they can."""
+        groups, taken = sorted(self.outcomes.groups(), key=len), np.array([], dtype=int)
+        for place, rows in enumerate(groups):
+            taken = np.r_[taken, rows[: (count - len(taken)) // (len(groups) - place)]]
+        return np.sort(taken)
 
 
 def prepare(
     X: Any,
-    y: np.ndarray,
+    schema: Schema,
+    y: Any,
+    target: Target,
     sample_weight: Any,
     steps: Transforms,
-    ignore: Collection[str],
-    required: Collection[str],
+    ignore: Collection[str] = (),
+    required: Collection[str] = (),
 ) -> TrainingSet:
-    """Learn variables from training rows. `y` is numeric, with NaN for rows to leave out."""
-    frame, schema = as_frame(X), Schema.of(X)
+    """Learn variables from the training rows that have a target and a weight."""
+    y = target.encode(y)
+    frame = schema.select(X, schema.columns)
     check_lengths(len(frame), y)
     weights = check_weights(sample_weight, len(y))
     notices = []
     if unknown := np.isnan(y).sum():
         notices.append(f"Rows without a class or response were left out: {unknown} of {len(y)}.")
     used = ~np.isnan(y) & (weights > 0)
-    if len(np.unique(y[used])) < 2:
-        raise ValueError("The rows that have a weight hold only one class or response.")
+    target.check_variety(y[used], "the rows that have a weight")
 
     if (weights != 1).any():
         notices.append(
@@ -107,26 +108,19 @@ def prepare(
     hashes, first, copy_of = np.unique(row_hashes, return_index=True, return_inverse=True)
     weights = np.bincount(copy_of, weights[used])
     weights = weights / min(1.0, weights.mean())  # Weights that sum to 1 do not mean a single row.
-    y, cells = y[used][first], {name: column[first] for name, column in cells.items()}
+    outcomes = Outcomes(y[used][first], weights, len(target.labels))
+    cells = {name: column[first] for name, column in cells.items()}
 
-    variables: list[Variable] = []
-    flags: list[Variable] = []
-    for name, column in cells.items():
-        text = isinstance(column, pd.Categorical)
-        if not text:
-            variables.append(learn_numeric(name, column, y, weights, steps))
-        if name in redundant:
-            continue
-        if text:
-            levels, rare = learn_levels(name, column, weights)
-            variables += levels
-            if rare:
-                notices.append(_rare_notice(name, rare))
-        if missing := weights[pd.isna(column)].sum():
-            notices.append(f"Column {name!r} is missing in {missing:g} of {weights.sum():g} rows.")
-            if missing >= FEWEST_ROWS:
-                flags.append(Missing(name, text))
-    variables += flags
+    columns = [Column(name, column, outcomes, steps) for name, column in cells.items()]
+    variables = [
+        variable
+        for stage in STAGES
+        for column in columns
+        for learn in stage.values()
+        if column.name not in redundant or learn is learn_numeric
+        for variable in learn(column)
+    ]
+    notices += [notice for column in columns for notice in column.notices]
     inert = frozenset(i for i, variable in enumerate(variables) if variable.column in redundant)
     if len(inert) == len(variables):
         raise ValueError(f"The table has no usable input: no level has {FEWEST_ROWS} rows.")
@@ -134,22 +128,21 @@ def prepare(
         raise ValueError(
             f"The table gives {len(variables):,} variables; the limit is {_MAX_VARIABLES:,}."
         )
-    digest = hashlib.sha256(
-        hashes.tobytes() + weights.tobytes() + repr(schema).encode()
-    ).hexdigest()
-    return TrainingSet(schema, cells, y, weights, tuple(variables), inert, tuple(notices), digest)
+    header = f"Schema(columns={schema.columns!r}, named={schema.named})"
+    digest = hashlib.sha256(hashes.tobytes() + weights.tobytes() + header.encode()).hexdigest()
+    return TrainingSet(schema, cells, outcomes, tuple(variables), inert, tuple(notices), digest)
 
 
 def _compare(cells: dict[str, Cells], y: np.ndarray) -> tuple[dict[str, str], np.ndarray]:
     """Find the columns that add nothing, and hash each row by its class and the other columns."""
     redundant: dict[str, str] = {}
     seen: dict[bytes, str] = {}
-    row_hashes = hash_array(y + 1)
+    row_hashes = _mixed(y + 1)
     for name, column in cells.items():
         missing = pd.isna(column)
         numbers = merge_spellings(column)[0] if isinstance(column, pd.Categorical) else column
         # Adding zero turns -0.0 into 0.0, and `where` gives every NaN the same bits.
-        hashes = hash_array(np.where(missing, np.nan, numbers + 0.0))
+        hashes = _mixed(np.where(missing, np.nan, numbers + 0.0))
         first = seen.setdefault(hashlib.sha256(hashes.tobytes()).digest(), name)
         if missing.all():
             redundant[name] = "is empty"
@@ -158,12 +151,13 @@ def _compare(cells: dict[str, Cells], y: np.ndarray) -> tuple[dict[str, str], np
         elif first != name:
             redundant[name] = f"is a duplicate of {first!r}"
         else:
-            row_hashes = hash_array(row_hashes + np.uint64(1)) ^ hashes
-    return redundant, hash_array(row_hashes)
+            row_hashes = _mixed(row_hashes + np.uint64(1)) ^ hashes
+    return redundant, _mixed(row_hashes)
 
 
-def _rare_notice(name: str, rare: list[str]) -> str:
-    shown = ", ".join(repr(level[:80]) for level in rare[:5]) + (
-        f" and {len(rare) - 5} more" if rare[5:] else ""
-    )
-    return f"Column {name!r} has levels with under {FEWEST_ROWS} rows, which get no term: {shown}."
+def _mixed(values: np.ndarray) -> np.ndarray:
+    """Scramble 64-bit values with SplitMix64's last step. Stored fingerprints depend on this."""
+    bits = values.view(np.uint64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    return bits

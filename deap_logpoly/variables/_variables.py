@@ -1,5 +1,6 @@
 """The variables of a formula: each is one learnt function of one column."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -8,86 +9,76 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from ..expression import Expression, IsLevel, IsMissing, Number, interpret
 from ..tables import Cells, fold, read_numbers, read_text
 
+_OPERATIONS = {"add": np.add, "subtract": np.subtract, "divide": np.divide, "ln": np.log}
+
 
 @dataclass(frozen=True)
-class Numeric:
-    """A number after these steps, in order: fill, clip, ln(1 + x / `log_scale`), centre, scale."""
+class Variable(ABC):
+    """A function of one column, and the traits that the search asks of it.
+
+    The traits given here are those of a 0/1 indicator.
+    """
 
     column: str
-    fill: float
-    low: float | None
-    high: float | None
-    log_scale: float | None
-    center: float
-    scale: float
-    binary: bool
-    kind: Literal["numeric"] = "numeric"
 
-    @classmethod
-    def plain(cls, column: str, fill: float, binary: bool) -> "Numeric":
-        """Make the variable that only fills its column."""
-        return cls(column, fill, None, None, None, 0.0, 1.0, binary)
-
-    def __post_init__(self) -> None:
-        if self.log_scale is not None and (self.log_scale <= 0 or self.low is None or self.low < 0):
-            raise ValueError("A logarithm needs a positive scale and a lower bound of 0 or more.")
-        if self.scale <= 0 or self.limits[0] > self.limits[1]:
-            raise ValueError("The scale must be positive, and the bounds in order.")
+    @abstractmethod
+    def expression(self) -> Expression:
+        """Say how the value follows from the cell. Scoring and all exports work from this."""
 
     @property
-    def is_plain(self) -> bool:
-        """Whether the variable is the column itself."""
-        return (self.low, self.high, self.center, self.scale) == (None, None, 0, 1)
+    def text(self) -> bool:
+        """Whether the column is read as text."""
+        return False
 
     @property
-    def limits(self) -> tuple[float, float]:
-        """The bounds of the clipping, infinite where there is none."""
-        return -np.inf if self.low is None else self.low, np.inf if self.high is None else self.high
+    def idempotent(self) -> bool:
+        """Whether it has only two values, so that a power of it says nothing new."""
+        return True
+
+    @property
+    def inline(self) -> bool:
+        """Whether formulas spell it out. Otherwise they write its column with a prime."""
+        return True
+
+    @property
+    def in_units(self) -> bool:
+        """Whether its coefficient is the effect of one unit of its column, or of being on."""
+        return True
+
+    def joins(self, other: "Variable") -> bool:
+        """Tell whether its product with another variable of its column has a meaning."""
+        return False
 
     def values(self, cells: Cells) -> np.ndarray:
-        """Transform the column."""
-        x = np.where(np.isnan(cells), self.fill, cells).clip(*self.limits)
-        if self.log_scale is not None:
-            x = np.log(1 + x / self.log_scale)
-        return (x - self.center) / self.scale
+        """Compute the variable from its column."""
+        return interpret(self.expression(), lambda leaf: _leaf_values(leaf, cells), _OPERATIONS)
 
 
 @dataclass(frozen=True)
-class Level:
-    """1 where a text column, after `fold`, has one of the spellings of a level, and 0 elsewhere."""
+class Level(Variable):
+    """1 where a text column has one of the spellings of a level."""
 
-    column: str
     level: str
     spellings: Annotated[tuple[str, ...], Field(min_length=1)]
     kind: Literal["level"] = "level"
+    text = True
 
-    def values(self, cells: pd.Categorical) -> np.ndarray:
-        """Flag the level's rows."""
-        matches = [fold(category) in self.spellings for category in cells.categories]
-        return np.array([*matches, False], dtype=float)[cells.codes]
+    def expression(self) -> Expression:
+        return IsLevel(self.column, self.level, self.spellings)
 
 
 @dataclass(frozen=True)
-class Missing:
-    """1 where a cell is missing, and 0 elsewhere."""
+class Missing(Variable):
+    """1 where a cell is missing."""
 
-    column: str
-    text: bool
+    text: bool = False
     kind: Literal["missing"] = "missing"
 
-    def values(self, cells: Cells) -> np.ndarray:
-        """Flag the missing cells."""
-        return pd.isna(cells).astype(float)
-
-
-Variable = Annotated[Numeric | Level | Missing, Field(discriminator="kind")]
-
-
-def is_text(variable: Variable) -> bool:
-    """Tell whether a variable reads its column as text."""
-    return isinstance(variable, Level) or (isinstance(variable, Missing) and variable.text)
+    def expression(self) -> Expression:
+        return IsMissing(self.column)
 
 
 def variable_values(variables: Sequence[Variable], frame: pd.DataFrame) -> np.ndarray:
@@ -96,7 +87,23 @@ def variable_values(variables: Sequence[Variable], frame: pd.DataFrame) -> np.nd
     values = np.empty((len(variables), len(frame)))
     for row, variable in zip(values, variables, strict=True):
         if variable.column not in cells:
-            read = read_text if is_text(variable) else read_numbers
+            read = read_text if variable.text else read_numbers
             cells[variable.column] = read(frame[variable.column])
         row[:] = variable.values(cells[variable.column])
     return values
+
+
+def matches(cells: pd.Categorical, spellings: Sequence[str]) -> np.ndarray:
+    """Flag the cells that have one of these spellings."""
+    return np.array([*(fold(text) in spellings for text in cells.categories), False])[cells.codes]
+
+
+def _leaf_values(leaf: Expression, cells: Cells) -> np.ndarray:
+    match leaf:
+        case Number():
+            return np.where(np.isnan(cells), leaf.fill, cells).clip(leaf.low, leaf.high)
+        case IsLevel():
+            return matches(cells, leaf.spellings).astype(float)
+        case IsMissing():
+            return pd.isna(cells).astype(float)
+    return np.asarray(leaf)

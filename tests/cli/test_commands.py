@@ -124,3 +124,26 @@ def test_predict_reports_what_the_model_had_to_do_without(command, loan_classifi
         "Column 'Income': missing cells were filled: 1.",
         "Column 'Home': cells with an unseen level, such as 'castle': 2.",
     ]
+
+
+def test_the_sheet_can_be_named(command, table):
+    with pd.ExcelWriter("t.xlsx") as workbook:
+        table[:120].to_excel(workbook, sheet_name="North", index=False)
+        table[120:].to_excel(workbook, sheet_name="South", index=False)
+    fit = ("fit", "t.xlsx", *FIT[2:], "--no-cv")
+    assert "--sheet" in command(*fit)[2]
+    assert "Rows 80," in command(*fit, "--sheet=South")[1]
+
+
+def test_the_separator_can_be_named(command, table):
+    table.to_csv("t.csv", index=False, sep="|")
+    assert "Rows 200," in command(*FIT, "--no-cv", "--separator=bar")[1]
+    assert command(*FIT, "--no-cv", "--separator=comma")[0] == 1
+
+
+def test_a_checkpoint_is_resumed_and_tied_to_its_search(command, table):
+    table.to_csv("t.csv", index=False)
+    whole = command(*FIT, "--no-cv")[1]
+    command(*FIT, "--no-cv", "--checkpoint=run.json", "--generations=1")
+    assert command(*FIT, "--no-cv", "--checkpoint=run.json")[1] == whole
+    assert "differs in max_degree" in command(*FIT, "--checkpoint=run.json", "--max-degree=1")[2]

@@ -47,7 +47,7 @@ WRITERS = {
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_the_result_is_the_clean_tables(command, table, name, monkeypatch):
-    monkeypatch.setattr("deap_logpoly.cli._fit.html_report", lambda *_, **__: "")  # For speed.
+    monkeypatch.setattr("deap_logpoly.analysis.html_report", lambda *_, **__: "")  # For speed.
     table["Income"] = (table["Income"] * 20).round(2)
     path, write = WRITERS[name]
     write(table, path)

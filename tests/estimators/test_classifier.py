@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import deap_logpoly as lp
@@ -81,3 +82,11 @@ def test_the_users_selector_is_used():
         *numeric()
     )
     assert calls == [24, 24]
+
+
+def test_balanced_classes_are_weighted_as_in_scikit_learn():
+    X, y = loans()
+    weights = compute_sample_weight("balanced", y)
+    balanced, weighted = quick(class_weight="balanced").fit(X, y), quick().fit(X, y, weights)
+    assert balanced.predict_proba(X) == pytest.approx(weighted.predict_proba(X))
+    assert np.average(balanced.predict_proba(X)[:, 1], weights=weights) == pytest.approx(0.5)

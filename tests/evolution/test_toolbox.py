@@ -64,9 +64,16 @@ def test_one_line_swaps_the_selector(ionosphere10, name, size):
     toolbox = lp.make_toolbox(
         *ionosphere10, lp.Settings.paper(solver="newton", population_size=size, generations=3)
     )
-    toolbox.register("select", SELECTORS[name][0], **SELECTORS[name][1])
-    result = lp.evolve(toolbox, random_state=0)
-    assert len(result.population) == size
+    (select, keywords), chosen = SELECTORS[name], []
+
+    def recording(individuals, k):
+        chosen.append(select(individuals, k, **keywords))
+        return chosen[-1]
+
+    toolbox.register("select", recording)
+    result = lp.evolve(toolbox, algorithm="mu_plus_lambda", random_state=0)
+    assert [len(pool) for pool in chosen] == [size] * 3
+    assert list(map(id, result.population)) == list(map(id, chosen[-1]))
     assert result.front
 
 

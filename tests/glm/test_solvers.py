@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 from sklearn.linear_model import LogisticRegression
 
-from deap_logpoly.glm import Binomial, Forecast, Gaussian, TermColumns, diverging
+from deap_logpoly.glm import Binomial, Forecast, Gaussian, TermColumns
 
 from ..tables import numeric
 
@@ -55,10 +55,14 @@ def test_least_squares_equals_statsmodels():
     X, _ = numeric()
     y = X[:, 0] * X[:, 1] + X[:, 3] + 5
     design = TermColumns(X.T, np.ones(len(y))).design(TERMS)
-    fit = Gaussian(y, np.ones(len(y))).fit(design.matrix, np.zeros(5))
+    family = Gaussian.of(y, np.ones(len(y)))
+    fit = family.fit(design.matrix, np.zeros(5))
     expected = sm.OLS(y, raw_columns(X, TERMS)).fit()
-    assert design.to_original_units() @ fit.coefficients == pytest.approx(expected.params)
-    assert fit.deviance == pytest.approx(-2 * expected.llf)
+    assert design.to_original_units() @ fit.coefficients * family.unit == pytest.approx(
+        expected.params
+    )
+    null = sm.OLS(y, np.ones(len(y))).fit()
+    assert fit.deviance == pytest.approx(2 * (null.llf - expected.llf))
 
 
 def test_forecasts_are_the_score_and_wald_tests():
@@ -96,6 +100,6 @@ def test_separation_is_found_where_a_linear_program_finds_it():
         )
         family = Binomial(y, np.ones(22))
         fit = family.fit(design, np.r_[0, [4.0] * 3])
-        assert diverging(family, design, fit.scores).any() == separable, seed
+        assert family.diverging(design, fit.scores).any() == separable, seed
         verdicts.append(separable)
     assert set(verdicts) == {True, False}

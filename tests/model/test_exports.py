@@ -1,4 +1,3 @@
-import json
 import math
 import sqlite3
 from pathlib import Path
@@ -121,15 +120,13 @@ def test_a_version_1_model_opens_whole(tmp_path):
     assert model.predict_proba(rows)[:, 1] == pytest.approx(rows["probability"], abs=1e-12)
     assert model.predict(rows).tolist() == rows["prediction"].tolist()
     model.save(tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(
-        (SAMPLES / "model-1.json").read_text()
-    )
+    assert lp.load(tmp_path / "again.json") == model
 
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version": 1', '"version": 2', "newer"),
+        ('"version": 1', '"version": 99', "newer"),
         ("deap_logpoly.model", "other", "not a deap_logpoly model"),
         ('"content"', "", "damaged"),
         ('"content": [', '"content": ' + "[" * 100_000, "damaged"),

@@ -58,7 +58,7 @@ def test_the_archive_has_one_entry_and_one_fit_for_a_polynomial(paper_toolbox):
     texts = ["PLUS(MULT(e, c), MULT(e, d))", "MULT(e, PLUS(c, d))", "PLUS(MULT(d, e), MULT(c, e))"]
     paper_toolbox.archive.update([individual(paper_toolbox, text) for text in texts])
     assert [len(member) for member in paper_toolbox.archive] == [5]
-    assert paper_toolbox.guide.evaluator.fits == 1
+    assert paper_toolbox.problem.cache.fits == 1
 
 
 def test_an_unbounded_archive_is_the_nondominated_set(paper_toolbox):

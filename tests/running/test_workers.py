@@ -70,21 +70,6 @@ def test_threads_give_the_serial_result(monkeypatch):
     assert len(threads - {threading.get_ident()}) == 2
 
 
-def test_draws_in_dasks_threads_do_not_reach_a_run():
-    toolbox, original = make(), random.random
-    select = toolbox.select
-
-    def disturbed(individuals, k):
-        other = threading.Thread(target=lambda: random.random())
-        other.start()
-        other.join()
-        return select(individuals, k)
-
-    toolbox.register("select", disturbed)
-    assert outcome(toolbox) == outcome(make())
-    assert random.random is original
-
-
 @pytest.fixture(scope="module")
 def client():
     options = {

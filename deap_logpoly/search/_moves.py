@@ -4,14 +4,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from deap import gp
 
-from ..glm import Forecast, screen_products
-from ..pareto import fit_of
+from ..glm import screen_products, single_threaded
 from ..polynomial import Polynomial, Term, product
-from ..running import single_threaded
-from ._evaluation import Evaluator
-from ._fitting import Candidate
+from ._fitting import Candidate, Fitter
+from ._grammar import Grammar
 
 _SHORTLIST = 64
 """How many screened candidates get the exact score test."""
@@ -31,42 +28,30 @@ class Moves(NamedTuple):
     swaps: list[tuple[Term, Term]]
 
 
-class Guide:
-    """What the term-aware operators know: the rules, the primitive set and the data.
+class MoveRanker:
+    """Its advice depends only on the polynomial, so runs repeat whatever has been cached."""
 
-    Its advice depends only on the polynomial, so runs repeat whatever has been cached.
-    """
-
-    def __init__(self, evaluator: Evaluator, pset: gp.PrimitiveSet) -> None:
-        self.evaluator, self.pset = evaluator, pset
-        self.grammar = evaluator.grammar
-        self._fitter = evaluator.fitter
+    def __init__(self, fitter: Fitter, grammar: Grammar) -> None:
+        self._fitter, self._grammar = fitter, grammar
         self._moves: dict[Polynomial, Moves] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.evaluator, self.pset)
+        return type(self), (self._fitter, self._grammar)
 
-    def polynomial(self, individual: Any) -> Polynomial:
-        """Read a tree. One that is over the caps starts again from the required terms."""
-        return self.grammar.read(individual) or Polynomial(self.grammar.required)
-
-    def moves(self, polynomial: Polynomial, individual: Any = None) -> Moves:
-        """Rank a polynomial's moves, from the fit that `individual` carries if that is its fit."""
-        fit = fit_of(individual) if getattr(individual, "fitness", None) is not None else None
-        if fit is None or fit.polynomial != polynomial:
-            fit = self.evaluator.fitted([polynomial])[polynomial]
-        if polynomial not in self._moves:
+    def moves(self, fit: Candidate) -> Moves:
+        """Rank the moves from one fit."""
+        if fit.polynomial not in self._moves:
             if len(self._moves) >= _MOST_CACHED:
                 del self._moves[next(iter(self._moves))]
             with single_threaded():
-                self._moves[polynomial] = self._rank(fit)
-        return self._moves[polynomial]
+                self._moves[fit.polynomial] = self._rank(fit)
+        return self._moves[fit.polynomial]
 
     @cached_property
     def inputs_by_promise(self) -> list[int]:
         """The usable variables, by their score test against a model with no terms."""
         (scores,) = self._screen_alone([()])
-        return sorted(self.grammar.usable, key=lambda index: -scores[index])
+        return sorted(self._grammar.usable, key=lambda index: -scores[index])
 
     @cached_property
     def _pairing_inputs(self) -> list[Term]:
@@ -82,8 +67,7 @@ class Guide:
 
     def _screen_alone(self, bases: list[Term]) -> np.ndarray:
         with single_threaded():
-            _, fit = self._fitter.solve([])
-            slopes, curvatures = self._fitter.family.derivatives(fit.scores)
+            slopes, curvatures = self._fitter.family.derivatives(self._fitter.solve([]).scores)
             return screen_products(self._columns(bases), *self._factors, slopes, curvatures)
 
     @cached_property
@@ -106,8 +90,9 @@ class Guide:
         prior, family = self._fitter.prior, self._fitter.family
         terms = fit.polynomial.ordered()
         design = self._fitter.columns.design(terms).matrix
-        slopes, curvatures = family.derivatives(fit.coefficients @ design)
-        forecast = Forecast(design, fit.coefficients, prior.penalties(terms), slopes, curvatures)
+        scores = fit.coefficients @ design
+        slopes, curvatures = family.derivatives(scores)
+        forecast = family.forecast(design, fit.coefficients, scores, prior.penalties(terms))
         candidates, columns = self._shortlist(fit.polynomial, slopes, curvatures)
         shares = (family.weights / family.weights.sum()).astype(np.float32)
         variances = np.maximum((columns * columns) @ shares - (columns @ shares) ** 2, 0)
@@ -115,7 +100,7 @@ class Guide:
 
         saved = np.array([prior.cost(term) for term in terms])
         spent = np.array([prior.cost(term) for term in candidates])
-        free = [row for row, term in enumerate(terms) if term not in self.grammar.required]
+        free = [row for row, term in enumerate(terms) if term not in self._grammar.required]
         swaps = _best_first((swapped + saved[:, None] - spent)[free].ravel())
         return Moves(
             [candidates[i] for i in _best_first(added - spent)],
@@ -131,7 +116,7 @@ class Guide:
         for term in polynomial:
             for position, index in enumerate(term):
                 stems.update([(index,), term[:position] + term[position + 1 :]])
-        bases = sorted(stem for stem in stems if len(stem) < self.grammar.max_degree)
+        bases = sorted(stem for stem in stems if len(stem) < self._grammar.max_degree)
         base_columns = self._columns(bases)
         scores = screen_products(base_columns, *self._factors, slopes, curvatures)
         # The screen understates gains, so only a part of the charge is set against them.
@@ -142,7 +127,7 @@ class Guide:
         for flat in _best_first(scores.ravel(), 6 * _SHORTLIST):
             base, index = divmod(flat, scores.shape[1])
             term = product(*bases[base], index)
-            if term not in found and term not in polynomial and self.grammar.allows(term):
+            if term not in found and term not in polynomial and self._grammar.allows(term):
                 found[term] = base, index
                 if len(found) == _SHORTLIST:
                     break

@@ -1,0 +1,75 @@
+from . import datasets, desirability, feature_selection, plots
+from .estimators import LogisticPolynomialClassifier
+from .evidence import cross_validate_search
+from .evolution import (
+    cxTerms,
+    evolve,
+    genTerms,
+    make_regression_toolbox,
+    make_toolbox,
+    mutAddTerm,
+    mutChangeFactor,
+    mutDropTerm,
+    mutSwapTerm,
+    mutTerms,
+)
+from .model import choose_model
+from .pareto import (
+    Archive,
+    AUCFitness,
+    ErrorFitness,
+    NearestNeighbours,
+    NicheCount,
+    ROCFitness,
+    ThresholdFitness,
+    selNichedPareto,
+)
+from .polynomial import Polynomial
+from .report import html_report
+from .roc import ROCCurve
+from .running import DaskMap
+from .search import Settings
+from .studies import compare, paired_intervals
+from .tasks import LogisticPolynomial, RegressionPolynomial, load
+from .trees import genUniformSize
+
+__version__: str
+
+__all__ = [
+    "AUCFitness",
+    "Archive",
+    "DaskMap",
+    "ErrorFitness",
+    "LogisticPolynomial",
+    "LogisticPolynomialClassifier",
+    "NearestNeighbours",
+    "NicheCount",
+    "Polynomial",
+    "ROCCurve",
+    "ROCFitness",
+    "RegressionPolynomial",
+    "Settings",
+    "ThresholdFitness",
+    "choose_model",
+    "compare",
+    "cross_validate_search",
+    "cxTerms",
+    "datasets",
+    "desirability",
+    "evolve",
+    "feature_selection",
+    "genTerms",
+    "genUniformSize",
+    "html_report",
+    "load",
+    "make_regression_toolbox",
+    "make_toolbox",
+    "mutAddTerm",
+    "mutChangeFactor",
+    "mutDropTerm",
+    "mutSwapTerm",
+    "mutTerms",
+    "paired_intervals",
+    "plots",
+    "selNichedPareto",
+]

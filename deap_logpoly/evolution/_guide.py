@@ -1,0 +1,46 @@
+"""A search problem as the term operators see it: in trees."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from deap import gp
+
+from ..pareto import fit_of
+from ..polynomial import Polynomial, Term
+from ..search import Moves, Problem
+from ..trees import tree_of
+
+
+class Guide:
+    """Reads and writes trees, and ranks their moves. It is ``toolbox.guide``."""
+
+    def __init__(self, problem: Problem, pset: gp.PrimitiveSet) -> None:
+        self.grammar, self._cache, self._ranker = problem.grammar, problem.cache, problem.ranker
+        self._pset = pset
+
+    @property
+    def inputs_by_promise(self) -> list[int]:
+        """The usable variables, by how well each does alone."""
+        return self._ranker.inputs_by_promise
+
+    def polynomial(self, individual: Any) -> Polynomial:
+        """Read a tree. One that is over the caps starts again from the required terms."""
+        return self.grammar.read(individual) or Polynomial(self.grammar.required)
+
+    def moves(self, polynomial: Polynomial, individual: Any = None) -> Moves:
+        """Rank a polynomial's moves, from the fit that `individual` carries if that is its fit."""
+        fit: Any = fit_of(individual) if getattr(individual, "fitness", None) is not None else None
+        if fit is None or fit.polynomial != polynomial:
+            fit = self._cache.fitted([polynomial])[polynomial]
+        return self._ranker.moves(fit)
+
+    def nodes(self, polynomial: Polynomial) -> list[Any]:
+        """Spell a polynomial as a sum of products."""
+        return tree_of(polynomial, self._pset)
+
+    def rewrite(self, individual: Any, terms: Iterable[Term]) -> None:
+        """Make a tree spell these terms, unless there are none or they are over a cap."""
+        polynomial = Polynomial(terms)
+        if self.grammar.can_write(polynomial):
+            # PrimitiveTree's own slice assignment would check the arities again.
+            list.__setitem__(individual, slice(None), self.nodes(polynomial))

@@ -1,0 +1,23 @@
+"""Printers of a model's `Rule`. Each knows the nodes of an expression, and no task or variable."""
+
+from ._latex import to_latex
+from ._python import to_python
+from ._rule import Rule
+from ._sql import to_sql
+from ._sympy import to_sympy
+from ._text import event_text, formula_text, one_line, quoted, term_names, to_text, variable_name
+
+__all__ = [
+    "Rule",
+    "event_text",
+    "formula_text",
+    "one_line",
+    "quoted",
+    "term_names",
+    "to_latex",
+    "to_python",
+    "to_sql",
+    "to_sympy",
+    "to_text",
+    "variable_name",
+]

@@ -1,0 +1,106 @@
+"""A model as LaTeX, for a document that loads amsmath."""
+
+import math
+from functools import partial
+
+from ..expression import Expression, IsLevel, IsMissing, Number, Score, leaves, spell
+from ..polynomial import powers
+from ..variables import Variable
+from ._rule import Rule, exact, signed_parts
+
+_FORMS = {
+    "add": "{} + {}",
+    "subtract": "{} - {}",
+    "divide": "{} / ({})",
+    "ln": r"\ln({})",
+    "logistic": r"\frac{{1}}{{1 + e^{{-{}}}}}",
+}
+_ESCAPES = str.maketrans(
+    {character: rf"\{character}" for character in "#$%&_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+_PARTS_PER_LINE = 2
+
+
+def to_latex(rule: Rule) -> str:
+    """Write an ``aligned`` block, to be put in display mathematics."""
+    formula, scores = rule.formula, [name if name == "z" else _text(name) for name in rule.scores]
+    names = [_name(variable) for variable in formula.variables]
+    terms = [
+        r" \cdot ".join(names[i] if n == 1 else f"{{{names[i]}}}^{{{n}}}" for i, n in powers(term))
+        for term in formula.terms
+    ]
+
+    def leaf(node: Expression) -> str:
+        return scores[node.index] if isinstance(node, Score) else _leaf(node)
+
+    lines = [
+        f"P({_text(rule.target)} = {_text(str(label))}) &= {spell(value, leaf, _FORMS)}"
+        for label, value in rule.probabilities.items()
+    ]
+    for score, row in zip(scores, formula.coefficients, strict=True):
+        parts = signed_parts(
+            row, terms, lambda x: _scientific(f"{x:.{formula.digits}g}"), r" \cdot "
+        )
+        for start in range(0, len(parts), _PARTS_PER_LINE):
+            left = r"&\quad" if start else f"{score} &="
+            lines.append(" ".join([left, *parts[start : start + _PARTS_PER_LINE]]))
+    lines += dict.fromkeys(line for v in formula.variables for line in _definitions(v))
+    return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+
+
+def _name(variable: Variable) -> str:
+    if not variable.inline:
+        return f"{_text(variable.column)}'"
+    return spell(variable.expression(), partial(_leaf, bare=True), _FORMS)
+
+
+def _definitions(variable: Variable) -> list[str]:
+    """Define a primed name, or say what a column stands for in a name that is spelt out."""
+    expression = variable.expression()
+    return [
+        (
+            rf"{_text(number.column)} &\leftarrow {_leaf(number)}"
+            if variable.inline
+            else f"{_name(variable)} &= {spell(expression, _leaf, _FORMS)}"
+        )
+        + rf" \quad (\text{{fill: }} {_constant(number.fill)})"
+        for number in leaves(expression)
+        if isinstance(number, Number) and (number.low > -math.inf or not variable.inline)
+    ]
+
+
+def _leaf(node: Expression, bare: bool = False) -> str:
+    match node:
+        case Number(column, _, low, high):
+            value = _text(column)
+            if low > -math.inf and not bare:
+                value = rf"\max({value}, {_constant(low)})"
+            return value if bare or high == math.inf else rf"\min({value}, {_constant(high)})"
+        case IsLevel(column, level):
+            return f"[{_text(column)} = {_text(level)}]"
+        case IsMissing(column):
+            return rf"[{_text(column)}\text{{ is missing}}]"
+    assert isinstance(node, float)
+    return _constant(node)
+
+
+def _constant(number: float) -> str:
+    return _scientific(exact(number))
+
+
+def _scientific(number: str) -> str:
+    mantissa, _, exponent = number.partition("e")
+    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
+
+
+def _text(text: str) -> str:
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return rf"\text{{{printable.translate(_ESCAPES)}}}"

@@ -1,0 +1,54 @@
+"""What an export prints, and the spelling of a polynomial that all of them share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ..expression import Expression, Label, Score
+from ..formula import Formula
+
+
+@dataclass(frozen=True)
+class Rule:
+    """How a model scores a row. Its defaults are those of a regression.
+
+    Attributes
+    ----------
+    target
+        The name of what is predicted.
+    scores
+        A short name for each of the formula's polynomials.
+    probabilities
+        For each class whose probability is given, how it follows from the scores.
+    prediction
+        How the predicted label or number does.
+    """
+
+    formula: Formula
+    target: str
+    scores: tuple[str, ...]
+    probabilities: Mapping[Label, Expression] = field(default_factory=dict)
+    prediction: Expression = field(default_factory=Score)
+
+    @property
+    def outputs(self) -> dict[str, Expression]:
+        """The columns of a scored table."""
+        several = len(self.probabilities) > 1
+        return {
+            f"probability_{label}" if several else "probability": value
+            for label, value in self.probabilities.items()
+        } | {"prediction": self.prediction}
+
+
+def signed_parts(
+    coefficients: Sequence[float], terms: Sequence[str], number: Callable[[float], str], times: str
+) -> list[str]:
+    """List the intercept, then each term with its sign and coefficient."""
+    return [number(coefficients[0])] + [
+        f"{'-' if coefficient < 0 else '+'} {number(abs(coefficient))}{times}{term}"
+        for coefficient, term in zip(coefficients[1:], terms, strict=True)
+    ]
+
+
+def exact(number: float) -> str:
+    """Write a constant in full, without a needless ``.0``."""
+    return repr(float(number)).removesuffix(".0")

@@ -1,0 +1,138 @@
+"""Formulas as plain text."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..expression import Expression, IsLevel, IsMissing, Label, Number, Score, leaves, spell
+from ..formula import Formula
+from ..polynomial import powers
+from ..variables import Variable
+from ._rule import Rule, exact, signed_parts
+
+_LINE = 100
+_FORMS = {
+    "add": "{} + {}",
+    "subtract": "{} - {}",
+    "divide": "{}/{}",
+    "ln": "ln({})",
+    "logistic": "1 / (1 + exp(-{}))",
+}
+
+
+def variable_name(variable: Variable) -> str:
+    """Name a variable. A prime marks a transformed column, and brackets a 0/1 indicator."""
+    if not variable.inline:
+        return f"{quoted(variable.column)}'"
+    return spell(variable.expression(), lambda leaf: _leaf(leaf, bare=True), _FORMS)
+
+
+def term_names(formula: Formula) -> list[str]:
+    """Name each term."""
+    names = [variable_name(variable) for variable in formula.variables]
+    return [
+        "*".join(names[index] + (f"^{power}" if power > 1 else "") for index, power in powers(term))
+        for term in formula.terms
+    ]
+
+
+def event_text(target: str, label: Label) -> str:
+    """State an event, such as ``Status = bad``."""
+    return f"{quoted(target)} = {quoted(str(label))}"
+
+
+def formula_text(formula: Formula, left: Sequence[str], whole: bool = False) -> str:
+    """Write ``left = polynomial``, on one line if it fits, and define its names.
+
+    Unless it is to be `whole`, steps that changed no training row are left out.
+    """
+    equations = [
+        line if len(line := f"{name} = {' '.join(parts)}") <= _LINE
+        else f"{name} = " + "\n    ".join(parts)
+        for name, parts in zip(left, _polynomials(formula), strict=True)
+    ]  # fmt: skip
+    definitions = [f"  {line}" for line in _definitions(formula, whole)]
+    return "\n".join(equations + (["where", *definitions] if definitions else []))
+
+
+def one_line(formula: Formula, left: Sequence[str]) -> str:
+    """Write the whole formula for one cell of a table."""
+    sides = zip(left, _polynomials(formula), strict=True)
+    equations = [f"{name} = {' '.join(parts)}" for name, parts in sides]
+    return " | ".join(equations + _definitions(formula, whole=True))
+
+
+def to_text(rule: Rule) -> str:
+    """Write all that is needed to work out a row's scores and probabilities by hand."""
+
+    def leaf(node: Expression) -> str:
+        return rule.scores[node.index] if isinstance(node, Score) else _leaf(node)
+
+    lines = [
+        f"P({event_text(rule.target, label)}) = {spell(value, leaf, _FORMS)}"
+        for label, value in rule.probabilities.items()
+    ]
+    lines.append(formula_text(rule.formula, rule.scores, whole=True))
+    nodes = [node for v in rule.formula.variables for node in leaves(v.expression())]
+    if any(isinstance(node, Number) and node.high < math.inf for node in nodes):
+        lines.append("  clip(x, a, b) is x, raised to a or lowered to b if it lies outside them")
+    if not all(isinstance(node, Number | float) for node in nodes):
+        lines.append("  [...] is 1 if true and otherwise 0, as for an unseen or missing level")
+    return "\n".join(lines)
+
+
+def quoted(text: str) -> str:
+    """Quote a name that could pass for part of the formula, and show its control characters."""
+    if text and text.replace("_", "a").isalnum():
+        return text
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in escaped) + '"'
+
+
+def _polynomials(formula: Formula) -> list[list[str]]:
+    terms, number = term_names(formula), f"{{:.{formula.digits}g}}".format
+    return [signed_parts(row, terms, number, "*") for row in formula.coefficients]
+
+
+def _definitions(formula: Formula, whole: bool) -> list[str]:
+    """Define each primed name, and say once for each column how it is clipped and filled."""
+
+    def leaf(node: Expression) -> str:
+        if whole and isinstance(node, Number):
+            node = replace(node, clipped=True)
+        return _leaf(node)
+
+    lines = []
+    for column in formula.columns:
+        name, variables = quoted(column), [v for v in formula.variables if v.column == column]
+        parts = [
+            f"{name}' = {spell(v.expression(), leaf, _FORMS)}" for v in variables if not v.inline
+        ]
+        numbers = {
+            v.inline: node
+            for v in variables
+            for node in leaves(v.expression())
+            if isinstance(node, Number)
+        }
+        if True in numbers and leaf(numbers[True]) != name:
+            parts.append(f"{name} stands for {leaf(numbers[True])}")
+        if (number := next(iter(numbers.values()), None)) and (whole or number.filled):
+            parts.append(f"a missing {name} is filled with {exact(number.fill)}")
+        lines.append("; ".join(parts))
+    return list(filter(None, lines))
+
+
+def _leaf(node: Expression, bare: bool = False) -> str:
+    match node:
+        case Number(column, _, low, high) if node.clipped and not bare and high < math.inf:
+            return f"clip({quoted(column)}, {exact(low)}, {exact(high)})"
+        case Number(column, _, low) if node.clipped and not bare and low > -math.inf:
+            return f"max({quoted(column)}, {exact(low)})"
+        case Number(column):
+            return quoted(column)
+        case IsLevel(column, level):
+            return f"[{event_text(column, level)}]"
+        case IsMissing(column):
+            return f"[{quoted(column)} is missing]"
+    assert isinstance(node, float)
+    return exact(node)

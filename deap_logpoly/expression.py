@@ -1,0 +1,106 @@
+"""A small tree that says how a number follows from a row. Every export is a printer of it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Label = bool | int | float | str
+
+
+@dataclass(frozen=True)
+class Number:
+    """A column's number: `fill` if the cell is missing, and then clipped to `low` and `high`.
+
+    `filled` and `clipped` tell whether any training row needed that step.
+    """
+
+    column: str
+    fill: float
+    low: float = -math.inf
+    high: float = math.inf
+    filled: bool = True
+    clipped: bool = True
+
+
+@dataclass(frozen=True)
+class IsLevel:
+    """1 where a text column has one of the spellings of a level, and 0 elsewhere."""
+
+    column: str
+    level: str
+    spellings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class IsMissing:
+    """1 where a cell is missing, and 0 elsewhere."""
+
+    column: str
+
+
+@dataclass(frozen=True)
+class Score:
+    """The value of one of a model's polynomials."""
+
+    index: int = 0
+
+
+@dataclass(frozen=True)
+class Highest:
+    """The label that goes with the highest of some values. Of equals, the first wins."""
+
+    labels: tuple[Label, ...]
+    values: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Operation:
+    """One of add, subtract, divide, ln and logistic, applied to its operands."""
+
+    name: str
+    operands: tuple[Expression, ...]
+
+
+Expression = float | Number | IsLevel | IsMissing | Score | Highest | Operation
+
+
+def apply(name: str, *operands: Expression) -> Operation:
+    """Make an operation."""
+    return Operation(name, operands)
+
+
+def minus(value: Expression, constant: float) -> Expression:
+    """Subtract a constant as a person would write it: no ``- 0``, and no ``- -1``."""
+    return apply("add" if constant < 0 else "subtract", value, abs(constant)) if constant else value
+
+
+def interpret(
+    expression: Expression, leaf: Callable[[Any], T], operations: Mapping[str, Callable[..., T]]
+) -> T:
+    """Work a tree out from its leaves upwards."""
+    if not isinstance(expression, Operation):
+        return leaf(expression)
+    operands = (interpret(operand, leaf, operations) for operand in expression.operands)
+    return operations[expression.name](*operands)
+
+
+def spell(expression: Expression, leaf: Callable[[Any], str], forms: Mapping[str, str]) -> str:
+    """Print a tree with a format string for each operation, and brackets round a divided sum."""
+    if not isinstance(expression, Operation):
+        return leaf(expression)
+    operands = [spell(operand, leaf, forms) for operand in expression.operands]
+    match expression:
+        case Operation("divide", (Operation("add" | "subtract"), _)):
+            operands[0] = f"({operands[0]})"
+    return forms[expression.name].format(*operands)
+
+
+def leaves(expression: Expression) -> list[Expression]:
+    """List a tree's leaves from left to right."""
+    if not isinstance(expression, Operation):
+        return [expression]
+    return [leaf for operand in expression.operands for leaf in leaves(operand)]

@@ -1,0 +1,67 @@
+"""Polynomials in variables of raw columns, with coefficients in original units."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .polynomial import Term
+from .tables import Schema
+from .variables import Variable, variable_values
+
+_HUGE = 1e150
+"""Where a term saturates, so that an absurd input still gives a finite score."""
+
+
+@dataclass(frozen=True)
+class Formula:
+    """One set of terms, and the coefficients of one or more scores.
+
+    Attributes
+    ----------
+    coefficients
+        A row for each score, with the intercept first.
+    digits
+        How many significant digits a printed coefficient needs to give the same scores.
+    """
+
+    schema: Schema
+    variables: tuple[Variable, ...]
+    terms: tuple[Term, ...]
+    coefficients: tuple[tuple[float, ...], ...]
+    digits: int
+
+    def __post_init__(self) -> None:
+        if {len(row) for row in self.coefficients} != {1 + len(self.terms)}:
+            raise ValueError("There must be one coefficient for each term.")
+        if {index for term in self.terms for index in term} != set(range(len(self.variables))):
+            raise ValueError("The terms must use the variables, and nothing else.")
+        if not set(self.columns) <= set(self.schema.columns):
+            raise ValueError("A variable names a column that the table did not have.")
+        if len({(v.column, v.text) for v in self.variables}) != len(self.columns):
+            raise ValueError("A column is read both as text and as numbers.")
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that the formula reads."""
+        return tuple(dict.fromkeys(variable.column for variable in self.variables))
+
+    def variable_values(self, X: Any) -> np.ndarray:
+        """Compute the variables from raw rows, as an array of shape (variables, rows)."""
+        return variable_values(self.variables, self.schema.select(X, self.columns))
+
+    def scores(self, X: Any) -> np.ndarray:
+        """Compute the polynomials for raw rows, as an array of shape (scores, rows)."""
+        intercepts, *slopes = np.transpose(self.coefficients)[:, :, None]
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = self.variable_values(X)
+            total = intercepts.repeat(values.shape[1], axis=1)
+            for slope, term in zip(slopes, self.terms, strict=True):
+                total += saturated(slope * math.prod(values[index] for index in term))
+        return total
+
+
+def saturated(values: np.ndarray) -> np.ndarray:
+    """Keep the values of a term finite."""
+    return np.nan_to_num(values).clip(-_HUGE, _HUGE)

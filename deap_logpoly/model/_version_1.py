@@ -1,0 +1,107 @@
+"""Version 1 of the model file, which knew two classes only. These fields never change."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import ConfigDict, Field
+from typing_extensions import TypedDict
+
+from ..expression import Label
+from ..variables import Level, Missing, Numeric
+
+Terms = Annotated[
+    tuple[Annotated[tuple[int, ...], Field(min_length=1, max_length=20)], ...],
+    Field(max_length=500),
+]
+
+
+class _Numeric(TypedDict):
+    kind: Literal["numeric"]
+    column: str
+    fill: float
+    low: float | None
+    high: float | None
+    log_scale: float | None
+    center: float
+    scale: float
+    binary: bool
+
+
+class _Level(TypedDict):
+    kind: Literal["level"]
+    column: str
+    level: str
+    spellings: Annotated[tuple[str, ...], Field(min_length=1)]
+
+
+class _Missing(TypedDict):
+    kind: Literal["missing"]
+    column: str
+    text: bool
+
+
+class _Classes(TypedDict):
+    name: str | None
+    other: Label
+    event: Label
+
+
+class _Schema(TypedDict):
+    columns: tuple[str, ...]
+    named: bool
+
+
+class _Formula(TypedDict):
+    schema: _Schema
+    variables: tuple[Annotated[_Numeric | _Level | _Missing, Field(discriminator="kind")], ...]
+    terms: Terms
+    intercept: float
+    coefficients: tuple[float, ...]
+    digits: Annotated[int, Field(ge=1, le=17)]
+
+
+class _Statistics(TypedDict):
+    rows: Annotated[float, Field(gt=0)]
+    events: float
+    deviance: float
+    auc: float
+    ridge: float
+    standard_errors: tuple[float | None, ...]
+    searched: bool
+
+
+@dataclass(frozen=True)
+class Model:
+    """One entry of the file."""
+
+    __pydantic_config__: ClassVar[ConfigDict] = ConfigDict(allow_inf_nan=False, extra="forbid")
+
+    classes: _Classes
+    formula: _Formula
+    cutoff: float
+    cutoff_reason: str
+    statistics: _Statistics
+    size: int
+    criterion: float
+    notices: tuple[str, ...]
+    levels: dict[str, tuple[str, ...]]
+
+
+def as_version_2(model: Model) -> dict[str, Any]:
+    """Give the fields of the same model in version 2."""
+    kinds: dict[str, Any] = {"numeric": Numeric, "level": Level, "missing": Missing}
+    fields: dict[str, Any] = {**vars(model), **model.formula, **model.statistics}
+    del fields["formula"], fields["statistics"]
+    fields |= fields.pop("schema")
+    events = fields.pop("events")
+    return fields | {
+        "task": "binary",
+        "missing": (),
+        "target": model.classes["name"],
+        "classes": (model.classes["other"], model.classes["event"]),
+        "variables": tuple(kinds[variable["kind"]](**variable) for variable in fields["variables"]),
+        "coefficients": ((fields.pop("intercept"), *fields["coefficients"]),),
+        "standard_errors": (fields["standard_errors"],),
+        "counts": (fields["rows"] - events, events),
+        "measures": {"auc": fields.pop("auc")},
+    }

@@ -1,0 +1,84 @@
+"""One table and its settings, as a problem that any search algorithm could work on."""
+
+from typing import Any
+
+import numpy as np
+
+from ..glm import TermColumns, single_threaded
+from ..model import Record, Task, estimate
+from ..polynomial import Polynomial
+from ..tables import Schema, essence
+from ..variables import TrainingSet, Transforms, prepare
+from ._cache import FitCache
+from ._fitting import Fitter
+from ._grammar import Grammar, column_name
+from ._moves import MoveRanker
+from ._prior import Prior
+from ._settings import Settings
+
+_MAX_SEARCH_CELLS = 200_000_000
+
+
+class Problem:
+    """Says which polynomials are admissible, fits them, ranks their moves and makes their models.
+
+    Fits and moves use a sample of a long table. Models use all of its rows.
+    """
+
+    def __init__(self, X: Any, y: Any, task: Task, settings: Settings, sample_weight: Any) -> None:
+        self.task, self.settings = task, settings
+        self.data = data = training_set(X, y, task, sample_weight, settings)
+        self.grammar = Grammar(data, settings)
+        rows = _search_rows(data, settings.search_rows)
+        values, sample = data.values(range(len(data.variables)), rows), data.outcomes[rows]
+        family = task.family(sample.y, sample.weights, settings.solver)
+        with single_threaded():
+            self._prior = Prior.for_table(
+                values[self.grammar.usable], sample, data.outcomes.weights.sum(), settings.ridge
+            )
+        self._fitter = Fitter(values, family, self._prior, task.judge(family))
+        self.searched_rows = len(rows)
+        self.cache = FitCache(self._fitter)
+        self.ranker = MoveRanker(self._fitter, self.grammar)
+
+    def losses(self, polynomial: Polynomial) -> np.ndarray:
+        """Return the log loss, or the squared error, of a polynomial's fit in each searched row."""
+        (fit,) = self.cache.fitted([polynomial]).values()
+        design = self._fitter.columns.design(polynomial.ordered())
+        return self._fitter.family.losses(fit.coefficients @ design.matrix)
+
+    def model(self, polynomial: Polynomial, size: int) -> Any:
+        """Fit a polynomial to all training rows, and write it in original units."""
+        data, terms = self.data, polynomial.ordered()
+        used = sorted({index for term in terms for index in term})
+        values = dict(zip(used, data.values(used), strict=True))
+        with single_threaded():
+            design = TermColumns(values, data.outcomes.weights).design(terms)
+        formula, statistics, fit = estimate(
+            self.task, data.schema, data.variables, terms, design, data.outcomes,
+            self.settings.ridge, self.settings.solver, searched=True,
+        )  # fmt: skip
+        levels = {name: data.levels[name] for name in formula.columns if name in data.levels}
+        criterion = self._prior.criterion(terms, fit)
+        record = Record(self.task, formula, statistics, size, criterion, data.notices, levels)
+        return self.task.model(record)
+
+
+def training_set(X: Any, y: Any, task: Task, sample_weight: Any, settings: Settings) -> TrainingSet:
+    """Learn the variables that `settings` ask for, from the columns that they allow."""
+    schema = Schema.of(X, settings.missing_marks)
+    ignore = {column_name(column, schema.columns) for column in settings.forbidden_inputs}
+    steps = Transforms(settings.center, settings.clip, settings.log)
+    factors = {essence(str(factor)) for term in settings.required_terms for factor in term}
+    required = [name for i, name in enumerate(schema.columns) if {essence(name), str(i)} & factors]
+    return prepare(X, schema, y, task, sample_weight, steps, ignore, required)
+
+
+def _search_rows(data: TrainingSet, limit: int | None) -> np.ndarray:
+    rows = data.sample(limit or len(data.outcomes.y))
+    if len(rows) * len(data.variables) > _MAX_SEARCH_CELLS:
+        raise ValueError(
+            f"{len(rows):,} rows of {len(data.variables):,} variables are over the search's limit "
+            f"of {_MAX_SEARCH_CELLS:,} cells. Lower search_rows."
+        )
+    return rows

@@ -1,0 +1,168 @@
+"""Two classes: a logistic function of a polynomial (Hunter, eq. 2)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from ..export import Rule, event_text, quoted
+from ..expression import Highest, Label, Score, apply
+from ..glm import Binomial, Family
+from ..model import Model, Record, Task, Verdict, information_criteria, performance
+from ..roc import Ranker, ROCCurve
+from ..variables import read_classes
+
+
+class Binary(Task):
+    """The second label is the event."""
+
+    kind = "binary"
+
+    @classmethod
+    def read(cls, y: Any, positive: Label | None = None) -> Binary:
+        return cls(**vars(read_classes(y, positive)))
+
+    def family(self, y: np.ndarray, weights: np.ndarray, solver: str = "newton") -> Family:
+        return Binomial(y, weights, solver)
+
+    def judge(self, family: Family) -> Callable[[np.ndarray], Verdict]:
+        classes = np.array([family.y, 1 - family.y]) * family.weights
+        shares = classes / classes.sum(axis=1, keepdims=True)
+        return partial(_verdict, Ranker(family.y == 1, family.weights), shares)
+
+    def measures(self, y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+        return {"auc": ROCCurve.from_scores(y, scores[0], weights).auc}
+
+    def model(self, record: Record) -> LogisticPolynomial:
+        return LogisticPolynomial(record)
+
+
+def _verdict(ranker: Ranker, shares: np.ndarray, scores: np.ndarray) -> Verdict:
+    roc, (hits, false_alarms) = ranker.curve(scores), shares.dot(scores >= 0).tolist()
+    return Verdict(roc.auc, roc, (hits, 1 - false_alarms))
+
+
+class LogisticPolynomial(Model):
+    """A classifier of two classes, with its preprocessing, statistics and threshold.
+
+    Examples
+    --------
+    >>> X, y = lp.datasets.load_ionosphere()
+    >>> model = lp.LogisticPolynomialClassifier(max_terms=3, random_state=0).fit(X, y).model_
+    >>> model.event, model.predict_proba(X).shape
+    ('good = 1', (351, 2))
+    """
+
+    _task_type = Binary
+
+    @property
+    def classes(self) -> tuple[Label, Label]:
+        """The other class and the event, in the order of `predict_proba`'s columns."""
+        other, event = self._record.task.labels
+        return other, event
+
+    @property
+    def event(self) -> str:
+        """The event in words, such as ``Status = bad``."""
+        return event_text(self._rule().target, self.classes[1])
+
+    @property
+    def threshold(self) -> float:
+        """The probability from which `predict` gives the event."""
+        return float(expit(self._record.cutoff))
+
+    @property
+    def training_auc(self) -> float:
+        """The AUC on the rows that gave the coefficients, which flatters the model."""
+        return performance(self)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return the log-odds of the event."""
+        return self._record.formula.scores(X)[0]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the probabilities of the other class and of the event, with shape (rows, 2)."""
+        logits = self.decision_function(X)
+        return np.column_stack([expit(-logits), expit(logits)])
+
+    def roc(self, X: Any, y: Any, sample_weight: Any = None) -> ROCCurve:
+        """Return the ROC curve of the log-odds on some rows. Rows without a class do not count."""
+        logits = self.decision_function(X)
+        outcomes = self._outcomes(y, sample_weight, len(logits))
+        return ROCCurve.from_scores(outcomes.y, logits, outcomes.weights)
+
+    def with_threshold(
+        self, X: Any, y: Any, sample_weight: Any = None, **goal: Any
+    ) -> LogisticPolynomial:
+        """Return a copy whose threshold meets a goal on these rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            The rows, which the search should not have seen if they are few.
+        **goal
+            As for `ROCCurve.threshold_for`, such as ``sensitivity=0.9``.
+        """
+        lowest_flagged = self.roc(X, y, sample_weight).threshold_for(**goal)
+        logits = self.decision_function(X)
+        # Halfway between two rows, rounding in a printed or exported formula moves neither.
+        above = min(lowest_flagged, logits.max() + 1)
+        below = logits[logits < above].max(initial=above - 1)
+        wanted = ", ".join(f"{name} {value}" for name, value in goal.items() if value is not None)
+        cutoff = max(float((above + below) / 2), np.nextafter(below, np.inf).item())
+        return type(self)(replace(self._record, cutoff=cutoff, cutoff_reason=f"set for {wanted}"))
+
+    def coefficient_table(self, confidence: float = 0.95) -> pd.DataFrame:
+        """Tabulate coefficients, standard errors, Wald intervals and odds ratios."""
+        table = super().coefficient_table(confidence)
+        meaningful = np.array([False, *self._stands_alone()]) & table["standard_error"].notna()
+        with np.errstate(over="ignore"):
+            return table.assign(odds_ratio=np.exp(table["coefficient"]).where(meaningful))
+
+    def notes(self) -> list[str]:
+        return [
+            *super().notes(),
+            "An odds ratio is for one unit, or for a level against the levels without a term. It "
+            "is left out where a column enters through a logarithm, a power or a product.",
+        ]
+
+    def to_text(self) -> str:
+        other, event = (quoted(str(label)) for label in self.classes)
+        return (
+            f"{super().to_text()}\nThreshold: predict {event} if P >= {self.threshold:.6g} "
+            f"(z >= {self._record.cutoff:.6g}), else {other}; {self._record.cutoff_reason}."
+        )
+
+    def _rule(self) -> Rule:
+        record, (other, event) = self._record, self.classes
+        probability = {event: apply("logistic", Score())}
+        prediction = Highest((event, other), (Score(), record.cutoff))
+        return Rule(record.formula, record.task.name or "class", ("z",), probability, prediction)
+
+    def _outputs(self, scores: np.ndarray) -> list[np.ndarray]:
+        events = scores[0] >= self._record.cutoff
+        return [expit(scores[0]), self._record.task.decode(events.astype(int))]
+
+    def _left_sides(self) -> list[str]:
+        return [f"logit P({self.event})"]
+
+    def _fit_line(self) -> str:
+        found = self._record.statistics
+        return (
+            f"Rows {found.rows:,.10g}, events {found.counts[1]:,.10g}, terms {self.n_terms}. "
+            f"On these rows: AUC {self.training_auc:.4f}, deviance {found.deviance:.2f}, "
+            f"{information_criteria(found.deviance, 1 + self.n_terms, found.rows)}."
+        )
+
+    def _stands_alone(self) -> list[bool]:
+        """Tell for each term whether it alone gives the effect of one unit of its column."""
+        variables, terms = self.variables, self._record.formula.terms
+        entangled = {variables[i].column for term in terms if len(term) > 1 for i in term}
+        entangled |= {variable.column for variable in variables if not variable.in_units}
+        return [variables[term[0]].column not in entangled for term in terms]
