@@ -1,6 +1,6 @@
 from . import datasets, desirability, feature_selection, plots
-from .estimators import LogisticPolynomialClassifier
-from .evidence import cross_validate_search
+from .estimators import LogisticPolynomialClassifier, PolynomialRegressor
+from .evidence import cross_validate_search, validate
 from .evolution import (
     cxTerms,
     evolve,
@@ -22,7 +22,9 @@ from .pareto import (
     NicheCount,
     ROCFitness,
     ThresholdFitness,
+    roc_values,
     selNichedPareto,
+    selROCLexicase,
 )
 from .polynomial import Polynomial
 from .report import html_report
@@ -30,7 +32,7 @@ from .roc import ROCCurve
 from .running import DaskMap
 from .search import Settings
 from .studies import compare, paired_intervals
-from .tasks import LogisticPolynomial, RegressionPolynomial, load
+from .tasks import LogisticPolynomial, MultinomialPolynomial, RegressionPolynomial, load
 from .trees import genUniformSize
 
 __version__: str
@@ -42,9 +44,11 @@ __all__ = [
     "ErrorFitness",
     "LogisticPolynomial",
     "LogisticPolynomialClassifier",
+    "MultinomialPolynomial",
     "NearestNeighbours",
     "NicheCount",
     "Polynomial",
+    "PolynomialRegressor",
     "ROCCurve",
     "ROCFitness",
     "RegressionPolynomial",
@@ -71,5 +75,8 @@ __all__ = [
     "mutTerms",
     "paired_intervals",
     "plots",
+    "roc_values",
     "selNichedPareto",
+    "selROCLexicase",
+    "validate",
 ]

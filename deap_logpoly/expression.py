@@ -13,7 +13,7 @@ Label = bool | int | float | str
 
 @dataclass(frozen=True)
 class Number:
-    """A column's number: `fill` if the cell is missing, and then clipped to `low` and `high`.
+    """A column's number: `fill` for a missing cell or a code, then clipped to `low` and `high`.
 
     `filled` and `clipped` tell whether any training row needed that step.
     """
@@ -22,6 +22,7 @@ class Number:
     fill: float
     low: float = -math.inf
     high: float = math.inf
+    codes: tuple[float, ...] = ()
     filled: bool = True
     clipped: bool = True
 
@@ -43,6 +44,14 @@ class IsMissing:
 
 
 @dataclass(frozen=True)
+class IsCode:
+    """1 where a numeric column holds exactly this number, and 0 elsewhere."""
+
+    column: str
+    code: float
+
+
+@dataclass(frozen=True)
 class Score:
     """The value of one of a model's polynomials."""
 
@@ -59,13 +68,16 @@ class Highest:
 
 @dataclass(frozen=True)
 class Operation:
-    """One of add, subtract, divide, ln and logistic, applied to its operands."""
+    """One of add, subtract, divide, max, ln, asinh, logistic and softmax, with its operands.
+
+    Softmax gives the share of its first operand among the others, which include it.
+    """
 
     name: str
     operands: tuple[Expression, ...]
 
 
-Expression = float | Number | IsLevel | IsMissing | Score | Highest | Operation
+Expression = float | Number | IsLevel | IsMissing | IsCode | Score | Highest | Operation
 
 
 def apply(name: str, *operands: Expression) -> Operation:
@@ -89,14 +101,17 @@ def interpret(
 
 
 def spell(expression: Expression, leaf: Callable[[Any], str], forms: Mapping[str, str]) -> str:
-    """Print a tree with a format string for each operation, and brackets round a divided sum."""
+    """Print a tree with a format string for each operation, and brackets round a divided sum.
+
+    In a format, ``{rest}`` stands for all operands but the first, with commas between them.
+    """
     if not isinstance(expression, Operation):
         return leaf(expression)
     operands = [spell(operand, leaf, forms) for operand in expression.operands]
     match expression:
         case Operation("divide", (Operation("add" | "subtract"), _)):
             operands[0] = f"({operands[0]})"
-    return forms[expression.name].format(*operands)
+    return forms[expression.name].format(*operands, rest=", ".join(operands[1:]))
 
 
 def leaves(expression: Expression) -> list[Expression]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -138,6 +139,28 @@ class ROCCurve:
 
     def __repr__(self) -> str:
         return f"<ROCCurve auc={self.auc:.4f}>"
+
+
+class ClassCurves:
+    """The curve of each class against the rest, compared as one. `auc` is their mean."""
+
+    def __init__(self, curves: Sequence[ROCCurve]) -> None:
+        self.curves = tuple(curves)
+        self.auc = math.fsum(curve.auc for curve in curves) / len(curves)
+        self._table_sum = math.fsum(curve._table_sum for curve in curves)
+
+    @property
+    def true_negatives(self) -> np.ndarray:
+        """The classes' tables, one after the other."""
+        return np.concatenate([curve.true_negatives for curve in self.curves])
+
+    def dominates(self, other: ClassCurves, tolerance: float = 0.0) -> bool:
+        """Tell whether each curve covers the other's, and the tables have the greater sum."""
+        return self._table_sum > other._table_sum and self.covers(other, tolerance)
+
+    def covers(self, other: ClassCurves, tolerance: float = 0.0) -> bool:
+        """Tell whether the curve of each class covers the other's."""
+        return all(a.covers(b, tolerance) for a, b in zip(self.curves, other.curves, strict=True))
 
 
 class Ranker:

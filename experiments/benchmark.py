@@ -21,7 +21,7 @@ from ._tables import read_tables, splits
 
 OURS = "deap_logpoly"
 BUDGETS = (2, 3, 5, 7, 10, 15, 20, 30)
-SLOW = ("svm", "operon")
+SLOW = ("svm", "ebm", "operon")
 COLUMNS = ["table", "rows", "split", "model", "budget", "score", "terms", "seconds"]
 
 

@@ -9,7 +9,7 @@ from ..expression import Label
 from ..model import Task
 from ..pareto import Archive, ErrorFitness, NearestNeighbours, ROCFitness, selNichedPareto
 from ..search import Grammar, Problem, Settings
-from ..tasks import Binary, Regression
+from ..tasks import Regression, classification_task
 from ..trees import Individual, genUniformSize, make_pset, within_caps
 from ._evaluation import Evaluator, model_of
 from ._guide import Guide
@@ -28,7 +28,7 @@ def make_toolbox(
     sample_weight: Any = None,
     positive: Label | None = None,
 ) -> base.Toolbox:
-    """Make a toolbox that evolves logistic polynomials for a table with two classes.
+    """Make a toolbox that evolves logistic polynomials for a table with classes.
 
     It registers ``expr``, ``fitness``, ``individual``, ``population``, ``evaluate``, ``mate``,
     ``mutate``, ``select`` and ``model``, and any of them can be registered anew. It carries
@@ -40,13 +40,13 @@ def make_toolbox(
     X : DataFrame or array of shape (rows, columns)
         Numbers, text and booleans; cells may be missing.
     y : array of shape (rows,)
-        Any two labels. Rows without one are left out.
+        From 2 to 20 different labels. Rows without one are left out.
     settings
         By default, ``Settings()``.
     sample_weight
         A weight counts as that many copies of its row.
     positive
-        The event class. By default it is the label that sorts last.
+        The event, of two classes. By default it is the label that sorts last.
 
     Examples
     --------
@@ -56,7 +56,9 @@ def make_toolbox(
     >>> toolbox.model(tree).n_terms == size
     True
     """
-    return toolbox_for(Binary.read(y, positive), X, y, settings or Settings(), sample_weight)
+    return toolbox_for(
+        classification_task(y, positive), X, y, settings or Settings(), sample_weight
+    )
 
 
 def make_regression_toolbox(

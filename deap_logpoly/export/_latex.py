@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from ..expression import Expression, IsLevel, IsMissing, Number, Score, leaves, spell
+from ..expression import Expression, IsCode, IsLevel, IsMissing, Number, Score, leaves, spell
 from ..polynomial import powers
 from ..variables import Variable
 from ._rule import Rule, exact, signed_parts
@@ -13,6 +13,9 @@ _FORMS = {
     "subtract": "{} - {}",
     "divide": "{} / ({})",
     "ln": r"\ln({})",
+    "max": r"\max({}, {})",
+    "asinh": r"\operatorname{{asinh}}({})",
+    "softmax": r"e^{{{}}} / \textstyle\sum_k e^{{\text{{z}}[k]}}",
     "logistic": r"\frac{{1}}{{1 + e^{{-{}}}}}",
 }
 _ESCAPES = str.maketrans(
@@ -71,9 +74,12 @@ def _definitions(variable: Variable) -> list[str]:
             if variable.inline
             else f"{_name(variable)} &= {spell(expression, _leaf, _FORMS)}"
         )
-        + rf" \quad (\text{{fill: }} {_constant(number.fill)})"
+        + rf" \quad (\text{{fill: }} {_constant(number.fill)}"
+        + "".join(rf"\text{{, also for }} {_constant(code)}" for code in number.codes)
+        + ")"
         for number in leaves(expression)
-        if isinstance(number, Number) and (number.low > -math.inf or not variable.inline)
+        if isinstance(number, Number)
+        and (number.low > -math.inf or number.codes or not variable.inline)
     ]
 
 
@@ -86,6 +92,8 @@ def _leaf(node: Expression, bare: bool = False) -> str:
             return value if bare or high == math.inf else rf"\min({value}, {_constant(high)})"
         case IsLevel(column, level):
             return f"[{_text(column)} = {_text(level)}]"
+        case IsCode(column, code):
+            return f"[{_text(column)} = {_constant(code)}]"
         case IsMissing(column):
             return rf"[{_text(column)}\text{{ is missing}}]"
     assert isinstance(node, float)

@@ -11,6 +11,8 @@ _FORMS = {
     "add": "({} + {})",
     "subtract": "({} - {})",
     "divide": "({} / {})",
+    "max": "(CASE WHEN {0} > {1} THEN {0} ELSE {1} END)",
+    "asinh": "(SIGN({0}) * LN(ABS({0}) + SQRT({0} * {0} + 1)))",
     "ln": "LN({})",
     # Some engines raise an error where EXP leaves the range of doubles.
     "logistic": "CASE WHEN ABS{0} < 700 THEN 1e0 / (1e0 + EXP(-{0})) "

@@ -2,6 +2,7 @@
 
 import math
 import operator
+from functools import partial
 from typing import Any
 
 from ..expression import Expression, Number, Score, interpret
@@ -17,12 +18,16 @@ def to_sympy(rule: Rule) -> Any:
     except ImportError as error:
         raise ImportError("to_sympy needs SymPy: pip install sympy") from error
 
+    exp = partial(sympy.exp, evaluate=False)
     operations = {
         "add": operator.add,
         "subtract": operator.sub,
         "divide": operator.truediv,
         "ln": sympy.log,
-        "logistic": lambda z: 1 / (1 + sympy.exp(-z, evaluate=False)),
+        "max": sympy.Max,
+        "asinh": sympy.asinh,
+        "softmax": lambda own, *scores: exp(own) / sum(map(exp, scores)),
+        "logistic": lambda z: 1 / (1 + exp(-z)),
     }
 
     def factor(variable: Variable) -> Any:
@@ -41,4 +46,7 @@ def to_sympy(rule: Rule) -> Any:
     def score(node: Score) -> Any:
         return sympy.Add(*map(sympy.Mul, rule.formula.coefficients[node.index], terms))
 
-    return interpret(next(iter(rule.outputs.values())), score, operations)
+    found = {label: interpret(p, score, operations) for label, p in rule.probabilities.items()}
+    if len(found) > 1:
+        return found
+    return found.popitem()[1] if found else interpret(rule.prediction, score, operations)

@@ -4,7 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..expression import Expression, IsLevel, IsMissing, Label, Number, Score, leaves, spell
+import pandas as pd
+
+from ..expression import Expression, IsCode, IsLevel, IsMissing, Label, Number, Score, leaves, spell
 from ..formula import Formula
 from ..polynomial import powers
 from ..variables import Variable
@@ -16,6 +18,9 @@ _FORMS = {
     "subtract": "{} - {}",
     "divide": "{}/{}",
     "ln": "ln({})",
+    "max": "max({}, {})",
+    "asinh": "asinh({})",
+    "softmax": "exp({}) / (the sum of exp(z) over all classes)",
     "logistic": "1 / (1 + exp(-{}))",
 }
 
@@ -46,11 +51,15 @@ def formula_text(formula: Formula, left: Sequence[str], whole: bool = False) -> 
 
     Unless it is to be `whole`, steps that changed no training row are left out.
     """
-    equations = [
-        line if len(line := f"{name} = {' '.join(parts)}") <= _LINE
-        else f"{name} = " + "\n    ".join(parts)
-        for name, parts in zip(left, _polynomials(formula), strict=True)
-    ]  # fmt: skip
+    equations = []
+    for name, parts in zip(left, _polynomials(formula), strict=True):
+        line = f"{name} = {' '.join(parts)}"
+        equations.append(line if len(line) <= _LINE else f"{name} = " + "\n    ".join(parts))
+    if len(left) > 1 and any("\n" in equation for equation in equations):
+        equations = [
+            "Each score is the sum of its coefficients times the terms.",
+            _table(formula, left),
+        ]
     definitions = [f"  {line}" for line in _definitions(formula, whole)]
     return "\n".join(equations + (["where", *definitions] if definitions else []))
 
@@ -94,6 +103,12 @@ def _polynomials(formula: Formula) -> list[list[str]]:
     return [signed_parts(row, terms, number, "*") for row in formula.coefficients]
 
 
+def _table(formula: Formula, scores: Sequence[str]) -> str:
+    rows = ["1 (the intercept)", *term_names(formula)]
+    table = pd.DataFrame(dict(zip(scores, formula.coefficients, strict=True)), rows)
+    return table.to_string(float_format=f"{{:.{formula.digits}g}}".format)
+
+
 def _definitions(formula: Formula, whole: bool) -> list[str]:
     """Define each primed name, and say once for each column how it is clipped and filled."""
 
@@ -116,8 +131,14 @@ def _definitions(formula: Formula, whole: bool) -> list[str]:
         }
         if True in numbers and leaf(numbers[True]) != name:
             parts.append(f"{name} stands for {leaf(numbers[True])}")
-        if (number := next(iter(numbers.values()), None)) and (whole or number.filled):
-            parts.append(f"a missing {name} is filled with {exact(number.fill)}")
+        for number in list(numbers.values())[:1]:
+            if whole or number.filled:
+                parts.append(f"a missing {name} is filled with {exact(number.fill)}")
+            if number.codes:
+                codes = " or ".join(map(exact, number.codes))
+                parts.append(
+                    f"outside [...], the code {codes} in {name} counts as {exact(number.fill)}"
+                )
         lines.append("; ".join(parts))
     return list(filter(None, lines))
 
@@ -132,6 +153,8 @@ def _leaf(node: Expression, bare: bool = False) -> str:
             return quoted(column)
         case IsLevel(column, level):
             return f"[{event_text(column, level)}]"
+        case IsCode(column, code):
+            return f"[{quoted(column)} = {exact(code)}]"
         case IsMissing(column):
             return f"[{quoted(column)} is missing]"
     assert isinstance(node, float)

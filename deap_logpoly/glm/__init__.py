@@ -8,6 +8,7 @@ from ._design import Design, TermColumns
 from ._family import Family, Fit
 from ._forecast import Forecast, screen_products
 from ._gaussian import Gaussian
+from ._multinomial import Multinomial
 from ._solvers import SOLVERS
 from ._threads import single_threaded
 
@@ -19,6 +20,7 @@ __all__ = [
     "Fit",
     "Forecast",
     "Gaussian",
+    "Multinomial",
     "TermColumns",
     "screen_products",
     "single_threaded",

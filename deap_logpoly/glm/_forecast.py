@@ -7,7 +7,7 @@ import numpy as np
 
 from ._solvers import solve
 
-_COLLINEAR = 1e-5
+COLLINEAR = 1e-5
 """The least share of a candidate that counts as new, given single-precision products."""
 
 
@@ -33,7 +33,7 @@ class Forecast:
         root = np.sqrt(curvatures)
         scaled = design * root
         hessian = scaled @ scaled.T + np.diag(penalty)
-        hessian += _COLLINEAR**2 * curvatures.sum() * np.eye(len(design))
+        hessian += COLLINEAR**2 * curvatures.sum() * np.eye(len(design))
         self._covariance = solve(hessian, np.eye(len(design)))
         self._coefficients = coefficients
         self._scaled = scaled.astype(np.float32)
@@ -57,7 +57,7 @@ class Forecast:
         overlaps = (self._scaled @ columns.T).astype(float)
         explained = self._covariance @ overlaps
         whole = np.einsum("ij,ij->i", columns, columns)
-        fresh = np.maximum(whole - (overlaps * explained).sum(axis=0), _COLLINEAR * whole)
+        fresh = np.maximum(whole - (overlaps * explained).sum(axis=0), COLLINEAR * whole)
         fresh += penalty + 1e-30
         added = gradients**2 / fresh
         coefficients = self._coefficients[:, None] - explained * (gradients / fresh)
@@ -75,11 +75,15 @@ def screen_products(
     """Score each base times each factor as if the model held nothing but an intercept.
 
     That understates the gain, but takes three matrix products for all of the pairs.
-    `squares` is ``factors ** 2``. The result has shape (bases, factors).
+    `squares` is ``factors ** 2``. The result has shape (bases, factors). Derivatives of shape
+    (classes, rows) give the sum over the classes.
     """
+    if slopes.ndim > 1:
+        pairs = zip(slopes, curvatures, strict=True)
+        return np.sum([screen_products(bases, factors, squares, *pair) for pair in pairs], axis=0)
     total = curvatures.sum() + 1e-30
     weighted = bases * (curvatures / total).astype(np.float32)
     gradients = ((bases * slopes.astype(np.float32)) @ factors.T).astype(float)
     means, second_moments = weighted @ factors.T, (weighted * bases) @ squares.T
-    variances = np.maximum(second_moments - means**2, _COLLINEAR * second_moments)
+    variances = np.maximum(second_moments - means**2, COLLINEAR * second_moments)
     return gradients**2 / (total * (variances.astype(float) + 1e-30))

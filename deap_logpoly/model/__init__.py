@@ -10,6 +10,7 @@ from ._model import (
     output_names,
     performance,
     predictions,
+    reasons,
     task_of,
 )
 from ._record import Record, Task, Verdict
@@ -31,6 +32,7 @@ __all__ = [
     "predictions",
     "read_model",
     "read_models",
+    "reasons",
     "table_text",
     "task_of",
 ]

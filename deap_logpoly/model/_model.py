@@ -12,12 +12,14 @@ import numpy as np
 import pandas as pd
 
 from .. import export
+from ..expression import Label
 from ..glm import TermColumns
 from ..storage import PathLike, write_atomically
 from ..tables import read_text
-from ..variables import Outcomes, Variable, check_lengths, check_weights, matches
+from ..variables import Outcomes, Variable, check_lengths, check_weights, matches, variable_values
 from . import _files, _summary
 from ._estimation import estimate
+from ._explanation import contributions, reference_row
 from ._record import Record, Task
 
 
@@ -78,6 +80,41 @@ class Model(ABC):
     def predict(self, X: Any) -> np.ndarray:
         """Predict the label or the response of each row."""
         return self._outputs(self._record.formula.scores(X))[-1]
+
+    def explain(self, X: Any, label: Label | None = None) -> pd.DataFrame:
+        """Split each row's score among the columns, by exact Shapley values.
+
+        The score is the log-odds, a class's score or a regression's prediction. It is compared
+        with that of one reference row, which has each number's training median, and in each text
+        column a level without a term. ``attrs["reference"]`` of the result holds that row.
+
+        Parameters
+        ----------
+        X
+            The rows to explain.
+        label
+            With three or more classes, the class whose score is explained.
+
+        Returns
+        -------
+        DataFrame
+            ``baseline``, the reference row's score, and the contribution of each of `columns`.
+            Each row adds up to its score.
+        """
+        task, formula = self._record.task, self._record.formula
+        if (label is None) != (len(formula.coefficients) == 1):
+            raise ValueError("explain needs a label with three or more classes, and only then.")
+        score = 0 if label is None else int(task.encode([label])[0])
+        row = reference_row(self._record)
+        with np.errstate(over="ignore", invalid="ignore"):
+            reference = variable_values(formula.variables, pd.DataFrame(row, [0]))[:, 0]
+            baseline, parts = contributions(formula, score, formula.variable_values(X), reference)
+        table = pd.DataFrame(
+            parts.T, X.index if isinstance(X, pd.DataFrame) else None, self.columns
+        )
+        table.insert(0, "baseline", baseline, allow_duplicates=True)
+        table.attrs["reference"] = row
+        return table
 
     def unseen_levels(self, X: Any) -> dict[str, dict[str, int]]:
         """Count, by column, the levels that training did not meet. They switch no indicator on."""
@@ -148,7 +185,7 @@ class Model(ABC):
         return export.to_latex(self._rule())
 
     def to_sympy(self) -> Any:
-        """Return the probability or the prediction, with symbols for columns and indicators."""
+        """Return the event's probability, each class's by label, or a regression's prediction."""
         return export.to_sympy(self._rule())
 
     def save(self, path: PathLike) -> None:
@@ -232,6 +269,24 @@ def predictions(model: Model, X: Any) -> dict[str, np.ndarray]:
     """Compute the columns of a scored table."""
     values = model._outputs(model._record.formula.scores(X))
     return dict(zip(output_names(model), values, strict=True))
+
+
+def reasons(model: Model, X: Any, count: int) -> dict[str, np.ndarray]:
+    """Name the columns that raise each row's score the most, or nothing where no more raise it.
+
+    With three or more classes the score is that of the predicted class.
+    """
+    labels = model._record.task.labels
+    if len(labels) > 2:
+        predicted, parts = model.predict(X), np.zeros((len(X), len(model.columns)))
+        for label in pd.unique(predicted):
+            parts[predicted == label] = model.explain(X[predicted == label], label).iloc[:, 1:]
+    else:
+        parts = model.explain(X).to_numpy()[:, 1:]
+    parts = np.pad(parts, [(0, 0), (0, count)])
+    names, order = np.array([*model.columns, *[""] * count]), np.argsort(-parts, kind="stable")
+    ranked = np.where(np.take_along_axis(parts, order, axis=1) > 0, names[order], "")
+    return {f"reason_{place + 1}": ranked[:, place] for place in range(count)}
 
 
 def formula_line(model: Model) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -112,6 +112,9 @@ class Settings:
     center: bool = True
     clip: bool = True
     log: bool = True
+    bends: bool | None = None
+    monotone: Mapping[Column, int] | None = None
+    special_values: Mapping[Column, Sequence[float]] | Sequence[float] = ()
     search_rows: int | None = 6000
     missing_marks: Sequence[str] = ()
 

@@ -1,7 +1,18 @@
 """What is predicted. Each task is one file, with its `Task` and the model that users hold."""
 
 from ._binary import Binary, LogisticPolynomial
+from ._multiclass import MultinomialPolynomial
 from ._regression import Regression, RegressionPolynomial
-from ._tasks import TASKS, load
+from ._tasks import TASKS, choose_task, classification_task, load
 
-__all__ = ["TASKS", "Binary", "LogisticPolynomial", "Regression", "RegressionPolynomial", "load"]
+__all__ = [
+    "TASKS",
+    "Binary",
+    "LogisticPolynomial",
+    "MultinomialPolynomial",
+    "Regression",
+    "RegressionPolynomial",
+    "choose_task",
+    "classification_task",
+    "load",
+]

@@ -1,13 +1,42 @@
-"""The list of the tasks."""
+"""The list of the tasks, and the choice of one for a target."""
 
 from typing import Any
 
+from ..expression import Label
 from ..model import Task, read_model
 from ..storage import PathLike
+from ..variables import MAX_CLASSES, distinct_values, find_classes
 from ._binary import Binary
+from ._multiclass import Multiclass
 from ._regression import Regression
 
-TASKS: tuple[type[Task], ...] = (Binary, Regression)
+TASKS: tuple[type[Task], ...] = (Binary, Multiclass, Regression)
+
+
+def classification_task(y: Any, positive: Label | None = None) -> Task:
+    """Read a target that is known to hold classes."""
+    return (Binary if len(find_classes(y).labels) == 2 else Multiclass).read(y, positive)
+
+
+def choose_task(y: Any, positive: Label | None = None, kind: str | None = None) -> Task:
+    """Read the task of this `kind` or, without one, the task that the target leaves no doubt of."""
+    if kind is not None:
+        return {task.kind: task for task in TASKS}[kind].read(y, positive)
+    target = distinct_values(y)
+    count, numbers = len(target.labels), [x for x in target.labels if not isinstance(x, str)]
+    if count == 2 or len(numbers) < count:
+        return classification_task(y, positive)
+    if not target.continuous and count <= MAX_CLASSES:
+        raise ValueError(
+            f"The target, {target}, holds {count} different whole numbers, which could be classes "
+            "or amounts. Say which, with --task multiclass or --task regression."
+        )
+    if not target.continuous and count == len(y) and max(numbers) - min(numbers) < 1.5 * count:
+        raise ValueError(
+            f"The target, {target}, numbers the rows like an identifier. Name another --target "
+            "or, if it is an amount, pass --task regression."
+        )
+    return Regression.read(y, positive)
 
 
 def load(path: PathLike) -> Any:

@@ -3,11 +3,21 @@
 from ._column import Outcomes, Transforms
 from ._kinds import STAGES
 from ._numeric import Numeric
-from ._target import Target, check_lengths, check_weights, read_classes, read_response
+from ._target import (
+    MAX_CLASSES,
+    Target,
+    check_lengths,
+    check_weights,
+    distinct_values,
+    find_classes,
+    read_classes,
+    read_response,
+)
 from ._training import TrainingSet, prepare
 from ._variables import Level, Missing, Variable, matches, variable_values
 
 __all__ = [
+    "MAX_CLASSES",
     "STAGES",
     "Level",
     "Missing",
@@ -19,6 +29,8 @@ __all__ = [
     "Variable",
     "check_lengths",
     "check_weights",
+    "distinct_values",
+    "find_classes",
     "matches",
     "prepare",
     "read_classes",

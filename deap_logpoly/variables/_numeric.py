@@ -43,7 +43,9 @@ class Numeric(Variable):
             raise ValueError("The scale must be positive, and the bounds in order.")
 
     def expression(self) -> Expression:
-        value: Expression = Number(self.column, self.fill, *self.limits, self.filled, self.clipped)
+        value: Expression = Number(
+            self.column, self.fill, *self.limits, (), self.filled, self.clipped
+        )
         if self.log_scale is not None:
             value = apply("ln", apply("add", 1.0, apply("divide", value, self.log_scale)))
         value = minus(value, self.center)

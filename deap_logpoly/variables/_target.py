@@ -11,6 +11,8 @@ from pandas.api.types import infer_dtype
 from ..expression import Label
 from ..tables import essence, numbers_in, read_numbers, read_text
 
+MAX_CLASSES = 20
+
 
 @dataclass(frozen=True)
 class Target:
@@ -25,6 +27,18 @@ class Target:
     def __post_init__(self) -> None:
         if len(set(self.labels)) < len(self.labels):
             raise ValueError("The classes must differ.")
+
+    def __str__(self) -> str:
+        return f"column {self.name!r}" if self.name else "y"
+
+    @property
+    def continuous(self) -> bool:
+        """Whether some label is a number with a fraction."""
+        return any(isinstance(label, float) and label % 1 for label in self.labels)
+
+    def examples(self) -> str:
+        """List the first few labels, for a message."""
+        return ", ".join(map(repr, self.labels[:6])) + (" and more" if self.labels[6:] else "")
 
     def decode(self, codes: np.ndarray) -> np.ndarray:
         """Turn the numbers of classes back into labels."""
@@ -48,34 +62,52 @@ class Target:
 
 
 def read_classes(y: Any, positive: Label | None = None) -> Target:
-    """Find the two classes. Unless `positive` names it, the event is the one that sorts last."""
+    """Find two classes. Unless `positive` names it, the event is the one that sorts last."""
+    target = distinct_values(y)
+    if len(target.labels) > 2:
+        raise ValueError(
+            f"Only binary classification is supported. But {target} has {len(target.labels)} "
+            f"{'continuous values' if target.continuous else 'classes'}: {target.examples()}."
+        )
+    event = 1 if positive is None else _position(positive, target.labels)
+    return Target(target.name, (target.labels[1 - event], target.labels[event]))
+
+
+def find_classes(y: Any) -> Target:
+    """Find any number of classes, up to the limit."""
+    target = distinct_values(y)
+    count, regression = len(target.labels), "use PolynomialRegressor or --task regression"
+    if count > 2 and target.continuous:
+        raise ValueError(
+            f"Unknown label type: {target} has {count} continuous values, not classes. To predict "
+            f"a number, {regression}."
+        )
+    if count > MAX_CLASSES:
+        unique = " Most occur once, as in an identifier." if 2 * count > len(y) else ""
+        raise ValueError(
+            f"There are {count:,} classes in {target}, and the limit is {MAX_CLASSES}: "
+            f"{target.examples()}.{unique} Name another target, merge classes or, for a number, "
+            f"{regression}."
+        )
+    return target
+
+
+def distinct_values(y: Any) -> Target:
+    """List the target's values in order, each in its commonest spelling. There must be two."""
     series = _as_series(y)
     codes, labels = _factorize(series)
     if any(isinstance(label, float) and np.isinf(label) for label in labels):
         raise ValueError("Input y contains infinity.")
     if not labels:
         raise ValueError("Input y contains NaN or nothing: no row has a class.")
-    commonest_first = [
-        labels[i] for i in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
-    ]
     distinct: dict[object, Label] = {}
-    for label in commonest_first:
-        distinct.setdefault(_key(label) if len(labels) > 2 else label, label)
-    found = list(distinct.values())
-    name = series.name if isinstance(series.name, str) else None
-    where = f"column {name!r}" if name else "y"
+    for i in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"):
+        distinct.setdefault(_key(labels[i]) if len(labels) > 2 else labels[i], labels[i])
+    found = sorted(distinct.values(), key=lambda label: (isinstance(label, str), label))
+    target = Target(series.name if isinstance(series.name, str) else None, tuple(found))
     if len(found) == 1:
-        raise ValueError(f"Two classes are needed, but {where} has only one class: {found[0]!r}.")
-    if len(found) > 2:
-        continuous = any(isinstance(label, float) and label % 1 for label in found)
-        raise ValueError(
-            f"Only binary classification is supported. But {where} has {len(found)} "
-            f"{'continuous values' if continuous else 'classes'}, among them "
-            f"{', '.join(map(repr, found[:6]))}."
-        )
-    found.sort(key=lambda label: (isinstance(label, str), label))
-    event = 1 if positive is None else _position(positive, found)
-    return Target(name, (found[1 - event], found[event]))
+        raise ValueError(f"Two classes are needed, but {target} has only one class: {found[0]!r}.")
+    return target
 
 
 def read_response(y: Any) -> Target:
@@ -130,6 +162,8 @@ def _factorize(series: pd.Series) -> tuple[np.ndarray, list[Label]]:
 
 def _key(label: Label) -> float | str:
     """What stays the same between 1, 1.0 and "1", or between "Bad " and "bad"."""
+    if type(label) in (int, float):
+        return label
     (number,) = numbers_in(pd.Categorical([str(label)]))
     return essence(str(label)) if np.isnan(number) else number
 

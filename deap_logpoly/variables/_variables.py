@@ -9,10 +9,17 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from ..expression import Expression, IsLevel, IsMissing, Number, interpret
+from ..expression import Expression, IsCode, IsLevel, IsMissing, Number, interpret
 from ..tables import Cells, fold, read_numbers, read_text
 
-_OPERATIONS = {"add": np.add, "subtract": np.subtract, "divide": np.divide, "ln": np.log}
+_OPERATIONS = {
+    "add": np.add,
+    "subtract": np.subtract,
+    "divide": np.divide,
+    "max": np.maximum,
+    "ln": np.log,
+    "asinh": np.arcsinh,
+}
 
 
 @dataclass(frozen=True)
@@ -101,7 +108,10 @@ def matches(cells: pd.Categorical, spellings: Sequence[str]) -> np.ndarray:
 def _leaf_values(leaf: Expression, cells: Cells) -> np.ndarray:
     match leaf:
         case Number():
-            return np.where(np.isnan(cells), leaf.fill, cells).clip(leaf.low, leaf.high)
+            absent = np.isnan(cells) | np.isin(cells, leaf.codes)
+            return np.where(absent, leaf.fill, cells).clip(leaf.low, leaf.high)
+        case IsCode():
+            return (cells == leaf.code).astype(float)
         case IsLevel():
             return matches(cells, leaf.spellings).astype(float)
         case IsMissing():

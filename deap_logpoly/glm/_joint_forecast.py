@@ -1,0 +1,80 @@
+"""The score and Wald tests of a term that has a coefficient in each of several scores."""
+
+import math
+
+import numpy as np
+
+from ._forecast import COLLINEAR, Forecast
+from ._solvers import solve
+
+
+class JointForecast(Forecast):
+    """The neighbourhood of one fit with m scores.
+
+    Parameters
+    ----------
+    design : ndarray of shape (1 + terms, rows)
+    coefficients : ndarray of shape (m, 1 + terms)
+    penalty : ndarray of shape (1 + terms,)
+    slopes : ndarray of shape (m, rows)
+    curvatures : ndarray of shape (m (m + 1) / 2, rows)
+        The upper triangle of each row's matrix.
+    """
+
+    def __init__(
+        self,
+        design: np.ndarray,
+        coefficients: np.ndarray,
+        penalty: np.ndarray,
+        slopes: np.ndarray,
+        curvatures: np.ndarray,
+    ) -> None:
+        self._design, self._coefficients = design.astype(np.float32), coefficients.T
+        self._slopes, self._curvatures = slopes.astype(np.float32), curvatures.astype(np.float32)
+        size, shape = coefficients.size, coefficients.shape
+        hessian = weighted_products(self._design, curvatures, self._design).reshape(size, size)
+        hessian += np.diag(np.tile(penalty, len(slopes)) + COLLINEAR * hessian.diagonal() + 1e-30)
+        self._covariance = solve(hessian, np.eye(size))
+        self._variances = np.einsum("atbt->tab", self._covariance.reshape(*shape, *shape))
+
+    def drops(self) -> np.ndarray:
+        return _wald(self._coefficients, self._variances)[1:]
+
+    def additions(self, columns: np.ndarray, penalty: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        m, count, size = len(self._slopes), len(columns), len(self._covariance)
+        gradients = (columns @ self._slopes.T).astype(float)
+        overlaps = weighted_products(self._design, self._curvatures, columns)
+        overlaps = overlaps.reshape(size, m, count).transpose(2, 0, 1)
+        explained = self._covariance @ overlaps
+        whole = _symmetric(self._curvatures @ (columns * columns).T).transpose(2, 0, 1)
+        floor = penalty + COLLINEAR * np.trace(whole, axis1=1, axis2=2) + 1e-30
+        fresh = whole - overlaps.mT @ explained + floor[:, None, None] * np.eye(m)
+        inverse = np.linalg.inv(fresh)
+        steps = inverse @ gradients[:, :, None]
+        added = (gradients * steps[:, :, 0]).sum(axis=1)
+        # Indexed by candidate, then by the term that would make way, then by scores.
+        shifts = explained.reshape(count, m, len(self._design), m).transpose(0, 2, 1, 3)
+        coefficients = self._coefficients - (shifts @ steps[:, None])[..., 0]
+        variances = self._variances + shifts @ inverse[:, None] @ shifts.mT
+        return added, added - _wald(coefficients, variances).T[1:]
+
+
+def weighted_products(left: np.ndarray, curvatures: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Sum left x curvature x right over the rows. The result has shape (m, left, m, right)."""
+    weighted = curvatures.astype(left.dtype)[:, None, :] * left
+    products = weighted.reshape(-1, left.shape[1]) @ right.T
+    return _symmetric(products.reshape(len(curvatures), len(left), len(right))).transpose(
+        0, 2, 1, 3
+    )
+
+
+def _symmetric(triangle: np.ndarray) -> np.ndarray:
+    """Unfold the first axis, an upper triangle, into two."""
+    m = math.isqrt(2 * len(triangle))
+    places = np.zeros((m, m), dtype=int)
+    places[np.triu_indices(m)] = range(len(triangle))
+    return triangle[np.maximum(places, places.T)].astype(float)
+
+
+def _wald(coefficients: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    return (coefficients * np.linalg.solve(variances, coefficients[..., None])[..., 0]).sum(axis=-1)

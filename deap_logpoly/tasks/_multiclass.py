@@ -1,0 +1,124 @@
+"""Three or more classes: one multinomial logit over one shared set of terms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from ..export import Rule, quoted
+from ..expression import Highest, Label, Score, apply
+from ..glm import Family, Multinomial
+from ..model import Model, Record, Task, Verdict, information_criteria, performance
+from ..roc import ClassCurves, Ranker, ROCCurve
+from ..variables import find_classes
+
+
+class Multiclass(Task):
+    """Each class is judged by its ROC curve against the rest."""
+
+    kind = "multiclass"
+
+    @classmethod
+    def read(cls, y: Any, positive: Label | None = None) -> Multiclass:
+        target = find_classes(y)
+        if len(target.labels) < 3:
+            raise ValueError(f"The multiclass task needs three classes, but {target} has two.")
+        if positive is not None:
+            raise ValueError(
+                f"positive names the event among two classes, but {target} has "
+                f"{len(target.labels)}: {target.examples()}."
+            )
+        return cls(**vars(target))
+
+    def family(self, y: np.ndarray, weights: np.ndarray, solver: str = "newton") -> Family:
+        if solver != "newton":
+            raise ValueError(f"Three or more classes need solver='newton', not {solver!r}.")
+        return Multinomial(y, weights, len(self.labels))
+
+    def judge(self, family: Family) -> Callable[[np.ndarray], Verdict]:
+        rankers = [Ranker(family.y == code, family.weights) for code in range(len(self.labels))]
+        return partial(_verdict, family, rankers)
+
+    def measures(self, y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+        """Average the AUC over the classes that these rows have."""
+        probabilities, present = softmax(scores, axis=0), np.unique(y[weights > 0]).astype(int)
+        curves = [ROCCurve.from_scores(y == k, probabilities[k], weights) for k in present]
+        return {"auc": ClassCurves(curves).auc}
+
+    def model(self, record: Record) -> MultinomialPolynomial:
+        return MultinomialPolynomial(record)
+
+
+def _verdict(family: Any, rankers: list[Ranker], scores: np.ndarray) -> Verdict:
+    pairs = zip(rankers, family.probabilities(scores), strict=True)
+    curves = ClassCurves([ranker.curve(probabilities) for ranker, probabilities in pairs])
+    return Verdict(curves.auc, curves)
+
+
+class MultinomialPolynomial(Model):
+    """A classifier of three or more classes. Each has a score, and the highest is predicted.
+
+    A term's coefficients add up to zero over the classes.
+    """
+
+    _task_type = Multiclass
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        """The labels, in the order of `predict_proba`'s columns."""
+        return self._record.task.labels
+
+    @property
+    def training_auc(self) -> float:
+        """The mean AUC of each class against the rest, on the rows that gave the coefficients."""
+        return performance(self)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return the scores, with shape (rows, classes). Two of them differ by a log-odds."""
+        return self._record.formula.scores(X).T
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the probabilities, with shape (rows, classes)."""
+        return softmax(self.decision_function(X), axis=1)
+
+    def coefficient_table(self, confidence: float = 0.95) -> pd.DataFrame:
+        """Tabulate coefficients, standard errors and Wald intervals by class and term."""
+        table = super().coefficient_table(confidence)
+        labels = pd.Index(self.classes, name="class").repeat(1 + self.n_terms)
+        return table.set_index([labels, table.index])
+
+    def notes(self) -> list[str]:
+        return [
+            *super().notes(),
+            "A term's coefficients add up to zero. The difference of two is its effect on the "
+            "log-odds between those two classes.",
+        ]
+
+    def to_text(self) -> str:
+        return f"{super().to_text()}\nPredict the class with the highest score z."
+
+    def _rule(self) -> Rule:
+        names = tuple(f"z[{quoted(str(label))}]" for label in self.classes)
+        scores = tuple(map(Score, range(len(names))))
+        probabilities = {
+            label: apply("softmax", score, *scores)
+            for label, score in zip(self.classes, scores, strict=True)
+        }
+        target, prediction = self._record.task.name or "class", Highest(self.classes, scores)
+        return Rule(self._record.formula, target, names, probabilities, prediction)
+
+    def _outputs(self, scores: np.ndarray) -> list[np.ndarray]:
+        return [*softmax(scores, axis=0), self._record.task.decode(scores.argmax(axis=0))]
+
+    def _fit_line(self) -> str:
+        found, parameters = self._record.statistics, (1 + self.n_terms) * (len(self.classes) - 1)
+        return (
+            f"Rows {found.rows:,.10g}, classes {len(self.classes)}, terms {self.n_terms}. On these "
+            f"rows: mean AUC {self.training_auc:.4f}, deviance {found.deviance:.2f}, "
+            f"{information_criteria(found.deviance, parameters, found.rows)}."
+        )
