@@ -20,8 +20,10 @@ _FORMS = {
 }
 
 
-def to_sql(rule: Rule) -> str:
+def to_sql(rule: Rule, dialect: str | None = None, table: str | None = None) -> str:
     """Write the first of a rule's outputs, over columns with the training names."""
+    if dialect is not None or table is not None:
+        raise ValueError("SQL is written only as one expression, in the standard dialect.")
     variables = [spell(v.expression(), _leaf, _FORMS) for v in rule.formula.variables]
     terms = [
         " * ".join(

@@ -172,9 +172,20 @@ class Model(ABC):
         """Write all that is needed to score a row by hand."""
         return export.to_text(self._rule())
 
-    def to_sql(self) -> str:
-        """Write one SQL expression for the event's probability, or a regression's prediction."""
-        return export.to_sql(self._rule())
+    def to_sql(self, dialect: str | None = None, *, table: str | None = None) -> str:
+        """Write SQL that scores raw rows in a database.
+
+        Parameters
+        ----------
+        dialect
+            One of ``sqlite``, ``duckdb``, ``postgres``, ``mysql``, ``spark``, ``bigquery``,
+            ``snowflake`` and ``tsql``. The default is standard SQL.
+        table
+            With a table's name, the result is a ``SELECT`` of its columns, any probabilities and
+            the prediction. Without, it is one expression for the event's probability or a
+            regression's prediction. Three or more classes need a table.
+        """
+        return export.to_sql(self._rule(), dialect, table)
 
     def to_python(self) -> str:
         """Write a module without dependencies that scores a mapping of raw values."""
