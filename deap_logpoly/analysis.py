@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-from .estimators import LogisticPolynomialClassifier
+from .estimators import LogisticPolynomialClassifier, task_for
 from .evidence import Validation, cross_validate_search
 from .model import models_json
 from .report import front_table, html_report
@@ -18,7 +18,6 @@ from .roc import ROCCurve
 from .running import make_folds
 from .storage import write_together
 from .tasks import LogisticPolynomial
-from .variables import read_classes
 
 
 @dataclass
@@ -48,8 +47,11 @@ class Analysis:
             out / "model.json": models_json([self.model]),
             out / "front.json": models_json(self.front),
             out / "front.csv": table.to_csv(index=False, lineterminator="\n"),
-            out / "report.html": html_report(self.front, self.model, self.X, self.y, **evidence),
         }
+        if isinstance(self.model, LogisticPolynomial):
+            files[out / "report.html"] = html_report(
+                self.front, self.model, self.X, self.y, **evidence
+            )
         out.mkdir(parents=True, exist_ok=True)
         write_together(files)
         return list(files)
@@ -66,7 +68,9 @@ def analyse(
     seed: int,
 ) -> Analysis:
     """Search, set each member's threshold for `goal`, cross-validate, and refit on spare rows."""
-    events = read_classes(y, classifier.positive).encode(y)
+    events = task_for(classifier, y).encode(y)
+    if len(task_for(classifier, y).labels) != 2:
+        folds, events = None, np.zeros(len(y))
     untouched = _untouched_rows(events, refit_share, seed)
     spare = X[untouched], y[untouched]
     X, y, events = X[~untouched], y[~untouched], events[~untouched]

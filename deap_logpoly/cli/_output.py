@@ -24,7 +24,7 @@ def as_text(cell: object) -> object:
 def front_text(table: Any) -> str:
     """Print a `front_table` with the chosen row marked."""
     shown = table.drop(columns=["formula", "chosen"])
-    shown = shown.rename(columns=lambda name: name.replace("_auc", " AUC"))
+    shown = shown.rename(columns=lambda name: name.replace("_auc", " AUC").replace("_r2", " R2"))
     shown[""] = ["<- chosen" if chosen else "" for chosen in table["chosen"]]
     text = shown.to_string(
         index=False, float_format="{:.3f}".format, formatters={"criterion": "{:.1f}".format}
