@@ -1,7 +1,6 @@
 """Score a table, and print CSV with the probabilities, if any, and the prediction."""
 
 import argparse
-import csv
 import shutil
 import sys
 import tempfile
@@ -10,8 +9,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from ._model_argument import add_model_arguments, load_model
-from ._output import as_text, tell
+from ._output import tell
 from ._table_arguments import add_table_arguments
+
+_MAX_REASONS = 100
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,28 +21,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--keep", action="append", default=[], metavar="COLUMN", help="copy a column, such as an ID"
     )
+    parser.add_argument(
+        "--reasons", type=int, metavar="N", help="name the N columns that raise each score the most"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..model import output_names, predictions, task_of
-    from ..tables import read_numbers
-    from ._tables import Table
+    from ..model import output_names, predictions, reasons, task_of
+    from ..tables.files import TableFile
+    from ._csv_rows import csv_rows
+    from ._training_table import file_options, number_columns
 
-    model = load_model(arguments)
-    table = Table(arguments, [*model.columns, *arguments.keep])
-    numeric = [*dict.fromkeys(v.column for v in model.variables if not v.text)]
-    tally = _Tally()
+    model, count = load_model(arguments), arguments.reasons
+    if count is not None and not 1 <= count <= _MAX_REASONS:
+        raise ValueError(f"--reasons must be from 1 to {_MAX_REASONS}, not {count}.")
+    places = [f"reason_{place + 1}" for place in range(count or 0)]
+    wanted = [*model.columns, *arguments.keep]
+    table = TableFile(arguments.table, wanted, file_options(arguments, model), streamed=True)
+    numeric, tally = number_columns(model), _Tally()
     # A fault in the last row must not leave the first million on standard output.
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
-        writer = csv.writer(spool, lineterminator="\n")
-        writer.writerow(map(as_text, [*arguments.keep, *output_names(model)]))
-        for chunk in table.chunks(only_wanted=True):
-            kept = [map(as_text, chunk[name].astype(object).fillna("")) for name in arguments.keep]
-            inputs = table.with_plain_numbers(chunk, numeric)
-            for name in numeric:
-                inputs[name] = read_numbers(inputs[name])  # Once, for both predictions.
-            scored = [map(as_text, part.tolist()) for part in predictions(model, inputs).values()]
-            writer.writerows(zip(*kept, *scored, strict=True))
+        spool.write(csv_rows([name] for name in [*arguments.keep, *output_names(model), *places]))
+        for raw, inputs in table.chunks(numeric):
+            kept = [raw[name].astype(object) for name in arguments.keep]
+            scored = predictions(model, inputs) | (reasons(model, inputs, count) if count else {})
+            spool.write(csv_rows([*kept, *scored.values()]))
             tally.add(inputs[numeric], model.unseen_levels(inputs))
         spool.seek(0)
         shutil.copyfileobj(spool, sys.stdout)

@@ -6,6 +6,7 @@ from ._files import read_model, read_models
 from ._model import (
     Model,
     formula_line,
+    missing_marks,
     models_json,
     output_names,
     performance,
@@ -26,6 +27,7 @@ __all__ = [
     "estimate",
     "formula_line",
     "information_criteria",
+    "missing_marks",
     "models_json",
     "output_names",
     "performance",

@@ -15,8 +15,8 @@ from .. import export
 from ..expression import Label
 from ..glm import TermColumns
 from ..storage import PathLike, write_atomically
-from ..tables import read_text
-from ..variables import Outcomes, Variable, check_lengths, check_weights, matches, variable_values
+from ..tables import matches, read_text, widen
+from ..variables import Outcomes, Variable, check_lengths, check_weights, variable_values
 from . import _files, _summary
 from ._estimation import estimate
 from ._explanation import contributions, reference_row
@@ -121,7 +121,8 @@ class Model(ABC):
         levels, unseen = self._record.levels, {}
         for name, column in self._record.formula.schema.select(X, levels).items():
             cells = read_text(column)
-            counts = cells[~matches(cells, levels[name])].value_counts()
+            (known,) = widen([levels[name]], levels[name])
+            counts = cells[~matches(cells, known)].value_counts()
             unseen[name] = {text: int(count) for text, count in counts.items() if count}
         return {name: counts for name, counts in unseen.items() if counts}
 
@@ -298,6 +299,11 @@ def reasons(model: Model, X: Any, count: int) -> dict[str, np.ndarray]:
     names, order = np.array([*model.columns, *[""] * count]), np.argsort(-parts, kind="stable")
     ranked = np.where(np.take_along_axis(parts, order, axis=1) > 0, names[order], "")
     return {f"reason_{place + 1}": ranked[:, place] for place in range(count)}
+
+
+def missing_marks(model: Model) -> tuple[str, ...]:
+    """Return the marks for a missing cell that were declared in training."""
+    return model._record.formula.schema.missing
 
 
 def formula_line(model: Model) -> str:

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 from typing_extensions import TypedDict
 
 from ..expression import Label
+from ..tables import widen
 from ..variables import Level, Missing, Numeric
 
 Terms = Annotated[
@@ -94,6 +95,9 @@ def as_version_2(model: Model) -> dict[str, Any]:
     del fields["formula"], fields["statistics"]
     fields |= fields.pop("schema")
     events = fields.pop("events")
+    for level in (variable for variable in fields["variables"] if variable["kind"] == "level"):
+        known = model.levels.get(level["column"], ())
+        (level["spellings"],) = widen([level["spellings"]], known)
     return fields | {
         "task": "binary",
         "missing": (),

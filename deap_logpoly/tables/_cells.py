@@ -1,37 +1,60 @@
 """One column's cells, read as numbers or as text."""
 
-import string
-import unicodedata
+import re
+import shlex
+from collections.abc import Collection
+from contextlib import suppress
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api.types import is_complex_dtype, is_numeric_dtype
+
+from ._spellings import BOOLEANS, fold, widen
 
 Cells = np.ndarray | pd.Categorical
 """Floats with NaN, or text without the spaces around it."""
 
 MISSING_MARKERS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?")
 
-_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
-
-
-def fold(text: str) -> str:
-    """Trim spaces and lower A to Z: the matching rule that every SQL engine can follow."""
-    return text.strip(" ").translate(_ASCII_LOWER)
-
-
-def essence(text: str) -> str:
-    """Reduce text to what people read in it, whatever its case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+_USUAL_MARKERS = pa.array([*MISSING_MARKERS, *map(str.upper, MISSING_MARKERS)], pa.large_string())
 
 
 def read_text(column: pd.Series) -> pd.Categorical:
     """Read any cells as text; nulls and missing markers become missing."""
-    codes, values = _distinct(column)
-    texts = [_spell(value) for value in values]
+    codes, texts = _distinct(column)
     present = [None if fold(text) in MISSING_MARKERS else text for text in texts]
     new_codes, categories = pd.factorize(np.array([*present, None], dtype=object))
     return pd.Categorical.from_codes(new_codes[codes], pd.Index(categories, dtype=object))
+
+
+def matches(cells: pd.Categorical, spellings: Collection[str]) -> np.ndarray:
+    """Flag the cells that, after `fold`, have one of the spellings."""
+    wanted = set(spellings)
+    return np.array([*(fold(text) in wanted for text in cells.categories), False])[cells.codes]
+
+
+def mark_spellings(marks: Collection[str]) -> tuple[str, ...]:
+    """List the folded spellings of a user's marks for a missing cell, such as -99 and -99.0."""
+    return tuple(text for mark in map(fold, marks) for text in widen([[mark]], [mark])[0])
+
+
+def without_marks(frame: pd.DataFrame, marks: Collection[str]) -> pd.DataFrame:
+    """Empty the cells that hold one of a user's marks for a missing cell."""
+    if not marks:
+        return frame
+    spellings = mark_spellings(marks)
+    numbers = [_number(text) for text in spellings]
+    frame = frame.copy()
+    for name, column in frame.items():
+        if column.dtype.kind in "iuf":
+            marked = column.isin(numbers)
+        else:
+            marked = _folded(column).isin(spellings)
+        frame[name] = column.mask(marked)
+    return frame
 
 
 def numbers_in(text: pd.Categorical) -> np.ndarray:
@@ -39,29 +62,70 @@ def numbers_in(text: pd.Categorical) -> np.ndarray:
     return np.array([_number(category) for category in text.categories], dtype=float)
 
 
-def read_numbers(column: pd.Series) -> np.ndarray:
-    """Read cells as floats, and refuse any that is neither a finite number nor missing."""
+def parse_numbers(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Read cells as floats, and flag the strays: those that are neither a number nor missing."""
     if is_complex_dtype(column):
         raise ValueError(f"Complex data not supported, and column {column.name!r} holds some.")
+    no_strays = np.zeros(len(column), dtype=bool)
     if is_numeric_dtype(column):
-        numbers = column.to_numpy(dtype=float, na_value=np.nan)
-    else:
-        codes, values = _distinct(column)
-        parsed = np.array([*(_number(str(value)) for value in values), np.nan])
-        for text in map(str, values[np.isnan(parsed[:-1])]):
-            if fold(text) not in MISSING_MARKERS:
-                raise ValueError(
-                    f"Column {column.name!r} should hold numbers, but holds {text[:80]!r}. Correct "
-                    "or empty that cell, or train with the column declared categorical."
-                )
-        numbers = parsed[codes]
-    if np.isinf(numbers).any():
-        raise ValueError(f"Column {column.name!r} holds an infinite value.")
+        return column.to_numpy(dtype=float, na_value=np.nan), no_strays
+    if isinstance(column.dtype, pd.StringDtype):
+        # Arrow is twenty times as quick, but gives up on a column at its first odd cell.
+        cells = pa.array(column, pa.large_string())
+        if pc.any(missing := pc.is_in(cells, _USUAL_MARKERS)).as_py():
+            cells = pc.if_else(missing, None, cells)
+        with suppress(pa.ArrowInvalid):
+            return np.array(cells.cast(pa.float64())), no_strays
+    text = read_text(column)
+    numbers = np.append(numbers_in(text), np.nan)[text.codes]
+    return numbers, np.isnan(numbers) & (text.codes >= 0)
+
+
+def read_numbers(column: pd.Series) -> np.ndarray:
+    """Read cells as floats, and refuse any that is neither a finite number nor missing.
+
+    A column of nothing but booleans, in any spelling, is read as ones and zeros.
+    """
+    numbers, strays = parse_numbers(column)
+    if strays.any():
+        truths = _folded(column[strays]).map(BOOLEANS).to_numpy(dtype=float, na_value=np.nan)
+        if not np.isnan(truths).any() and np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():
+            numbers[strays] = truths
+            return numbers
+    if (faulty := strays | np.isinf(numbers)).any():
+        raise ValueError(describe_strays(column[faulty]))
     return numbers
 
 
-def _distinct(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Number the cells by their distinct values, with -1 for a null."""
+def describe_strays(strays: pd.Series) -> str:
+    """Say where the first of some cells that should be numbers is, and what to do about it."""
+    text = str(strays.iloc[0]).strip(" ")[:80]
+    if np.isinf(_number(text)):
+        remedy = "An infinite value cannot be scored, so correct or empty it."
+    elif re.search(r"\d", text) and not text.startswith("#"):
+        remedy = "Write plain numbers, such as -1200.5, without units, currency signs or brackets."
+    else:
+        remedy = (
+            "Correct it or, if it marks a missing cell, declare it with "
+            f"--missing={shlex.quote(text)} (in Python, the setting missing_marks)."
+        )
+    count = "1 cell is" if len(strays) == 1 else f"{len(strays):,} cells are"
+    return (
+        f"Column {strays.name!r} should hold numbers, but holds {text!r} in row "
+        f"{strays.index[0]}; in all, {count} not a number. {remedy}"
+    )
+
+
+def _folded(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.StringDtype):
+        cells = pc.ascii_lower(pc.ascii_trim(pa.array(column, pa.large_string()), " "))
+        return pd.Series(pd.arrays.ArrowExtensionArray(cells), column.index)
+    codes, texts = _distinct(column)
+    return pd.Series(np.array([*map(fold, texts), None], dtype=object)[codes], column.index)
+
+
+def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Number the cells by their distinct values, with -1 for a null, and spell those values."""
     try:
         codes, values = pd.factorize(column)
     except TypeError:
@@ -69,14 +133,16 @@ def _distinct(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
             f"Column {column.name!r} holds a list or dictionary. Each cell of the X argument "
             "must be a string, a boolean or a number."
         ) from None
-    return codes, np.asarray(values, dtype=object)
+    # As Python's own floats, those of a float32 column would gain false digits.
+    floats = np.asarray(values)
+    return codes, list(map(_spell, floats if floats.dtype.kind == "f" else values.astype(object)))
 
 
 def _spell(value: object) -> str:
     # A column of codes turns into floats as soon as one cell is missing.
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return str(value).strip(" ")
+    return f"{value:f}" if isinstance(value, Decimal) else str(value).strip(" ")
 
 
 def _number(text: str) -> float:

@@ -9,17 +9,30 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
+import pyarrow as pa
 
-from ._cells import essence
+from ._cells import mark_spellings, without_marks
+from ._spellings import essence
 
 MAX_COLUMNS = 20_000
 
 
+def from_arrow(data: Any) -> Any:
+    """Turn a table or column of Arrow, Polars or the like into pandas, and leave all else alone."""
+    speaks_arrow = hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")
+    if not speaks_arrow or isinstance(data, pd.DataFrame | pd.Series):
+        return data
+    # As floats, long codes with a null among them would lose their last digits.
+    if hasattr(data, "schema"):
+        return pa.table(data).to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    return from_arrow(pa.table({"": data}))[""].rename(getattr(data, "name", None) or None)
+
+
 def as_frame(X: Any) -> pd.DataFrame:
     """View `X` as a DataFrame with text names. Numbered columns become x1, x2 and so on."""
-    if issparse(X):
+    if hasattr(X, "toarray"):
         raise TypeError("Sparse input is not supported; pass X.toarray().")
+    X = from_arrow(X)
     if not isinstance(X, pd.DataFrame):
         values = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
         if values.ndim != 2:
@@ -52,7 +65,7 @@ def find_column(name: str, columns: Sequence[str]) -> str:
 
 @dataclass(frozen=True)
 class Schema:
-    """The training table's columns, and whether it came with names for them."""
+    """The training table's columns, whether it named them, and its marks for a missing cell."""
 
     columns: tuple[str, ...]
     named: bool
@@ -61,11 +74,23 @@ class Schema:
     @classmethod
     def of(cls, X: Any, missing: Iterable[str] = ()) -> "Schema":
         """Describe a training table."""
+        X = from_arrow(X)
         return cls(tuple(as_frame(X).columns), _has_names(X), tuple(missing))
 
+    @property
+    def missing_spellings(self) -> tuple[str, ...]:
+        """What a cell that holds one of the `missing` marks may read, after `fold`."""
+        return mark_spellings(self.missing)
+
     def select(self, X: Any, wanted: Iterable[str]) -> pd.DataFrame:
-        """Take training columns from new rows: by name if they have names, else by position."""
-        frame, wanted = as_frame(X), list(wanted)
+        """Take training columns from new rows, with the cells that are marked `missing` emptied.
+
+        Columns are found by name if the rows have names, and else by position.
+        """
+        return without_marks(self._take(from_arrow(X), list(wanted)), self.missing)
+
+    def _take(self, X: Any, wanted: list[str]) -> pd.DataFrame:
+        frame = as_frame(X)
         present = list(frame.columns)
         by_name = _has_names(X) if self.named else hasattr(X, "columns") and self._meets(present)
         if by_name:

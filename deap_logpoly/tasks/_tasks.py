@@ -5,7 +5,7 @@ from typing import Any
 from ..expression import Label
 from ..model import Task, read_model
 from ..storage import PathLike
-from ..variables import MAX_CLASSES, distinct_values, find_classes
+from ..variables import MAX_CLASSES, distinct_values, find_classes, is_key_name
 from ._binary import Binary
 from ._multiclass import Multiclass
 from ._regression import Regression
@@ -31,7 +31,8 @@ def choose_task(y: Any, positive: Label | None = None, kind: str | None = None) 
             f"The target, {target}, holds {count} different whole numbers, which could be classes "
             "or amounts. Say which, with --task multiclass or --task regression."
         )
-    if not target.continuous and count == len(y) and max(numbers) - min(numbers) < 1.5 * count:
+    like_a_key = is_key_name(target.name or "") or max(numbers) - min(numbers) < 1.5 * count
+    if not target.continuous and count == len(y) and like_a_key:
         raise ValueError(
             f"The target, {target}, numbers the rows like an identifier. Name another --target "
             "or, if it is an amount, pass --task regression."

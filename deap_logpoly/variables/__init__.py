@@ -3,6 +3,7 @@
 from ._column import Outcomes, Transforms
 from ._kinds import STAGES
 from ._numeric import Numeric
+from ._screening import is_key_name, read_column
 from ._target import (
     MAX_CLASSES,
     Target,
@@ -14,7 +15,7 @@ from ._target import (
     read_response,
 )
 from ._training import TrainingSet, prepare
-from ._variables import Level, Missing, Variable, matches, variable_values
+from ._variables import Level, Missing, Variable, variable_values
 
 __all__ = [
     "MAX_CLASSES",
@@ -31,9 +32,10 @@ __all__ = [
     "check_weights",
     "distinct_values",
     "find_classes",
-    "matches",
+    "is_key_name",
     "prepare",
     "read_classes",
+    "read_column",
     "read_response",
     "variable_values",
 ]

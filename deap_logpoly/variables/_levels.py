@@ -1,29 +1,32 @@
 """Learning a text column's levels from training rows."""
 
-import re
 import unicodedata
 from collections import defaultdict
 
 import numpy as np
 import pandas as pd
 
-from ..tables import essence, fold
+from ..tables import essence, fold, values_of, widen
 from ._variables import Level
 
 FEWEST_ROWS = 5
 """A level, or missingness, needs this many training rows to become a variable."""
 MAX_LEVELS = 5_000
 
-# Databases and file formats spell booleans in all of these ways.
-_BOOLEAN_SPELLINGS = {"true": ("1", "1.0"), "false": ("0", "0.0")}
-
 
 def merge_spellings(cells: pd.Categorical) -> tuple[np.ndarray, list[list[str]]]:
-    """Number the levels in alphabetical order (-1 for missing), and list each one's spellings."""
+    """Number the levels in alphabetical order (-1 for missing), and list each one's spellings.
+
+    2 and 2.0 are one level, as are t and True. 02 and 2, or 1.1 and 1.10, may be different codes.
+    """
+    keys = {category: essence(category) for category in cells.categories}
+    values = values_of(set(keys.values()))
     spellings = defaultdict(list)
-    for category in cells.categories:
-        spellings[essence(category)].append(category)
-    levels = [sorted(spellings[key]) for key in sorted(spellings)]
+    for category in sorted(keys, key=keys.__getitem__):
+        key = keys[category]
+        value = values.get(key, key)
+        spellings[value if key.isalpha() or key.startswith(f"{value}.") else key].append(category)
+    levels = [sorted(level) for level in spellings.values()]
     numbers = {spelling: number for number, level in enumerate(levels) for spelling in level}
     return np.array([*map(numbers.get, cells.categories), -1])[cells.codes], levels
 
@@ -47,27 +50,22 @@ def learn_levels(
     labels = [max(spellings, key=usage.__getitem__) for spellings in levels]
     common = [number for number, count in enumerate(counts) if count >= FEWEST_ROWS]
     rare = [label for label, count in zip(labels, counts, strict=True) if count < FEWEST_ROWS]
-    keys = {essence(label) for label in labels}
     if len(levels) == len(common) == 2:
-        common = [1] if keys == set(_BOOLEAN_SPELLINGS) else [int(counts[1] <= counts[0])]
-    return [Level(name, labels[i], _spellings(levels[i], keys)) for i in common], rare
+        boolean = [*map(essence, labels)] == ["false", "true"]
+        common = [int(boolean or counts[1] <= counts[0])]
+    spellings = widen((_cased(levels[i]) for i in common), known_spellings(cells))
+    return [Level(name, labels[i], s) for i, s in zip(common, spellings, strict=True)], rare
 
 
 def known_spellings(cells: pd.Categorical) -> tuple[str, ...]:
     """List the spellings of all of a column's levels, rare ones too, after `fold`."""
-    _, levels = merge_spellings(cells)
-    keys = {essence(level[0]) for level in levels}
-    return tuple(spelling for level in levels for spelling in _spellings(level, keys))
+    return tuple(spelling for level in merge_spellings(cells)[1] for spelling in _cased(level))
 
 
-def _spellings(seen: list[str], keys: set[str]) -> tuple[str, ...]:
-    """Add the other ways in which a level is likely to be spelt, beyond what `fold` evens out."""
-    key = essence(seen[0])
+def _cased(seen: list[str]) -> list[str]:
+    """Add the letter cases and Unicode forms that are likely, beyond what `fold` evens out."""
     cased = {
         case(text) for text in seen for case in (str.lower, str.upper, str.title, str.capitalize)
     }
     spellings = {unicodedata.normalize(form, text) for text in cased for form in ("NFC", "NFD")}
-    whole = re.fullmatch(r"-?\d{1,18}", key)
-    aliases = (f"{int(key)}", f"{int(key)}.0") if whole else _BOOLEAN_SPELLINGS.get(key, ())
-    spellings.update(seen, aliases if keys.intersection(aliases) <= {key} else ())
-    return tuple(sorted(set(map(fold, spellings))))
+    return sorted(set(map(fold, spellings.union(seen))))

@@ -2,81 +2,161 @@
 
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from ..tables import MAX_COLUMNS, Cells, numbers_in, read_numbers, read_text
+from ..tables import (
+    BOOLEANS,
+    MAX_COLUMNS,
+    Cells,
+    describe_strays,
+    fold,
+    numbers_in,
+    parse_numbers,
+    read_numbers,
+    read_text,
+)
+from . import _patterns
+from ._levels import FEWEST_ROWS, MAX_LEVELS
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_TIME = r"\d{1,2}:\d\d.*"
-_DATE = re.compile(
-    rf"""(?: \d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}} | \d{{4}}[-/]\d\d
-           | \d{{1,2}}[-/.]\d{{1,2}}[-/.]\d{{2,4}}
-           | (?:\d{{1,2}}[-/. ]+)?{_MONTH}[-/ ]+(?:\d{{1,2}},?[-/ ]+)?\d{{2,4}}
-         )(?:[T ,]+{_TIME})? | {_TIME}""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_AMOUNT = re.compile(r"[-+($€£¥ ]*\d[\d.,\s]*[^\d\s]{0,6}")
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|key|no|nr|number|index|row)\W*$|^id[\W_]|^unnamed: \d+$)|[a-z]I[Dd]$"
-)
+_FEW_VALUES = 12
 _FEWEST_IDENTIFIERS = 20
 _FEWEST_COUNTED_ROWS = 50
+_AS_LEVELS = "declare it with --categorical (in Python, the type category)"
 
 
-def screen(
-    frame: pd.DataFrame, trusted: Collection[str]
-) -> tuple[dict[str, Cells], dict[str, str]]:
-    """Read the columns that can be inputs, and say for each other one what it looks like.
+class Reading(NamedTuple):
+    """A column's cells, or None if it is no input, and what the user should know of that choice."""
+
+    cells: Cells | None
+    remark: str = ""
+
+
+def screen(frame: pd.DataFrame, trusted: Collection[str]) -> tuple[dict[str, Cells], list[str]]:
+    """Read the columns that can be inputs, with a notice for each that is left out or in doubt.
 
     Numbers in a `trusted` column are never taken for identifiers.
     """
     if frame.shape[1] > MAX_COLUMNS:
         raise ValueError(f"The table has {frame.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
-    cells: dict[str, Cells] = {}
-    left_out: dict[str, str] = {}
-    for name, column in frame.items():
-        read = _read(column)
-        if isinstance(read, str):
-            left_out[name] = read
-        elif name not in trusted and _is_serial_number(name, read):
-            left_out[name] = "looks like an identifier"
+    cells, notices = {}, []
+    for position, (name, column) in enumerate(frame.items()):
+        reading = read_column(column)
+        if name not in trusted and isinstance(reading.cells, np.ndarray):
+            reading = _as_identifier(name, reading.cells, first=not position) or reading
+        if reading.cells is None:
+            notices.append(f"Column {name!r} {reading.remark} and was left out.")
         else:
-            cells[name] = read
-    return cells, left_out
+            cells[name] = reading.cells
+            notices += [f"Column {name!r} {reading.remark}."] * bool(reading.remark)
+    return cells, notices
 
 
-def _read(column: pd.Series) -> Cells | str:
+def read_column(column: pd.Series) -> Reading:
+    """Tell from its cells whether a column holds numbers or levels, or raise if it is neither."""
     if column.dtype.kind in "mM" or isinstance(column.dtype, pd.PeriodDtype):
-        return "holds dates or times"
-    if is_numeric_dtype(column) and not is_bool_dtype(column):
-        return read_numbers(column)
+        return Reading(None, "holds dates or times")
+    if is_bool_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
+        return _as_levels(read_text(column))
+    _, strays = parse_numbers(column)
+    return _read_words(column, strays) if strays.any() else _as_numbers(column)
+
+
+def is_key_name(name: str) -> bool:
+    """Tell names such as ``id``, ``CustomerID`` and ``loan_no``."""
+    return bool(_patterns.KEY_NAME.search(name))
+
+
+def _read_words(column: pd.Series, strays: np.ndarray) -> Reading:
     text = read_text(column)
-    counts = np.bincount(text.codes[text.codes >= 0], minlength=len(text.categories))
+    counts, values = _counts(text), numbers_in(text)
+    numbers = ~np.isnan(values)
+    words = text.categories[~numbers]
 
-    def mostly(matches: list[bool] | np.ndarray) -> bool:
-        return bool(2 * counts[np.array(matches, dtype=bool)].sum() >= counts.sum())
+    def are(pattern: re.Pattern) -> np.ndarray:
+        return np.array([bool(pattern.fullmatch(value)) for value in text.categories])
 
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        numbers = ~np.isnan(numbers_in(text))
-        # One word for "unknown" may fill most rows, but not most of the distinct values.
-        if mostly(numbers) or (numbers.sum() > 2 and numbers.mean() > 0.5):
-            return read_numbers(column)
-        if mostly([bool(_DATE.fullmatch(value)) for value in text.categories]):
-            return "holds dates or times"
-        if len(counts) > 10 and mostly([bool(_AMOUNT.fullmatch(v)) for v in text.categories]):
-            return read_numbers(column)  # Numbers with units or commas: its error shows one.
-    if len(counts) >= _FEWEST_IDENTIFIERS and 2 * len(counts) > counts.sum():
-        return "looks like an identifier or free text"
-    return text
+    def mostly(flags: np.ndarray) -> bool:
+        return bool(2 * counts[flags].sum() >= counts.sum())
+
+    if all(fold(word) in BOOLEANS for word in words) and set(values[numbers]) <= {0, 1}:
+        return _as_levels(text)
+    few, marks, money = len(counts) <= _FEW_VALUES, are(_patterns.MARK), are(_patterns.MONEY)
+    # One word for "unknown" may fill most rows, but not most of the distinct values.
+    numeric = mostly(numbers | money) or (numbers.sum() > 2 and numbers.mean() > 0.5)
+    if numeric or (numbers.any() and (numbers | marks).all()):
+        sound = few and (counts[~numbers] > 1).all() and not (marks | money).any()
+        remark = f"mixes numbers with {words[0][:80]!r}"
+    elif mostly(are(_patterns.DATE)):
+        return Reading(None, "holds dates or times")
+    elif mostly(are(_patterns.MEASURE)):
+        sound, remark = len(counts) <= 10, f"holds numbers with units, such as {words[0][:80]!r}"
+    else:
+        return _as_levels(text)
+    if sound:
+        return Reading(text, f"{remark}, and was read as levels")
+    # Declared as levels, a column with a value for nearly every row would only be left out.
+    advice = "" if _as_levels(text).cells is None else f" If it holds levels, {_AS_LEVELS}."
+    raise ValueError(describe_strays(column[strays]) + advice)
 
 
-def _is_serial_number(name: str, cells: Cells) -> bool:
-    """Tell whole numbers that never repeat, and are named like a key or count the rows."""
-    if isinstance(cells, pd.Categorical) or len(cells) < _FEWEST_IDENTIFIERS or (cells % 1).any():
+def _as_numbers(column: pd.Series) -> Reading:
+    numbers = read_numbers(column)
+    present = numbers[~np.isnan(numbers)]
+    if not present.size or (present % 1).any():
+        return Reading(numbers)
+    if _are_dates(present):
+        return Reading(
+            numbers,
+            f"may hold dates, such as {present[0]:.0f}, but was read as numbers. If it does, turn "
+            "them into an age or the like, or --ignore it",
+        )
+    if not is_numeric_dtype(column):
+        padded = column[column.astype("string").str.match(r" *0\d+ *$", na=False)]
+        if len(padded):
+            return Reading(
+                numbers,
+                f"has leading zeros, as in {padded.iloc[0]!r}, but was read as numbers. If they "
+                f"are codes, {_AS_LEVELS}",
+            )
+    return Reading(numbers)
+
+
+def _as_levels(text: pd.Categorical) -> Reading:
+    counts = _counts(text)
+    scattered = len(counts) >= _FEWEST_IDENTIFIERS and 2 * len(counts) > counts.sum()
+    has_common_levels = 5 * counts[counts >= FEWEST_ROWS].sum() >= counts.sum()
+    if scattered and (len(counts) > MAX_LEVELS or not has_common_levels):
+        return Reading(None, "looks like an identifier or free text")
+    return Reading(text)
+
+
+def _as_identifier(name: str, numbers: np.ndarray, first: bool) -> Reading | None:
+    """Only its name makes a column of whole numbers an identifier: years may not repeat either."""
+    if (numbers % 1).any():
+        return None
+    distinct = len(np.unique(numbers))
+    if _patterns.SAVED_INDEX.fullmatch(name) and distinct > 2 and (first or name[:1] == "_"):
+        return Reading(None, "has no name, so it looks like an identifier of the rows,")
+    if distinct < max(len(numbers), _FEWEST_IDENTIFIERS):
+        return None
+    if is_key_name(name):
+        return Reading(None, "looks like an identifier")
+    if distinct >= _FEWEST_COUNTED_ROWS and np.ptp(numbers) < 1.5 * distinct:
+        return Reading(numbers, "may be a row number, but was used. If it is one, --ignore it")
+    return None
+
+
+def _are_dates(numbers: np.ndarray) -> bool:
+    """Tell whole numbers that all spell a month or a day: 202001, 20200115 or 20200115103000."""
+    first, last = (f"{number:.0f}" for number in (numbers.min(), numbers.max()))
+    if not (_patterns.COMPACT_DATE.fullmatch(first) and len(first) == len(last)):
         return False
-    counts_rows = len(cells) >= _FEWEST_COUNTED_ROWS and np.ptp(cells) < 1.5 * len(cells)
-    suspect = counts_rows or _IDENTIFIER_NAME.search(name)
-    return bool(suspect) and len(np.unique(cells)) == len(cells)
+    return all(_patterns.COMPACT_DATE.fullmatch(f"{number:.0f}") for number in np.unique(numbers))
+
+
+def _counts(text: pd.Categorical) -> np.ndarray:
+    return np.bincount(text.codes[text.codes >= 0], minlength=len(text.categories))

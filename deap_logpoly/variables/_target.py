@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from ..expression import Label
-from ..tables import essence, numbers_in, read_numbers, read_text
+from ..tables import BOOLEANS, essence, from_arrow, numbers_in, read_numbers, read_text
 
 MAX_CLASSES = 20
 
@@ -62,15 +62,16 @@ class Target:
 
 
 def read_classes(y: Any, positive: Label | None = None) -> Target:
-    """Find two classes. Unless `positive` names it, the event is the one that sorts last."""
+    """Find two classes. The event is `positive`, or the one that sorts last in any letter case."""
     target = distinct_values(y)
     if len(target.labels) > 2:
         raise ValueError(
             f"Only binary classification is supported. But {target} has {len(target.labels)} "
             f"{'continuous values' if target.continuous else 'classes'}: {target.examples()}."
         )
-    event = 1 if positive is None else _position(positive, target.labels)
-    return Target(target.name, (target.labels[1 - event], target.labels[event]))
+    labels = sorted(target.labels, key=lambda x: (1, essence(x)) if isinstance(x, str) else (0, x))
+    event = 1 if positive is None else _position(positive, labels)
+    return Target(target.name, (labels[1 - event], labels[event]))
 
 
 def find_classes(y: Any) -> Target:
@@ -137,6 +138,7 @@ def check_weights(sample_weight: Any, rows: int) -> np.ndarray:
 
 
 def _as_series(y: Any) -> pd.Series:
+    y = from_arrow(y)
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
         y = y.iloc[:, 0]
     if isinstance(y, pd.Series):
@@ -171,7 +173,9 @@ def _key(label: Label) -> float | str:
 def _position(label: Label, classes: Sequence[Label]) -> int:
     if label in classes:
         return classes.index(label)
-    keys = [_key(known) for known in classes]
-    if keys.count(_key(label)) != 1:
+    key, *keys = map(_key, (label, *classes))
+    if key not in keys and {BOOLEANS.get(str(k), k) for k in keys} == {0, 1}:
+        key, *keys = (BOOLEANS.get(str(k), k) for k in (key, *keys))
+    if keys.count(key) != 1:
         raise ValueError(f"{label!r} is not one of the classes: {', '.join(map(repr, classes))}.")
-    return keys.index(_key(label))
+    return keys.index(key)

@@ -95,13 +95,11 @@ def prepare(
         )
 
     frame = frame.drop(columns=list(ignore))[used]
-    cells, left_out = screen(
+    cells, remarks = screen(
         frame, required if schema.named and frame.shape[1] > 1 else frame.columns
     )
     redundant, row_hashes = _compare(cells, y[used])
-    notices += [
-        f"Column {n!r} {why} and was left out." for n, why in (left_out | redundant).items()
-    ]
+    notices += remarks + [f"Column {n!r} {why} and was left out." for n, why in redundant.items()]
     if len(redundant) == len(cells):
         raise ValueError(" ".join(["The table has no usable input column.", *notices[:5]]))
 

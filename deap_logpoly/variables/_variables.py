@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import Field
 
 from ..expression import Expression, IsCode, IsLevel, IsMissing, Number, interpret
-from ..tables import Cells, fold, read_numbers, read_text
+from ..tables import Cells, matches, read_numbers, read_text
 
 _OPERATIONS = {
     "add": np.add,
@@ -98,11 +98,6 @@ def variable_values(variables: Sequence[Variable], frame: pd.DataFrame) -> np.nd
             cells[variable.column] = read(frame[variable.column])
         row[:] = variable.values(cells[variable.column])
     return values
-
-
-def matches(cells: pd.Categorical, spellings: Sequence[str]) -> np.ndarray:
-    """Flag the cells that have one of these spellings."""
-    return np.array([*(fold(text) in spellings for text in cells.categories), False])[cells.codes]
 
 
 def _leaf_values(leaf: Expression, cells: Cells) -> np.ndarray:

@@ -54,7 +54,7 @@ def test_fit_export_and_predict(command, table):
 def test_predict_keeps_the_order_across_chunks_and_prints_all_or_nothing(
     command, table, loan_classifier, monkeypatch
 ):
-    monkeypatch.setattr("deap_logpoly.cli._tables._CHUNK_CELLS", 100)
+    monkeypatch.setattr("deap_logpoly.tables.files._delimited._BLOCK", 500)
     loan_classifier.model_.save("model.json")
     table.to_csv("t.csv", index=False)
     scored = pd.read_csv(io.StringIO(command("predict", "model.json", "t.csv")[1]))

@@ -3,6 +3,7 @@
 import io
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -21,6 +22,16 @@ def with_sheets(table, path):
         table.to_excel(workbook, sheet_name="Loans", index=False, startrow=2, startcol=1)
 
 
+def with_merged_header(table, path):
+    workbook = openpyxl.Workbook()
+    groups, names = ["Person", None, "History", None, None, "Status"], list(table)[:-1]
+    for row in (groups, names, *table.astype(object).where(table.notna(), None).to_numpy()):
+        workbook.active.append(list(row))
+    for cells in ("A1:B1", "C1:E1", "F1:F2"):
+        workbook.active.merge_cells(cells)
+    workbook.save(path)
+
+
 SPELLINGS = {
     "bom": lambda t: "\ufeff" + text(t),
     "crlf": lambda t: text(t, lineterminator="\r\n"),
@@ -32,6 +43,9 @@ SPELLINGS = {
     "letter case": lambda t: text(t).replace("rent,", "RENT,", 5).replace("bad", "Bad", 3),
     "markers": lambda t: text(t, na_rep="NA"),
     "total": lambda t: text(t) + "Total,12345,,,,\n",
+    "total and source": lambda t: text(t) + "Total,12345,,,,\n\nSource: bank,,,,,\n* rounded\n",
+    "units": lambda t: text(t).replace("\n", "\nyears,EUR,,,-,\n", 1),
+    "saved index": lambda t: t.set_axis(t.index % 150).to_csv(),
     "thousands": lambda t: text(
         t.assign(Income=t["Income"].map("{:,.2f}".format, na_action="ignore"))
     ),
@@ -41,6 +55,9 @@ WRITERS = {
     for name, spell in SPELLINGS.items()
 } | {
     "xlsx": ("t.XLSX", lambda t, path: (with_sheets(t, "t.xlsx"), Path("t.xlsx").rename(path))),
+    "gzip": ("t.csv.gz", lambda t, path: t.to_csv(path, index=False)),
+    "two header rows": ("t.xlsx", with_merged_header),
+    "text named xls": ("t.xls", lambda t, path: t.to_csv(path, index=False, sep="\t")),
     "parquet": ("t.parquet", pd.DataFrame.to_parquet),
 }
 
@@ -77,6 +94,10 @@ def test_the_result_is_the_clean_tables(command, table, name, monkeypatch):
         (b'x,y\n1,a\n2,"b\n3,a\n', "line 3: unexpected end of data"),
         (b"x,y\n1,caf\xe9\n", "--encoding"),
         (b"x,y\n1,a\n2,a\n", "only one class"),
+        (b"x,y\n1,a\nNorth,\n2,b\n3,a\n4,b\n", "'North' in row 3; in all, 1 cell"),
+        (b'"x" "y"\n"1" 1 "a"\n"2" 2 "b"\n', "write.table"),
+        (b"x y\n1 a\n2 b\n", "write.table"),
+        (b'"x"\t"y"\n"1"\t1\t"a"\n"2"\t2\t"b"\n', "write.table"),
     ],
 )
 def test_a_bad_file_gets_one_line_that_names_the_cause(command, content, cause):
@@ -87,7 +108,7 @@ def test_a_bad_file_gets_one_line_that_names_the_cause(command, content, cause):
     assert not Path("logpoly-out").exists()
 
 
-@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet"])
+@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet", "t.csv.gz"])
 def test_a_file_of_the_wrong_kind_is_refused(command, name):
     Path(name).write_text("x,y\n1,a\n")
     assert "is not a readable" in command("fit", name, "--target=y")[2]
@@ -120,3 +141,41 @@ def test_a_missing_cell_in_a_one_column_file_keeps_its_row(command, table):
     model_with(table, table["Status"], ["Income"]).save("model.json")
     table[["Income"]].to_csv("t.csv", index=False)
     assert len(command("predict", "model.json", "t.csv")[1].splitlines()) == 1 + len(table)
+
+
+def test_fit_and_its_model_honour_the_marks_for_a_missing_cell(command, table):
+    table.loc[:3, "Status"] = None
+    table.to_csv("clean.csv", index=False)
+    table.to_csv("t.csv", index=False, na_rep="\\N")
+    fit = ("--target=Status", "--no-cv", "--generations=0", "--require=Income", "--out=.")
+    marked = table["Income"].isna()
+    refusal = command("fit", "t.csv", *fit)[2]
+    assert f"in row {marked.argmax() + 2}; in all, {marked.sum()} cells" in refusal
+    assert "--missing='\\N'" in refusal
+    expected = command("fit", "clean.csv", *fit)[1], command("predict", "model.json", "clean.csv")
+    assert command("fit", "t.csv", *fit, "--missing=\\N")[1] == expected[0]
+    assert command("predict", "model.json", "t.csv") == expected[1]
+    table.to_csv("t.csv", index=False, na_rep="-")
+    assert command("predict", "model.json", "t.csv", "--missing=-") == expected[1]
+
+
+def test_a_mark_does_not_take_away_one_of_two_classes(command, table):
+    table.assign(Status=table["Status"].map({"bad": 1, "good": -1})).to_csv("t.csv", index=False)
+    out = command("fit", "t.csv", "--target=Status", "--no-cv", "--generations=0", "--missing=-1")
+    assert f"Rows {len(table)}," in out[1]
+
+
+def test_reasons_and_kept_cells_stay_text(command, table):
+    table = table.rename(columns={"Income": "=Income"}).assign(Note='a, "b"\nc')
+    model = model_with(table, table["Status"], ["=Income", "Age"], forbidden_inputs=["Status"])
+    model.save("model.json")
+    table.to_csv("t.csv", index=False)
+    out = command("predict", "model.json", "t.csv", "--reasons=2", "--keep=Note")[1]
+    scored = pd.read_csv(io.StringIO(out), keep_default_na=False)
+    parts = model.explain(table).iloc[:, 1:].rename(columns={"=Income": "'=Income"})
+    assert list(scored) == ["Note", "probability", "prediction", "reason_1", "reason_2"]
+    assert scored["reason_1"].tolist() == [
+        r.idxmax() * int(r.max() > 0) for _, r in parts.iterrows()
+    ]
+    assert scored["Note"].tolist() == table["Note"].tolist()
+    assert "--reasons must be" in command("predict", "model.json", "t.csv", "--reasons=0")[2]

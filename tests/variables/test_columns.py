@@ -1,8 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import get_scorer
 
 import deap_logpoly as lp
+from deap_logpoly.tasks import choose_task
 
 from ..tables import PLAIN, loans, model_with
 
@@ -19,7 +21,6 @@ def front(X, y, **keywords):
         (lambda X: np.nan, "is empty"),
         (lambda X: X["Age"], "is a duplicate of 'Age'"),
         (lambda X: X["Home"].str.upper(), "is a duplicate of 'Home'"),
-        (lambda X: X.index + 1000, "looks like an identifier"),
         (lambda X: [f"C-{i}x" for i in X.index], "looks like an identifier or free text"),
         (lambda X: pd.to_datetime(X["Age"], unit="D"), "holds dates"),
         *[
@@ -34,6 +35,14 @@ def front(X, y, **keywords):
                 "%d %b %Y",
                 "%B %d, %Y",
                 "%Y-%m-%dT%H:%M",
+                "%d%b%Y",
+                "%d%b%Y:%H:%M:%S",
+                "%A, %B %d, %Y",
+                "%a %b %d %H:%M:%S %Y",
+                "%a, %d %b %Y %H:%M:%S GMT",
+                "%Y-%b-%d",
+                "%Y%m%dT%H%M%S",
+                "%B %dth, %Y",
             )
         ],
     ],
@@ -43,20 +52,6 @@ def test_useless_columns_are_reported_and_not_used(column, notice):
     models = front(X.assign(Extra=column(X)), y)
     assert f"Column 'Extra' {notice}" in models[0].summary()
     assert not any("Extra" in model.columns for model in models)
-
-
-def test_a_stray_word_is_named_unless_the_column_is_declared_categorical():
-    X, y = loans()
-    X["Children"] = np.array(["0", "1", "2", "three or more"])[X["Age"] % 4]
-    with pytest.raises(ValueError, match=r"'Children'.*'three or more'"):
-        lp.make_toolbox(X, y)
-    assert "[Children = 2]" in lp.make_toolbox(X.astype({"Children": "category"}), y).names
-
-
-def test_numbers_with_units_do_not_become_levels():
-    X, y = loans()
-    with pytest.raises(ValueError, match=r"'Age'.* years'"):
-        lp.make_toolbox(X.assign(Age=X["Age"].astype(str) + " years"), y)
 
 
 def test_row_order_storage_types_and_letter_case_change_nothing():
@@ -149,17 +144,9 @@ def test_tables_past_a_limit_are_refused():
         lp.make_toolbox(X, X.index % 2)
 
 
-def test_a_word_in_most_rows_does_not_turn_numbers_into_levels():
-    X, y = loans()
-    with pytest.raises(ValueError, match=r"'Age'.*'unknown'"):
-        lp.make_toolbox(X.assign(Age=X["Age"].astype(str).where(X["Age"] > 55, "unknown")), y)
-
-
 def test_a_required_column_is_not_taken_for_an_identifier():
     X, y = loans()
-    assert model_with(X.assign(Rank=X["Age"].rank(method="first")), y, ["Rank"]).columns == (
-        "Rank",
-    )
+    assert model_with(X.assign(No=X["Age"].rank(method="first")), y, ["No"]).columns == ("No",)
 
 
 def test_numbers_can_be_column_names():
@@ -168,3 +155,36 @@ def test_numbers_can_be_column_names():
     model = model_with(X, y, ["2019"])
     assert model.columns == ("2019",)
     assert (model.decision_function(X[[2020, 2019]]) == model.decision_function(X)).all()
+
+
+@pytest.mark.parametrize("common", [("Yes", "no"), ("yes", "No"), ("YES", "no")])
+def test_letter_case_never_changes_the_event(common):
+    X, y = loans()
+    y = y.map(dict(zip(("bad", "good"), common, strict=True)))
+    for labels in (y, y.mask(y.index < 9, y.str.swapcase())):
+        assert model_with(X, labels, ["Age"]).event == f"Status = {common[0]}"
+
+
+def test_the_classifiers_classes_stay_in_scikit_learns_order():
+    X, y = loans()
+    y = y.map({"bad": "Yes", "good": "no"})
+    classifier = lp.LogisticPolynomialClassifier(generations=0, max_terms=3).fit(X, y)
+    assert (classifier.classes_.tolist(), classifier.model_.classes) == (
+        ["Yes", "no"],
+        ("no", "Yes"),
+    )
+    assert get_scorer("roc_auc")(classifier, X, y) == pytest.approx(classifier.model_.training_auc)
+
+
+def test_a_boolean_target_is_known_in_any_spelling():
+    X, y = loans()
+    model = model_with(X, (y == "bad").map({True: "t", False: "f"}), ["Income"])
+    for labels in (y == "bad", (y == "bad").astype(int)):
+        assert model.roc(X, labels).auc == pytest.approx(model.training_auc)
+
+
+def test_a_target_that_is_named_like_a_key_is_refused():
+    y = pd.Series(np.arange(100) ** 2)
+    assert choose_task(y.rename("Area")).kind == "regression"
+    with pytest.raises(ValueError, match="identifier"):
+        choose_task(y.rename("customer_id"))

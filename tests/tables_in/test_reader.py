@@ -1,0 +1,105 @@
+"""The reader against Python's csv module, with blocks so small that their edges fall anywhere."""
+
+import csv
+import io
+from unittest import mock
+
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from deap_logpoly.tables.files import FileOptions, TableFile
+from experiments._predict_speed import predict
+
+CELLS = st.one_of(st.text("ab1", max_size=3), st.text('a1 ,;"\n\ré', max_size=4))
+
+
+@pytest.fixture
+def opened(tmp_path):
+    def open_table(text, wanted=("x",), **options):
+        (tmp_path / "t.csv").write_bytes(text.encode())
+        return TableFile(tmp_path / "t.csv", wanted, FileOptions(**options))
+
+    return open_table
+
+
+@settings(
+    max_examples=60,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(
+    rows=st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=12),
+    block=st.integers(1, 60),
+    separator=st.sampled_from(",;\t"),
+    end=st.sampled_from(["\n", "\r\n", "\r"]),
+    space=st.sampled_from(["", " "]),
+)
+def test_cells_and_line_numbers_are_those_of_the_csv_module(
+    opened, rows, block, separator, end, space
+):
+    def field(cell):
+        return cell if cell.isalnum() else '"' + cell.replace('"', '""') + '"'
+
+    lines = [("x", "y", "z"), *((str(i), *row) for i, row in enumerate(rows))]
+    text = "".join((separator + space).join(map(field, line)) + end for line in lines)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    ends, cells = zip(*((reader.line_num, row) for row in reader), strict=True)
+    with mock.patch("deap_logpoly.tables.files._delimited._BLOCK", block):
+        frame = opened(text, separator=separator).whole()
+    assert [list(frame), *frame.to_numpy().tolist()] == list(cells)
+    assert frame.index.tolist() == [line + 1 for line in ends[:-1]]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["1,a", "2,b", "3,"],
+        ["1,a", "2,b", ",c"],
+        ["1,a", "2,b", "NA,c"],
+        ["oops,a", "1,a", "2,b"],
+        ["a,", "b,1", "c,2", "d,"],
+        ["Total,1", "Total,2", "Total,3"],
+    ],
+)
+def test_odd_rows_of_data_are_no_units_totals_or_notes(opened, rows):
+    table = opened("\n".join(["x,y", *rows]))
+    assert [",".join(row) for row in table.whole().to_numpy()] == rows
+    assert not table.notices
+
+
+@pytest.mark.parametrize("wanted", [["Class"], ["Age", "Home"], ["Class", "Home"]])
+def test_two_header_rows_are_read_as_one(opened, wanted):
+    frame = opened("Person,,Class\nAge,Home,\n30,rent,a\n40,own,b\n", wanted).whole()
+    expected = {"Age": ["30", "40"], "Home": ["rent", "own"], "Class": ["a", "b"]}
+    assert frame[wanted].to_dict("list") == {name: expected[name] for name in wanted}
+
+
+def test_a_trailing_separator_may_be_there_or_not(opened):
+    for text in ("x,y,\n1,a\n2,b,\n", "x,y\n1,a,\n2,b\n"):
+        assert opened(text).whole().to_dict("list") == {"x": ["1", "2"], "y": ["a", "b"]}
+
+
+@pytest.mark.parametrize("separator", ";\t")
+def test_any_cell_of_the_file_can_settle_the_decimal_mark(opened, separator, monkeypatch):
+    monkeypatch.setattr("deap_logpoly.tables.files._delimited._BLOCK", 200)
+    text = ("x;y\n" + "1.234;7\n" * 99 + "2.500;0,5\n").replace(";", separator)
+    numbers = pd.concat(inputs for _, inputs in opened(text).chunks(["x"]))["x"]
+    assert numbers.tolist() == [1234] * 99 + [2500]
+
+
+def test_faults_are_counted_over_the_whole_file(opened, monkeypatch):
+    monkeypatch.setattr("deap_logpoly.tables.files._delimited._BLOCK", 200)
+    table = opened("x,y\n" + "1,a\n2,b\n3,a\n.,a\n" * 100)
+    with pytest.raises(ValueError, match=r"'\.' in row 5; in all, 100 cells"):
+        list(table.chunks(["x"]))
+
+
+def test_the_speed_of_predict_can_be_measured():
+    figures = predict(rows=200, repeats=1)
+    assert (
+        figures["ratio"] == figures["predict, seconds"] / figures["read_csv plus to_csv, seconds"]
+    )
+    assert 20 < figures["peak MB at 200 rows"] < 2000
