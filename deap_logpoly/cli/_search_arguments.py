@@ -60,6 +60,7 @@ def make_settings(arguments: argparse.Namespace) -> Any:
         center=not arguments.no_center,
         clip=not arguments.no_clip,
         log=not arguments.no_log,
+        missing_marks=arguments.missing,
         **{name: value for name, value in limits.items() if value is not None},
     )
 

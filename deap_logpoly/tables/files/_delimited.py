@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import Any, TextIO
 
 import clevercsv
 import pandas as pd
@@ -67,7 +67,7 @@ def _regular(text: str, separator: str) -> tuple[pd.DataFrame, int] | None:
     return pd.DataFrame(dict(enumerate(map(TEXT.__from_arrow__, columns)))), len(table)
 
 
-def _irregular(file: IO, text: str, separator: str, line: int) -> tuple[pd.DataFrame, int]:
+def _irregular(file: TextIO, text: str, separator: str, line: int) -> tuple[pd.DataFrame, int]:
     """Let the csv module parse any other block, with the further lines that its last row takes."""
     block, rows, start = io.StringIO(text, newline=""), {}, 0
     lines = chain(block, iter(lambda: _read(file, 0), ""))
@@ -84,15 +84,15 @@ def _irregular(file: IO, text: str, separator: str, line: int) -> tuple[pd.DataF
     return pd.DataFrame(cells, list(rows), dtype=TEXT), start
 
 
-def _open(path: Path, encoding: str) -> IO:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+def _open(path: Path, encoding: str) -> TextIO:
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         return opener(path, "rt", encoding=encoding, newline="")
     except LookupError:
         raise ValueError(f"There is no text encoding named {encoding!r}.") from None
 
 
-def _read(file: IO, size: int) -> str:
+def _read(file: TextIO, size: int) -> str:
     """Read some characters, and on to the end of that line."""
     try:
         text = file.read(size) + (rest := file.readline(_MAX_LINE))
