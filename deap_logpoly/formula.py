@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .polynomial import Term
 from .tables import Schema
@@ -47,9 +48,13 @@ class Formula:
         """The columns that the formula reads."""
         return tuple(dict.fromkeys(variable.column for variable in self.variables))
 
+    def inputs(self, X: Any) -> pd.DataFrame:
+        """Take the `columns` from raw rows."""
+        return self.schema.select(X, self.columns)
+
     def variable_values(self, X: Any) -> np.ndarray:
         """Compute the variables from raw rows, as an array of shape (variables, rows)."""
-        return variable_values(self.variables, self.schema.select(X, self.columns))
+        return variable_values(self.variables, self.inputs(X))
 
     def scores(self, X: Any) -> np.ndarray:
         """Compute the polynomials for raw rows, as an array of shape (scores, rows)."""

@@ -6,6 +6,7 @@ from ._files import read_model, read_models
 from ._model import (
     Model,
     formula_line,
+    formula_of,
     missing_marks,
     models_json,
     output_names,
@@ -15,7 +16,7 @@ from ._model import (
     task_of,
 )
 from ._record import Record, Task, Verdict
-from ._summary import coefficient_table, information_criteria, table_text
+from ._summary import coefficient_table, information_criteria, table_text, with_headings
 
 __all__ = [
     "Model",
@@ -26,6 +27,7 @@ __all__ = [
     "coefficient_table",
     "estimate",
     "formula_line",
+    "formula_of",
     "information_criteria",
     "missing_marks",
     "models_json",
@@ -37,4 +39,5 @@ __all__ = [
     "reasons",
     "table_text",
     "task_of",
+    "with_headings",
 ]

@@ -13,6 +13,7 @@ import pandas as pd
 
 from .. import export
 from ..expression import Label
+from ..formula import Formula
 from ..glm import TermColumns
 from ..storage import PathLike, write_atomically
 from ..tables import matches, read_text, widen
@@ -260,6 +261,11 @@ class Model(ABC):
 def task_of(model: Model) -> Task:
     """Return the task that a model was made for."""
     return model._record.task
+
+
+def formula_of(model: Model) -> Formula:
+    """Return a model's terms and coefficients."""
+    return model._record.formula
 
 
 def performance(model: Model, X: Any = None, y: Any = None, sample_weight: Any = None) -> float:

@@ -31,14 +31,18 @@ def coefficient_table(record: Record, confidence: float, freedom: float = math.i
 
 def table_text(table: pd.DataFrame, confidence: float = 0.95) -> str:
     """Print a table of coefficients."""
+    return with_headings(table, confidence).to_string(float_format="{:.5g}".format, na_rep="-")
+
+
+def with_headings(table: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
+    """Give a table of coefficients the headings that it has wherever people read it."""
     headings = {
         "standard_error": "std. error",
         "lower": f"{100 * confidence:g}% interval: from",
         "upper": "to",
         "odds_ratio": "odds ratio",
     }
-    table = table.rename(columns=headings).rename_axis([None] * table.index.nlevels)
-    return table.to_string(float_format="{:.5g}".format, na_rep="-")
+    return table.rename(columns=headings).rename_axis([None] * table.index.nlevels)
 
 
 def caveats(record: Record) -> list[str]:
