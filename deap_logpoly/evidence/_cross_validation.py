@@ -161,7 +161,7 @@ def _logistic_regression(
     pipeline = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
     with single_threaded():
         pipeline.fit(
-            data.values(used, rows).T,
+            data.values(used)[:, rows].T,
             data.outcomes.y[rows],
             logisticregression__sample_weight=data.outcomes.weights[rows],
         )

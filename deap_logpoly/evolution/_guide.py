@@ -10,6 +10,9 @@ from ..polynomial import Polynomial, Term
 from ..search import Moves, Problem
 from ..trees import tree_of
 
+_SWAPS_TRIED = 2
+_CLEAR_GAIN = 1.0
+
 
 class Guide:
     """Reads and writes trees, and ranks their moves. It is ``toolbox.guide``."""
@@ -28,11 +31,23 @@ class Guide:
         return self.grammar.read(individual) or Polynomial(self.grammar.required)
 
     def moves(self, polynomial: Polynomial, individual: Any = None) -> Moves:
-        """Rank a polynomial's moves, from the fit that `individual` carries if that is its fit."""
-        fit: Any = fit_of(individual) if getattr(individual, "fitness", None) is not None else None
-        if fit is None or fit.polynomial != polynomial:
-            fit = self._cache.fitted([polynomial])[polynomial]
-        return self._ranker.moves(fit)
+        """Rank a polynomial's moves."""
+        return self._ranker.moves(self._fit(polynomial, individual))
+
+    def drops(self, polynomial: Polynomial, individual: Any = None) -> list[Term]:
+        """Rank the terms that a polynomial could lose."""
+        return self._ranker.drops(self._fit(polynomial, individual))
+
+    def settled(self, polynomial: Polynomial) -> Polynomial:
+        """Make the most promising swaps for as long as they clearly lower the criterion."""
+        while True:
+            swaps = self.moves(polynomial).swaps[:_SWAPS_TRIED]
+            options = [Polynomial(polynomial - {old} | {new}) for old, new in swaps]
+            fits = self._cache.fitted([polynomial, *filter(self.grammar.can_write, options)])
+            best = min(fits.values(), key=lambda fit: fit.criterion)
+            if best.criterion > fits[polynomial].criterion - _CLEAR_GAIN:
+                return polynomial
+            polynomial = best.polynomial
 
     def nodes(self, polynomial: Polynomial) -> list[Any]:
         """Spell a polynomial as a sum of products."""
@@ -44,3 +59,10 @@ class Guide:
         if self.grammar.can_write(polynomial):
             # PrimitiveTree's own slice assignment would check the arities again.
             list.__setitem__(individual, slice(None), self.nodes(polynomial))
+
+    def _fit(self, polynomial: Polynomial, individual: Any) -> Any:
+        """Take the fit that `individual` carries, if that is the fit of this polynomial."""
+        fit = fit_of(individual) if getattr(individual, "fitness", None) is not None else None
+        if fit is None or fit.polynomial != polynomial:
+            return self._cache.fitted([polynomial])[polynomial]
+        return fit

@@ -35,7 +35,7 @@ def mutAddTerm(individual: Tree, guide: Guide) -> tuple[Tree]:
 def mutDropTerm(individual: Tree, guide: Guide) -> tuple[Tree]:
     """Drop a term, drawn among those with the lowest Wald statistic."""
     parent = guide.polynomial(individual)
-    if len(parent) > 1 and (terms := guide.moves(parent, individual).drops):
+    if len(parent) > 1 and (terms := guide.drops(parent, individual)):
         guide.rewrite(individual, parent - {_among_best(terms)})
     return (individual,)
 
@@ -88,7 +88,8 @@ def _forward_selection(guide: Guide) -> Polynomial:
         longer = Polynomial(polynomial.union(guide.moves(polynomial).additions[:1]))
         if longer == polynomial or not guide.grammar.can_write(longer):
             break
-        polynomial = longer
+        # A knot that suited a short model is seldom the best one for a longer model.
+        polynomial = guide.settled(longer) if guide.grammar.bends else longer
     return polynomial
 
 

@@ -94,7 +94,7 @@ class _Toolbox(base.Toolbox):
         super().__init__()
         settings, variables = problem.settings, problem.data.variables
         self.problem, self.task, self.settings = problem, problem.task, settings
-        self.notices = problem.data.notices
+        self.notices = (*problem.data.notices, *problem.data.leaks)
         self.names = [variable_name(variable) for variable in variables]
         self.pset = make_pset(len(variables))
         self.guide, self.evaluator = Guide(problem, self.pset), Evaluator(problem)

@@ -9,6 +9,7 @@ from ._family import Family, Fit
 from ._forecast import Forecast, screen_products
 from ._gaussian import Gaussian
 from ._multinomial import Multinomial
+from ._signs import fit_with_signs
 from ._solvers import SOLVERS
 from ._threads import single_threaded
 
@@ -22,6 +23,7 @@ __all__ = [
     "Gaussian",
     "Multinomial",
     "TermColumns",
+    "fit_with_signs",
     "screen_products",
     "single_threaded",
 ]

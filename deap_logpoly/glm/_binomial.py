@@ -38,6 +38,8 @@ class Binomial(Family):
         none away from it.
         """
         signs = 2 * self.y - 1
+        # A wild row moves far at the least step, and must not make the others look still.
+        reach = np.maximum(abs(design).max(axis=0) / 100, 1)
         for _ in range(_STEPS):
             if (signs * scores > 0).all():
                 return np.ones(len(design), dtype=bool)
@@ -47,9 +49,10 @@ class Binomial(Family):
             )
             step = solve(hessian + 1e-14 * hessian.trace() * np.eye(len(design)), gradient)
             change = step @ design
-            if abs(change).max() < _SETTLED:
+            gains = signs * change / reach
+            if abs(gains).max() < _SETTLED:
                 break
-            if (signs * change).min() > -1e-6 * abs(change).max():
+            if gains.min() > -1e-6 * gains.max():
                 return np.r_[False, abs(step[1:]) > 1e-3 * abs(step[1:]).max(initial=0)]
             loss = self.weights @ self.losses(scores)
             while self.weights @ self.losses(scores + change) > loss:

@@ -9,6 +9,7 @@ import numpy as np
 
 _CACHE_BYTES = 48 * 2**20
 _FEWEST_CACHED, _MOST_CACHED = 64, 4096
+_WILD = 100
 
 _Column = tuple[np.ndarray, float, float]
 
@@ -64,4 +65,16 @@ class TermColumns:
         spread = math.sqrt(column * column @ self._shares)
         if spread < 1e-12:
             return np.zeros_like(column), mean * peak, 1.0
+        if len(term) == 1 and (typical := _typical(self.values[term[0]], spread * peak)):
+            return (self.values[term[0]] - typical[0]) / typical[1], *typical
         return column / spread, mean * peak, spread * peak
+
+
+def _typical(values: np.ndarray, spread: float) -> tuple[float, float] | None:
+    """Give the median and the usual distance from it, if a few wild rows make all of the spread.
+
+    Measured by that spread, the ridge would crush a slope that the other rows show plainly.
+    """
+    median = float(np.median(values))
+    usual = float(np.median(abs(values[values != median] - median)))
+    return (median, usual) if spread > _WILD * usual else None

@@ -43,8 +43,12 @@ class Forecast:
         """Return the deviance lost by dropping each term."""
         return self._coefficients[1:] ** 2 / np.maximum(self._covariance.diagonal()[1:], 1e-300)
 
-    def additions(self, columns: np.ndarray, penalty: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def additions(
+        self, columns: np.ndarray, penalty: np.ndarray, signs: np.ndarray | float = 0
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Forecast the deviance gained by candidates of shape (candidates, rows).
+
+        A candidate gains nothing if its coefficient would not have the sign that `signs` asks for.
 
         Returns
         -------
@@ -59,10 +63,15 @@ class Forecast:
         whole = np.einsum("ij,ij->i", columns, columns)
         fresh = np.maximum(whole - (overlaps * explained).sum(axis=0), COLLINEAR * whole)
         fresh += penalty + 1e-30
-        added = gradients**2 / fresh
-        coefficients = self._coefficients[:, None] - explained * (gradients / fresh)
-        variances = self._covariance.diagonal()[:, None] + explained**2 / fresh
-        return added, added - (coefficients**2 / np.maximum(variances, 1e-300))[1:]
+        steps = gradients / fresh
+        coefficients = (self._coefficients[:, None] - explained * steps)[1:]
+        variances = np.maximum(self._covariance.diagonal()[:, None] + explained**2 / fresh, 1e-300)[
+            1:
+        ]
+        added, lost = gradients**2 / fresh, coefficients**2 / variances
+        swapped_steps = steps + explained[1:] / fresh * coefficients / variances
+        swapped = np.where(signs * swapped_steps < 0, -self.drops()[:, None], added - lost)
+        return np.where(signs * steps < 0, 0, added), swapped
 
 
 def screen_products(

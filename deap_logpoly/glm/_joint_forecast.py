@@ -40,7 +40,10 @@ class JointForecast(Forecast):
     def drops(self) -> np.ndarray:
         return _wald(self._coefficients, self._variances)[1:]
 
-    def additions(self, columns: np.ndarray, penalty: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def additions(
+        self, columns: np.ndarray, penalty: np.ndarray, signs: np.ndarray | float = 0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        assert not np.any(signs), "Several scores have no one direction."
         m, count, size = len(self._slopes), len(columns), len(self._covariance)
         gradients = (columns @ self._slopes.T).astype(float)
         overlaps = weighted_products(self._design, self._curvatures, columns)

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 _CONVERGED = 1e-5
 """The deviance that a last Newton step may still gain. Its error is about the square of this."""
-_MAX_STEPS = 100
+_MAX_STEPS = 200
 
 _THREAD = threading.local()
 
@@ -55,7 +55,7 @@ def newton(
     for _ in range(_MAX_STEPS):
         np.multiply(design, np.sqrt(expected * (1 - probabilities)), out=scaled)
         step = solve(scaled.dot(scaled.T) + ridge, descent)
-        if descent.dot(step) < _CONVERGED:
+        if descent.dot(step) < _CONVERGED and not _creeping(design, coefficients, step):
             return coefficients + step
         while True:
             trial = coefficients + step
@@ -80,6 +80,12 @@ def bfgs(design: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: np.nda
         return weights @ log_losses(logits, y) + penalty @ at**2 / 2, gradient
 
     return minimize(objective, _start(design, y, weights), jac=True, method="BFGS").x
+
+
+def _creeping(design: np.ndarray, coefficients: np.ndarray, step: np.ndarray) -> bool:
+    """Tell whether a wild row still moves. Until it saturates, it hides what the others gain."""
+    moving = abs(step @ design) > 0.5
+    return bool(moving.any() and (abs(coefficients @ design[:, moving]) < 100).any())
 
 
 def _start(design: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,10 +1,12 @@
 """Fitted models of any task: prediction, statistics, the file format and choosing from a front."""
 
+from ._cautions import near_copies
 from ._choice import choose_model
 from ._estimation import estimate
 from ._files import read_model, read_models
 from ._model import (
     Model,
+    cautions,
     formula_line,
     formula_of,
     missing_marks,
@@ -23,6 +25,7 @@ __all__ = [
     "Record",
     "Task",
     "Verdict",
+    "cautions",
     "choose_model",
     "coefficient_table",
     "estimate",
@@ -31,6 +34,7 @@ __all__ = [
     "information_criteria",
     "missing_marks",
     "models_json",
+    "near_copies",
     "output_names",
     "performance",
     "predictions",

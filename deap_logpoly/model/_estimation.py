@@ -1,16 +1,16 @@
 """From terms and rows to a formula and its statistics in original units."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..formula import Formula
-from ..glm import Design, Fit, single_threaded
+from ..glm import Design, Fit, fit_with_signs, single_threaded
 from ..polynomial import Term
 from ..tables import Schema
-from ..variables import Outcomes, Variable
+from ..variables import Outcomes, Variable, required_sign
 from ._record import Statistics, Task
 
 _PRINTING_ERROR = 1e-4
@@ -31,6 +31,7 @@ def estimate(
     terms: Sequence[Term],
     design: Design,
     outcomes: Outcomes,
+    monotone: Mapping[str, int],
     ridge: float = 0.0,
     solver: str = "newton",
     searched: bool = False,
@@ -38,14 +39,20 @@ def estimate(
     """Fit the `design` of some terms. Standard errors come from the penalised curvature."""
     family = task.family(outcomes.y, outcomes.weights, solver)
     penalties = np.array([0.0] + [ridge] * len(terms))
+    signs = np.array(
+        [required_sign([variables[i] for i in term], monotone) for term in [(), *terms]]
+    )
     basis, units = family.basis, design.to_original_units()
     with single_threaded():
-        fit = family.fit(design.matrix, penalties)
-        curvature = family.information(design.matrix, fit.scores)
-        values, vectors = np.linalg.eigh(curvature + np.diag(np.tile(penalties, basis.shape[1])))
-        root = np.kron(basis, units) @ vectors / np.sqrt(np.maximum(values, 1e-12))
+        fit = fit_with_signs(family, design.matrix, penalties, signs)
+        free = (signs == 0) | np.atleast_2d(fit.coefficients).any(axis=0)
+        curvature = family.information(design.matrix[free], fit.scores)
+        curvature += np.diag(np.tile(penalties[free], basis.shape[1]))
+        values, vectors = np.linalg.eigh(curvature)
+        root = np.kron(basis, units[:, free]) @ vectors / np.sqrt(np.maximum(values, 1e-12))
         errors = np.hypot.reduce(root, axis=1, initial=0).reshape(len(basis), -1).astype(object)
-        errors[:, family.diverging(design.matrix, fit.scores)] = None
+        free[free] = ~family.diverging(design.matrix[free], fit.scores)
+        errors[:, ~free] = None
         coefficients = np.atleast_2d(fit.coefficients) @ units.T
         measures = task.measures(outcomes.y, basis @ np.atleast_2d(fit.scores), outcomes.weights)
     # Terms that nearly cancel need more digits than their sum.

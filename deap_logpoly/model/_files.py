@@ -46,6 +46,8 @@ class _Stored:
     criterion: float
     notices: tuple[str, ...]
     levels: dict[str, tuple[str, ...]]
+    cautions: tuple[str, ...]
+    monotone: dict[str, int]
 
 
 def _upgraded(models: list[_version_1.Model]) -> list[_Stored]:

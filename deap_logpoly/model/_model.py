@@ -18,7 +18,7 @@ from ..glm import TermColumns
 from ..storage import PathLike, write_atomically
 from ..tables import matches, read_text, widen
 from ..variables import Outcomes, Variable, check_lengths, check_weights, variable_values
-from . import _files, _summary
+from . import _cautions, _files, _summary
 from ._estimation import estimate
 from ._explanation import contributions, reference_row
 from ._record import Record, Task
@@ -75,8 +75,8 @@ class Model(ABC):
 
     @property
     def notices(self) -> tuple[str, ...]:
-        """What was left out of the training table, or was missing in it."""
-        return self._record.notices
+        """What was left out of the training table or was missing in it, and what to beware of."""
+        return (*self._record.notices, *self._record.cautions, *_cautions.scarcity(self._record))
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict the label or the response of each row."""
@@ -131,7 +131,7 @@ class Model(ABC):
         """Estimate the same terms on other rows, without a penalty.
 
         If the search never saw these rows, the intervals of the result are valid. Fills and
-        transforms stay as they are; a threshold returns to one half.
+        transforms stay as they are, and monotone columns monotone; a threshold returns to one half.
 
         Parameters
         ----------
@@ -152,7 +152,13 @@ class Model(ABC):
                 "in them or follows from the others."
             )
         new = estimate(
-            record.task, formula.schema, formula.variables, formula.terms, design, outcomes
+            record.task,
+            formula.schema,
+            formula.variables,
+            formula.terms,
+            design,
+            outcomes,
+            record.monotone,
         )
         usual: Any = {"cutoff": Record.cutoff, "cutoff_reason": Record.cutoff_reason}
         return type(self)(replace(record, formula=new.formula, statistics=new.statistics, **usual))
@@ -266,6 +272,12 @@ def task_of(model: Model) -> Task:
 def formula_of(model: Model) -> Formula:
     """Return a model's terms and coefficients."""
     return model._record.formula
+
+
+def cautions(model: Model) -> list[str]:
+    """List what a reviewer should hear first: leaks, near-copies, too few rows and separation."""
+    record = model._record
+    return [*record.cautions, *_cautions.scarcity(record), *_cautions.separation(record)]
 
 
 def performance(model: Model, X: Any = None, y: Any = None, sample_weight: Any = None) -> float:

@@ -73,7 +73,7 @@ class Statistics:
     counts
         The rows of each class.
     standard_errors
-        Shaped like the coefficients. One that separation leaves unbounded is None.
+        Shaped like the coefficients. One that is unbounded, or held at 0, has None.
     searched
         Whether the same rows chose the terms.
     """
@@ -95,6 +95,10 @@ class Record:
     ----------
     levels
         The known spellings of each text column in use, to tell when one is unseen.
+    cautions
+        Notices of leaks and near-copies, which a reviewer should see first.
+    monotone
+        The columns that the score must rise (1) or fall (-1) with, in a refit too.
     cutoff
         With two classes, the log-odds from which a row is an event.
     """
@@ -106,6 +110,8 @@ class Record:
     criterion: float
     notices: tuple[str, ...]
     levels: dict[str, tuple[str, ...]]
+    cautions: tuple[str, ...]
+    monotone: dict[str, int]
     cutoff: float = 0.0
     cutoff_reason: str = "the default"
 

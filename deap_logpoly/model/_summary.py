@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ..export import term_names
+from ._cautions import separation
 from ._record import Record
 
 
@@ -48,12 +49,15 @@ def with_headings(table: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame
 def caveats(record: Record) -> list[str]:
     """Say what the intervals do and do not show."""
     statistics = record.statistics
-    notes = []
-    names = zip(term_names(record.formula), statistics.standard_errors[0][1:], strict=True)
-    if unbounded := [name for name, error in names if error is None]:
+    notes = separation(record)
+    if record.monotone:
+        ways = [
+            f"{'falls' if way > 0 else 'rises'} with {name!r}"
+            for name, way in record.monotone.items()
+        ]
         notes.append(
-            f"Separation: {', '.join(unbounded)} can predict some or all rows perfectly. Such a "
-            "coefficient has no finite maximum-likelihood estimate, so no interval is given."
+            f"By constraint, the prediction never {', and never '.join(ways)}. A coefficient that "
+            "the rows would turn the other way is held at 0, and has no interval."
         )
     if statistics.searched:
         notes.append(

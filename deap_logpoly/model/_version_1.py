@@ -101,6 +101,8 @@ def as_version_2(model: Model) -> dict[str, Any]:
     return fields | {
         "task": "binary",
         "missing": (),
+        "cautions": (),
+        "monotone": {},
         "target": model.classes["name"],
         "classes": (model.classes["other"], model.classes["event"]),
         "variables": tuple(kinds[variable["kind"]](**variable) for variable in fields["variables"]),

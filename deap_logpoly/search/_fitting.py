@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..glm import Family, Fit, TermColumns, single_threaded
+from ..glm import Family, Fit, TermColumns, fit_with_signs, single_threaded
 from ..model import Verdict
 from ..polynomial import Polynomial, Term
+from ._grammar import Grammar
 from ._prior import Prior
 
 
@@ -36,15 +37,21 @@ class Fitter:
     """A pure function from a polynomial to its `Candidate`. It is all that a worker needs."""
 
     def __init__(
-        self, values: Any, family: Family, prior: Prior, judge: Callable[[np.ndarray], Verdict]
+        self,
+        values: Any,
+        family: Family,
+        prior: Prior,
+        grammar: Grammar,
+        judge: Callable[[np.ndarray], Verdict],
     ) -> None:
         self.columns = TermColumns(values, family.weights)
-        self.family, self.prior, self._judge = family, prior, judge
+        self.family, self.prior, self.grammar, self._judge = family, prior, grammar, judge
 
     def solve(self, terms: list[Term]) -> Fit:
         """Estimate the coefficients of these terms."""
         with single_threaded():
-            return self.family.fit(self.columns.design(terms).matrix, self.prior.penalties(terms))
+            design, signs = self.columns.design(terms).matrix, self.grammar.signs([(), *terms])
+            return fit_with_signs(self.family, design, self.prior.penalties(terms), signs)
 
     def __call__(self, polynomial: Polynomial) -> Candidate:
         terms = polynomial.ordered()

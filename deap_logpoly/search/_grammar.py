@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import combinations
-from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from ..polynomial import Polynomial, Term, TooLargeError, product
-from ..tables import find_column, fold
-from ..variables import Level, Missing, TrainingSet
-from ._settings import Column, Settings
+from ..variables import Bend, TrainingSet, required_sign
+from ._constraints import column_name, monotone_columns, required_terms
+from ._settings import Settings
 
 _MOST_REPAIRS = 10_000
 
@@ -21,7 +22,7 @@ class Grammar:
     Attributes
     ----------
     usable
-        The variables that a term may use.
+        The variables that a term may use, apart from the `bends`.
     required
         The terms that join every polynomial.
     """
@@ -29,7 +30,9 @@ class Grammar:
     def __init__(self, data: TrainingSet, settings: Settings) -> None:
         self.max_terms, self.max_degree = settings.max_terms, settings.max_degree
         self.max_nodes = settings.max_nodes or 2 * self.max_terms * self.max_degree
-        self.usable = [i for i in range(len(data.variables)) if i not in data.inert]
+        self.bends = frozenset(i for i, v in enumerate(data.variables) if isinstance(v, Bend))
+        self.usable = sorted(set(range(len(data.variables))) - data.inert - self.bends)
+        self.monotone = monotone_columns(settings, data)
         self._size = settings.size
         self._inert = data.inert
         self._variables = data.variables
@@ -42,13 +45,20 @@ class Grammar:
         columns = {variable.column for variable in data.variables}
         self._has_clashes = bool(self._forbidden) or len(columns) < len(data.variables)
         self._repairs: dict[Term, Term] = {}
-        self.required = frozenset(self._required(term, data) for term in settings.required_terms)
+        self.required = frozenset(required_terms(settings, data, self.allows))
         if self.required and not self.can_write(Polynomial(self.required)):
-            raise ValueError(f"The required terms need more than max_nodes={self.max_nodes}.")
+            raise ValueError(
+                f"The {len(self.required)} required terms need more than "
+                f"max_terms={self.max_terms} or max_nodes={self.max_nodes}."
+            )
 
     def allows(self, term: Term) -> bool:
         """Tell whether a term is within the degree, has a meaning and breaks no constraint."""
         return len(term) <= self.max_degree and self._repaired(term) == term
+
+    def signs(self, terms: Sequence[Term]) -> np.ndarray:
+        """Give the sign that each allowed term's coefficient must have, or 0 if it is free."""
+        return np.array([self._sign(t) for t in terms]) if self.monotone else np.zeros(len(terms))
 
     def read(self, tree: Sequence[Any]) -> Polynomial | None:
         """Expand a tree and apply the rules. A tree that is over a cap gives None."""
@@ -60,11 +70,7 @@ class Grammar:
             )
         except TooLargeError:
             return None
-        if len(self._repairs) > _MOST_REPAIRS:
-            self._repairs.clear()
-        for term in expanded.difference(self._repairs):
-            self._repairs[term] = self._repaired(term)
-        polynomial = Polynomial(self.required.union(filter(None, map(self._repairs.get, expanded))))
+        polynomial = Polynomial(self.required.union(filter(None, map(self._repaired, expanded))))
         return polynomial if len(polynomial) <= self.max_terms else None
 
     def within_caps(self, tree: Sequence[Any]) -> bool:
@@ -88,7 +94,18 @@ class Grammar:
         caps = {"nodes": self.max_nodes, "terms": self.max_terms}
         return caps.get(self._size, self.max_terms * self.max_degree) + 1
 
+    def _sign(self, term: Term) -> int | None:
+        return required_sign([self._variables[index] for index in term], self.monotone)
+
     def _repaired(self, term: Term) -> Term:
+        repaired = self._repairs.get(term)
+        if repaired is None:
+            if len(self._repairs) > _MOST_REPAIRS:
+                self._repairs.clear()
+            repaired = self._repairs[term] = self._repair(term)
+        return repaired
+
+    def _repair(self, term: Term) -> Term:
         """Lower powers of binary variables to 1. A meaningless or forbidden term becomes ()."""
         if not self._inert.isdisjoint(term):
             return ()
@@ -100,51 +117,9 @@ class Grammar:
             )
         if self._has_clashes and any(self._clash(a, b) for a, b in combinations(term, 2)):
             return ()
-        return term
+        return () if self.monotone and self._sign(term) is None else term
 
     def _clash(self, a: int, b: int) -> bool:
         first, second = self._variables[a], self._variables[b]
-        meaningless = a != b and first.column == second.column and not first.joins(second)
+        meaningless = a != b and first.column == second.column
         return meaningless or frozenset((first.column, second.column)) in self._forbidden
-
-    def _required(self, factors: Any, data: TrainingSet) -> Term:
-        term = product(*(_variable(factor, data) for factor in factors))
-        if not self.allows(term):
-            raise ValueError(
-                f"The required term {factors} is forbidden or has no meaning: it uses a constant "
-                "or duplicate column, squares a binary one, or joins two variables of one column."
-            )
-        return term
-
-
-def column_name(column: Column, columns: Sequence[str]) -> str:
-    """Resolve a column that a constraint gives by name or by position."""
-    if not isinstance(column, Integral):
-        return find_column(str(column), columns)
-    if not 0 <= int(column) < len(columns):
-        raise ValueError(f"There is no column at position {column}; X has {len(columns)} columns.")
-    return columns[int(column)]
-
-
-def _variable(factor: Column, data: TrainingSet) -> int:
-    """Find the variable that a required term names."""
-    levels = {i: v for i, v in enumerate(data.variables) if isinstance(v, Level)}
-    named = {i: v for i, v in levels.items() if str(factor).startswith(f"{v.column}=")}
-    for index, level in named.items():
-        if fold(str(factor).removeprefix(f"{level.column}=")) in level.spellings:
-            return index
-    if named and factor not in data.schema.columns:
-        raise ValueError(
-            f"The required level {factor!r} is unknown, rare, or the commoner one of two. Levels "
-            f"with a variable include {[level.level for level in named.values()][:10]}."
-        )
-    column = column_name(factor, data.schema.columns)
-    found = [
-        i for i, v in enumerate(data.variables) if v.column == column and not isinstance(v, Missing)
-    ]
-    if not found:
-        raise ValueError(f"The required column {column!r} is forbidden or is not a usable input.")
-    if len(found) > 1:
-        example = f"{column}={levels[found[0]].level}"
-        raise ValueError(f"The required column {column!r} has levels; name one, as in {example!r}.")
-    return found[0]

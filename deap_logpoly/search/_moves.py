@@ -5,19 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..glm import screen_products, single_threaded
+from ..glm import Forecast, screen_products, single_threaded
 from ..polynomial import Polynomial, Term, product
+from ._bending import Knots
 from ._fitting import Candidate, Fitter
-from ._grammar import Grammar
 
 _SHORTLIST = 64
-"""How many screened candidates get the exact score test."""
+"""How many screened candidates get the exact score test. Bends take half of the places."""
 _PAIRING_INPUTS = 8
 _PAIR_SCREEN_WORK = 5 * 10**9
 """Bounds variables x variables x rows in the one screen of all pairs, to about a second."""
 _KEPT = 24
 """How many moves of each kind are worth remembering."""
 _MOST_CACHED = 512
+_CACHED_CELLS = 10_000_000
 
 
 class Moves(NamedTuple):
@@ -31,12 +32,13 @@ class Moves(NamedTuple):
 class MoveRanker:
     """Its advice depends only on the polynomial, so runs repeat whatever has been cached."""
 
-    def __init__(self, fitter: Fitter, grammar: Grammar) -> None:
-        self._fitter, self._grammar = fitter, grammar
+    def __init__(self, fitter: Fitter, knots: Knots) -> None:
+        self._fitter, self._grammar, self._knots = fitter, fitter.grammar, knots
         self._moves: dict[Polynomial, Moves] = {}
+        self._bends: dict[int, np.ndarray] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._fitter, self._grammar)
+        return type(self), (self._fitter, self._knots)
 
     def moves(self, fit: Candidate) -> Moves:
         """Rank the moves from one fit."""
@@ -46,6 +48,13 @@ class MoveRanker:
             with single_threaded():
                 self._moves[fit.polynomial] = self._rank(fit)
         return self._moves[fit.polynomial]
+
+    def drops(self, fit: Candidate) -> list[Term]:
+        """Rank only the drops, which takes no screen of new terms."""
+        if fit.polynomial in self._moves:
+            return self._moves[fit.polynomial].drops
+        with single_threaded():
+            return self._drops(fit.polynomial.ordered(), self._forecast(fit)[0])
 
     @cached_property
     def inputs_by_promise(self) -> list[int]:
@@ -65,38 +74,63 @@ class MoveRanker:
         )
         return [(inputs[i],) for i in _best_first(best, _PAIRING_INPUTS)]
 
-    def _screen_alone(self, bases: list[Term]) -> np.ndarray:
+    def _screen_alone(self, stems: list[Term]) -> np.ndarray:
         with single_threaded():
-            slopes, curvatures = self._fitter.family.derivatives(self._fitter.solve([]).scores)
-            return screen_products(self._columns(bases), *self._factors, slopes, curvatures)
+            derivatives = self._fitter.family.derivatives(self._fitter.solve([]).scores)
+            return screen_products(self._columns(stems), *self._factors, *derivatives)
 
     @cached_property
     def _factors(self) -> tuple[np.ndarray, np.ndarray]:
-        """The variables and their squares, scaled so that products fit in single precision."""
-        values = self._fitter.columns.values
-        peaks = np.maximum(values.max(axis=1), -values.min(axis=1))
-        factors = (values / np.where(peaks, peaks, 1)[:, None]).astype(np.float32)
+        """The variables before the bends, and their squares."""
+        count = min(self._grammar.bends, default=self._grammar.usable[-1] + 1)
+        factors = np.array([self._scaled(index) for index in range(count)])
         return factors, factors * factors
 
+    def _scaled(self, index: int) -> np.ndarray:
+        """Scale a variable so that products fit in single precision."""
+        values = self._fitter.columns.values[index]
+        return (values / (abs(values).max() or 1)).astype(np.float32)
+
+    def _factor(self, index: int) -> np.ndarray:
+        if index not in self._grammar.bends:
+            return self._factors[0][index]
+        if index not in self._bends:
+            if len(self._bends) * len(self._fitter.family.y) > _CACHED_CELLS:
+                self._bends.clear()
+            self._bends[index] = self._scaled(index)
+        return self._bends[index]
+
     def _columns(self, terms: list[Term]) -> np.ndarray:
-        factors, _ = self._factors
-        columns = np.ones((len(terms), factors.shape[1]), dtype=np.float32)
+        columns = np.empty((len(terms), len(self._fitter.family.y)), dtype=np.float32)
         for column, term in zip(columns, terms, strict=True):
-            for index in term:
-                column *= factors[index]
+            column[:] = self._factor(term[0]) if term else 1
+            for index in term[1:]:
+                column *= self._factor(index)
         return columns
 
-    def _rank(self, fit: Candidate) -> Moves:
-        prior, family = self._fitter.prior, self._fitter.family
+    def _forecast(self, fit: Candidate) -> tuple[Forecast, np.ndarray]:
         terms = fit.polynomial.ordered()
-        design = self._fitter.columns.design(terms).matrix
+        design, ridge = (
+            self._fitter.columns.design(terms).matrix,
+            self._fitter.prior.penalties(terms),
+        )
         scores = fit.coefficients @ design
-        slopes, curvatures = family.derivatives(scores)
-        forecast = family.forecast(design, fit.coefficients, scores, prior.penalties(terms))
-        candidates, columns = self._shortlist(fit.polynomial, slopes, curvatures)
+        return self._fitter.family.forecast(design, fit.coefficients, scores, ridge), scores
+
+    def _drops(self, terms: list[Term], forecast: Forecast) -> list[Term]:
+        gains = np.array([self._fitter.prior.cost(term) for term in terms]) - forecast.drops()
+        free = [row for row, term in enumerate(terms) if term not in self._grammar.required]
+        return [terms[free[i]] for i in _best_first(gains[free])]
+
+    def _rank(self, fit: Candidate) -> Moves:
+        prior, family, terms = self._fitter.prior, self._fitter.family, fit.polynomial.ordered()
+        forecast, scores = self._forecast(fit)
+        candidates = self._shortlist(fit.polynomial, family.derivatives(scores))
+        columns = self._columns(candidates)
         shares = (family.weights / family.weights.sum()).astype(np.float32)
         variances = np.maximum((columns * columns) @ shares - (columns @ shares) ** 2, 0)
-        added, swapped = forecast.additions(columns, prior.penalties(candidates)[1:] * variances)
+        ridge, signs = prior.penalties(candidates)[1:] * variances, self._grammar.signs(candidates)
+        added, swapped = forecast.additions(columns, ridge, signs)
 
         saved = np.array([prior.cost(term) for term in terms])
         spent = np.array([prior.cost(term) for term in candidates])
@@ -104,37 +138,37 @@ class MoveRanker:
         swaps = _best_first((swapped + saved[:, None] - spent)[free].ravel())
         return Moves(
             [candidates[i] for i in _best_first(added - spent)],
-            [terms[free[i]] for i in _best_first((saved - forecast.drops())[free])],
+            self._drops(terms, forecast),
             [(terms[free[i // len(candidates)]], candidates[i % len(candidates)]) for i in swaps],
         )
 
     def _shortlist(
-        self, polynomial: Polynomial, slopes: np.ndarray, curvatures: np.ndarray
-    ) -> tuple[list[Term], np.ndarray]:
+        self, polynomial: Polynomial, derivatives: tuple[np.ndarray, np.ndarray]
+    ) -> list[Term]:
         """Screen the products of each variable with the terms, their parts and the constant."""
-        stems = {(), *polynomial, *self._pairing_inputs}
+        parts = {(), *polynomial, *self._pairing_inputs}
         for term in polynomial:
             for position, index in enumerate(term):
-                stems.update([(index,), term[:position] + term[position + 1 :]])
-        bases = sorted(stem for stem in stems if len(stem) < self._grammar.max_degree)
-        base_columns = self._columns(bases)
-        scores = screen_products(base_columns, *self._factors, slopes, curvatures)
+                parts.update([(index,), term[:position] + term[position + 1 :]])
+        stems = sorted(stem for stem in parts if len(stem) < self._grammar.max_degree)
+        columns = self._columns(stems)
         # The screen understates gains, so only a part of the charge is set against them.
-        costs = np.array([self._fitter.prior.cost((*base, -1)) for base in bases])
-        scores -= costs[:, None] / 4
+        costs = np.array([self._fitter.prior.cost((*stem, -1)) for stem in stems])
+        scores = screen_products(columns, *self._factors, *derivatives) - costs[:, None] / 4
 
-        found: dict[Term, tuple[int, int]] = {}
+        found: dict[Term, None] = {}
+        places = _SHORTLIST // 2 if self._knots else _SHORTLIST
         for flat in _best_first(scores.ravel(), 6 * _SHORTLIST):
-            base, index = divmod(flat, scores.shape[1])
-            term = product(*bases[base], index)
-            if term not in found and term not in polynomial and self._grammar.allows(term):
-                found[term] = base, index
-                if len(found) == _SHORTLIST:
+            stem, index = divmod(flat, scores.shape[1])
+            term = product(*stems[stem], index)
+            if term not in polynomial and self._grammar.allows(term):
+                found[term] = None
+                if len(found) == places:
                     break
-        rows, indices = np.array(list(found.values()), dtype=int).reshape(-1, 2).T
-        columns = base_columns[rows]
-        columns *= self._factors[0][indices]
-        return list(found), columns
+        if self._knots:
+            bent = self._knots.proposals(polynomial, stems, columns, costs, derivatives)
+            found |= {t: None for t in bent if t not in polynomial and self._grammar.allows(t)}
+        return list(found)
 
 
 def _best_first(gains: np.ndarray, count: int = _KEPT) -> list[int]:

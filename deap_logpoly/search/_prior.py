@@ -1,7 +1,9 @@
 """What a model pays for its terms and coefficients."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import chdtrc
@@ -10,12 +12,14 @@ from scipy.stats import false_discovery_control
 from ..glm import Fit
 from ..polynomial import Term
 from ..variables import Outcomes
+from ._grammar import Grammar
 
 _POWER_SHARE = 0.3
 """Raising a factor's power is a much smaller choice than bringing in another variable."""
 _DISCOVERY_RATE = 0.25
 _EXPECTED_DISCOVERIES = 5
 _ROWS_PER_UNIT = 600
+_BEND_FLOOR, _BEND_ROWS = 0.6, 400
 
 
 @dataclass(frozen=True)
@@ -30,25 +34,37 @@ class Prior:
         For any term.
     per_variable
         For each variable that a term joins to its first.
+    per_bend
+        For each of its variables that is one of the `bends`.
     """
 
     ridge: float
     per_term: float
     per_variable: float
+    per_bend: float
+    bends: frozenset[int]
 
     @classmethod
-    def for_table(cls, values: np.ndarray, sample: Outcomes, rows: float, ridge: float) -> "Prior":
-        """Set the charges from the usable variables, of shape (variables, sampled rows).
+    def for_table(
+        cls, values: Any, grammar: Grammar, sample: Outcomes, rows: float, ridge: float
+    ) -> "Prior":
+        """Set the charges from the variables' `values` in a sample of the table's `rows`.
 
         Where most variables are related to the class, many shrunken terms predict better than a
         few, so a term is cheap. Where few are, it costs twice the log-odds against a variable
         being one of them. On a long table it must also be worth reading, up to BIC's charge.
+
+        A bend costs more the more knots there are to choose from, and less the more rows back it.
         """
-        variables = len(values)
-        related = _discoveries(values, sample)
+        variables = len(grammar.usable)
+        related = _discoveries((values[index] for index in grammar.usable), sample)
         sparsity = 2 * math.log(max(1, (variables - related) / (related + _EXPECTED_DISCOVERIES)))
         brevity = min(0.5 + rows / _ROWS_PER_UNIT, math.log(rows))
-        return cls(ridge, max(sparsity, brevity), 2 * math.log(max(variables, 2)))
+        knots = math.log(1 + len(grammar.bends) / variables)
+        per_bend = knots * (_BEND_FLOOR + _BEND_ROWS / rows)
+        return cls(
+            ridge, max(sparsity, brevity), 2 * math.log(max(variables, 2)), per_bend, grammar.bends
+        )
 
     def penalties(self, terms: list[Term]) -> np.ndarray:
         """Return the ridge of the intercept and of each term."""
@@ -58,7 +74,11 @@ class Prior:
         """Return the charge for having a term at all."""
         variables = len(set(term))
         choices = variables - 1 + _POWER_SHARE * (len(term) - variables)
-        return self.per_term + self.per_variable * choices
+        return (
+            self.per_term
+            + self.per_variable * choices
+            + self.per_bend * len(self.bends.intersection(term))
+        )
 
     def criterion(self, terms: list[Term], fit: Fit) -> float:
         """Add the penalties to a fit's deviance."""
@@ -66,7 +86,7 @@ class Prior:
         return fit.deviance + self.ridge * float(slopes.dot(slopes)) + sum(map(self.cost, terms))
 
 
-def _discoveries(values: np.ndarray, sample: Outcomes) -> int:
+def _discoveries(values: Iterable[np.ndarray], sample: Outcomes) -> int:
     """Count the variables whose score test, alone, survives Benjamini and Hochberg's rule."""
     statistics = sample.weights.sum() * np.array([sample.association(x) for x in values])
     p_values = chdtrc(max(1, sample.classes - 1), statistics)

@@ -5,18 +5,22 @@ from typing import Any
 import numpy as np
 
 from ..glm import TermColumns, single_threaded
-from ..model import Record, Task, estimate
+from ..model import Record, Task, estimate, near_copies
 from ..polynomial import Polynomial
 from ..tables import Schema, essence
-from ..variables import TrainingSet, Transforms, prepare
+from ..variables import SampleValues, TrainingSet, Transforms, prepare
+from ._bending import Knots
 from ._cache import FitCache
+from ._constraints import check_numeric, column_name, special_codes
 from ._fitting import Fitter
-from ._grammar import Grammar, column_name
+from ._grammar import Grammar
 from ._moves import MoveRanker
 from ._prior import Prior
 from ._settings import Settings
 
 _MAX_SEARCH_CELLS = 200_000_000
+_KNOTS = 11
+"""The most for one column."""
 
 
 class Problem:
@@ -29,17 +33,20 @@ class Problem:
         self.task, self.settings = task, settings
         self.data = data = training_set(X, y, task, sample_weight, settings)
         self.grammar = Grammar(data, settings)
-        rows = _search_rows(data, settings.search_rows)
-        values, sample = data.values(range(len(data.variables)), rows), data.outcomes[rows]
+        rows = _search_rows(
+            data, settings.search_rows, len(data.variables) - len(self.grammar.bends)
+        )
+        values, sample = SampleValues(data, rows), data.outcomes[rows]
         family = task.family(sample.y, sample.weights, settings.solver)
+        knots = Knots(data.variables, values)
         with single_threaded():
             self._prior = Prior.for_table(
-                values[self.grammar.usable], sample, data.outcomes.weights.sum(), settings.ridge
+                values, self.grammar, sample, data.outcomes.weights.sum(), settings.ridge
             )
-        self._fitter = Fitter(values, family, self._prior, task.judge(family))
+        self._fitter = Fitter(values, family, self._prior, self.grammar, task.judge(family))
         self.searched_rows = len(rows)
         self.cache = FitCache(self._fitter)
-        self.ranker = MoveRanker(self._fitter, self.grammar)
+        self.ranker = MoveRanker(self._fitter, knots)
 
     def losses(self, polynomial: Polynomial) -> np.ndarray:
         """Return the log loss, or the squared error, of a polynomial's fit in each searched row."""
@@ -49,18 +56,29 @@ class Problem:
 
     def model(self, polynomial: Polynomial, size: int) -> Any:
         """Fit a polynomial to all training rows, and write it in original units."""
-        data, terms = self.data, polynomial.ordered()
+        data, terms, monotone = self.data, polynomial.ordered(), self.grammar.monotone
         used = sorted({index for term in terms for index in term})
         values = dict(zip(used, data.values(used), strict=True))
         with single_threaded():
             design = TermColumns(values, data.outcomes.weights).design(terms)
-        formula, statistics, fit = estimate(
-            self.task, data.schema, data.variables, terms, design, data.outcomes,
-            self.settings.ridge, self.settings.solver, searched=True,
-        )  # fmt: skip
+            formula, statistics, fit = estimate(
+                self.task, data.schema, data.variables, terms, design, data.outcomes, monotone,
+                self.settings.ridge, self.settings.solver, searched=True,
+            )  # fmt: skip
+            cautions = (*data.leaks, *near_copies(formula, design, fit, data.outcomes.weights))
         levels = {name: data.levels[name] for name in formula.columns if name in data.levels}
         criterion = self._prior.criterion(terms, fit)
-        record = Record(self.task, formula, statistics, size, criterion, data.notices, levels)
+        record = Record(
+            self.task,
+            formula,
+            statistics,
+            size,
+            criterion,
+            data.notices,
+            levels,
+            cautions,
+            monotone,
+        )
         return self.task.model(record)
 
 
@@ -68,17 +86,23 @@ def training_set(X: Any, y: Any, task: Task, sample_weight: Any, settings: Setti
     """Learn the variables that `settings` ask for, from the columns that they allow."""
     schema = Schema.of(X, settings.missing_marks)
     ignore = {column_name(column, schema.columns) for column in settings.forbidden_inputs}
-    steps = Transforms(settings.center, settings.clip, settings.log)
+    steps = Transforms(
+        settings.center, settings.clip, settings.log, _KNOTS if settings.bends else 0
+    )
     factors = {essence(str(factor)) for term in settings.required_terms for factor in term}
     required = [name for i, name in enumerate(schema.columns) if {essence(name), str(i)} & factors]
-    return prepare(X, schema, y, task, sample_weight, steps, ignore, required)
+    codes = special_codes(settings, schema.columns)
+    data = prepare(X, schema, y, task, sample_weight, steps, ignore, required, codes)
+    for name in codes.keys() - {None}:
+        check_numeric(str(name), data, "special_values")
+    return data
 
 
-def _search_rows(data: TrainingSet, limit: int | None) -> np.ndarray:
+def _search_rows(data: TrainingSet, limit: int | None, variables: int) -> np.ndarray:
     rows = data.sample(limit or len(data.outcomes.y))
-    if len(rows) * len(data.variables) > _MAX_SEARCH_CELLS:
+    if len(rows) * variables > _MAX_SEARCH_CELLS:
         raise ValueError(
-            f"{len(rows):,} rows of {len(data.variables):,} variables are over the search's limit "
+            f"{len(rows):,} rows of {variables:,} variables are over the search's limit "
             f"of {_MAX_SEARCH_CELLS:,} cells. Lower search_rows."
         )
     return rows

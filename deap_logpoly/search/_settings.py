@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
 
@@ -22,6 +22,7 @@ _CHOICES = {
     "center": (True, False),
     "clip": (True, False),
     "log": (True, False),
+    "bends": (True, False, None),
 }
 _WHOLE_RANGES = {
     "population_size": (2, 100_000),
@@ -63,7 +64,8 @@ class Settings:
         Caps on every model. The intercept is not a term.
     required_terms
         Terms of every model, each a column or a tuple of factors, such as ``("Age", "Income")``.
-        A column is a name or a position from 0; a level is ``"Home=owner"``.
+        A column is a name or a position from 0; a level is ``"Home=owner"``. A text column
+        stands for each of its levels but the commonest.
     forbidden_inputs, forbidden_pairs
         Columns that no term may use, and pairs of columns that no term may join.
     tournament_size, dominance_size, neighbours, distance
@@ -76,6 +78,15 @@ class Settings:
         ``"newton"`` or ``"bfgs"``, and the penalty on squared standardised coefficients.
     center, clip, log
         Transforms of numeric columns. With all three off the formula is a plain polynomial.
+    bends
+        Allow factors such as ``max(Age - 40, 0)``. None means on in the estimators and commands
+        if `clip` is on, and off in a bare toolbox.
+    monotone
+        Columns that the prediction must never fall with (1) or rise with (-1), whatever the other
+        columns hold, as in ``{"Income": -1}``. For two classes it is the event's probability.
+    special_values
+        Numbers that are codes and not amounts, as in ``{"Months": [-7, -8]}``. A plain list, or
+        the key None, is for all numeric columns. Each code gets an indicator of its own.
     search_rows
         A longer table is searched on a sample of this many rows, and the front refitted on all.
     missing_marks
@@ -113,8 +124,8 @@ class Settings:
     clip: bool = True
     log: bool = True
     bends: bool | None = None
-    monotone: Mapping[Column, int] | None = None
-    special_values: Mapping[Column, Sequence[float]] | Sequence[float] = ()
+    monotone: Mapping[Any, int] = field(default_factory=dict, hash=False)
+    special_values: Mapping[Any, Sequence[float]] | Sequence[float] = field(default=(), hash=False)
     search_rows: int | None = 6000
     missing_marks: Sequence[str] = ()
 
@@ -157,6 +168,7 @@ class Settings:
         for name, (low, high) in _REAL_RANGES.items():
             self._check_number(name, float, low, high)
         self._freeze_constraints()
+        self._freeze_knowledge()
         if self.algorithm != "simple" and self.crossover_rate + self.mutation_rate > 1:
             raise ValueError(
                 f"Under {self.algorithm}, crossover_rate + mutation_rate must be 1 at most."
@@ -190,6 +202,24 @@ class Settings:
         object.__setattr__(self, "forbidden_inputs", _as_tuple(self.forbidden_inputs))
         object.__setattr__(self, "forbidden_pairs", pairs)
         object.__setattr__(self, "missing_marks", tuple(map(str, _as_tuple(self.missing_marks))))
+
+    def _freeze_knowledge(self) -> None:
+        monotone, special = self.monotone or {}, self.special_values
+        if not isinstance(monotone, Mapping) or any(w not in (-1, 0, 1) for w in monotone.values()):
+            raise ValueError(f"monotone must map columns to 1 or -1, not be {monotone!r}.")
+        object.__setattr__(self, "monotone", {name: int(way) for name, way in monotone.items()})
+        if isinstance(special, Mapping):
+            special = {name: _codes(codes) for name, codes in special.items()}
+        object.__setattr__(
+            self, "special_values", special if type(special) is dict else _codes(special)
+        )
+
+
+def _codes(values: Any) -> tuple[float, ...]:
+    codes = () if values is None else _as_tuple(values)
+    if not all(isinstance(code, Real) and math.isfinite(code) for code in codes):
+        raise ValueError(f"special_values must be finite numbers, not {values!r}.")
+    return tuple(map(float, codes))
 
 
 def _as_tuple(value: Any) -> tuple[Any, ...]:

@@ -129,7 +129,7 @@ class LogisticPolynomial(Model):
         return [
             *super().notes(),
             "An odds ratio is for one unit, or for a level against the levels without a term. It "
-            "is left out where a column enters through a logarithm, a power or a product.",
+            "is left out where a column enters through a logarithm, a bend, a power or a product.",
         ]
 
     def to_text(self) -> str:

@@ -1,7 +1,9 @@
 """What a table's columns mean, and the variables of a formula that are made from them."""
 
+from ._bends import Bend
 from ._column import Outcomes, Transforms
 from ._kinds import STAGES
+from ._monotone import required_sign
 from ._numeric import Numeric
 from ._screening import is_key_name, read_column
 from ._target import (
@@ -14,16 +16,18 @@ from ._target import (
     read_classes,
     read_response,
 )
-from ._training import TrainingSet, prepare
+from ._training import SampleValues, TrainingSet, prepare
 from ._variables import Level, Missing, Variable, variable_values
 
 __all__ = [
     "MAX_CLASSES",
     "STAGES",
+    "Bend",
     "Level",
     "Missing",
     "Numeric",
     "Outcomes",
+    "SampleValues",
     "Target",
     "TrainingSet",
     "Transforms",
@@ -37,5 +41,6 @@ __all__ = [
     "read_classes",
     "read_column",
     "read_response",
+    "required_sign",
     "variable_values",
 ]

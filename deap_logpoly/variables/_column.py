@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from ..tables import Cells
 
 @dataclass(frozen=True)
 class Transforms:
-    """Which steps may be applied to numeric columns."""
+    """Which steps may be applied to numeric columns, and how many knots each may have."""
 
     center: bool
     clip: bool
     log: bool
+    knots: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,7 @@ class Column:
     cells: Cells
     outcomes: Outcomes
     steps: Transforms
+    codes: tuple[float, ...] = ()
     notices: list[str] = field(default_factory=list)
 
     @property
@@ -59,9 +62,13 @@ class Column:
         return not isinstance(self.cells, np.ndarray)
 
     def ascending(self) -> tuple[np.ndarray, Outcomes]:
-        """Return the numbers that are there, in order, with their outcomes."""
-        order = np.argsort(self.cells)[: np.count_nonzero(~np.isnan(self.cells))]
-        return self.cells[order], self.outcomes[order]
+        """Return the numbers that are neither missing nor codes, in order, with their outcomes."""
+        return self.cells[self._order], self.outcomes[self._order]
+
+    @cached_property
+    def _order(self) -> np.ndarray:
+        amounts = np.where(np.isin(self.cells, self.codes), np.nan, self.cells)
+        return np.argsort(amounts)[: np.count_nonzero(~np.isnan(amounts))]
 
 
 def quantile(ascending: np.ndarray, weights: np.ndarray, share: float) -> float:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
+from ._bends import Bend, learn_bends
+from ._codes import Code, learn_codes
 from ._column import Column
 from ._levels import FEWEST_ROWS, learn_levels
 from ._numeric import Numeric, learn_numeric
@@ -35,6 +37,8 @@ def _learn_missing(column: Column) -> list[Missing]:
 STAGES: Sequence[dict[type[Variable], Callable[[Column], Sequence[Variable]]]] = (
     {Numeric: learn_numeric, Level: _learn_levels},
     {Missing: _learn_missing},
+    {Code: learn_codes},
+    {Bend: learn_bends},
 )
 """Variables are numbered by stage and then by column. Checkpoints name them by number, so a new
 kind goes into a new, last stage."""

@@ -11,18 +11,21 @@ from ._column import Column, Outcomes, quantile, standardised
 from ._variables import Variable
 
 _TAIL = 0.025
-_SKEWED = 1.0
+_SKEWED, _HEAVY_TAILED = 1.0, 6.0
+"""The skewness, and with negative values the kurtosis, past which a logarithm is tried."""
 _LOG_SCALES = (3.0, 1.0, 0.3, 0.1, 0.03)
-"""Candidates for c in ln(1 + x/c), as multiples of the median positive value."""
+"""Candidates for c in ln(1 + x/c) or asinh(x/c), as multiples of the median size other than 0."""
 _SAFE_MAGNITUDES = (1e-9, 1e12)
 """Outside this range, high powers of a column would leave the range of floats."""
 
 
 @dataclass(frozen=True)
 class Numeric(Variable):
-    """A number after these steps, in order: fill, clip, ln(1 + x / `log_scale`), centre, scale.
+    """A number after these steps, in order: fill, clip, logarithm, centre, scale.
 
-    `filled` and `clipped` tell whether any training row needed that step.
+    The logarithm is ln(1 + x / `log_scale`) or, where it is `signed`, asinh(x / `log_scale`). The
+    `codes` are filled like missing cells. `filled` and `clipped` tell whether any training row
+    needed that step.
     """
 
     fill: float
@@ -32,24 +35,31 @@ class Numeric(Variable):
     center: float = 0.0
     scale: float = 1.0
     binary: bool = False
+    signed: bool = False
+    codes: tuple[float, ...] = ()
     filled: bool = True
     clipped: bool = True
     kind: Literal["numeric"] = "numeric"
+    direction = 1
 
     def __post_init__(self) -> None:
-        if self.log_scale is not None and (self.log_scale <= 0 or self.limits[0] < 0):
+        defined = self.signed or self.limits[0] >= 0
+        if self.log_scale is not None and not (self.log_scale > 0 and defined):
             raise ValueError("A logarithm needs a positive scale and a lower bound of 0 or more.")
         if self.scale <= 0 or self.limits[0] > self.limits[1]:
             raise ValueError("The scale must be positive, and the bounds in order.")
 
     def expression(self) -> Expression:
-        value: Expression = Number(
-            self.column, self.fill, *self.limits, (), self.filled, self.clipped
-        )
+        value: Expression = self.number()
         if self.log_scale is not None:
-            value = apply("ln", apply("add", 1.0, apply("divide", value, self.log_scale)))
+            value = apply("divide", value, self.log_scale)
+            value = apply("asinh", value) if self.signed else apply("ln", apply("add", 1.0, value))
         value = minus(value, self.center)
         return value if self.scale == 1 else apply("divide", value, self.scale)
+
+    def number(self) -> Number:
+        """Return the column after the first two steps."""
+        return Number(self.column, self.fill, *self.limits, self.codes, self.filled, self.clipped)
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -59,6 +69,10 @@ class Numeric(Variable):
     @property
     def idempotent(self) -> bool:
         return self.binary
+
+    @property
+    def non_negative(self) -> bool:
+        return bool(replace(self, codes=()).values(np.array(self.limits))[0] >= 0)
 
     @property
     def in_units(self) -> bool:
@@ -78,21 +92,28 @@ def learn_numeric(column: Column) -> list[Numeric]:
     if not x.size:
         return [Numeric(column.name, fill=0.0)]
     weights, binary = outcomes.weights, bool(((x == x[0]) | (x == x[-1])).all())
-    variable = Numeric(column.name, fill=quantile(x, weights, 0.5), binary=binary)
+    variable = Numeric(
+        column.name, fill=quantile(x, weights, 0.5), binary=binary, codes=column.codes
+    )
     if steps.clip and not binary:
         variable = _clipped(variable, x, outcomes)
-    if steps.log and not binary and x[0] >= 0:
+    if steps.log and not binary:
         variable = _logged(variable, x, outcomes)
     if steps.center:
         values = variable.values(x)
         median = _rounded(quantile(values, weights, 0.5), _spread(values, weights))
         variable = replace(variable, center=float(x[0]) if binary else median)
-    magnitude = abs(variable.values(x[[0, -1]])).max()
-    if magnitude and not _SAFE_MAGNITUDES[0] < magnitude < _SAFE_MAGNITUDES[1]:
-        variable = replace(variable, scale=10.0 ** math.floor(math.log10(magnitude)))
     low, high = variable.limits
-    clipped = bool(x[0] < low or x[-1] > high)
-    return [replace(variable, filled=len(x) < len(column.cells), clipped=clipped)]
+    filled, clipped = bool(np.isnan(column.cells).any()), bool(x[0] < low or x[-1] > high)
+    scale = safe_scale(variable.values(x[[0, -1]]))
+    return [replace(variable, scale=scale, filled=filled, clipped=clipped)]
+
+
+def safe_scale(values: np.ndarray) -> float:
+    """Return the power of ten by which these values must be divided, which is mostly 1."""
+    magnitude = abs(values).max(initial=0)
+    safe = not magnitude or _SAFE_MAGNITUDES[0] < magnitude < _SAFE_MAGNITUDES[1]
+    return 1.0 if safe else 10.0 ** math.floor(math.log10(magnitude))
 
 
 def _clipped(variable: Numeric, x: np.ndarray, outcomes: Outcomes) -> Numeric:
@@ -107,14 +128,16 @@ def _clipped(variable: Numeric, x: np.ndarray, outcomes: Outcomes) -> Numeric:
 
 
 def _logged(variable: Numeric, x: np.ndarray, outcomes: Outcomes) -> Numeric:
-    """Give a skewed column the logarithm that best follows the target, if any beats the column."""
-    weights = outcomes.weights
-    if np.average(standardised(variable.values(x), weights) ** 3, weights=weights) <= _SKEWED:
+    """Give a long-tailed column the logarithm that best follows the target, if any beats it."""
+    weights, signed = outcomes.weights, bool(x[0] < 0)
+    power, usual = (4, _HEAVY_TAILED) if signed else (3, _SKEWED)
+    if np.average(standardised(variable.values(x), weights) ** power, weights=weights) <= usual:
         return variable
-    typical = quantile(x[x > 0], weights[x > 0], 0.5)
+    order = np.argsort(abs(x), kind="stable")[np.count_nonzero(x == 0) :]
+    typical = quantile(abs(x)[order], weights[order], 0.5)
+    logged = replace(variable, signed=signed, low=variable.low if signed else variable.low or 0.0)
     options = [variable] + [
-        replace(variable, low=variable.low or 0.0, log_scale=float(f"{multiple * typical:.2g}"))
-        for multiple in _LOG_SCALES
+        replace(logged, log_scale=float(f"{multiple * typical:.2g}")) for multiple in _LOG_SCALES
     ]
     # Rounding lets the plain column win a tie, whatever the order of the sums.
     return max(options, key=lambda v: round(outcomes.association(v.values(x)) ** 0.5, 9))

@@ -1,9 +1,10 @@
 """From a raw table to the distinct, weighted rows and the variables that a search works on."""
 
 import hashlib
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 from ..tables import MAX_COLUMNS, Cells, Schema
 from ._column import Column, Outcomes, Transforms
 from ._kinds import STAGES
+from ._leaks import leak_notice
 from ._levels import FEWEST_ROWS, known_spellings, merge_spellings
 from ._numeric import learn_numeric
 from ._screening import screen
@@ -19,6 +21,8 @@ from ._target import Target, check_lengths, check_weights
 from ._variables import Variable
 
 _MAX_VARIABLES = 2 * MAX_COLUMNS
+_MOST_KNOTS = 1000
+"""In all columns together. Among still more, a true bend could not be told from chance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +37,8 @@ class TrainingSet:
     inert
         Variables of constant, empty or duplicate numeric columns. They keep their place, so that
         in a table of numbers variable i is column i, but no formula uses them.
+    leaks
+        Notices about columns that give the target away.
     digest
         A fingerprint of the rows.
     """
@@ -43,14 +49,15 @@ class TrainingSet:
     variables: tuple[Variable, ...]
     inert: frozenset[int]
     notices: tuple[str, ...]
+    leaks: tuple[str, ...]
     digest: str
 
-    def values(self, indices: Iterable[int], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def values(self, indices: Iterable[int]) -> np.ndarray:
         """Compute some variables, as an array of shape (variables, rows)."""
         variables = [self.variables[index] for index in indices]
-        values = np.empty((len(variables), len(self.outcomes.y[rows])))
+        values = np.empty((len(variables), len(self.outcomes.y)))
         for row, variable in zip(values, variables, strict=True):
-            row[:] = variable.values(self.cells[variable.column][rows])
+            row[:] = variable.values(self.cells[variable.column])
         return values
 
     @cached_property
@@ -67,6 +74,18 @@ class TrainingSet:
         return np.sort(taken)
 
 
+class SampleValues:
+    """The variables on some rows, each computed when it is asked for: ``values[i]``."""
+
+    def __init__(self, data: TrainingSet, rows: np.ndarray) -> None:
+        self._variables = data.variables
+        self._cells = {name: cells[rows] for name, cells in data.cells.items()}
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        variable = self._variables[index]
+        return variable.values(self._cells[variable.column])
+
+
 def prepare(
     X: Any,
     schema: Schema,
@@ -76,8 +95,12 @@ def prepare(
     steps: Transforms,
     ignore: Collection[str] = (),
     required: Collection[str] = (),
+    codes: Mapping[str | None, tuple[float, ...]] = MappingProxyType({}),
 ) -> TrainingSet:
-    """Learn variables from the training rows that have a target and a weight."""
+    """Learn variables from the training rows that have a target and a weight.
+
+    `codes` gives each column's special values; those under None are for all numeric columns.
+    """
     y = target.encode(y)
     frame = schema.select(X, schema.columns)
     check_lengths(len(frame), y)
@@ -109,7 +132,17 @@ def prepare(
     outcomes = Outcomes(y[used][first], weights, len(target.labels))
     cells = {name: column[first] for name, column in cells.items()}
 
-    columns = [Column(name, column, outcomes, steps) for name, column in cells.items()]
+    steps = replace(steps, knots=min(steps.knots, _MOST_KNOTS // len(cells)))
+    columns = [
+        Column(
+            name,
+            column,
+            outcomes,
+            steps,
+            tuple(sorted({*codes.get(None, ()), *codes.get(name, ())})),
+        )
+        for name, column in cells.items()
+    ]
     variables = [
         variable
         for stage in STAGES
@@ -119,6 +152,7 @@ def prepare(
         for variable in learn(column)
     ]
     notices += [notice for column in columns for notice in column.notices]
+    leaks = tuple(filter(None, (leak_notice(c) for c in columns if c.name not in redundant)))
     inert = frozenset(i for i, variable in enumerate(variables) if variable.column in redundant)
     if len(inert) == len(variables):
         raise ValueError(f"The table has no usable input: no level has {FEWEST_ROWS} rows.")
@@ -128,7 +162,9 @@ def prepare(
         )
     header = f"Schema(columns={schema.columns!r}, named={schema.named})"
     digest = hashlib.sha256(hashes.tobytes() + weights.tobytes() + header.encode()).hexdigest()
-    return TrainingSet(schema, cells, outcomes, tuple(variables), inert, tuple(notices), digest)
+    return TrainingSet(
+        schema, cells, outcomes, tuple(variables), inert, tuple(notices), leaks, digest
+    )
 
 
 def _compare(cells: dict[str, Cells], y: np.ndarray) -> tuple[dict[str, str], np.ndarray]:

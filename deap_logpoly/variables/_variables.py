@@ -55,9 +55,15 @@ class Variable(ABC):
         """Whether its coefficient is the effect of one unit of its column, or of being on."""
         return True
 
-    def joins(self, other: "Variable") -> bool:
-        """Tell whether its product with another variable of its column has a meaning."""
-        return False
+    @property
+    def direction(self) -> int:
+        """1 if it never falls as its column's amount grows, -1 if it never rises, 0 if flat."""
+        return 0
+
+    @property
+    def non_negative(self) -> bool:
+        """Whether it is at least 0 for any cell at all."""
+        return True
 
     def values(self, cells: Cells) -> np.ndarray:
         """Compute the variable from its column."""
@@ -103,7 +109,9 @@ def variable_values(variables: Sequence[Variable], frame: pd.DataFrame) -> np.nd
 def _leaf_values(leaf: Expression, cells: Cells) -> np.ndarray:
     match leaf:
         case Number():
-            absent = np.isnan(cells) | np.isin(cells, leaf.codes)
+            absent = np.isnan(cells)
+            for code in leaf.codes:
+                absent |= cells == code
             return np.where(absent, leaf.fill, cells).clip(leaf.low, leaf.high)
         case IsCode():
             return (cells == leaf.code).astype(float)

@@ -87,7 +87,6 @@ def test_constraints_hold_for_every_model(variation):
     ("constraint", "cause"),
     [
         ({"required_terms": ["Wage"]}, "no column 'Wage'"),
-        ({"required_terms": ["Home"]}, "name one"),
         ({"required_terms": ["Age"], "forbidden_inputs": ["Age"]}, "forbidden"),
         ({"required_terms": [("Records", "Records")]}, "no meaning"),
         ({"forbidden_inputs": [9]}, "position 9"),

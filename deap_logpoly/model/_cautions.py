@@ -1,0 +1,67 @@
+"""What a reviewer should know about a model before trusting it."""
+
+from itertools import combinations
+
+import numpy as np
+
+from ..export import term_names
+from ..formula import Formula
+from ..glm import Design, Fit
+from ._record import Record
+
+_EVENTS_PER_TERM = 10
+_NEAR_COPY = 0.95
+
+
+def scarcity(record: Record) -> list[str]:
+    """Point out too few rows, or too few of a class, for the number of terms."""
+    counts, terms = record.statistics.counts, len(record.formula.terms)
+    if len(counts) > 2:
+        rare = [
+            f"{label!r} ({count:,.10g})"
+            for label, count in zip(record.task.labels, counts, strict=True)
+            if count < max(_EVENTS_PER_TERM, 2 * terms)
+        ]
+        subject = f"Rare classes have few rows for {terms} terms: {', '.join(rare)}."
+        return [f"{subject} Their coefficients are unreliable; consider merging classes."] * bool(
+            rare
+        )
+    fewest = min(counts, default=record.statistics.rows)
+    if fewest >= _EVENTS_PER_TERM * terms:
+        return []
+    what = "rows" if not counts else "events" if fewest == counts[1] else "non-events"
+    return [
+        f"Too few {what}: {fewest:,.10g} for {terms} terms, where about {_EVENTS_PER_TERM} for "
+        "each term are advised. The coefficients are unstable, and training figures "
+        "flatter the model."
+    ]
+
+
+def separation(record: Record) -> list[str]:
+    """Name the terms whose coefficients have no finite estimate."""
+    errors, coefficients = record.statistics.standard_errors[0], record.formula.coefficients[0]
+    rows = zip(term_names(record.formula), errors[1:], coefficients[1:], strict=True)
+    unbounded = [name for name, error, coefficient in rows if error is None and coefficient]
+    return [
+        f"Separation: {', '.join(unbounded)} can predict some or all rows perfectly. Such a "
+        "coefficient has no finite maximum-likelihood estimate, so no interval is given."
+    ] * bool(unbounded)
+
+
+def near_copies(formula: Formula, design: Design, fit: Fit, weights: np.ndarray) -> list[str]:
+    """Name the pairs of terms, from different columns, that are nearly equal and pull apart."""
+    rows = design.matrix[1:] * np.sqrt(weights)
+    products, slopes = rows @ rows.T, np.atleast_2d(fit.coefficients)[:, 1:]
+    lengths = np.sqrt(products.diagonal()) + 1e-300
+    correlations = products / lengths / lengths[:, None]
+    columns = [{formula.variables[i].column for i in term} for term in formula.terms]
+    names = term_names(formula)
+    return [
+        f"The terms {names[a]} and {names[b]} are near-copies (correlation "
+        f"{correlations[a, b]:.3f}) with opposite effects. Read them as a pair, or leave one of "
+        "their columns out."
+        for a, b in combinations(range(len(names)), 2)
+        if abs(correlations[a, b]) > _NEAR_COPY
+        and correlations[a, b] * (slopes[:, a] @ slopes[:, b]) < 0
+        and not (columns[a] <= columns[b] or columns[b] <= columns[a])
+    ]

@@ -1,0 +1,79 @@
+"""Bends: factors such as max(Age - 40, 0), which are flat on one side of a knot."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..expression import Expression, apply, minus
+from ._column import Column, quantile
+from ._numeric import Numeric, learn_numeric, safe_scale
+from ._variables import Variable
+
+_ROWS_PER_KNOT = 25
+"""The rows that a knot needs on either side, and between it and the next."""
+_SLACK = 0.4
+"""How far a knot may move to a rounder number, as a share of the way to the next knot."""
+
+
+@dataclass(frozen=True)
+class Bend(Variable):
+    """How far the filled and clipped column lies `above` the knot, or else below it."""
+
+    knot: float
+    above: bool
+    source: Numeric
+    kind: Literal["bend"] = "bend"
+    idempotent = False
+
+    def __post_init__(self) -> None:
+        if self.source.column != self.column:
+            raise ValueError("A bend and its source must be of one column.")
+
+    def expression(self) -> Expression:
+        x = self.source.number()
+        return apply(
+            "max", minus(x, self.knot) if self.above else apply("subtract", self.knot, x), 0.0
+        )
+
+    @property
+    def direction(self) -> int:
+        return 1 if self.above else -1
+
+    @property
+    def in_units(self) -> bool:
+        return False
+
+
+def learn_bends(column: Column) -> list[Bend]:
+    """Put knots near evenly spaced quantiles, and bend both ways at each."""
+    if column.text or not column.steps.knots:
+        return []
+    (x, outcomes), (source,) = column.ascending(), learn_numeric(column)
+    x, weights = x.clip(*source.limits), outcomes.weights
+    count = min(column.steps.knots, int(weights.sum() // _ROWS_PER_KNOT) - 1)
+    if source.binary or safe_scale(x) != 1:
+        return []
+    knots = set()
+    for place in range(1, count + 1):
+        shares = (place + np.array([-_SLACK, 0, _SLACK])) / (count + 1)
+        knot = _roundest(*(quantile(x, weights, share) for share in shares))
+        if min(weights[x < knot].sum(), weights[x > knot].sum()) >= _ROWS_PER_KNOT * (1 - _SLACK):
+            knots.add(knot)
+    return [
+        Bend(column.name, knot, above, source) for knot in sorted(knots) for above in (True, False)
+    ]
+
+
+def _roundest(low: float, ideal: float, high: float) -> float:
+    """Find the number that a person would say: 40 rather than 45, and 45 rather than 43."""
+    if low <= 0 <= high or low == high:
+        return ideal if low == high else 0.0
+    power = math.floor(math.log10(max(abs(low), abs(high))))
+    for digits in range(-power, 17 - power):
+        for step in (10.0**-digits, 10.0**-digits / 2):
+            nearby = [round(step * (ideal // step + up), digits + 1) for up in (0, 1)]
+            if inside := [number for number in nearby if low <= number <= high]:
+                return min(inside, key=lambda number: abs(number - ideal))
+    return ideal

@@ -1,0 +1,60 @@
+"""Special codes: numbers such as -7 or 999 that stand for "no record", not for an amount."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..expression import Expression, IsCode
+from ._column import Column
+from ._variables import Variable
+
+_LOW_CODES = (*range(-9, 0), -77, -88, -97, -98, -99, -998, -999, -9998, -9999, -99999)
+_HIGH_CODES = tuple(10**n - less for n in range(2, 9) for less in (1, 2, 3))
+_FEWEST_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Code(Variable):
+    """1 where a numeric column holds one declared code."""
+
+    code: float
+    kind: Literal["code"] = "code"
+
+    def expression(self) -> Expression:
+        return IsCode(self.column, self.code)
+
+
+def learn_codes(column: Column) -> list[Code]:
+    """Give each declared code that occurs an indicator, and point out undeclared ones."""
+    if column.text:
+        return []
+    x, outcomes = column.ascending()
+    if column.codes and not x.size and not np.isnan(column.cells).all():
+        raise ValueError(f"The special values of column {column.name!r} leave it no other value.")
+    if suspects := ",".join(f"{code:.0f}" for code in _suspects(x, outcomes.weights)):
+        column.notices.append(
+            f"Column {column.name!r} holds {suspects}, which may stand for something like 'no "
+            f"record' but counts as an amount. If so, declare it with special_values, or with "
+            f"--special {column.name}={suspects}."
+        )
+    return [Code(column.name, code) for code in column.codes if code in column.cells]
+
+
+def _suspects(ascending: np.ndarray, weights: np.ndarray) -> list[float]:
+    """Find customary codes that recur, and lie apart from all of the column's other values."""
+    ordinary = np.unique(ascending[~np.isin(ascending, _LOW_CODES + _HIGH_CODES)])
+    if len(ordinary) < 2:
+        return []
+    low, high = (
+        np.unique(ascending[ascending * side > ordinary[end] * side])
+        for side, end in ((-1, 0), (1, -1))
+    )
+    # A scale from -3 to 3 runs on through zero; a count with -1 for "never" does not.
+    below = (
+        ordinary[0] >= 0 and low.size and (low[-1] < -1 or (len(low) == 1 and len(ordinary) > 10))
+    )
+    below = below or (low.size and low[-1] < 2 * ordinary[0] - ordinary[-1])
+    above = high.size and high[0] - ordinary[-1] > np.ptp(ordinary) / 4
+    found = [*low[: len(low) if below else 0], *high[: len(high) if above else 0]]
+    return found if weights[np.isin(ascending, found)].sum() >= _FEWEST_ROWS else []
