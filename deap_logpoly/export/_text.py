@@ -1,7 +1,7 @@
 """Formulas as plain text."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -113,34 +113,30 @@ def _definitions(formula: Formula, whole: bool) -> list[str]:
     """Define each primed name, and say once for each column how it is clipped and filled."""
 
     def leaf(node: Expression) -> str:
-        if whole and isinstance(node, Number):
-            node = replace(node, clipped=True)
-        return _leaf(node)
+        return _leaf(replace(node, clipped=True) if whole and isinstance(node, Number) else node)
 
-    lines = []
+    lines: list[str] = []
     for column in formula.columns:
-        name, variables = quoted(column), [v for v in formula.variables if v.column == column]
-        parts = [
-            f"{name}' = {spell(v.expression(), leaf, _FORMS)}" for v in variables if not v.inline
-        ]
-        numbers = {
-            v.inline: node
-            for v in variables
-            for node in leaves(v.expression())
-            if isinstance(node, Number)
-        }
-        if True in numbers and leaf(numbers[True]) != name:
-            parts.append(f"{name} stands for {leaf(numbers[True])}")
-        for number in list(numbers.values())[:1]:
-            if whole or number.filled:
-                parts.append(f"a missing {name} is filled with {exact(number.fill)}")
-            if number.codes:
-                codes = " or ".join(map(exact, number.codes))
-                parts.append(
-                    f"outside [...], the code {codes} in {name} counts as {exact(number.fill)}"
-                )
-        lines.append("; ".join(parts))
+        name, own = quoted(column), {}
+        for variable in (v for v in formula.variables if v.column == column):
+            for number in (n for n in leaves(variable.expression()) if isinstance(n, Number)):
+                if not variable.inline:
+                    own[f"{name}' = {spell(variable.expression(), leaf, _FORMS)}"] = number
+                else:
+                    own[f"{name} stands for {leaf(number)}" if leaf(number) != name else ""] = (
+                        number
+                    )
+        for place, (line, number) in enumerate(own.items()):
+            lines.append("; ".join(filter(None, [line, *([] if place else _fills(number, whole))])))
     return list(filter(None, lines))
+
+
+def _fills(number: Number, whole: bool) -> Iterator[str]:
+    name, fill = quoted(number.column), exact(number.fill)
+    if whole or number.filled:
+        yield f"a missing {name} is filled with {fill}"
+    if number.codes:
+        yield f"outside [...], a code ({', '.join(map(exact, number.codes))}) counts as {fill}"
 
 
 def _leaf(node: Expression, bare: bool = False) -> str:

@@ -36,7 +36,7 @@ def special_codes(
 def monotone_columns(settings: Settings, data: TrainingSet) -> dict[str, int]:
     """Give the direction of each monotone column by its name."""
     directions: dict[str, int] = {}
-    for column, direction in settings.monotone.items():
+    for column, direction in (settings.monotone or {}).items():
         name = column_name(column, data.schema.columns)
         if direction and data.outcomes.classes > 2:
             raise ValueError(

@@ -45,14 +45,15 @@ class Problem:
             )
         self._fitter = Fitter(values, family, self._prior, self.grammar, task.judge(family))
         self.searched_rows = len(rows)
+        self.given_order = np.searchsorted(rows, data.copy_of[np.isin(data.copy_of, rows)])
         self.cache = FitCache(self._fitter)
         self.ranker = MoveRanker(self._fitter, knots)
 
     def losses(self, polynomial: Polynomial) -> np.ndarray:
-        """Return the log loss, or the squared error, of a polynomial's fit in each searched row."""
+        """Return a fit's log loss or squared error in each searched row, in the user's order."""
         (fit,) = self.cache.fitted([polynomial]).values()
         design = self._fitter.columns.design(polynomial.ordered())
-        return self._fitter.family.losses(fit.coefficients @ design.matrix)
+        return self._fitter.family.losses(fit.coefficients @ design.matrix)[self.given_order]
 
     def model(self, polynomial: Polynomial, size: int) -> Any:
         """Fit a polynomial to all training rows, and write it in original units."""

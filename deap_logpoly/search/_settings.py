@@ -124,7 +124,7 @@ class Settings:
     clip: bool = True
     log: bool = True
     bends: bool | None = None
-    monotone: Mapping[Any, int] = field(default_factory=dict, hash=False)
+    monotone: Mapping[Any, int] | None = field(default_factory=dict, hash=False)
     special_values: Mapping[Any, Sequence[float]] | Sequence[float] = field(default=(), hash=False)
     search_rows: int | None = 6000
     missing_marks: Sequence[str] = ()

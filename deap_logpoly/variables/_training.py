@@ -34,6 +34,8 @@ class TrainingSet:
 
     Attributes
     ----------
+    copy_of
+        For each of the user's rows that is used, its place among the distinct rows.
     inert
         Variables of constant, empty or duplicate numeric columns. They keep their place, so that
         in a table of numbers variable i is column i, but no formula uses them.
@@ -46,6 +48,7 @@ class TrainingSet:
     schema: Schema
     cells: dict[str, Cells]
     outcomes: Outcomes
+    copy_of: np.ndarray
     variables: tuple[Variable, ...]
     inert: frozenset[int]
     notices: tuple[str, ...]
@@ -163,7 +166,7 @@ def prepare(
     header = f"Schema(columns={schema.columns!r}, named={schema.named})"
     digest = hashlib.sha256(hashes.tobytes() + weights.tobytes() + header.encode()).hexdigest()
     return TrainingSet(
-        schema, cells, outcomes, tuple(variables), inert, tuple(notices), leaks, digest
+        schema, cells, outcomes, copy_of, tuple(variables), inert, tuple(notices), leaks, digest
     )
 
 

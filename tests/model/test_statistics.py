@@ -64,16 +64,13 @@ def test_extreme_rows_give_finite_probabilities():
 
 def score_by_hand(summary, row):
     """Follow the printed text as a reader would."""
-    values = {}
-    for name, steps, fill in re.findall(
-        r"^  (\w+)' = (.*); a missing \w+ is filled with (\S+)$", summary, re.M
-    ):
-        known = {
-            name: float(fill) if pd.isna(row[name]) else row[name],
-            "clip": np.clip,
-            "ln": math.log,
-        }
-        values[name] = eval(steps, known)
+    fills = dict(re.findall(r"a missing (\w+) is filled with (\S+)$", summary, re.M))
+    filled = {
+        name: float(fill) if pd.isna(row[name]) else row[name] for name, fill in fills.items()
+    }
+    values, known = dict(filled), filled | {"clip": np.clip, "ln": math.log}
+    for name, steps in re.findall(r"^  (\w+'?) (?:=|stands for) ([^;\n]*)", summary, re.M):
+        values[name.replace("'", "_")] = eval(steps, known)
     formula = (
         re.search(r"^z = (.*?)\nwhere", summary, re.M | re.S)[1]
         .replace("\n", " ")
@@ -81,7 +78,7 @@ def score_by_hand(summary, row):
     )
     formula = re.sub(r"\[(\w+) = (\w+)\]", lambda m: str(int(str(row[m[1]]) == m[2])), formula)
     formula = re.sub(r"\[(\w+) is missing\]", lambda m: str(int(pd.isna(row[m[1]]))), formula)
-    probability = 1 / (1 + math.exp(-eval(formula.replace("'", ""), values)))
+    probability = 1 / (1 + math.exp(-eval(formula.replace("'", "_"), values)))
     event, threshold, other = re.search(
         r"predict (\w+) if P >= (\S+) .* else (\w+);", summary
     ).groups()
@@ -95,6 +92,7 @@ def test_the_printed_summary_alone_scores_every_row(loan_classifier):
     probabilities, labels = zip(
         *(score_by_hand(summary, row) for _, row in X.iterrows()), strict=True
     )
+    assert any(term.startswith("max(") for term in model.terms)
     assert summary.startswith("P(Status = bad) = 1 / (1 + exp(-z))")
     assert probabilities == pytest.approx(model.predict_proba(X)[:, 1], abs=1e-4)
     assert list(labels) == model.predict(X).tolist()
