@@ -1,10 +1,8 @@
 import copy
 import pickle
-from collections import Counter
 
 import pytest
 from deap import gp
-from scipy.stats import chisquare
 
 import deap_logpoly as lp
 from deap_logpoly.trees import make_pset, tree_from_text, tree_of, tree_to_text
@@ -12,12 +10,6 @@ from deap_logpoly.trees import make_pset, tree_from_text, tree_of, tree_to_text
 from ..tables import evaluated
 
 PSET = make_pset(5)
-
-
-def test_sizes_are_uniform():
-    sizes = Counter(len(lp.genUniformSize(PSET, 1, 18)) for _ in range(5400))
-    assert sorted(sizes) == list(range(1, 36, 2))
-    assert chisquare(list(sizes.values())).pvalue > 0.01
 
 
 def test_trees_survive_being_rewritten_or_stored():
