@@ -13,10 +13,22 @@ Term = tuple[int, ...]
 
 _SUMS = frozenset({"PLUS", "add"})
 _PRODUCTS = frozenset({"MULT", "mul"})
+OPERATOR_NAMES = _SUMS | _PRODUCTS
 
 
 class TooLargeError(ValueError):
     """A tree, or the polynomial that it expands to, is over a cap."""
+
+
+class ForeignNodeError(ValueError):
+    """A tree or a primitive set holds the named node, which has no place in a polynomial."""
+
+    def __str__(self) -> str:
+        return (
+            f"A polynomial's tree holds PLUS, MULT and the table's inputs only, not "
+            f"{self.args[0]!r}. Either add what it computes to X as a derived column, or evolve "
+            "your primitives in a toolbox of your own, with roc_values as its evaluate."
+        )
 
 
 class Polynomial(frozenset[Term]):
@@ -37,16 +49,19 @@ class Polynomial(frozenset[Term]):
         Raises
         ------
         ValueError
-            As soon as a subtree passes a cap. Nothing cancels, so the whole would pass it too.
+            For any other node, and as soon as a subtree passes a cap. Nothing cancels, so the
+            whole would pass it too.
         """
         stack: list[set[Term]] = []
         for node in reversed(tree):
             name = node.name
-            if name in _SUMS:
+            if name in _SUMS and node.arity == 2:
                 terms = stack.pop()
                 terms |= stack.pop()
-            elif name in _PRODUCTS:
+            elif name in _PRODUCTS and node.arity == 2:
                 terms = _multiply(stack.pop(), stack.pop(), max_terms, max_degree)
+            elif node.arity or not isinstance(node.value, str):  # A function, or a constant.
+                raise ForeignNodeError(name)
             else:
                 terms = {_input_term(name)}
             if len(terms) > max_terms:
@@ -108,5 +123,5 @@ def _input_term(name: str) -> Term:
     # A terminal keeps its name, ARG0 and so on, even after renameArguments.
     prefix = name.rstrip("0123456789")
     if not prefix.isidentifier() or prefix == name:
-        raise ValueError(f"A polynomial tree holds PLUS, MULT and inputs only, not {name!r}.")
+        raise ForeignNodeError(name)
     return (int(name.removeprefix(prefix)),)

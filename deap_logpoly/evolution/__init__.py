@@ -1,6 +1,8 @@
 """The polynomial search in DEAP's terms: the toolbox, the term operators and `evolve`."""
 
 from ._evolve import Result, evolve
+from ._front import front_members
+from ._making import make_regression_toolbox, make_toolbox, toolbox_for
 from ._operators import (
     cxTerms,
     genTerms,
@@ -11,12 +13,12 @@ from ._operators import (
     mutTerms,
 )
 from ._resuming import identity_of
-from ._toolbox import make_regression_toolbox, make_toolbox, toolbox_for
 
 __all__ = [
     "Result",
     "cxTerms",
     "evolve",
+    "front_members",
     "genTerms",
     "identity_of",
     "make_regression_toolbox",

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from deap import base
+import numpy as np
+from deap import base, gp
 
 from ..pareto import Evaluation
+from ..polynomial import OPERATOR_NAMES, ForeignNodeError, Polynomial
 from ..running import preserved_random_state, thread_map
 from ..search import Problem
 
@@ -23,7 +25,8 @@ class Evaluator:
     only what a worker needs, which leaves out the rows that are not searched.
     """
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, pset: gp.PrimitiveSet) -> None:
+        self._names = OPERATOR_NAMES.union(pset.mapping)
         self._grammar, self._cache = problem.grammar, problem.cache
         self._worst = problem.task.worst, problem.grammar.oversize
         self._tolerance = problem.settings.tolerance
@@ -31,9 +34,16 @@ class Evaluator:
     def __call__(self, tree: Sequence[Any]) -> tuple[float, ...]:
         return self.many([tree])[0]
 
+    def read(self, tree: Sequence[Any]) -> Polynomial | None:
+        """Expand a tree, or give None if it is over a cap."""
+        # Only the primitive set can tell a constant called c2 from an input.
+        if foreign := {node.name for node in tree} - self._names:
+            raise ForeignNodeError(min(foreign))
+        return self._grammar.read(tree)
+
     def many(self, trees: Sequence[Sequence[Any]], map_: Map = map) -> list[tuple[float, ...]]:
         """Evaluate trees, giving `map_` only the polynomials that are new."""
-        polynomials = [self._grammar.read(tree) for tree in trees]
+        polynomials = list(map(self.read, trees))
         fits = self._cache.fitted([p for p in polynomials if p is not None], map_)
         return [
             self._worst
@@ -43,12 +53,20 @@ class Evaluator:
         ]
 
 
-def model_of(problem: Problem, tree: Sequence[Any]) -> Any:
+def model_of(problem: Problem, evaluator: Evaluator, tree: Sequence[Any]) -> Any:
     """Fit a tree's polynomial to all training rows, and write it in original units."""
-    polynomial = problem.grammar.read(tree)
+    polynomial = evaluator.read(tree)
     if polynomial is None:
         raise ValueError("This tree is over the caps on terms, degree or nodes.")
     return problem.model(polynomial, problem.grammar.size(tree, polynomial))
+
+
+def losses_of(problem: Problem, evaluator: Evaluator, tree: Sequence[Any]) -> np.ndarray:
+    """Return the fitted tree's loss on each searched row: infinite if it is over the caps."""
+    polynomial = evaluator.read(tree)
+    if polynomial is None:
+        return np.full(len(problem.given_order), np.inf)
+    return problem.losses(polynomial)
 
 
 @contextmanager
@@ -68,9 +86,8 @@ def cached_map(toolbox: base.Toolbox, n_jobs: int | None) -> Iterator[Map]:
                 return evaluator.many(list(trees), own if serial else registered)
             results = list((map if serial else registered)(function, trees))
             for result in results:
-                problem.cache.count(
-                    result.fit.polynomial if isinstance(result, Evaluation) else None
-                )
+                fit = getattr(result, "fit", None)
+                problem.cache.count(fit and fit.polynomial)
             return results
 
         yield map_

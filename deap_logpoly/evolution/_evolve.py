@@ -2,24 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import fmean
 from typing import Any
 
 from deap import base, tools
 
-from ..pareto import fit_of
+from ..pareto import size_of
 from ..running import (
     Plan,
     RandomState,
     Run,
     Stopping,
-    draw_seed,
     run,
+    seed_to_resume,
 )
 from ..storage import PathLike
 from ._evaluation import cached_map
+from ._front import front_members
 from ._resuming import SearchCheckpoint
+from ._toolbox import Toolbox
 
 
 class Result:
@@ -40,23 +42,13 @@ class Result:
     def __init__(self, toolbox: base.Toolbox, state: Run) -> None:
         self.logbook, self.population = state.logbook, list(state.population)
         self.generation, self.stop_reason = state.generation, state.stop_reason
-        self._archive = list(state.halloffame)
-        self._model, self._grammar = toolbox.model, toolbox.problem.grammar
+        self._members = partial(front_members, toolbox.evaluator, list(state.leaders))
+        self._model = toolbox.model
 
     @cached_property
     def front(self) -> list[Any]:
-        """The archive's models by growing size, less any that a smaller one beats outright.
-
-        A fitness of the user's own carries no fit and leaves the archive empty. The front is then
-        the non-dominated part of the population.
-        """
-        members = [one for one in self._archive if fit_of(one)]
-        members = [one for one in members if not _outclassed(one, members)]
-        if not members:
-            valid = [one for one in self.population if self._grammar.read(one)]
-            best = [a for a in valid if not any(b.fitness.dominates(a.fitness) for b in valid)]
-            members = list({self._grammar.read(one): one for one in best}.values())
-        return sorted(map(self._model, members), key=lambda model: model.size)
+        """The archive's models by growing size, less any that a smaller one beats outright."""
+        return sorted(map(self._model, self._members()), key=lambda model: model.size)
 
 
 def evolve(
@@ -113,8 +105,10 @@ def evolve(
     ([1, 2, 3], 'generations')
     """
     stopping = Stopping(max_time, max_fits, patience)
-    if not hasattr(toolbox, "problem"):
+    if not isinstance(toolbox, Toolbox):
         raise TypeError("evolve needs a toolbox from make_toolbox.")
+    toolbox.check_primitives()
+    toolbox.check_subtree()
     if callback is not None and not callable(callback):
         raise TypeError("callback must be a function of one argument.")
     if checkpoint_every < 1:
@@ -129,12 +123,12 @@ def evolve(
         settings.crossover_rate,
         settings.mutation_rate,
     )
-    state = Run(draw_seed(random_state), toolbox.archive)
+    state = Run(seed_to_resume(random_state, checkpoint), toolbox.archive)
     saved = None if checkpoint is None else SearchCheckpoint(checkpoint, toolbox, plan.algorithm)
     toolbox.archive.clear()
     toolbox.problem.cache.reset()
     if saved:
-        saved.resume(state, any_seed=random_state is None)
+        saved.resume(state)
 
     def after_generation() -> object:
         if saved and state.generation % checkpoint_every == 0:
@@ -162,15 +156,5 @@ def _describe(toolbox: base.Toolbox, state: Run, stats: tools.Statistics | None)
         "fits": toolbox.problem.cache.fits,
         "members": len(state.halloffame),
         "best": max(one.fitness for one in state.leaders).values[0],
-        "mean_size": fmean(individual.fitness.values[-1] for individual in state.population),
+        "mean_size": fmean(map(size_of, state.population)),
     } | (stats.compile(state.population) if stats is not None else {})
-
-
-def _outclassed(member: Any, archive: list[Any]) -> bool:
-    """Tell whether a smaller member is as good at every sensitivity, or has no more error."""
-    fit, size = member.fitness.evaluation.fit, member.fitness.values[-1]
-    smaller = [one.fitness.evaluation.fit for one in archive if one.fitness.values[-1] < size]
-    return any(
-        other.roc.covers(fit.roc) if fit.roc else other.performance <= fit.performance
-        for other in smaller
-    )

@@ -1,17 +1,16 @@
 """What a checkpoint of a polynomial search holds, and how it is read back."""
 
-import inspect
-import zlib
-from dataclasses import asdict, is_dataclass
+from dataclasses import asdict
 from typing import Any
 
 from deap import base
 
-from ..running import Checkpoint, Run, borrowed_generators
+from ..running import Checkpoint, Run, borrowed_generators, name_of, parts_of
 from ..storage import PathLike
 from ..trees import tree_from_text, tree_to_text
 
 _OPERATORS = ("expr", "evaluate", "fitness", "mate", "mutate", "select")
+_ARCHIVE_ARGUMENTS = ("maxsize", "best_per_size", "distance", "neighbours")
 
 
 class SearchCheckpoint:
@@ -23,7 +22,8 @@ class SearchCheckpoint:
 
     def __init__(self, path: PathLike, toolbox: base.Toolbox, algorithm: str) -> None:
         identity = identity_of(toolbox) | {"algorithm": repr(algorithm)}
-        del identity["evaluate"]  # Every tree is evaluated again, by whatever is registered.
+        # Every tree is evaluated again, by whatever is registered.
+        del identity["evaluate"], identity["evaluate's arguments"]
         self._file, self._toolbox = Checkpoint(path, identity), toolbox
         self._cache = toolbox.problem.cache
 
@@ -31,11 +31,11 @@ class SearchCheckpoint:
         """Replace the file with the state after a whole generation."""
         self._file.save(state, tree_to_text, self._cache.remembered())
 
-    def resume(self, state: Run, any_seed: bool) -> None:
+    def resume(self, state: Run) -> None:
         """Fill a fresh `state` from the file, if there is one."""
         if self._file.path.exists():
             with borrowed_generators():
-                remembered = self._file.restore(state, self._individuals, any_seed)
+                remembered = self._file.restore(state, self._individuals)
             self._cache.reset(state.logbook[-1]["fits"], remembered)
 
     def _individuals(self, texts: list[str]) -> list[Any]:
@@ -51,28 +51,12 @@ def identity_of(toolbox: base.Toolbox) -> dict[str, str]:
     """Describe what decides the course of a search: the data, settings and operators."""
     settings = {name: repr(value) for name, value in asdict(toolbox.settings).items()}
     del settings["generations"]
-    operators = {name: _describe(getattr(toolbox, name)) for name in _OPERATORS}
-    return {"data": toolbox.problem.data.digest} | settings | operators
-
-
-def _describe(operator: Any) -> str:
-    """Name a registered function, with those of its arguments that print the same in any run."""
-    function = getattr(operator, "func", operator)
-    keywords = sorted(getattr(operator, "keywords", {}).items())
-    plain = [
-        f"{name}={value!r}"
-        for name, value in keywords
-        if isinstance(value, int | float | str) or is_dataclass(value)
-    ]
-    name = getattr(function, "__name__", type(function).__name__)
-    return f"{name}({', '.join(plain)}){_source(function)}"
-
-
-def _source(function: Any) -> str:
-    """Fingerprint a user's own function, so that an edit to it is noticed."""
-    if str(getattr(function, "__module__", "")).partition(".")[0] in ("deap", "deap_logpoly"):
-        return ""
-    try:
-        return f" {zlib.crc32(inspect.getsource(function).encode()):08x}"
-    except (OSError, TypeError):  # Typed at a prompt, built in, or a callable object.
-        return ""
+    operators = {name: getattr(toolbox, name) for name in _OPERATORS}
+    archive = [getattr(toolbox.archive, name, None) for name in _ARCHIVE_ARGUMENTS]
+    return {
+        "data": toolbox.problem.data.digest,
+        **settings,
+        **{name: name_of(operator) for name, operator in operators.items()},
+        **{f"{name}'s arguments": parts_of(operator) for name, operator in operators.items()},
+        "archive's arguments": type(toolbox.archive).__name__ + parts_of(tuple(archive)),
+    }

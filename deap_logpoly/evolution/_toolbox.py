@@ -1,17 +1,18 @@
 """A DEAP toolbox for one table."""
 
+import warnings
+from dataclasses import fields
+from functools import partial
 from typing import Any
 
 from deap import base, gp
 
 from ..export import variable_name
-from ..expression import Label
-from ..model import Task
 from ..pareto import Archive, ErrorFitness, NearestNeighbours, ROCFitness, selNichedPareto
+from ..polynomial import ForeignNodeError
 from ..search import Grammar, Problem, Settings
-from ..tasks import Regression, classification_task
 from ..trees import Individual, genUniformSize, make_pset, within_caps
-from ._evaluation import Evaluator, model_of
+from ._evaluation import Evaluator, losses_of, model_of
 from ._guide import Guide
 from ._operators import cxTerms, genTerms, mutTerms
 
@@ -19,76 +20,17 @@ _INITIAL_TERMINALS = 18
 """M in section 4.1. The paper's largest tree has 35 nodes, and so 18 terminals."""
 _SUBTREE_TERMINALS = 4
 
+_FIXED = ("evaluator", "guide", "names", "notices", "problem", "pset", "task")
+_RUN_SETTINGS = ("population_size", "generations", "crossover_rate", "mutation_rate", "algorithm")
+"""These are read when a run starts. The others shaped the problem and the operators."""
 
-def make_toolbox(
-    X: Any,
-    y: Any,
-    settings: Settings | None = None,
-    *,
-    sample_weight: Any = None,
-    positive: Label | None = None,
-) -> base.Toolbox:
-    """Make a toolbox that evolves logistic polynomials for a table with classes.
 
-    It registers ``expr``, ``fitness``, ``individual``, ``population``, ``evaluate``, ``mate``,
-    ``mutate``, ``select`` and ``model``, and any of them can be registered anew. It carries
-    ``pset``, ``archive``, ``settings``, ``guide``, the ``names`` of the terminals and the
-    ``notices`` about the table.
+class Toolbox(base.Toolbox):
+    """A toolbox in which every change either takes effect or raises an error.
 
-    Parameters
-    ----------
-    X : DataFrame or array of shape (rows, columns)
-        Numbers, text and booleans; cells may be missing.
-    y : array of shape (rows,)
-        From 2 to 20 different labels. Rows without one are left out.
-    settings
-        By default, ``Settings()``.
-    sample_weight
-        A weight counts as that many copies of its row.
-    positive
-        The event, of two classes. By default it is the label that sorts last.
-
-    Examples
-    --------
-    >>> toolbox = lp.make_toolbox(*lp.datasets.load_ionosphere())
-    >>> tree = toolbox.individual()
-    >>> auc, size = toolbox.evaluate(tree)
-    >>> toolbox.model(tree).n_terms == size
-    True
+    Its factories look their parts up when they are called, and its operators follow a new
+    ``archive`` or ``subtree``.
     """
-    return toolbox_for(
-        classification_task(y, positive), X, y, settings or Settings(), sample_weight
-    )
-
-
-def make_regression_toolbox(
-    X: Any, y: Any, settings: Settings | None = None, *, sample_weight: Any = None
-) -> base.Toolbox:
-    """Make a toolbox for least-squares polynomials (Hunter, section 2.1).
-
-    It is `make_toolbox` with another ``evaluate`` and fitness: ``(mean squared error, size)``.
-    Its ``model`` gives a `RegressionPolynomial`.
-
-    Parameters
-    ----------
-    X, y, sample_weight
-        As for `make_toolbox`, with numbers in `y`.
-    settings
-        By default the inputs are not transformed, and there is no ridge.
-    """
-    settings = settings or Settings(center=False, clip=False, log=False, ridge=0)
-    return toolbox_for(Regression.read(y), X, y, settings, sample_weight)
-
-
-def toolbox_for(task: Task, X: Any, y: Any, settings: Settings, sample_weight: Any) -> base.Toolbox:
-    """Make the toolbox of a task that has been read from `y`."""
-    if not isinstance(settings, Settings):
-        raise TypeError(f"settings must be a Settings object, not {type(settings).__name__}.")
-    return _Toolbox(Problem(X, y, task, settings, sample_weight))
-
-
-class _Toolbox(base.Toolbox):
-    """Looks its factories up when they are called, so one ``register`` line swaps any of them."""
 
     def __init__(self, problem: Problem) -> None:
         super().__init__()
@@ -97,7 +39,7 @@ class _Toolbox(base.Toolbox):
         self.notices = (*problem.data.notices, *problem.data.leaks)
         self.names = [variable_name(variable) for variable in variables]
         self.pset = make_pset(len(variables))
-        self.guide, self.evaluator = Guide(problem, self.pset), Evaluator(problem)
+        self.guide, self.evaluator = Guide(problem, self.pset), Evaluator(problem, self.pset)
         self.archive = Archive(
             settings.archive_size,
             best_per_size=settings.archive == "best_per_size",
@@ -105,10 +47,11 @@ class _Toolbox(base.Toolbox):
             neighbours=settings.neighbours,
         )
         self.register("fitness", ROCFitness if problem.task.labels else ErrorFitness)
-        self.register("individual", self._new_individual)
-        self.register("population", self._new_population)
+        self.register("individual", _new_individual, toolbox=self)
+        self.register("population", _new_population, toolbox=self)
         self.register("evaluate", self.evaluator.__call__)
-        self.register("model", model_of, problem)
+        self.register("model", model_of, problem, self.evaluator)
+        self.register("losses", losses_of, problem, self.evaluator)
         self.register(
             "select",
             selNichedPareto,
@@ -139,12 +82,87 @@ class _Toolbox(base.Toolbox):
             pset=self.pset,
         )
 
-    def _new_individual(self) -> Individual:
-        for _ in range(1000):
-            nodes = self.expr()
-            if self.problem.grammar.within_caps(nodes):
-                return Individual(nodes, self.fitness())
-        raise ValueError("In 1,000 tries, toolbox.expr made no tree within the caps.")
+    def __setattr__(self, name: str, value: Any) -> None:
+        old = vars(self).get(name, value)
+        if value is not old:
+            if name in _FIXED:
+                raise AttributeError(
+                    f"toolbox.{name} follows from the table and the settings, and cannot be "
+                    "replaced. Make a new toolbox."
+                )
+            if name == "settings":
+                _check_only_the_run_changes(old, value)
+            if name in ("archive", "subtree"):
+                self._rebind(old, value)
+        super().__setattr__(name, value)
 
-    def _new_population(self, n: int) -> list[Any]:
-        return [self.individual() for _ in range(n)]
+    def __copy__(self) -> "Toolbox":
+        twin = object.__new__(type(self))
+        twin.__dict__ = vars(self).copy()
+        twin._rebind(self, twin)
+        return twin
+
+    def _rebind(self, old: Any, new: Any) -> None:
+        """Register anew whatever was given `old` as a keyword argument."""
+        for alias, operator in list(vars(self).items()):
+            if isinstance(operator, partial):
+                changes = {key: new for key, value in operator.keywords.items() if value is old}
+                if changes:
+                    self.register(
+                        alias, operator.func, *operator.args, **operator.keywords | changes
+                    )
+
+    def check_primitives(self) -> None:
+        """Raise `ValueError` if ``pset`` was edited in a way that the search cannot follow."""
+        nodes, original = _node_names(self.pset), _node_names(make_pset(len(self.names)))
+        if foreign := set(nodes) - set(original):
+            raise ForeignNodeError(min(foreign))
+        if nodes != original and any(self._guided_operators()):
+            raise ValueError(
+                "The term operators need all of toolbox.pset. To leave out inputs or products, "
+                "use the settings forbidden_inputs and max_degree."
+            )
+
+    def check_subtree(self) -> None:
+        """Raise `ValueError` if a ``subtree`` is registered that no operator would call."""
+        untouched = self.settings.variation == "guided" and all(self._guided_operators())
+        if untouched and hasattr(self, "subtree"):
+            raise ValueError(
+                "The term operators never call toolbox.subtree. Use the setting "
+                "variation='subtree', or register a mutate that takes it."
+            )
+
+    def _guided_operators(self) -> list[bool]:
+        return [
+            "guide" in getattr(one, "keywords", ()) for one in (self.expr, self.mate, self.mutate)
+        ]
+
+
+def _new_individual(toolbox: Toolbox) -> Individual:
+    for _ in range(1000):
+        nodes = toolbox.expr()
+        if toolbox.evaluator.read(nodes) is not None:
+            return Individual(nodes, toolbox.fitness())
+    raise ValueError("In 1,000 tries, toolbox.expr made no tree within the caps.")
+
+
+def _new_population(n: int, toolbox: Toolbox) -> list[Any]:
+    try:
+        toolbox.check_primitives()
+    except ValueError as problem:  # A loop of the user's own may have a use for the edit.
+        warnings.warn(str(problem), stacklevel=2)
+    return [toolbox.individual() for _ in range(n)]
+
+
+def _node_names(pset: gp.PrimitiveSet) -> list[str]:
+    return [node.name for node in pset.primitives[pset.ret] + pset.terminals[pset.ret]]
+
+
+def _check_only_the_run_changes(old: Settings, new: Settings) -> None:
+    if not isinstance(new, Settings):
+        raise TypeError(f"settings must be a Settings object, not {type(new).__name__}.")
+    names = [field.name for field in fields(old) if field.name not in _RUN_SETTINGS]
+    if changed := [name for name in names if getattr(old, name) != getattr(new, name)]:
+        raise ValueError(
+            f"A toolbox cannot change its {', '.join(changed)}. Make a new one with these settings."
+        )

@@ -1,6 +1,7 @@
-"""Comparing individuals: fitness, niching, the niched Pareto tournament and the archive."""
+"""Comparing individuals: fitness, distance, niching, selection and the archive."""
 
 from ._archive import Archive
+from ._distances import DISTANCES
 from ._fitness import (
     AUCFitness,
     ErrorFitness,
@@ -8,8 +9,12 @@ from ._fitness import (
     ROCFitness,
     ThresholdFitness,
     fit_of,
+    is_dominated,
+    size_of,
 )
-from ._niching import DISTANCES, NearestNeighbours, NicheCount
+from ._lexicase import selROCLexicase
+from ._niching import NearestNeighbours, NicheCount
+from ._roc_values import roc_values
 from ._selection import selNichedPareto
 
 __all__ = [
@@ -23,5 +28,9 @@ __all__ = [
     "ROCFitness",
     "ThresholdFitness",
     "fit_of",
+    "is_dominated",
+    "roc_values",
     "selNichedPareto",
+    "selROCLexicase",
+    "size_of",
 ]

@@ -1,24 +1,29 @@
 """The paper's bounded non-dominated set (Hunter, section 4)."""
 
 import copy
+import warnings
+import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from operator import neg
 from typing import Any
 
 import numpy as np
 
-from ..polynomial import Polynomial
-from ._fitness import fit_of
-from ._niching import DISTANCES
-
-Entries = dict[Polynomial, Any]
+from ._distances import Distance, check_distance, distances_between
+from ._fitness import ROCFitness, evaluation_of, fit_of, is_dominated, size_of
 
 
 class Archive(Sequence[Any]):
     """The best individuals found so far, by growing size. Pass it as ``halloffame=``.
 
-    It holds one entry for each polynomial, from its smallest tree, and only individuals whose
-    fitness carries a fit. An update does not depend on the order of the population, and a repeat
-    of it changes nothing.
+    It takes any individuals with any DEAP fitness. In a fitness that is not ours, the last
+    objective stands for the size. A polynomial has one entry, from its smallest tree. Other
+    individuals share an entry if they have equal fitnesses and no distance between them. A repeat
+    of an update changes nothing, and the order of the population only decides between such twins.
+
+    An individual that was given a plain tuple as a penalty stays out. That is any `ROCFitness`
+    without a curve, and any other plain tuple among values that carry a curve or a fit.
 
     Parameters
     ----------
@@ -26,9 +31,19 @@ class Archive(Sequence[Any]):
         Past this many members the most crowded go first; the best of each size goes last.
         None sets no bound.
     best_per_size
-        Keep, for each size, the model with the best criterion instead of the non-dominated set.
+        Keep the best of each size instead of the non-dominated set. That is the polynomial with
+        the best criterion, or else the individual with the best first objective.
     distance, neighbours
         How crowding is measured; see `selNichedPareto`.
+
+    Examples
+    --------
+    >>> from types import SimpleNamespace
+    >>> pairs = [(0.5, 1), (0.2, 4), (0.3, 5)]
+    >>> archive = lp.Archive(25)
+    >>> archive.update([SimpleNamespace(fitness=lp.ErrorFitness(pair)) for pair in pairs])
+    >>> [member.fitness.values for member in archive]
+    [(0.5, 1.0), (0.2, 4.0)]
     """
 
     def __init__(
@@ -36,11 +51,14 @@ class Archive(Sequence[Any]):
         maxsize: int | None = 25,
         *,
         best_per_size: bool = False,
-        distance: str = "degree",
+        distance: Distance = "degree",
         neighbours: int = 3,
     ) -> None:
         if maxsize is not None and maxsize < 1:
             raise ValueError(f"maxsize must be at least 1, not {maxsize}.")
+        if neighbours < 1:
+            raise ValueError(f"neighbours must be at least 1, not {neighbours}.")
+        check_distance(distance)
         self.maxsize, self.best_per_size = maxsize, best_per_size
         self.distance, self.neighbours = distance, neighbours
         self.items: list[Any] = []
@@ -57,9 +75,15 @@ class Archive(Sequence[Any]):
 
     def update(self, population: Iterable[Any]) -> None:
         """Filter the members and copies of `population` together."""
-        offered = _smallest_trees(population)
-        pool = _smallest_trees([*self.items, *offered.values()])
-        members, cleared = set(map(id, self.items)), set[int]()
+        offered = list(population)
+        pool = self._entries([*self.items, *offered])
+        if offered and not pool and not any(map(fit_of, offered)):
+            warnings.warn(
+                "The archive took nobody, as no fitness has an ROC curve. Let evaluate return "
+                "roc_values(...) or toolbox.evaluate(tree) + (more,), and not a plain tuple.",
+                stacklevel=2,
+            )
+        members, cleared = _ids(self.items), set[int]()
         # Tolerant dominance is not transitive: once a member is gone, one that it kept out may
         # get in. Settling that now is what makes a repeated update change nothing.
         while True:
@@ -69,73 +93,78 @@ class Archive(Sequence[Any]):
                 else _nondominated(pool, members, cleared)
             )
             kept = self._pruned(best)
-            remaining = _smallest_trees([*kept.values(), *offered.values()])
-            if len(remaining) == len(pool) and all(remaining[p] is pool[p] for p in pool):
+            remaining = self._entries([*kept, *offered])
+            if _ids(remaining) == _ids(pool):
                 break
-            pool, cleared = remaining, set(map(id, best.values()))
-        self.items = [one if id(one) in members else copy.deepcopy(one) for one in kept.values()]
+            pool, cleared = remaining, _ids(best)
+        self.items = [one if id(one) in members else copy.deepcopy(one) for one in kept]
 
-    def _pruned(self, entries: Entries) -> Entries:
+    def _entries(self, individuals: list[Any]) -> list[Any]:
+        """Keep one of all twins that may enter, in order of size and then best first."""
+        entries, alike = [], defaultdict[Any, list[Any]](list)
+        for one in sorted(_admissible(individuals), key=_rank):
+            fit = fit_of(one)
+            others = alike[fit.polynomial if fit else one.fitness.wvalues]
+            if not others or not (fit or any(self._are_twins(one, other) for other in others)):
+                others.append(one)
+                entries.append(one)
+        return entries
+
+    def _are_twins(self, a: Any, b: Any) -> bool:
+        apart = a is not b and callable(self.distance) and self.distance(a, b) > 0
+        return a.fitness == b.fitness and not apart
+
+    def _pruned(self, entries: list[Any]) -> list[Any]:
         if self.maxsize is None or len(entries) <= self.maxsize:
             return entries
-        members = list(entries.values())
-        sizes = np.array([_size(member) for member in members])
+        sizes = np.array(list(map(size_of, entries)))
         # Entries come by size and then best first. Higher ranks are protected for longer.
         ranks = np.r_[True, sizes[1:] != sizes[:-1]].astype(float)
         ranks[0] = 2
-        ranks[np.argmax([member.fitness.wvalues[0] for member in members])] = 3
-        distances = DISTANCES[self.distance](list(entries))
+        ranks[np.argmax([one.fitness.wvalues[0] for one in entries])] = 3
+        distances = distances_between(entries, self.distance)
         np.fill_diagonal(distances, np.inf)
-        for count in range(len(members), self.maxsize, -1):
+        for count in range(len(entries), self.maxsize, -1):
             room = np.sort(distances)[:, : min(self.neighbours, count - 1)].sum(axis=1)
-            crowded = np.lexsort((-np.arange(len(members)), room, ranks))[0]
+            crowded = np.lexsort((-np.arange(len(entries)), room, ranks))[0]
             ranks[crowded] = distances[:, crowded] = np.inf
-        return {p: entries[p] for p, rank in zip(entries, ranks, strict=True) if rank < np.inf}
+        return [one for one, rank in zip(entries, ranks, strict=True) if rank < np.inf]
 
 
-def _best_of_each_size(pool: Entries) -> Entries:
-    ranked = sorted(pool, key=lambda polynomial: pool[polynomial].fitness.evaluation.fit.criterion)
-    best = {_size(pool[polynomial]): polynomial for polynomial in reversed(ranked)}
-    return {best[size]: pool[best[size]] for size in sorted(best)}
+def _admissible(individuals: list[Any]) -> list[Any]:
+    if carrying := list(filter(evaluation_of, individuals)):
+        return [one for one in carrying if (fit := fit_of(one)) is None or fit.polynomial]
+    return [x for x in individuals if x.fitness.valid and not isinstance(x.fitness, ROCFitness)]
 
 
-def _nondominated(pool: Entries, members: set[int], cleared: set[int]) -> Entries:
+def _rank(individual: Any) -> tuple[Any, ...]:
+    """Sort by size and then best first, and settle ties without regard to the order given."""
+    rank = size_of(individual), *map(neg, individual.fitness.wvalues)
+    if fit := fit_of(individual):
+        return *rank, hash(fit.polynomial), len(individual)
+    evaluation = evaluation_of(individual)
+    return *rank, zlib.crc32(evaluation.roc.true_negatives.tobytes()) if evaluation else 0
+
+
+def _best_of_each_size(pool: list[Any]) -> list[Any]:
+    ranked = sorted(pool, key=lambda one: fit.criterion if (fit := fit_of(one)) else 0)
+    best = {size_of(one): one for one in reversed(ranked)}
+    return [best[size] for size in sorted(best)]
+
+
+def _nondominated(pool: list[Any], members: set[int], cleared: set[int]) -> list[Any]:
     """Filter the pool. By ``id``: no member dominates another, and nobody dominates the cleared."""
     # With the strongest first, the search for a dominator mostly ends at once.
-    everyone = sorted(pool.values(), key=lambda one: one.fitness.wvalues, reverse=True)
-    rivals = [(_size(one), one.fitness) for one in everyone]
-    newcomers = [
-        rival for rival, one in zip(rivals, everyone, strict=True) if id(one) not in members
+    everyone = sorted(pool, key=lambda one: one.fitness.wvalues, reverse=True)
+    rivals = [one.fitness for one in everyone]
+    newcomers = [one.fitness for one in everyone if id(one) not in members]
+    return [
+        one
+        for one in pool
+        if id(one) in cleared
+        or not is_dominated(one.fitness, newcomers if id(one) in members else rivals)
     ]
 
-    def dominated(individual: Any) -> bool:
-        size, fitness = _size(individual), individual.fitness
-        others = newcomers if id(individual) in members else rivals
-        return any(other.dominates(fitness) for other_size, other in others if other_size <= size)
 
-    return {
-        polynomial: one
-        for polynomial, one in pool.items()
-        if id(one) in cleared or not dominated(one)
-    }
-
-
-def _smallest_trees(individuals: Iterable[Any]) -> Entries:
-    """Map each polynomial to its smallest tree, in order of size and then best first."""
-    entries: Entries = {}
-    fitted = [(fit, one) for one in individuals if (fit := fit_of(one)) and fit.polynomial]
-    fitted.sort(
-        key=lambda pair: (
-            _size(pair[1]),
-            -pair[1].fitness.wvalues[0],
-            hash(pair[0].polynomial),
-            len(pair[1]),
-        )
-    )
-    for fit, individual in fitted:
-        entries.setdefault(fit.polynomial, individual)
-    return entries
-
-
-def _size(individual: Any) -> float:
-    return -individual.fitness.wvalues[-1]
+def _ids(individuals: list[Any]) -> set[int]:
+    return set(map(id, individuals))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from operator import mul
+from collections.abc import Iterable, Sequence
+from operator import lt, mul
 from typing import Any, Protocol
 
 import numpy as np
@@ -29,45 +29,65 @@ class Fitted(Protocol):
     def rates(self) -> tuple[float, float]: ...
 
 
-class Evaluation(tuple[float, float]):
-    """The pair ``(performance, size)`` that ``toolbox.evaluate`` returns, with its fit attached.
+class Values(tuple[float, ...]):
+    """The tuple ``(performance, size, *more)``, with the ROC curve attached if there is one.
 
-    DEAP assigns it to ``fitness.values``, perhaps after a trip from another process.
+    DEAP assigns it to ``fitness.values``, perhaps after a trip from another process. Adding a
+    tuple appends further objectives, and keeps what is attached.
     """
 
-    fit: Fitted
+    roc: Any
     tolerance: float
+    fit: Fitted | None = None
+
+    @classmethod
+    def carrying(cls, objectives: Iterable[float], attached: dict[str, Any]) -> Values:
+        """Make the tuple of `objectives`, with these attributes."""
+        self = tuple.__new__(cls, objectives)
+        vars(self).update(attached)
+        return self
+
+    def __add__(self, more: tuple[Any, ...]) -> Values:
+        return self.carrying((*self, *more), vars(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.carrying, (tuple(self), vars(self))
+
+
+class Evaluation(Values):
+    """The pair ``(performance, size)`` of a polynomial, with its fit attached."""
+
+    fit: Fitted
 
     def __new__(cls, fit: Fitted, size: float, tolerance: float) -> Evaluation:
         self = super().__new__(cls, (fit.performance, size))
-        self.fit, self.tolerance = fit, tolerance
+        self.fit, self.roc, self.tolerance = fit, fit.roc, tolerance
         return self
-
-    def __getnewargs__(self) -> tuple[Any, ...]:
-        return self.fit, self[1], self.tolerance
 
 
 class _CarryingFitness(base.Fitness):
-    """Keeps the `Evaluation` that was assigned to `values`. The last objective is the size."""
+    """Keeps the `Values` that were assigned to it, and so their curve and fit."""
 
-    evaluation: Evaluation | None = None
+    evaluation: Values | None = None
 
-    @property
-    def values(self) -> tuple[float, ...]:
-        """The objectives; assign what ``toolbox.evaluate`` returns."""
-        return self.getValues()
-
-    @values.setter
-    def values(self, values: Sequence[float]) -> None:
+    def setValues(self, values: Sequence[float]) -> None:
+        """Take what ``toolbox.evaluate`` returned."""
+        evaluation = values if isinstance(values, Values) else None
+        if evaluation and (evaluation.roc is not None) != (self.weights[0] > 0):
+            raise ValueError(
+                f"{type(self).__name__} does not suit these values: an AUC must be maximised, as "
+                "by ROCFitness, and a regression's error minimised, as by ErrorFitness."
+            )
         objectives = self._objectives(values)
         if len(objectives) != len(self.weights) or any(map(math.isnan, objectives)):
             raise ValueError(f"Expected {len(self.weights)} numbers and no NaN, not {values}.")
-        self.wvalues = tuple(map(mul, objectives, self.weights))
-        self.evaluation = values if isinstance(values, Evaluation) else None
+        self.wvalues, self.evaluation = tuple(map(mul, objectives, self.weights)), evaluation
 
-    @values.deleter
-    def values(self) -> None:
+    def delValues(self) -> None:
+        """Forget the values, and all that they carried."""
         self.wvalues, self.evaluation = (), None
+
+    values = property(base.Fitness.getValues, setValues, delValues, "The objectives.")
 
     def _objectives(self, values: Sequence[float]) -> Sequence[float]:
         return values
@@ -83,10 +103,11 @@ class ROCFitness(_CarryingFitness):
 
     A dominates B when A is no larger, A's curve is worse at no sensitivity level or at under the
     tolerated share of them, and A is smaller or its table has the greater sum. Each such step
-    lowers (size, -sum), so dominance has no cycles.
+    lowers (size, -sum), so dominance has no cycles. In a subclass with more weights, each further
+    objective counts as the size does.
 
     A plain tuple, such as ``tools.DeltaPenalty`` assigns, leaves the fitness without a curve. It
-    is then compared on its two values, dominates no fitness that has a curve, and stays out of
+    is then compared on its values, dominates no fitness that has a curve, and stays out of
     the archive.
     """
 
@@ -95,20 +116,19 @@ class ROCFitness(_CarryingFitness):
     @property
     def roc(self) -> ROCCurve | None:
         """The curve on the training rows, if the fitness has one."""
-        return self.evaluation.fit.roc if self.evaluation else None
+        return self.evaluation.roc if self.evaluation else None
 
     def dominates(self, other: ROCFitness, obj: slice = slice(None)) -> bool:
         """Tell whether this fitness dominates `other`, on the objectives that `obj` selects."""
         mine, theirs = self.evaluation, other.evaluation
         if mine is None or theirs is None or obj.start or obj.stop is not None:
             return (mine is not None or theirs is None) and super().dominates(other, obj)
-        if mine[1] > theirs[1]:
+        if self.wvalues[1] < other.wvalues[1]:  # Half of all calls end here, at little cost.
             return False
-        curve, other_curve = mine.fit.roc, theirs.fit.roc
-        assert curve is not None and other_curve is not None
-        if mine[1] < theirs[1]:
-            return curve.covers(other_curve, mine.tolerance)
-        return curve.dominates(other_curve, mine.tolerance)
+        rest, other_rest = self.wvalues[1:], other.wvalues[1:]
+        if rest == other_rest:
+            return mine.roc.dominates(theirs.roc, mine.tolerance)
+        return not any(map(lt, rest, other_rest)) and mine.roc.covers(theirs.roc, mine.tolerance)
 
     def __eq__(self, other: object) -> bool:
         # sortNondominated merges equal fitnesses, and different curves can have one area.
@@ -136,7 +156,9 @@ class ThresholdFitness(_CarryingFitness):
 
     def _objectives(self, values: Sequence[float]) -> Sequence[float]:
         if isinstance(values, Evaluation):
-            return (*values.fit.rates, values[1])
+            return (*values.fit.rates, *values[1:])
+        if isinstance(values, Values):
+            raise ValueError("roc_values knows no threshold. Use ROCFitness or AUCFitness with it.")
         # A tree over the caps gets the pair (0, size).
         return (values[0], *values) if len(values) == 2 else values
 
@@ -147,7 +169,28 @@ class ErrorFitness(_CarryingFitness):
     weights = (-1.0, -1.0)
 
 
+def evaluation_of(individual: Any) -> Values | None:
+    """Return the `Values` that an individual's fitness keeps, if it keeps any."""
+    return getattr(individual.fitness, "evaluation", None)
+
+
 def fit_of(individual: Any) -> Fitted | None:
     """Return the fit that an individual's fitness carries, if there is one."""
     evaluation = getattr(individual.fitness, "evaluation", None)
     return evaluation.fit if evaluation else None
+
+
+def size_of(individual: Any) -> float:
+    """Return the size. In a fitness that is not ours, the last of several objectives is taken."""
+    fitness = individual.fitness
+    if evaluation := getattr(fitness, "evaluation", None):
+        return evaluation[1]
+    return -fitness.wvalues[-1] / abs(fitness.weights[-1] or 1) if fitness.wvalues[1:] else 0
+
+
+def is_dominated(fitness: base.Fitness, rivals: Iterable[base.Fitness]) -> bool:
+    """Tell whether any of the rivals dominates `fitness`."""
+    for rival in rivals:  # noqa: SIM110 (the hottest loop of a run, and any() is slower)
+        if rival.dominates(fitness):
+            return True
+    return False

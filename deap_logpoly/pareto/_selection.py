@@ -2,11 +2,14 @@
 
 import random
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import Any
 
-from ..polynomial import Polynomial, TooLargeError
-from ._fitness import fit_of
-from ._niching import DISTANCES, NearestNeighbours, Niche
+import numpy as np
+
+from ._distances import Distance, check_distance, distances_between, polynomials_of
+from ._fitness import is_dominated
+from ._niching import NearestNeighbours, Niche
 
 _PAPER_NICHE = NearestNeighbours(3)
 
@@ -18,7 +21,7 @@ def selNichedPareto(
     tournsize: int = 2,
     dominance_size: int = 10,
     niche: Niche = _PAPER_NICHE,
-    distance: str = "degree",
+    distance: Distance = "degree",
 ) -> list[Any]:
     """Fill a mating pool of `k` by tournaments on dominance, with ties settled by niching.
 
@@ -26,65 +29,77 @@ def selNichedPareto(
     alone is undominated wins. Otherwise the best niche score against the pool so far wins, among
     the undominated contenders or, if there are none, among all.
 
+    The paper's tournament fills a mating pool, and is too mild to pick survivors on a general
+    problem. So when `k` is less than the population, as under ``eaMuPlusLambda``, and the
+    individuals are not polynomials, only their leading fronts contend: as many as it takes to
+    hold ``k / 2`` different individuals.
+
     Parameters
     ----------
     individuals
-        The population: trees with any valid DEAP fitness. Dominance sets are drawn from it.
+        The population: any individuals, with any DEAP fitness.
+    k
+        How many to select. One individual may be selected more than once.
     archive
         More contenders, which makes the selection elitist.
+    tournsize, dominance_size
+        The number of contenders, and of the members of the population that judge them.
     niche
         `NearestNeighbours`, `NicheCount`, or your own function of a list of distances.
     distance
-        ``"degree"`` for eq. 10, or ``"share"`` for the share of terms not in common.
+        A symmetric function of two individuals. For polynomials it may also be ``"degree"``, which
+        is eq. 10, or ``"share"``, the share of terms not in common. For other individuals the
+        default is the distance between their objective values, each scaled by its range.
 
     Returns
     -------
     list
         References to the winners, as with DEAP's own selectors.
+
+    Examples
+    --------
+    >>> from types import SimpleNamespace
+    >>> good, poor = (SimpleNamespace(fitness=lp.ErrorFitness((e, 3))) for e in (0.1, 0.2))
+    >>> lp.selNichedPareto([poor, good], 2) == [good, good]
+    True
     """
-    if distance not in DISTANCES:
-        raise ValueError(f"distance must be one of {list(DISTANCES)}, not {distance!r}.")
+    check_distance(distance)
+    if tournsize < 1 or dominance_size < 0:
+        raise ValueError("tournsize must be at least 1, and dominance_size not negative.")
     if k and not individuals:
         raise ValueError("There are no individuals to select from.")
     everyone = [*individuals, *archive]
     fitnesses = [individual.fitness for individual in individuals]
     if not all(fitness.valid for fitness in fitnesses):
         raise ValueError("Evaluate the individuals before selecting among them.")
-    kinds: dict[Polynomial, int] = {}
-    kind_of = [kinds.setdefault(_polynomial(individual), len(kinds)) for individual in everyone]
-    distances = DISTANCES[distance](list(kinds)).tolist()
-    tournsize, dominance_size = min(tournsize, len(everyone)), min(dominance_size, len(fitnesses))
-    chosen: list[Any] = []
+    distances = distances_between(everyone, distance)
+    entrants: Sequence[int] = range(len(everyone))
+    if 0 < k < len(individuals) and polynomials_of(everyone) is None:
+        entrants = _leading_fronts(everyone, distances, k / 2)
+    tournsize, dominance_size = min(tournsize, len(entrants)), min(dominance_size, len(fitnesses))
     pool: list[int] = []
 
     def niche_score(contender: int) -> float:
-        row = distances[kind_of[contender]]
-        return niche([row[member] for member in pool])
+        return niche(distances[contender].take(pool).tolist())
 
     for _ in range(k):
-        contenders = random.sample(range(len(everyone)), tournsize)
+        contenders = random.sample(entrants, tournsize)
         judges = random.sample(fitnesses, dominance_size)
-        finalists = [c for c in contenders if not _dominated(everyone[c].fitness, judges)]
+        finalists = [c for c in contenders if not is_dominated(everyone[c].fitness, judges)]
         # The contenders come in random order, so `max` breaks ties at random.
-        winner = (
+        pool.append(
             finalists[0] if len(finalists) == 1 else max(finalists or contenders, key=niche_score)
         )
-        chosen.append(everyone[winner])
-        pool.append(kind_of[winner])
-    return chosen
+    return [everyone[winner] for winner in pool]
 
 
-def _dominated(fitness: Any, judges: list[Any]) -> bool:
-    for judge in judges:  # noqa: SIM110 (the hottest loop of a run, and any() is slower)
-        if judge.dominates(fitness):
-            return True
-    return False
-
-
-def _polynomial(individual: Any) -> Polynomial:
-    if fit := fit_of(individual):
-        return fit.polynomial
-    try:
-        return Polynomial.from_tree(individual, max_terms=200)
-    except TooLargeError:
-        return Polynomial()
+def _leading_fronts(everyone: list[Any], distances: np.ndarray, count: float) -> list[int]:
+    """Index whole non-dominated fronts until they hold `count` individuals. Copies count once."""
+    distinct = {(one.fitness.wvalues, distances[i].tobytes()): i for i, one in enumerate(everyone)}
+    fitnesses = [everyone[i].fitness for i in distinct.values()]
+    beats = np.array([[a.dominates(b) for b in fitnesses] for a in fitnesses], dtype=bool)
+    taken = np.zeros(len(fitnesses), dtype=bool)
+    while taken.sum() < min(count, len(taken)):
+        defeats = beats[~taken].sum(axis=0)
+        taken |= defeats == defeats[~taken].min()
+    return list(compress(distinct.values(), taken))

@@ -1,7 +1,8 @@
 """DEAP's loop for any toolbox, with seeds, folds, stopping, progress, checkpoints and workers."""
 
-from ._checkpoint import Checkpoint
+from ._checkpoint import Checkpoint, seed_to_resume
 from ._folds import make_folds
+from ._identity import name_of, parts_of
 from ._loop import ALGORITHMS, Plan, Run, run
 from ._seeding import RandomState, borrowed_generators, draw_seed, preserved_random_state
 from ._stopping import Stopping
@@ -18,7 +19,10 @@ __all__ = [
     "borrowed_generators",
     "draw_seed",
     "make_folds",
+    "name_of",
+    "parts_of",
     "preserved_random_state",
     "run",
+    "seed_to_resume",
     "thread_map",
 ]

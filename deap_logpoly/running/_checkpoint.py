@@ -10,6 +10,7 @@ from pydantic import Field
 
 from ..storage import Format, PathLike, write_atomically
 from ._loop import Run
+from ._seeding import RandomState, draw_seed
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,13 @@ def _upgraded(content: _Content) -> _Content:
 
 
 _FORMAT = Format("checkpoint", 2, _Content, max_megabytes=256, earlier={1: (_Content, _upgraded)})
+
+
+def seed_to_resume(random_state: RandomState, path: PathLike | None) -> int:
+    """Turn a ``random_state`` into a seed. None takes over that of a checkpoint, if one exists."""
+    if random_state is None and path is not None and Path(path).exists():
+        return _FORMAT.load(path).seed
+    return draw_seed(random_state)
 
 
 class Checkpoint:
@@ -66,14 +74,12 @@ class Checkpoint:
         )
         write_atomically(self.path, _FORMAT.dumps(content))
 
-    def restore(
-        self, state: Run, decode: Callable[[list[str]], list[Any]], any_seed: bool
-    ) -> list[int]:
+    def restore(self, state: Run, decode: Callable[[list[str]], list[Any]]) -> list[int]:
         """Fill a fresh `state` from the file, and return the keys of the evaluation cache."""
         content = _FORMAT.load(self.path)
         # Only what the file names is compared, so a later release may add a setting.
         changed = [key for key, was in content.identity.items() if self.identity.get(key) != was]
-        if not any_seed and content.seed != state.seed:
+        if content.seed != state.seed:
             changed.append("random_state")
         if changed:
             raise ValueError(
@@ -84,7 +90,7 @@ class Checkpoint:
             type(record.get("fits")) is int for record in content.logbook
         ):
             raise ValueError(f"The checkpoint {self.path} is damaged.")
-        state.seed, state.last_improved = content.seed, content.last_improved
+        state.last_improved = content.last_improved
         state.population = decode(content.population)
         state.halloffame.items = members = decode(content.halloffame)
         if isinstance(state.halloffame, tools.HallOfFame):

@@ -2,10 +2,12 @@
 
 import random
 import secrets
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -52,5 +54,21 @@ def preserved_random_state() -> Iterator[None]:
 @contextmanager
 def borrowed_generators() -> Iterator[None]:
     """Keep other runs from the global generators, and return them as they were."""
+    if "distributed" in sys.modules:
+        _keep_dask_from_drawing()
     with _IN_USE, preserved_random_state():
         yield
+
+
+def _keep_dask_from_drawing() -> None:
+    """Register with Dask a way to size long lists that takes an even sample, not a random one.
+
+    A worker sizes each of its heartbeats, in a thread of its own. By default that draws from the
+    global `random`, and one such draw changes the rest of the generation in progress.
+    """
+    from dask.sizeof import sizeof
+
+    @sizeof.register((list, tuple))
+    def evenly_sampled(items: Sequence[Any]) -> int:
+        sample = [items[i] for i in range(0, len(items), 1 + len(items) // 10)]
+        return sys.getsizeof(items) + sum(map(sizeof, sample)) * len(items) // max(1, len(sample))

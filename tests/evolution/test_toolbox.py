@@ -167,7 +167,7 @@ def test_the_units_of_a_column_do_not_change_probabilities(scale, steps):
     [
         ([[1], [2]], [1, 1], "only one class"),
         ([[1], [2]], [0, 1, 1], "lengths must match"),
-        ([[1], [np.inf]], [0, 1], "'x1' holds an infinite value"),
+        ([[1], [np.inf]], [0, 1], "'x1'.*infinite value"),
         ([[1], [2], [3]], [0, 1, 2.5], "3 continuous values"),
         ([[1], [1]], [0, 1], "no usable input"),
         ([1, 2], [0, 1], "rows and columns"),

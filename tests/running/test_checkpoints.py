@@ -3,10 +3,12 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
-from deap import tools
+from deap import gp, tools
 
 import deap_logpoly as lp
 
@@ -118,3 +120,28 @@ def test_an_edited_operator_is_noticed(tmp_path):
     toolbox.register("select", lambda individuals, k: tools.selWorst(individuals, k))
     with pytest.raises(ValueError, match="differs in select"):
         lp.evolve(toolbox, checkpoint=tmp_path / "run.json")
+
+
+def limited(toolbox, key, limit):
+    toolbox.decorate("mutate", gp.staticLimit(key, limit))
+
+
+@pytest.mark.parametrize(
+    ("change", "first", "second"),
+    [
+        (limited, (len, 15), (len, 5)),
+        (limited, (len, 5), (attrgetter("height"), 5)),
+        (lambda t, most: t.register("subtree", lp.genUniformSize, min_=1, max_=most), [4], [2]),
+        (lambda t, f: t.register("mate", partial(f, termpb=0.1)), [gp.cxOnePointLeafBiased], [max]),
+        (lambda t, size: setattr(t, "archive", lp.Archive(size)), [5], [6]),
+    ],
+)
+def test_what_an_operator_is_built_from_is_compared(tmp_path, change, first, second):
+    def run(arguments):
+        toolbox = make(paper=True, generations=1)
+        change(toolbox, *arguments)
+        return lp.evolve(toolbox, checkpoint=tmp_path / "run.json").logbook
+
+    assert run(first) == run(first)
+    with pytest.raises(ValueError, match="differs in"):
+        run(second)

@@ -6,6 +6,7 @@ import threading
 
 import joblib
 import pytest
+from dask.sizeof import sizeof
 from deap import algorithms
 from distributed import Client, LocalCluster
 
@@ -68,6 +69,18 @@ def test_threads_give_the_serial_result(monkeypatch):
     )
     assert outcome(toolbox, n_jobs=2) == serial
     assert len(threads - {threading.get_ident()}) == 2
+
+
+def test_a_message_that_dask_sizes_in_mid_run_changes_nothing():
+    toolbox, heartbeat = make(), {f"metric {n}": bytes(1000) for n in range(40)}
+    select = toolbox.select
+
+    def disturbed(individuals, k):
+        assert sizeof(heartbeat) == pytest.approx(44_000, rel=0.1)
+        return select(individuals, k)
+
+    toolbox.register("select", disturbed)
+    assert outcome(toolbox) == outcome(make())
 
 
 @pytest.fixture(scope="module")
