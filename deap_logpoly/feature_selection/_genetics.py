@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import random
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -68,6 +69,7 @@ class SubsetEvaluator:
         self._scorer, self._merit = scorer, merit
         self._cache: dict[bytes, tuple[float, float]] = {}
         self.fits = 0
+        self.remembered: dict[int, None] = {}  # All that were counted, also before a resume.
 
     def __call__(self, bits: Sequence[int]) -> tuple[float]:
         return self.many([bits])[0]
@@ -81,8 +83,8 @@ class SubsetEvaluator:
         self, individuals: Iterable[Sequence[int]], map_: Callable[..., Iterable[float]] = map
     ) -> list[tuple[float]]:
         """Evaluate individuals, giving `map_` only the subsets that are new."""
-        if len(self._cache) > _MOST_CACHED:
-            self._cache.clear()
+        if len(self.remembered) > _MOST_CACHED:
+            self._cache, self.remembered = {}, {}
         keys = list(map(bytes, individuals))
         subsets = {
             key: np.frombuffer(key, np.uint8).nonzero()[0] for key in keys if key not in self._cache
@@ -94,5 +96,7 @@ class SubsetEvaluator:
                 auc,
                 float(self._merit(auc, subsets[key].size)) if self._merit and auc else auc,
             )
-            self.fits += 1
+            fingerprint = int.from_bytes(hashlib.blake2b(key, digest_size=8).digest(), signed=True)
+            self.fits += fingerprint not in self.remembered
+            self.remembered[fingerprint] = None
         return [self._cache[key][1:] for key in keys]

@@ -12,15 +12,17 @@ import numpy as np
 from deap import base, tools
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.feature_selection import SelectorMixin
-from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.utils import ClassifierTags, Tags, get_tags
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..desirability import LargerIsBetter, Overall, SmallerIsBetter
-from ..running import Plan, RandomState, Run, Stopping, draw_seed, make_folds, run
+from ..running import Plan, RandomState, Run, Stopping, run, seed_to_resume
+from ..storage import PathLike
 from ..variables import read_classes
+from ._folds import selection_folds
 from ._genetics import SubsetEvaluator, mutAddOrDrop, random_subset, selElitist
+from ._resuming import SelectionCheckpoint
 from ._scoring import AnyScorer, Folds, make_scorer
 
 _FITNESSES = ("desirability", "cv", "evaluation")
@@ -57,7 +59,7 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
         Processes that score subsets. The default QDA is too quick to gain from them.
     callback
         Gets the logbook after each generation, and stops the run by returning True.
-    max_time, max_fits, patience, progress, random_state
+    max_time, max_fits, patience, checkpoint, progress, random_state
         As in `evolve`.
 
     Attributes
@@ -91,6 +93,7 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
         max_fits: int | None = None,
         patience: int | None = None,
         callback: Callable[[tools.Logbook], object] | None = None,
+        checkpoint: PathLike | None = None,
         progress: bool = False,
         n_jobs: int | None = None,
         random_state: RandomState = None,
@@ -112,13 +115,24 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
         self.max_fits = max_fits
         self.patience = patience
         self.callback = callback
+        self.checkpoint = checkpoint
         self.progress = progress
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, X_eval: Any = None, y_eval: Any = None) -> GeneticFeatureSelector:
-        """Search for the best subset. Evaluation rows go with ``fitness="evaluation"`` only."""
-        self._check_parameters(X_eval, y_eval)
+    def fit(
+        self, X: Any, y: Any, X_eval: Any = None, y_eval: Any = None, groups: Any = None
+    ) -> GeneticFeatureSelector:
+        """Search for the best subset.
+
+        Parameters
+        ----------
+        X_eval, y_eval
+            The rows that judge a subset under ``fitness="evaluation"``, and only then.
+        groups : array of shape (rows,)
+            A label for each row, such as its patient. No group lies on both sides of a fold.
+        """
+        self._check_parameters(X_eval, y_eval, groups)
         stopping = Stopping(self.max_time, self.max_fits, self.patience)
         plan = Plan(
             "mu_plus_lambda",
@@ -127,11 +141,20 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
             self.crossover_rate,
             self.mutation_rate,
         )
-        state = Run(draw_seed(self.random_state), tools.HallOfFame(1))
-        scorer = make_scorer(
-            self.estimator, *self._rows_and_folds(X, y, X_eval, y_eval, state.seed)
-        )
+        state = Run(seed_to_resume(self.random_state, self.checkpoint), tools.HallOfFame(1))
+        rows = self._rows_and_folds(X, y, X_eval, y_eval, groups, state.seed)
+        scorer = make_scorer(self.estimator, *rows)
         evaluator = SubsetEvaluator(scorer, self._merit())
+        saved = None
+        if self.checkpoint is not None:
+            saved = SelectionCheckpoint(self.checkpoint, self.get_params(), rows, evaluator)
+            saved.resume(state)
+
+        def after_generation() -> object:
+            if saved:
+                saved.save(state)
+            return state.generation and self.callback and self.callback(state.logbook)
+
         # Only processes will do: the estimator may itself need the global random generator.
         n_jobs = self.n_jobs if isinstance(scorer, AnyScorer) else None
         with Parallel(n_jobs or 1, backend="loky") as parallel:
@@ -149,9 +172,7 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
                 state,
                 describe=lambda: _describe(state, evaluator),
                 stopping=stopping,
-                after_generation=lambda: (
-                    state.generation and self.callback and self.callback(state.logbook)
-                ),
+                after_generation=after_generation,
                 progress=self.progress,
             )
         (best,) = state.halloffame
@@ -169,11 +190,13 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
             )
         return self
 
-    def _check_parameters(self, X_eval: Any, y_eval: Any) -> None:
+    def _check_parameters(self, X_eval: Any, y_eval: Any, groups: Any) -> None:
         if self.fitness not in _FITNESSES:
             raise ValueError(f"fitness must be one of {_FITNESSES}, not {self.fitness!r}.")
         if {X_eval is not None, y_eval is not None} != {self.fitness == "evaluation"}:
             raise ValueError("X_eval and y_eval are for fitness='evaluation', which needs both.")
+        if groups is not None and self.fitness == "evaluation":
+            raise ValueError("groups are for folds, and fitness='evaluation' has none.")
         if not (0 < self.initial_share <= 1 and 0 <= self.elite_share <= 1):
             raise ValueError("initial_share and elite_share must be shares, up to 1.")
         if self.estimator is not None and not is_classifier(self.estimator):
@@ -182,7 +205,7 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
             )
 
     def _rows_and_folds(
-        self, X: Any, y: Any, X_eval: Any, y_eval: Any, seed: int
+        self, X: Any, y: Any, X_eval: Any, y_eval: Any, groups: Any, seed: int
     ) -> tuple[np.ndarray, np.ndarray, Folds]:
         checks = {"dtype": float, "ensure_all_finite": "allow-nan" if self._allows_nan() else True}
         X, y = validate_data(self, X, y, ensure_min_samples=2, **checks)
@@ -194,10 +217,7 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
             X, events = np.vstack([X, X_eval]), np.r_[events, classes.encode(y_eval)]
         if np.isnan(events).any():
             raise ValueError("Some rows have no class.")
-        if cv is None:
-            splits = int(np.clip(min(events.sum(), (1 - events).sum()), 2, 10))
-            cv = RepeatedStratifiedKFold(n_splits=splits, n_repeats=2, random_state=seed % 2**32)
-        return X, events.astype(int), make_folds(cv, events, seed)
+        return X, events.astype(int), selection_folds(cv, events, seed, groups)
 
     def _merit(self) -> Callable[[float, int], Any] | None:
         if self.fitness != "desirability":

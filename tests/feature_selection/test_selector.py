@@ -1,15 +1,20 @@
+import json
+import shutil
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
 from deap import tools
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -20,6 +25,7 @@ from deap_logpoly.feature_selection._scoring import QDAScorer, standardised_qda
 X, y = make_two_class(300, noise=10, correlated=5, random_state=0)
 CANCER = load_breast_cancer(return_X_y=True)
 FOLDS = list(StratifiedKFold(5).split(*CANCER))
+SAMPLE = Path(__file__).parent.parent / "samples" / "checkpoint-2-selection.json"
 
 
 def quick(estimator=None, **parameters):
@@ -132,3 +138,60 @@ def test_bad_parameters_name_the_cause(parameters, cause):
 def test_a_narrow_table_can_keep_all_of_its_columns():
     table = X[["Linear02", "Linear03"]]
     assert quick().fit(table, table.sum(axis="columns") > 0).support_.all()
+
+
+@pytest.mark.parametrize("cv", [None, 3, GroupKFold(3)])
+def test_no_group_lies_on_both_sides_of_a_fold(cv):
+    # Each row comes five times, so a neighbour from its own group gives its class away.
+    noise, groups = np.random.rand(60, 3).repeat(5, axis=0), np.arange(60).repeat(5)
+    selector = quick(KNeighborsClassifier(1), fitness="cv", cv=cv, generations=0, population_size=2)
+    assert selector.fit(noise, groups % 2, groups=groups.astype(str)).auc_ < 0.7
+
+
+@pytest.mark.filterwarnings("ignore:The groups parameter is ignored")
+@pytest.mark.parametrize(
+    ("parameters", "arguments", "cause"),
+    [
+        ({"cv": StratifiedKFold(3)}, {}, "both sides"),
+        ({}, {"groups": range(10)}, "each of the 300 rows"),
+        ({"fitness": "evaluation"}, {"X_eval": X, "y_eval": y}, "has none"),
+    ],
+)
+def test_groups_are_never_ignored(parameters, arguments, cause):
+    with pytest.raises(ValueError, match=cause):
+        quick(**parameters).fit(X, y, **{"groups": np.arange(300) % 20} | arguments)
+
+
+def test_a_resumed_selection_equals_an_unbroken_one(tmp_path):
+    path, seen = tmp_path / "selection.json", []
+    quick(generations=5, checkpoint=path).fit(X, y)
+    resumed = quick(generations=12, checkpoint=path, random_state=None, callback=seen.append)
+    whole = quick(generations=12).fit(X, y)
+    assert resumed.fit(X, y).logbook_ == whole.logbook_
+    assert (len(seen), resumed.support_.tolist()) == (7, whole.support_.tolist())
+
+
+def test_a_stored_selection_opens_whole_and_goes_on(tmp_path):
+    path = shutil.copy(SAMPLE, tmp_path)
+    stored = json.loads(SAMPLE.read_text())["content"]["logbook"]
+    logbook = quick(generations=6, checkpoint=path).fit(*CANCER).logbook_
+    assert (len(logbook), logbook.select("best")[:5]) == (7, [row["best"] for row in stored])
+
+
+@pytest.mark.parametrize(
+    ("other", "rows", "cause"),
+    [
+        ({}, 299, "data"),
+        ({"cv": 4}, 300, "folds"),
+        ({"estimator": GaussianNB(var_smoothing=1)}, 300, "estimator__var_smoothing"),
+        ({"mutate": partial(tools.mutFlipBit, indpb=0.2)}, 300, "mutate"),
+    ],
+)
+def test_another_selections_checkpoint_is_refused(tmp_path, other, rows, cause):
+    path, mutate = tmp_path / "selection.json", partial(tools.mutFlipBit, indpb=0.1)
+    selector = quick(GaussianNB(), cv=2, generations=1, mutate=mutate, checkpoint=path).fit(X, y)
+    before = path.read_bytes()
+    clone(selector).fit(X, y)
+    with pytest.raises(ValueError, match=f"differs in {cause}"):
+        selector.set_params(**other).fit(X[:rows], y[:rows])
+    assert path.read_bytes() == before
