@@ -14,13 +14,14 @@ from ._axes import axes, literal
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_PROGRESS = "progress_at_"
 _SYMBOLS = {"PLUS": "+", "MULT": "\N{MULTIPLICATION SIGN}"}
 
 
 def plot_tree(
     tree: gp.PrimitiveTree, names: Sequence[str] | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Draw a tree. Its inputs are x1, x2 and so on, or `names` such as ``toolbox.names``."""
+    """Draw any tree. Its inputs are x1, x2 and so on, or `names` such as ``toolbox.names``."""
     ax = axes(ax)
     nodes, edges, _ = gp.graph(tree)
     depths = np.zeros(len(tree))
@@ -37,13 +38,21 @@ def plot_tree(
         if node.arity:
             label, color = _SYMBOLS.get(node.name, node.name), "#dbe9f6"
         else:
-            index = int(node.name.removeprefix("ARG"))
-            label, color = f"x{index + 1}" if names is None else names[index], "#fdebd0"
+            label, color = _terminal_label(node, names), "#fdebd0"
         box = {"boxstyle": "round,pad=0.4", "facecolor": color, "edgecolor": "0.4"}
         ax.text(place, -depth, literal(label), ha="center", va="center", bbox=box)
     ax.set(xlim=(0.5, places.max() + 0.5), ylim=(-depths.max() - 0.5, 0.5))
     ax.set_axis_off()
     return ax
+
+
+def _terminal_label(node: gp.Terminal, names: Sequence[str] | None) -> str:
+    number = node.name.removeprefix("ARG")
+    if node.name.startswith("ARG") and names is not None:
+        return names[int(number)]
+    if node.name.startswith("ARG") and node.value == node.name:
+        return f"x{int(number) + 1}"
+    return f"{node.value:.3g}" if isinstance(node.value, float) else str(node.value)
 
 
 def plot_history(logbook: tools.Logbook, field: str = "best", *, ax: Axes | None = None) -> Axes:
@@ -64,6 +73,28 @@ def plot_comparison(intervals: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.axvline(0, color="0.6", linewidth=1)
     ax.hlines(places, intervals["lower"], intervals["upper"])
     ax.plot(intervals["difference"], places, "o")
-    ax.set_yticks(places, [literal(name) for name in intervals.index])
+    labels = intervals.index.to_frame().astype(str).agg(": ".join, axis="columns")
+    ax.set_yticks(places, list(map(literal, labels)))
     ax.set_ylim(len(intervals) - 0.5, -0.5)
+    return ax
+
+
+def plot_convergence(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Plot each variant's training hypervolume against fits, from what `compare` returned.
+
+    A line is the mean of all runs. Its band is one standard error over the seeds, each averaged
+    over the tables. Filter the rows of `results` to show one table or fewer variants.
+    """
+    progress = results.set_index(["variant", "seed"]).filter(like=_PROGRESS).dropna()
+    if progress.empty:
+        raise ValueError("These runs have no record of their progress. Run the study again.")
+    ax = axes(ax, xlabel="Polynomials fitted", ylabel="Training hypervolume")
+    fits, lines = progress.columns.str.removeprefix(_PROGRESS).astype(int), {}
+    for variant, runs in progress.groupby("variant", sort=False):
+        seeds = runs.groupby("seed").mean()
+        mean, error = seeds.mean(), seeds.sem()
+        (line,) = ax.plot(fits, mean, marker=".", label=literal(variant))
+        ax.fill_between(fits, mean - error, mean + error, color=line.get_color(), alpha=0.15, lw=0)
+        lines[literal(variant)] = line
+    ax.legend(lines.values(), lines, frameon=False)
     return ax

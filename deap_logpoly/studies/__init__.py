@@ -1,5 +1,6 @@
 """Fair comparisons of toolbox variants, and their statistics."""
 
-from ._compare import compare, paired_intervals
+from ._compare import compare
+from ._statistics import paired_intervals
 
 __all__ = ["compare", "paired_intervals"]

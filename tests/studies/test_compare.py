@@ -1,15 +1,20 @@
+import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import ttest_rel
-from sklearn.metrics import roc_auc_score
+from matplotlib.figure import Figure
+from sklearn.datasets import load_iris
+from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.model_selection import train_test_split
 
 import deap_logpoly as lp
 
-SAMPLE = Path(__file__).parent.parent / "samples" / "study-1.json"
+from ..tables import numeric
+
+SAMPLES = Path(__file__).parent.parent / "samples"
 
 
 def variant(**overrides):
@@ -27,32 +32,82 @@ def study(table, variants=VARIANTS, **keywords):
     )
 
 
-def test_the_measures_follow_their_definitions(ionosphere10):
-    (row,) = study(ionosphere10, {"blind": variant()}, seeds=[5], budgets=range(1, 9)).to_dict(
-        "records"
-    )
-    X, X_test, y, y_test = train_test_split(
-        *ionosphere10, train_size=0.7, stratify=ionosphere10[1], random_state=5
-    )
-    front = lp.evolve(variant()(X, y), random_state=5, max_fits=80).front
-    best, area = 0.5, 0
-    for k in range(1, 9):
-        model = max((m for m in front if m.n_terms <= k), key=lambda m: m.training_auc)
-        auc = roc_auc_score(y_test, model.decision_function(X_test))
-        assert row[f"auc_at_{k}"] == pytest.approx(auc)
-        best = max(best, auc)
-        area += best - 0.5
-    assert row["hypervolume"] == pytest.approx(area / 4)
+def timeless(results):
+    return results.drop(columns="seconds").to_dict()
 
 
-def test_fits_are_equal_and_intervals_are_paired(ionosphere10):
-    results = study(ionosphere10)
+@pytest.fixture(scope="module")
+def results(ionosphere10):
+    return study(ionosphere10)
+
+
+def assert_measured(row, front, split, score, name, chance):
+    """Check a row for the budgets 1 to 8 against scikit-learn's `score`."""
+    X, X_test, y, y_test = split
+    for prefix, rows in {"": (X_test, y_test), "train_": (X, y)}.items():
+        best, area = chance, 0
+        for k in range(1, 9):
+            model = max((m for m in front if m.n_terms <= k), key=lambda m: score(m, X, y))
+            assert row[f"{prefix}{name}_at_{k}"] == pytest.approx(score(model, *rows))
+            best = max(best, score(model, *rows))
+            area += best - chance
+        assert row[f"{prefix}hypervolume"] == pytest.approx(area / (8 * (1 - chance)))
+
+
+@pytest.mark.parametrize("split_seed", [None, 2])
+def test_the_measures_follow_their_definitions(ionosphere10, split_seed):
+    design = {"seeds": [5], "budgets": range(1, 9), "split_seed": split_seed}
+    row = study(ionosphere10, {"blind": variant()}, **design).iloc[0]
+    split = train_test_split(
+        *ionosphere10, train_size=0.7, stratify=ionosphere10[1], random_state=split_seed or 5
+    )
+    front = lp.evolve(variant()(split[0], split[2]), random_state=5, max_fits=80).front
+    assert_measured(
+        row, front, split, lambda m, X, y: roc_auc_score(y, m.decision_function(X)), "auc", 0.5
+    )
+
+
+@pytest.mark.parametrize("rounded", [False, True])
+def test_a_regression_is_measured_by_r2_on_a_plain_split(rounded):
+    X, _ = numeric()
+    y = X[:, 0] + X[:, 1] * X[:, 2] + np.random.normal(size=len(X))
+    y = y.clip(-2, 2).round() if rounded else y
+    row = study((X, y), {"ours": lp.make_regression_toolbox}, seeds=[5], budgets=range(1, 9)).iloc[
+        0
+    ]
+    split = train_test_split(X, y, train_size=0.7, random_state=5)
+    toolbox = lp.make_regression_toolbox(split[0], split[2])
+    front = lp.evolve(toolbox, random_state=5, max_fits=80).front
+    assert_measured(row, front, split, lambda m, X, y: r2_score(y, m.predict(X)), "r2", 0)
+    assert "auc_at_3" not in row
+
+
+def test_three_classes_are_studied_like_two():
+    runs = study(load_iris(return_X_y=True), seeds=[0], max_fits=30)
+    assert (runs[["auc_at_5", "train_auc_at_5", "hypervolume"]] > 0.8).all(axis=None)
+
+
+def test_fits_are_equal(results):
     assert results["fits"].between(80, 95).all()
-    runs = results.pivot(index="seed", columns="variant", values="hypervolume")
-    found = lp.paired_intervals(results, "blind").loc["guided", ["lower", "upper"]]
-    assert found.tolist() == pytest.approx(
-        ttest_rel(runs["guided"], runs["blind"]).confidence_interval()
+
+
+@pytest.mark.parametrize("fits", [8, 40, 80])
+def test_progress_is_what_a_shorter_study_ends_with(ionosphere10, results, fits):
+    shorter = study(ionosphere10, max_fits=fits, seeds=[0])
+    assert results[f"progress_at_{fits}"][:2].tolist() == pytest.approx(
+        shorter["train_hypervolume"]
     )
+
+
+def test_the_convergence_plot_shows_the_mean_progress(results):
+    ax = lp.plots.plot_convergence(results, ax=Figure().subplots())
+    assert [text.get_text() for text in ax.get_legend().texts] == list(VARIANTS)
+    final = results.groupby("variant")["train_hypervolume"].mean()["guided"]
+    assert ax.lines[1].get_xydata()[-1] == pytest.approx([80, final])
+
+
+def test_workers_give_the_serial_study(ionosphere10, results):
+    assert timeless(study(ionosphere10, n_jobs=2)) == timeless(results)
 
 
 def test_an_interrupted_study_continues(ionosphere10, tmp_path):
@@ -72,11 +127,35 @@ def test_an_interrupted_study_continues(ionosphere10, tmp_path):
     pd.testing.assert_frame_equal(resumed.drop(columns="seconds"), whole.drop(columns="seconds"))
 
 
-def test_a_version_1_study_opens_and_is_not_mixed_with_another(ionosphere10, tmp_path):
-    store = Path(shutil.copy(SAMPLE, tmp_path))
-    stored = pd.DataFrame(pd.read_json(SAMPLE, typ="series")["content"]["runs"])
-    pd.testing.assert_frame_equal(study(ionosphere10, store=store), stored)
-    for other in ({"max_fits": 90}, {"variants": {"blind": variant(max_terms=5)}}):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_study_opens_and_is_not_mixed_with_another(ionosphere10, tmp_path, version):
+    sample = SAMPLES / f"study-{version}.json"
+    store = Path(shutil.copy(sample, tmp_path))
+    stored = pd.DataFrame(json.loads(sample.read_text())["content"]["runs"])
+    opened = study(ionosphere10, store=store)
+    pd.testing.assert_frame_equal(opened[stored.columns], stored)
+    assert opened.drop(columns=stored.columns).isna().all(axis=None)
+    for other in ({"max_fits": 90}, {"split_seed": 0}, {"variants": {"blind": variant(ridge=1)}}):
         with pytest.raises(ValueError, match="another study"):
             study(ionosphere10, store=store, **other)
-    assert store.read_bytes() == SAMPLE.read_bytes()
+    assert store.read_bytes() == sample.read_bytes()
+
+
+def test_a_version_1_study_takes_new_runs_and_keeps_its_own(ionosphere10, tmp_path):
+    store = Path(shutil.copy(SAMPLES / "study-1.json", tmp_path))
+    old = study(ionosphere10, store=store)
+    with pytest.raises(ValueError, match="no record"):
+        lp.plots.plot_convergence(old)
+    longer = study(ionosphere10, store=store, seeds=range(4))
+    assert json.loads(store.read_text())["version"] == 2
+    pd.testing.assert_frame_equal(longer[:6], old)
+    pd.testing.assert_frame_equal(study(ionosphere10, store=store, seeds=range(4)), longer)
+    assert lp.paired_intervals(longer, "blind", "train_hypervolume")["pairs"].tolist() == [1]
+
+
+def test_an_edit_to_a_held_out_row_is_noticed(ionosphere10, tmp_path):
+    (X, y), design = ionosphere10, {"seeds": [0], "max_fits": 10, "store": tmp_path / "study.json"}
+    study((X, y), **design)
+    held_out = train_test_split(X, train_size=0.7, stratify=y, random_state=0)[1].index[0]
+    with pytest.raises(ValueError, match="the table 'ionosphere10' differs"):
+        study((X.assign(x3=X["x3"].mask(X.index == held_out, 0.123)), y), **design)

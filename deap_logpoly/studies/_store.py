@@ -1,0 +1,70 @@
+"""The file that keeps a study's finished runs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..storage import Format, PathLike, write_atomically
+
+Key = tuple[str, str, int]
+KEY = ("variant", "table", "seed")
+DESIGN = "the design"
+
+
+@dataclass(frozen=True)
+class _Content:
+    identities: dict[str, dict[str, str]]
+    runs: list[dict[str, str | int | float | None]]
+
+
+def _upgraded(content: _Content) -> _Content:
+    """Version 1 always split by a run's own seed. It has no digests of whole tables."""
+    design = content.identities.get(DESIGN, {}) | {"split_seed": "None"}
+    return _Content(content.identities | {DESIGN: design}, content.runs)
+
+
+_FORMAT = Format("study", 2, _Content, max_megabytes=256, earlier={1: (_Content, _upgraded)})
+
+
+class Store:
+    """The finished runs by their `KEY`, kept in a file if there is a `path`.
+
+    Parameters
+    ----------
+    identities
+        What describes the design, each table, and each variant on each table. A file is refused
+        if it records anything else for one of these parts.
+    """
+
+    def __init__(self, path: PathLike | None, identities: dict[str, dict[str, str]]) -> None:
+        self._path, self._identities = path, identities
+        self.runs: dict[tuple[Any, ...], dict[str, Any]] = {}
+        if path is not None and Path(path).exists():
+            self._read(_FORMAT.load(path))
+        else:
+            self._write()  # A bad path should fail before the first run.
+
+    def add(self, key: Key, measures: dict[str, Any]) -> None:
+        """Keep one more run."""
+        self.runs[key] = dict(zip(KEY, key, strict=True)) | measures
+        self._write()
+
+    def _read(self, content: _Content) -> None:
+        if not all({*KEY} <= {*run} for run in content.runs):
+            raise ValueError(f"{self._path} is damaged.")
+        recorded = content.identities
+        for part, identity in self._identities.items():
+            if changed := [
+                k for k, was in recorded.get(part, {}).items() if identity.get(k) != was
+            ]:
+                raise ValueError(
+                    f"{self._path} holds another study: {part} differs in {', '.join(changed)}. "
+                    "The file is untouched; delete it or name another."
+                )
+        self._identities = recorded | self._identities
+        self.runs = {tuple(run[name] for name in KEY): run for run in content.runs}
+
+    def _write(self) -> None:
+        if self._path is not None:
+            content = _Content(self._identities, list(self.runs.values()))
+            write_atomically(self._path, _FORMAT.dumps(content))

@@ -1,0 +1,58 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from scipy.stats import ttest_rel, wilcoxon
+from statsmodels.stats.multitest import multipletests
+
+import deap_logpoly as lp
+
+GAINS = {"old": 0, "same": 0, "better": 0.02, "far better": 0.1, "worse": -0.01}
+OTHERS = list(GAINS)[1:]
+
+
+@pytest.fixture
+def results():
+    keys = product(range(9), ["loans", "cells"], GAINS)
+    runs = pd.DataFrame(keys, columns=["seed", "table", "variant"])
+    gains = runs["variant"].map(GAINS)
+    noise = np.random.normal(0, 0.03, len(runs)) * (gains != 0)
+    return runs.assign(hypervolume=0.7 + runs["seed"] / 100 + gains + noise)
+
+
+def test_the_statistics_are_those_of_scipy_and_statsmodels(results):
+    found = lp.paired_intervals(results, "old", confidence=0.9)
+    seeds = results.pivot_table("hypervolume", "seed", "variant")
+    assert list(found.index) == OTHERS
+    for name in OTHERS[1:]:
+        pair = seeds[name], seeds["old"]
+        expected = *ttest_rel(*pair).confidence_interval(0.9), wilcoxon(*pair).pvalue
+        assert found.loc[name, ["lower", "upper", "p"]].tolist() == pytest.approx(expected)
+        assert found.loc[name, "wins"] == pytest.approx((pair[0] > pair[1]).mean())
+    assert found.loc["same", ["difference", "p", "wins"]].tolist() == [0, 1, 0.5]
+    assert found["p_holm"].tolist() == pytest.approx(multipletests(found["p"], method="holm")[1])
+
+
+def test_table_by_table(results):
+    found = lp.paired_intervals(results, "old", by_table=True)
+    for table, runs in results.groupby("table"):
+        alone = lp.paired_intervals(runs, "old").drop(columns="p_holm")
+        pd.testing.assert_frame_equal(found.loc[table].drop(columns="p_holm"), alone)
+    assert found["p_holm"].tolist() == pytest.approx(multipletests(found["p"], method="holm")[1])
+    ax = lp.plots.plot_comparison(found, ax=Figure().subplots())
+    assert ax.get_yticklabels()[1].get_text() == "cells: better"
+
+
+def test_a_measure_that_no_run_has_gives_no_verdict(results):
+    found = lp.paired_intervals(
+        results.assign(train_hypervolume=np.nan), "old", "train_hypervolume"
+    )
+    assert found[["difference", "p", "p_holm", "wins"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize("wrong", [{"baseline": "new"}, {"metric": "auc"}, {"confidence": 95}])
+def test_a_wrong_argument_is_named(results, wrong):
+    with pytest.raises(ValueError, match=next(iter(wrong))):
+        lp.paired_intervals(results, **{"baseline": "old"} | wrong)

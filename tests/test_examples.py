@@ -1,0 +1,44 @@
+"""Each script in examples/ runs, and shows what it claims."""
+
+import runpy
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    plt.close("all")
+
+
+def run(name, **arguments):
+    return runpy.run_path(str(EXAMPLES / f"{name}.py"))["main"](**arguments)
+
+
+def test_typed_rules():
+    assert run("typed_rules") > 0.85
+
+
+def test_zdt1():
+    assert run("zdt1", seeds=[0]) > 0.9
+
+
+def test_islands():
+    assert run("islands") > 0.95
+
+
+def test_new_selector():
+    results = run("new_selector", seeds=range(2), max_fits=100)
+    assert results["train_hypervolume"].nunique() > 3
+    assert Path("convergence.png").exists()
+
+
+def test_every_example_has_a_test():
+    assert [
+        path.name for path in EXAMPLES.glob("*.py") if f"test_{path.stem}" not in globals()
+    ] == []
