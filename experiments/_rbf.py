@@ -1,5 +1,7 @@
 """A radial basis function network, the paper's non-linear benchmark."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -26,14 +28,14 @@ class GaussianUnits(TransformerMixin, BaseEstimator):
         return np.exp(-cdist(X, self.centres_, "sqeuclidean") / (2 * self.sigma_**2))
 
 
-def rbf_network() -> GridSearchCV:
+def rbf_network(units: Sequence[int]) -> GridSearchCV:
     """Make a network whose size, width and penalty are chosen on its training rows."""
     output = LogisticRegression(max_iter=2000)
     network = Pipeline(
         [("scale", StandardScaler()), ("hidden", GaussianUnits()), ("output", output)]
     )
     grid = {
-        "hidden__units": [10, 20, 40, 60],
+        "hidden__units": list(units),
         "hidden__width": [0.25, 0.5, 1],
         "output__C": [1, 30],
     }

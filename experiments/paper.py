@@ -2,6 +2,7 @@
 
 import json
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,7 @@ TERM_BUDGETS = (17, 12, 2)
 """The paper's three polynomials have 18, 13 and 3 terms, counting the intercept."""
 
 
-def one_run(train, test, settings: lp.Settings, seed: int):
+def one_run(train, settings: lp.Settings, seed: int):
     """Run Table 1. Return its summary, its front, and every model evaluated."""
     toolbox = lp.make_toolbox(*train, settings)
     evaluate, select = toolbox.evaluate, toolbox.select
@@ -51,15 +52,11 @@ def one_run(train, test, settings: lp.Settings, seed: int):
         "order": [model.degree for model in front],
     }.items():
         summary |= {f"least {name}": min(values), f"most {name}": max(values)}
-    summary["best test AUC"] = max(model.roc(*test).auc for model in front)
-    summary["chosen test AUC"] = lp.choose_model(front).roc(*test).auc
-    summary["logistic test AUC"] = curve(logistic_regression().fit(*train), *test).auc
     return summary, front, evaluated
 
 
-def strict_front(evaluated_by_run: list[dict]) -> list[dict]:
-    """Find the models that eq. 9 and size leave undominated, and when each run first met them."""
-    curves = {key: roc for evaluated in evaluated_by_run for key, (roc, _) in evaluated.items()}
+def strict_front(curves: dict) -> list:
+    """List the keys ``(polynomial, nodes)`` whose curves eq. 9 and size leave undominated."""
     front = []
     # In this order a model can be dominated only by an earlier one.
     for key in sorted(curves, key=lambda key: (key[1], -curves[key].true_negatives.sum())):
@@ -70,53 +67,86 @@ def strict_front(evaluated_by_run: list[dict]) -> list[dict]:
             for other in front
         ):
             front.append(key)
+    return front
+
+
+def discoveries(evaluated_by_run: list[dict]) -> list[dict]:
+    """Find the strict front of all that the runs evaluated, and when each run met its members."""
+    curves = {key: roc for evaluated in evaluated_by_run for key, (roc, _) in evaluated.items()}
     return [
-        {"nodes": key[1], "run": run, "model": number, "generation": evaluated[key][1]}
-        for number, key in enumerate(front)
+        {
+            "nodes": key[1],
+            "auc": round(curves[key].auc, 8),
+            "model": number,
+            "run": run,
+            "generation": evaluated[key][1],
+        }
+        for number, key in enumerate(strict_front(curves))
         for run, evaluated in enumerate(evaluated_by_run)
         if key in evaluated
     ]
 
 
-def logistic_regression():
-    return make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+def small_trees(train, settings: lp.Settings) -> dict:
+    """Draw the curve of every tree of up to five nodes. No search is involved."""
+    toolbox = lp.make_toolbox(*train, settings)
+    operators, inputs = (
+        nodes[object] for nodes in (toolbox.pset.primitives, toolbox.pset.terminals)
+    )
+    trees = [
+        *product(inputs),
+        *product(operators, inputs, inputs),
+        *product(operators, inputs, operators, inputs, inputs),
+    ]
+    fits = [(toolbox.evaluate(gp.PrimitiveTree(tree)).fit, len(tree)) for tree in trees]
+    return {(fit.polynomial, nodes): fit.roc for fit, nodes in fits if fit.polynomial}
 
 
-def curve(model, X, y) -> lp.ROCCurve:
-    return lp.ROCCurve.from_scores(y, model.decision_function(X))
+def figure_3(train, test, front: list, units: list[int]) -> dict:
+    """Score the test rows by both benchmarks, and by members chosen on either kind of rows."""
+    linear = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+    benchmarks = {"RBF": rbf_network(units).fit(*train), "Logistic": linear.fit(*train)}
+    scores = {}
+    for rows, judged_on in {"training": (), "test": test}.items():
+        members = {
+            f"Up to {budget + 1} terms": lp.choose_model(front, *judged_on, max_terms=budget)
+            for budget in TERM_BUDGETS
+        }
+        scores[rows] = {
+            name: model.decision_function(test[0]).round(8).tolist()
+            for name, model in (benchmarks | members).items()
+        }
+    return {"classes": test[1].tolist(), "scores": scores}
 
 
-def run(settings: lp.Settings, runs: int, n_splits: int) -> dict:
+def run(settings: lp.Settings, runs: int, n_splits: int, units: list[int], n_jobs: int) -> dict:
     """Make `runs` runs on the first split, and one on each further split."""
-    (train, test), *others = splits("ionosphere10", *ionosphere10(), n_splits)
-    jobs = [(train, test, seed) for seed in range(runs)] + [(*other, 0) for other in others]
-    running = Parallel(-1, return_as="generator")(
-        delayed(one_run)(a, b, settings, s) for a, b, s in jobs
+    (train, test), *others = every_split = list(splits("ionosphere10", *ionosphere10(), n_splits))
+    jobs = [(train, seed) for seed in range(runs)] + [(rows, 0) for rows, _ in others]
+    running = Parallel(n_jobs, return_as="generator")(
+        delayed(one_run)(rows, settings, seed) for rows, seed in jobs
     )
     summaries, fronts, evaluated = zip(*tqdm(running, total=len(jobs), unit="run"), strict=True)
-
-    network = rbf_network().fit(*train)
-    models = {
-        f"RBF network, {network.best_params_['hidden__units']} units": network,
-        "Logistic regression": logistic_regression().fit(*train),
+    members = {
+        (tuple(model.terms), model.size): model.roc(*test)
+        for front in fronts[:runs]
+        for model in front
     }
-    remaining = [model for front in fronts[:runs] for model in front]
-    formulas = []
-    for budget in TERM_BUDGETS:
-        model = lp.choose_model(remaining, max_terms=budget)
-        models[f"{model.n_terms + 1} terms, order {model.degree}"] = model
-        formulas.append(str(model))
-        remaining = [other for other in remaining if other.n_terms < model.n_terms] or remaining
     return {
         "solver": settings.solver,
         "runs": summaries[:runs],
-        "splits": [summaries[0], *summaries[runs:]],
-        "formulas": formulas,
-        "classes": test[1].tolist(),
-        "scores": {
-            name: m.decision_function(test[0]).round(8).tolist() for name, m in models.items()
+        "splits": [
+            figure_3(*split, front, units)
+            for split, front in zip(every_split, [fronts[0], *fronts[runs:]], strict=True)
+        ],
+        "front": discoveries(list(evaluated[:runs])),
+        "other fronts": {
+            name: [nodes for _, nodes in strict_front(curves)]
+            for name, curves in {
+                "All trees of up to 5 nodes, on training rows": small_trees(train, settings),
+                "The final archives, on test rows": members,
+            }.items()
         },
-        "front": strict_front(list(evaluated[:runs])),
     }
 
 
@@ -141,54 +171,82 @@ def draw_illustrations(folder: Path) -> None:
     save_figure(figure, folder / "paper_2_dominance.png")
 
 
-def draw_results(results: dict, folder: Path) -> None:
-    curves = {
-        n: lp.ROCCurve.from_scores(results["classes"], s) for n, s in results["scores"].items()
-    }
-    figure, ax = panels()
-    lp.plots.plot_roc(curves, ax=ax).set_title("Figure 3. ROC curves on the 151 test rows")
+def draw_curves(by_split: list[dict], folder: Path) -> None:
+    figure, axes = panels(2, len(by_split), size=(4.2, 3.2), squeeze=False)
+    areas = {}
+    for number, (split, pair) in enumerate(zip(by_split, axes, strict=True), start=1):
+        for (rows, scores), ax in zip(split["scores"].items(), pair, strict=True):
+            curves = {n: lp.ROCCurve.from_scores(split["classes"], s) for n, s in scores.items()}
+            # Two budgets often choose one member, which is then drawn under the smaller.
+            names = {tuple(values): name for name, values in scores.items()}.values()
+            lp.plots.plot_roc({name: curves[name] for name in names}, ax=ax)
+            ax.set_title(f"Split {number}, chosen on {rows} rows")
+            areas[rows, number] = {name: roc.auc for name, roc in curves.items()}
+    figure.suptitle("Figure 3. ROC curves on the 151 test rows")
     save_figure(figure, folder / "paper_3_roc.png")
+    table = pd.DataFrame(areas).T.sort_index()
+    show("Figure 3, test AUC by the rows that chose and by split", table)
+    show("Its means", table.groupby(level=0).mean())
 
-    front = pd.DataFrame(results["front"])
-    shares = front.groupby("nodes")["run"].nunique() / len(results["runs"])
-    figure, ax = panels()
-    ax.bar(shares.index, shares, width=1.4)
-    ax.set(xlabel="Nodes", ylabel="Share of runs with a non-dominated model", xticks=shares.index)
-    ax.set_title("Figure 4. Consistency between runs")
+
+def draw_consistency(front: pd.DataFrame, runs: int, folder: Path) -> None:
+    best = front[front["auc"] == front.groupby("nodes")["auc"].transform("max")]
+    found = {"Any non-dominated model": front, "The best AUC of that size": best}
+    shares = {title: rows.groupby("nodes")["run"].nunique() / runs for title, rows in found.items()}
+    figure, axes = panels(2, size=(4.6, 3.8), sharey=True)
+    for ax, (title, share) in zip(axes, shares.items(), strict=True):
+        ax.bar(share.index, share, width=1.4)
+        ax.set(title=title, xlabel="Nodes", xticks=share.index)
+    axes[0].set_ylabel("Share of runs that found it")
+    figure.suptitle("Figure 4. Consistency between runs")
     save_figure(figure, folder / "paper_4_consistency.png")
+    show("Figure 4", pd.DataFrame(shares))
 
-    first = front.groupby("model").min()
+
+def draw_discovery(first: pd.DataFrame, folder: Path) -> None:
     figure, (left, right) = panels(2, size=(4.6, 3.8))
     left.plot(first["generation"], first["nodes"], "o", ms=4, alpha=0.5)
-    left.set(xlabel="Generation of first discovery", ylabel="Nodes", yticks=shares.index)
+    left.set(xlabel="Generation of first discovery", ylabel="Nodes", yticks=first["nodes"].unique())
     right.step(np.sort(first["generation"]), np.arange(1, len(first) + 1), where="post")
     right.set(xlabel="Generation", ylabel="Models discovered so far")
     figure.suptitle("Figure 5. Discovery of the overall non-dominated set")
     save_figure(figure, folder / "paper_5_discovery.png")
 
+
+def report(results: dict, folder: Path) -> None:
     show(f"Runs on the first split, with {results['solver']}", pd.DataFrame(results["runs"]))
-    by_split = pd.DataFrame(results["splits"])
-    show("One run on each split", pd.concat([by_split, by_split.mean().to_frame("mean").T]))
-    show("Figure 3, test AUC", pd.Series({name: roc.auc for name, roc in curves.items()}))
-    show("Figure 4", shares)
-    print(f"\nThe strict front has {len(first)} models at {len(shares)} sizes.")
-    print(*results["formulas"], sep="\n")
+    front = pd.DataFrame(results["front"])
+    first = front.groupby("model").min()
+    fronts = {"All that was evaluated, on training rows": first["nodes"]} | results["other fronts"]
+    counts = {name: {"models": len(n), "sizes": len(set(n))} for name, n in fronts.items()}
+    show("Strict fronts", pd.DataFrame(counts).T)
+    draw_illustrations(folder)
+    draw_curves(results["splits"], folder)
+    draw_consistency(front, len(results["runs"]), folder)
+    draw_discovery(first, folder)
 
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--solver", choices=["bfgs", "newton"], default="bfgs")
+    parser.add_argument("--solver", choices=["bfgs", "newton"], default="newton")
     parser.add_argument("--runs", type=int, default=10)
     parser.add_argument("--splits", type=int, default=5)
     parser.add_argument("--generations", type=int, default=100)
+    parser.add_argument("--population", type=int, default=100)
+    parser.add_argument("--units", type=int, nargs="+", default=[10, 20, 40, 60], help="RBF sizes")
+    parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
     path = arguments.results / "paper.json"
     if not arguments.redraw:
-        settings = lp.Settings.paper(solver=arguments.solver, generations=arguments.generations)
+        settings = lp.Settings.paper(
+            solver=arguments.solver,
+            generations=arguments.generations,
+            population_size=arguments.population,
+        )
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(run(settings, arguments.runs, arguments.splits)) + "\n")
-    draw_illustrations(arguments.figures)
-    draw_results(json.loads(path.read_text()), arguments.figures)
+        results = run(settings, arguments.runs, arguments.splits, arguments.units, arguments.jobs)
+        path.write_text(json.dumps(results) + "\n")
+    report(json.loads(path.read_text()), arguments.figures)
 
 
 if __name__ == "__main__":
