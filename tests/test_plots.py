@@ -6,7 +6,8 @@ from sklearn.inspection import partial_dependence
 import deap_logpoly as lp
 from deap_logpoly import plots
 
-from .tables import individual, loans
+from .evidence.cases import fitted, table
+from .tables import individual, loans, model_with
 
 
 @pytest.fixture
@@ -55,3 +56,38 @@ def test_tree(ax, paper_toolbox):
         "x3": (1, -1),
         "x10": (2, -1),
     }
+
+
+@pytest.mark.parametrize("kind", ["multiclass", "regression"])
+def test_effects_and_fronts_of_the_other_tasks(ax, kind):
+    search, (X, y) = fitted(kind), table(kind, rows=100, seed=1)
+    lines = plots.plot_effect(search.model_, X, "Age", ax=ax).lines
+    ages = {"Age": lines[0].get_xdata()}
+    expected = partial_dependence(search, X.astype({"Age": float}), ["Age"], custom_values=ages)
+    assert np.array([line.get_ydata() for line in lines]) == pytest.approx(expected["average"])
+    ax.clear()
+    held_out = plots.plot_front([search.model_], X, y, ax=ax).lines[1].get_ydata()
+    assert held_out == pytest.approx([lp.validate(search.model_, X, y).metrics["value"].iloc[0]])
+
+
+def test_an_interaction_has_parallel_lines_unless_a_term_joins_the_columns(ax):
+    X, y = loans()
+    model = model_with(X, y, [("Age", "Records"), "Home=rent"])
+    for second, spread in {"Home": pytest.approx(0), "Records": pytest.approx(1, abs=0.99)}.items():
+        ax.clear()
+        one, other = plots.plot_interaction(model, X, "Age", second, ax=ax).lines
+        assert np.ptp(one.get_ydata() - other.get_ydata()) == spread
+    with pytest.raises(ValueError, match="does not use the column 'Noise'"):
+        plots.plot_interaction(model, X, "Age", "Noise", ax=ax)
+
+
+@pytest.mark.parametrize("kind", ["binary", "multiclass", "regression"])
+def test_an_explanation_steps_from_the_baseline_to_the_score(ax, kind):
+    model, (X, _) = fitted(kind).model_, table(kind)
+    label = model.predict(X)[5] if kind == "multiclass" else None
+    explained = model.explain(X, label).iloc[5]
+    bars = plots.plot_explanation(model, X, 5, ax=ax).patches
+    names = [text.get_text().partition(" = ")[0] for text in ax.get_yticklabels()]
+    assert [bar.get_width() for bar in bars] == pytest.approx(explained[names].tolist())
+    assert bars[0].get_x() == pytest.approx(explained["baseline"])
+    assert bars[-1].get_x() + bars[-1].get_width() == pytest.approx(explained.sum())

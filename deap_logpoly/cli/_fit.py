@@ -1,16 +1,18 @@
 """Search a table for a formula, cross-validate the search, and write the model and a report."""
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ._output import INTERRUPTED, front_text, tell
+from ._output import INTERRUPTED, add_out_argument, check_writable, front_text, tell
 from ._search_arguments import (
     add_formula_arguments,
     add_run_arguments,
     make_estimator,
     make_settings,
 )
+from ._study_design import add_design_arguments, design_columns, study_rows
 from ._table_arguments import add_table_arguments
 
 _GOAL = ("sensitivity", "specificity", "costs", "rule", "confidence")
@@ -27,12 +29,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--task", choices=list(_REFUSED), help="needed only if the target leaves it open")
     add("--positive", metavar="LABEL", help="of two classes, the event (the label that sorts last)")
     add("--seed", type=int, default=0, metavar="N", help="one seed gives one result (0)")
-    add("--out", type=Path, default=Path("logpoly-out"), metavar="DIR", help="(logpoly-out)")
+    add_design_arguments(parser)
+    add_out_argument(parser)
     add_table_arguments(parser)
     add_formula_arguments(parser)
 
     add = parser.add_argument_group(
-        "the threshold (one half, unless one goal is given)"
+        "the threshold of two classes (one half by default)"
     ).add_argument
     add("--sensitivity", type=float, metavar="RATE", help="reach this sensitivity")
     add("--specificity", type=float, metavar="RATE", help="reach this specificity")
@@ -43,35 +46,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the evidence").add_argument
     add("--folds", type=int, default=5, metavar="N", help="for cross-validating the search (5)")
     add("--no-cv", action="store_true", help="skip the cross-validation")
-    add("--refit-share", type=float, metavar="SHARE", help="set rows aside for valid intervals")
+    add("--refit-share", type=float, metavar="SHARE", help="hold out rows to validate and refit")
+    add("--test", type=Path, metavar="TABLE", help="validate the model on this other table")
     add_run_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..analysis import analyse, check_writable
-    from ..model import table_text
-    from ..report import front_table
+    from ..analysis import analyse
     from ._training_table import read_training_table
 
+    design = design_columns(arguments)
+    arguments.ignore = [name for name in arguments.ignore if name not in design]
     settings = make_settings(arguments)
     check_writable(arguments.out)
-    X, y, notices = read_training_table(arguments)
-    task = _task(arguments, y)
-    goal, classifier = _goal(arguments), make_estimator(arguments, settings, task)
+    X, y, notices = read_training_table(arguments, design)
+    task, goal = _task(arguments, y), _goal(arguments)
+    labels = y.to_frame().join(X[design])
+    rows = study_rows(arguments, task, X.drop(columns=design), labels, arguments.table.name)
+    test = _test_rows(arguments, rows, settings, notices) if arguments.test else None
     if not arguments.quiet:
-        tell(f"Read {len(X):,} rows. The task is {task.kind}.")
-    folds, share = None if arguments.no_cv else arguments.folds, arguments.refit_share
+        tell(f"Read {len(X):,} rows. {_aim(task)}")
     found = analyse(
-        classifier, X, y, goal=goal, folds=folds, refit_share=share, seed=arguments.seed
+        make_estimator(arguments, settings, task),
+        rows,
+        goal=goal,
+        folds=None if arguments.no_cv else arguments.folds,
+        refit_share=arguments.refit_share,
+        test=test,
+        seed=arguments.seed,
     )
     found.notices[:0] = notices
     files = found.write(arguments.out)
-    print(f"{front_text(front_table(found.front, found.model))}\n\n{found.model.summary()}")
-    if found.refit:
-        table = table_text(found.refit.coefficient_table())
-        print(f"\nThe same terms, refitted on untouched rows\n{table}")
-    if found.validation:
-        print(f"\nCross-validation of the whole search\n{found.validation}")
+    print(*_findings(found), sep="\n\n")
     for notice in found.notices:
         tell(notice)
     tell(f"Wrote {', '.join(file.name for file in files)} to {files[0].parent}")
@@ -96,3 +102,41 @@ def _task(arguments: argparse.Namespace, y: Any) -> Any:
         if getattr(arguments, name) not in (None, []):
             raise ValueError(f"--{name} has no meaning for {task}, which is a {task.kind} task.")
     return task.read(y, arguments.positive)
+
+
+def _test_rows(arguments: argparse.Namespace, rows: Any, settings: Any, notices: list[str]) -> Any:
+    """Read and check the table of ``--test``. It needs every column that the search could use."""
+    from ..search import training_set
+    from ._training_table import file_options, read_rows
+
+    data = training_set(rows.X, rows.target, rows.task, rows.weights, settings)
+    usable = [variable for index, variable in enumerate(data.variables) if index not in data.inert]
+    extras, name = [arguments.target, *design_columns(arguments)], arguments.test.name
+    try:
+        X, labels, skipped = read_rows(usable, file_options(arguments), arguments.test, extras)
+        test = study_rows(arguments, rows.task, X, labels, name)
+        test.check_variety()
+    except ValueError as error:
+        raise ValueError(f"--test {name}: {error}") from None
+    notices += [f"{name}: {notice}" for notice in skipped]
+    return test
+
+
+def _aim(task: Any) -> str:
+    if len(task.labels) == 2:
+        return f"The event is {task.labels[1]!r}, not {task.labels[0]!r}."
+    return f"The classes are {task.examples()}." if task.labels else "The target is a number."
+
+
+def _findings(found: Any) -> Iterator[str]:
+    from ..model import table_text
+    from ..report import front_table
+
+    yield front_text(front_table(found.front, found.model))
+    yield found.model.summary()
+    if found.refit:
+        table = table_text(found.refit.coefficient_table())
+        yield f"The same terms, refitted on untouched rows\n{table}"
+    if found.folds:
+        yield f"Cross-validation of the whole search\n{found.folds}"
+    yield from (validation.summary() for validation in found.validations)

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 from .. import __version__
-from . import _demo, _export, _fit, _predict
+from . import _demo, _export, _fit, _predict, _validate
 from ._output import INTERRUPTED, tell
 
 
@@ -21,6 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, module in {
         "demo": _demo,
         "fit": _fit,
+        "validate": _validate,
         "predict": _predict,
         "export": _export,
     }.items():

@@ -1,13 +1,30 @@
-"""What the commands print."""
+"""What the commands print, and where they write."""
 
+import argparse
 import re
 import sys
+import tempfile
+from pathlib import Path
 from typing import Any
 
 INTERRUPTED = 130
 
 _FORMULA_START = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?")
+
+
+def add_out_argument(parser: argparse.ArgumentParser) -> None:
+    default = Path("logpoly-out")
+    parser.add_argument("--out", type=Path, default=default, metavar="DIR", help=f"({default})")
+
+
+def check_writable(out: Path) -> None:
+    """Raise `ValueError` now if the files could not be written after the work."""
+    existing = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise ValueError(f"Cannot write to the folder {out}: {error.strerror}.") from None
 
 
 def tell(message: str) -> None:

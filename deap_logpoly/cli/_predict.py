@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
     places = [f"reason_{place + 1}" for place in range(count or 0)]
     wanted = [*model.columns, *arguments.keep]
     table = TableFile(arguments.table, wanted, file_options(arguments, model), streamed=True)
-    numeric, tally = number_columns(model), _Tally()
+    numeric, tally = number_columns(model.variables), _Tally()
     # A fault in the last row must not leave the first million on standard output.
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
         spool.write(csv_rows([name] for name in [*arguments.keep, *output_names(model), *places]))

@@ -20,7 +20,9 @@ def add_formula_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--special",
         type=_codes,
-        **repeated | {"metavar": "[COLUMN=]CODES"},
+        action="append",
+        default=[],
+        metavar="[COLUMN=]CODES",
         help="numbers that are codes, as in --special=-7,-8 or --special Months=-7,-8",
     )
     add("--no-bends", action="store_true", help="use no factors such as max(Age - 40, 0)")

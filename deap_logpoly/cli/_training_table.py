@@ -10,7 +10,7 @@ import pandas as pd
 from ..model import Model, missing_marks
 from ..tables import read_numbers
 from ..tables.files import FileOptions, TableFile
-from ..variables import read_column
+from ..variables import Variable, read_column
 from ._table_arguments import MARKS, SEPARATORS
 
 
@@ -64,19 +64,27 @@ def read_rows_for(
     model: Model, arguments: argparse.Namespace, path: Path, extra_columns: Sequence[str] = ()
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """Return the model's columns, the `extra_columns` typed like a target, and the notices."""
-    table = TableFile(path, [*model.columns, *extra_columns], file_options(arguments, model))
+    return read_rows(model.variables, file_options(arguments, model), path, extra_columns)
+
+
+def read_rows(
+    variables: Sequence[Variable], options: FileOptions, path: Path, extra_columns: Sequence[str]
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """Do the same for the columns of some variables, before there is a model."""
+    columns = [*dict.fromkeys(variable.column for variable in variables)]
+    table = TableFile(path, [*columns, *extra_columns], options)
     parts = [
-        (raw[[*dict.fromkeys(extra_columns)]], inputs[[*model.columns]])
-        for raw, inputs in table.chunks(number_columns(model))
+        (raw[[*dict.fromkeys(extra_columns)]], inputs[columns])
+        for raw, inputs in table.chunks(number_columns(variables))
     ]
     extras, X = map(pd.concat, zip(*parts, strict=True))
     typed = {name: table.labels(column) for name, column in extras.items()}
     return X, pd.DataFrame(typed, X.index), table.notices
 
 
-def number_columns(model: Model) -> list[str]:
-    """List the columns that a model reads as numbers."""
-    return [*dict.fromkeys(variable.column for variable in model.variables if not variable.text)]
+def number_columns(variables: Sequence[Variable]) -> list[str]:
+    """List the columns that some variables read as numbers."""
+    return [*dict.fromkeys(variable.column for variable in variables if not variable.text)]
 
 
 def _typed(column: pd.Series, labelled: pd.Series) -> pd.Series | np.ndarray:

@@ -1,5 +1,39 @@
-"""How a search or a model does on rows that it has not seen."""
+"""How a search or a model does on rows that it has not seen.
 
-from ._cross_validation import Validation, cross_validate_search
+Each task has a `Yardstick` in a file of its own, with its measures and its baseline.
+"""
 
-__all__ = ["Validation", "cross_validate_search"]
+from typing import TYPE_CHECKING
+
+import lazy_loader
+
+from ._comparison import CrossValidation
+from ._multiclass import against_the_rest
+from ._rows import Rows
+from ._sample import Sample
+from ._validation import Validation, judge, sample_of, validate
+from ._wording import estimate_text, number_text
+from ._yardsticks import yardstick_for
+
+if TYPE_CHECKING:
+    from ._cross_validation import cross_validate_search, folds_of
+else:  # These search, and so load DEAP and scikit-learn. Judging a finished model needs neither.
+    __getattr__, _, _ = lazy_loader.attach(
+        __name__, submod_attrs={"_cross_validation": ["cross_validate_search", "folds_of"]}
+    )
+
+__all__ = [
+    "CrossValidation",
+    "Rows",
+    "Sample",
+    "Validation",
+    "against_the_rest",
+    "cross_validate_search",
+    "estimate_text",
+    "folds_of",
+    "judge",
+    "number_text",
+    "sample_of",
+    "validate",
+    "yardstick_for",
+]

@@ -1,6 +1,9 @@
 """Figures. Each function draws on `ax`, or on a new figure, and returns the Axes."""
 
-from ._models import plot_calibration, plot_effect, plot_front, plot_roc
+from ._axes import literal as literal
+from ._effects import plot_effect, plot_interaction
+from ._explanation import plot_explanation
+from ._models import plot_calibration, plot_front, plot_roc
 from ._runs import plot_comparison, plot_convergence, plot_history, plot_tree
 
 __all__ = [
@@ -8,8 +11,10 @@ __all__ = [
     "plot_comparison",
     "plot_convergence",
     "plot_effect",
+    "plot_explanation",
     "plot_front",
     "plot_history",
+    "plot_interaction",
     "plot_roc",
     "plot_tree",
 ]

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from deap import gp, tools
 
 from ._axes import axes, literal
 
 if TYPE_CHECKING:
+    from deap import gp, tools
     from matplotlib.axes import Axes
 
 _PROGRESS = "progress_at_"
@@ -22,6 +22,8 @@ def plot_tree(
     tree: gp.PrimitiveTree, names: Sequence[str] | None = None, *, ax: Axes | None = None
 ) -> Axes:
     """Draw any tree. Its inputs are x1, x2 and so on, or `names` such as ``toolbox.names``."""
+    from deap import gp  # Only here, so that the plots of a finished model load no DEAP.
+
     ax = axes(ax)
     nodes, edges, _ = gp.graph(tree)
     depths = np.zeros(len(tree))

@@ -1,6 +1,6 @@
-"""One self-contained HTML page about a fitted model."""
+"""Self-contained HTML pages about a fitted model."""
 
 from ._front_table import front_table
-from ._page import html_report
+from ._pages import html_report, validation_page
 
-__all__ = ["front_table", "html_report"]
+__all__ = ["front_table", "html_report", "validation_page"]

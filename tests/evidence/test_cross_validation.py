@@ -1,14 +1,17 @@
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import brier_score_loss, roc_auc_score
-from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
+from scipy.stats import t
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import brier_score_loss, r2_score, roc_auc_score
+from sklearn.model_selection import KFold, PredefinedSplit, StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import deap_logpoly as lp
 
 from ..tables import numeric
+from .cases import search
 
 SEARCH = lp.LogisticPolynomialClassifier(generations=3, max_terms=8, random_state=0)
 
@@ -45,3 +48,76 @@ def test_groups_stay_in_one_fold():
     groups = np.arange(300) // 3
     predictions = lp.cross_validate_search(SEARCH, *numeric(), cv=3, groups=groups).predictions
     assert predictions.groupby(groups)["fold"].nunique().max() == 1
+
+
+def test_regression_equals_scikit_learns_cross_validation_with_weights():
+    (X, _), folds, rng = numeric(), KFold(3), np.random.default_rng(1)
+    y, weights = X[:, 0] + X[:, 1] * X[:, 2] + rng.normal(size=300), rng.integers(1, 4, 300)
+    found = lp.cross_validate_search(search("regression"), X, y, cv=folds, sample_weight=weights)
+    for name, model in {"polynomial": search("regression"), "linear": LinearRegression()}.items():
+        expected = cross_val_predict(model, X, y, cv=folds, params={"sample_weight": weights})
+        assert found.predictions[name].to_numpy() == pytest.approx(expected)
+        by_fold = [r2_score(y[r], expected[r], sample_weight=weights[r]) for _, r in folds.split(X)]
+        assert found.summary().loc[name, "r2"] == pytest.approx(np.mean(by_fold))
+    assert "better than linear regression" in repr(found)
+
+
+def test_several_classes_equal_scikit_learns_cross_validation():
+    (X, y), folds = numeric(), StratifiedKFold(3)
+    y = np.array(["a", "b", "c"])[y + (X[:, 3] > 0.5)]
+    found = lp.cross_validate_search(search("multiclass"), X, y, cv=folds)
+    baseline = make_pipeline(StandardScaler(), LogisticRegression())
+    for name, model in {"polynomial": search("multiclass"), "logistic": baseline}.items():
+        expected = cross_val_predict(model, X, y, cv=folds, method="predict_proba")
+        assert found.predictions.filter(like=name).to_numpy() == pytest.approx(expected, abs=1e-3)
+        by_fold = [
+            roc_auc_score(y[r], expected[r], multi_class="ovr") for _, r in folds.split(X, y)
+        ]
+        assert found.summary().loc[name, "auc"] == pytest.approx(np.mean(by_fold), abs=1e-3)
+    assert found.predictions["observed"].tolist() == y.tolist()
+
+
+def test_the_difference_has_the_corrected_interval():
+    found = lp.cross_validate_search(search("binary"), *numeric(), cv=4)
+    aucs = found.folds.pivot(index="fold", columns="model", values="auc")
+    gains = aucs["polynomial"] - aucs["logistic"]
+    interval = t.interval(0.95, 3, gains.mean(), np.sqrt((1 / 4 + 1 / 3) * gains.var()))
+    assert found.difference.loc["auc"].tolist() == pytest.approx([gains.mean(), *interval])
+    assert [*found.folds] == [
+        *("fold", "model", "auc", "brier", "calibration_slope"),
+        *("sensitivity", "specificity", "terms"),
+    ]
+    assert [*found.predictions] == ["event", "polynomial", "logistic", "fold"]
+
+
+def test_weights_are_copies_in_the_search_the_threshold_and_the_measures():
+    (X, y), weights = numeric(), np.arange(300) % 4
+    copies, halves = np.repeat(np.arange(300), weights), np.arange(300) % 3 == 0
+    options = {"classifier": search("binary"), "threshold": {"sensitivity": 0.8}}
+    weighted = lp.cross_validate_search(
+        X=X, y=y, cv=PredefinedSplit(halves[weights > 0]), sample_weight=weights, **options
+    )
+    repeated = lp.cross_validate_search(
+        X=X[copies], y=y[copies], cv=PredefinedSplit(halves[copies]), **options
+    )
+    pd.testing.assert_frame_equal(weighted.folds, repeated.folds)
+
+
+def test_every_fold_has_the_same_event_however_it_is_spelt():
+    X, events = numeric()
+    y = np.where(events, ["Yes"] * 160 + ["yes"] * 140, ["no"] * 160 + ["No"] * 140)
+    found = lp.cross_validate_search(search("binary"), X, y, cv=KFold(2))
+    assert found.folds.query("model == 'polynomial'")["auc"].min() > 0.7
+
+
+def test_a_rare_class_needs_only_to_be_in_every_training_part():
+    X, y = numeric()
+    y[:2] = 2
+    assert lp.cross_validate_search(search("multiclass"), X, y, cv=3).folds["auc"].notna().all()
+    with pytest.raises(ValueError, match="class 2 does not occur"):
+        lp.cross_validate_search(search("multiclass"), X[1:], y[1:], cv=3)
+
+
+def test_a_threshold_needs_two_classes():
+    with pytest.raises(ValueError, match="threshold needs two classes"):
+        lp.cross_validate_search(search("regression"), *numeric(), threshold={"sensitivity": 0.9})

@@ -1,0 +1,38 @@
+"""Judge a stored model on other rows, and write a page about it."""
+
+import argparse
+
+from ._model_argument import add_model_arguments, load_model
+from ._output import add_out_argument, check_writable, tell
+from ._study_design import add_design_arguments, design_columns, study_rows
+from ._table_arguments import add_table_arguments
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_arguments(parser)
+    add_table_arguments(parser)
+    parser.add_argument("--target", required=True, metavar="COLUMN", help="the true outcomes")
+    parser.add_argument("--by", metavar="COLUMN", help="also judge each level of this column")
+    add_design_arguments(parser)
+    add_out_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ..evidence import judge
+    from ..model import task_of
+    from ..report import validation_page
+    from ..storage import write_atomically
+    from ._training_table import read_rows_for
+
+    model, page = load_model(arguments), arguments.out / "validation.html"
+    check_writable(arguments.out)
+    extras = [arguments.target, *design_columns(arguments), *filter(None, [arguments.by])]
+    X, labels, notices = read_rows_for(model, arguments, arguments.table, extras)
+    rows = study_rows(arguments, task_of(model), X, labels, arguments.table.name)
+    found = judge(model, rows, labels.get(arguments.by))
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    write_atomically(page, validation_page(found))
+    print(found.summary())
+    for notice in (*notices, f"Wrote {page}"):
+        tell(notice)
+    return 0

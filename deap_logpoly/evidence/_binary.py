@@ -1,0 +1,109 @@
+"""The measures of two classes: discrimination, calibration, and the rates at a threshold."""
+
+from typing import ClassVar
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
+
+from ..glm import Binomial
+from ._sample import Estimate, Sample
+from ._yardstick import Yardstick
+
+_SURE = 30
+"""Log-odds beyond this are no surer in any way that rows could show."""
+_SLOPE_RIDGE = 1e-3
+"""Keeps the calibration slope finite where the scores separate the classes."""
+
+
+class TwoClasses(Yardstick):
+    measures: ClassVar = {
+        "auc": "AUC",
+        "brier": "Brier score",
+        "calibration_intercept": "Calibration intercept",
+        "calibration_slope": "Calibration slope",
+        "sensitivity": "Sensitivity",
+        "specificity": "Specificity",
+        "ppv": "Positive predictive value",
+        "npv": "Negative predictive value",
+    }
+    in_folds = ("auc", "brier", "calibration_slope", "sensitivity", "specificity")
+
+    def estimates(self, sample: Sample) -> dict[str, Estimate]:
+        events, flagged = sample.y == 1, sample.predicted == 1
+        return {
+            "auc": auc_interval(sample, *delong(sample)),
+            "brier": sample.loss(*sample.mean((expit(sample.scores[0]) - events) ** 2), most=1),
+            "calibration_intercept": _calibration_intercept(sample),
+            "calibration_slope": calibration_slope(sample),
+            "sensitivity": sample.share(flagged, events),
+            "specificity": sample.share(~flagged, ~events),
+            "ppv": sample.share(events, flagged),
+            "npv": sample.share(~events, ~flagged),
+        }
+
+    def decide(self, scores: np.ndarray) -> np.ndarray:
+        return scores[0] >= 0
+
+    def columns(self, name: str, sample: Sample) -> dict[str, np.ndarray]:
+        return {"event": sample.y.astype(int), name: expit(sample.scores[0])}
+
+    def counts(self, sample: Sample) -> str:
+        return f"{super().counts(sample)}, {sample.count(sample.y == 1):,} events"
+
+
+def delong(sample: Sample) -> tuple[float, np.ndarray]:
+    """Return the AUC, and the rows' influence on it (DeLong, DeLong and Clarke-Pearson, 1988).
+
+    A row's placement is the share of the other class that it is ranked rightly against.
+    """
+    events, ranks = sample.y == 1, np.unique(sample.scores[0], return_inverse=True)[1]
+
+    def share_below(among: np.ndarray) -> np.ndarray:
+        tied = np.bincount(ranks, sample.weights * among)
+        return ((tied.cumsum() - tied / 2) / tied.sum())[ranks]
+
+    auc, of_events = sample.mean(share_below(~events), events)
+    return auc, of_events + sample.mean(1 - share_below(events), ~events)[1]
+
+
+def auc_interval(sample: Sample, auc: float, influence: np.ndarray) -> Estimate:
+    """Give DeLong's interval, unless a perfect ranking would leave it no width.
+
+    Each case of the rarest class then counts as one successful trial.
+    """
+    if sample.variance(influence) < 1e-24:
+        return sample.wilson(auc, min(sample.size(sample.y == k) for k in np.unique(sample.y)))
+    return Estimate(*np.clip(sample.interval(auc, influence), 0, 1))
+
+
+def calibration_slope(sample: Sample) -> Estimate:
+    """Regress the events on their log-odds. Under separation the slope has no interval."""
+    logits = sample.scores[0].clip(-_SURE, _SURE)
+    if not np.ptp(sample.y):
+        return Estimate()
+    design = np.array([np.ones(len(logits)), logits])
+    family = Binomial(sample.y, sample.weights * sample.count() / sample.weights.sum())
+    fit = family.fit(design, np.array([0, _SLOPE_RIDGE]))
+    if not np.ptp(logits) or family.diverging(design, fit.scores)[1]:
+        return Estimate(fit.coefficients[1])
+    return sample.interval(fit.coefficients[1], _influence(sample, design, fit.scores)[1])
+
+
+def _calibration_intercept(sample: Sample) -> Estimate:
+    """Find what must be added to every log-odds for the expected events to equal the observed."""
+    logits = sample.scores[0].clip(-_SURE, _SURE)
+    if not np.ptp(sample.y):
+        return Estimate()
+    shift = brentq(lambda a: sample.weights @ (sample.y - expit(logits + a)), -4 * _SURE, 4 * _SURE)
+    return sample.interval(shift, _influence(sample, np.ones((1, len(logits))), logits + shift)[0])
+
+
+def _influence(sample: Sample, design: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """Give the rows' influence on logistic coefficients, with the shape of the `design`.
+
+    For independent rows the likelihood gives the size of a residual, and so the usual errors.
+    """
+    variances = expit(logits) * expit(-logits)
+    residuals = np.sqrt(variances) if sample.units is None else sample.y - expit(logits)
+    return np.linalg.pinv(design * sample.weights * variances @ design.T) @ design * residuals

@@ -1,0 +1,65 @@
+"""The measures of three or more classes: of the whole, and of each class against the rest."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import log_softmax, logsumexp, softmax
+
+from ._binary import TwoClasses, auc_interval, delong
+from ._sample import Estimate, Sample
+from ._yardstick import Yardstick
+
+_OF_EACH_CLASS = ("auc", "calibration_intercept", "calibration_slope", "sensitivity", "ppv")
+
+
+class SeveralClasses(Yardstick):
+    measures: ClassVar = {
+        "auc": "Mean AUC",
+        "accuracy": "Accuracy",
+        "brier": "Brier score",
+        "log_loss": "Log loss",
+    }
+    in_folds = tuple(measures)
+
+    def estimates(self, sample: Sample) -> dict[str, Estimate]:
+        """The mean AUC is over the classes that these rows have."""
+        truth = sample.y == np.arange(len(sample.scores))[:, None]
+        logs = log_softmax(sample.scores, axis=0)
+        parts = dict(zip(self.task.labels, against_the_rest(sample), strict=True))
+        aucs, influences = zip(*(delong(p) for p in parts.values() if p.y.any()), strict=True)
+        each = {label: TwoClasses(self.task).estimates(part) for label, part in parts.items()}
+        return {
+            "auc": auc_interval(sample, float(np.mean(aucs)), np.mean(influences, axis=0)),
+            "accuracy": sample.share(sample.predicted == sample.y),
+            "brier": sample.loss(*sample.mean(((np.exp(logs) - truth) ** 2).sum(axis=0)), most=2),
+            "log_loss": sample.loss(*sample.mean(-(logs * truth).sum(axis=0))),
+        } | {f"{name}[{label}]": each[label][name] for name in _OF_EACH_CLASS for label in each}
+
+    def titles(self) -> dict[str, str]:
+        return self.measures | {
+            f"{name}[{label}]": f"{TwoClasses.measures[name]}: {label}"
+            for name in _OF_EACH_CLASS
+            for label in self.task.labels
+        }
+
+    def decide(self, scores: np.ndarray) -> np.ndarray:
+        return scores.argmax(axis=0)
+
+    def columns(self, name: str, sample: Sample) -> dict[str, np.ndarray]:
+        pairs = zip(self.task.labels, softmax(sample.scores, axis=0), strict=True)
+        observed = self.task.decode(sample.y.astype(int))
+        return {"observed": observed} | {f"{name}_{label}": values for label, values in pairs}
+
+
+def against_the_rest(sample: Sample) -> list[Sample]:
+    """Make a sample of two classes for each class, whose score is its log-odds."""
+    return [
+        replace(
+            sample,
+            y=(sample.y == code).astype(float),
+            scores=(own - logsumexp(np.delete(sample.scores, code, axis=0), axis=0))[None],
+            predicted=sample.predicted == code,
+        )
+        for code, own in enumerate(sample.scores)
+    ]

@@ -1,0 +1,113 @@
+"""Scored rows, and the sampling error of what is measured on them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from ._rows import Rows
+
+
+class Estimate(NamedTuple):
+    """A figure and its confidence interval. What the rows cannot tell is NaN."""
+
+    value: float = math.nan
+    lower: float = math.nan
+    upper: float = math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows that a model has scored.
+
+    To first order, the error of any measure is a weighted sum of one *influence* for each row.
+    So one rule for the variance of such a sum serves all measures and all study designs.
+
+    Attributes
+    ----------
+    scores : ndarray of shape (scores, rows)
+    predicted
+        The prediction, encoded like `y`.
+    units
+        Numbers the groups or rows that were drawn independently. Without it, a weight stands for
+        that many independent copies of its row.
+    """
+
+    y: np.ndarray
+    scores: np.ndarray
+    predicted: np.ndarray
+    weights: np.ndarray
+    units: np.ndarray | None
+    confidence: float = 0.95
+
+    @classmethod
+    def of(cls, rows: Rows, scores: np.ndarray, predicted: np.ndarray) -> Sample:
+        """Take the rows that count. Weights with fractions cannot be numbers of copies."""
+        if rows.groups is not None:
+            units = pd.factorize(rows.groups)[0]
+        else:
+            units = np.arange(len(rows.y)) if (rows.weights % 1).any() else None
+        return cls(rows.y, scores, predicted, rows.weights, units)[rows.counted]
+
+    def __getitem__(self, rows: np.ndarray) -> Sample:
+        parts = {name: v[..., rows] for name, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **parts)  # type: ignore[arg-type]
+
+    def count(self, among: Any = True) -> int:
+        """Count rows, or their copies."""
+        return int(np.sum(among * (self.weights if self.units is None else np.ones(len(self.y)))))
+
+    def size(self, among: Any = True) -> float:
+        """Give Kish's effective number of independent cases."""
+        return np.sum(self.weights * among) ** 2 / self.variance(among)
+
+    def variance(self, influence: Any) -> float:
+        """Estimate the variance of a measure from each row's influence on it."""
+        if self.units is None:
+            return np.sum(self.weights * influence * influence)
+        totals = np.bincount(self.units, self.weights * influence)
+        return totals @ totals
+
+    def mean(self, values: np.ndarray, among: Any = True) -> tuple[float, np.ndarray]:
+        """Return a weighted mean, and the rows' influence on it with Bessel's correction."""
+        total, size = np.sum(self.weights * among), self.size(among)
+        mean = self.weights @ (values * among) / total
+        correction = math.sqrt(size / (size - 1)) if size > 1 + 1e-9 else math.nan
+        return mean, among * (values - mean) * correction / total
+
+    def interval(self, value: float, influence: np.ndarray) -> Estimate:
+        """Give Wald's interval."""
+        margin = self._quantile() * math.sqrt(self.variance(influence))
+        return Estimate(value, value - margin, value + margin)
+
+    def average(self, values: np.ndarray, among: Any = True) -> Estimate:
+        """Give a mean with its interval."""
+        return self.interval(*self.mean(values, among))
+
+    def loss(self, value: float, influence: np.ndarray, most: float = math.inf) -> Estimate:
+        """Give the interval of a skewed, positive measure, by way of its logarithm."""
+        logarithm = self.interval(0, influence / (value or 1))
+        return Estimate(*np.minimum(value * np.exp(logarithm), most))
+
+    def share(self, hits: np.ndarray, among: Any = True) -> Estimate:
+        """Give the share of `hits` among some rows, with Wilson's interval."""
+        rate, influence = self.mean(hits, among)
+        if self.units is not None and 0 < rate < 1 and (variance := self.variance(influence)) > 0:
+            return self.wilson(rate, rate * (1 - rate) / variance)
+        return self.wilson(rate, self.size(among))
+
+    def wilson(self, rate: float, trials: float) -> Estimate:
+        """Give Wilson's interval for a rate in so many independent trials."""
+        pull, rate = self._quantile() ** 2 / trials, np.clip(rate, 0, 1)
+        margin = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+        lower, upper = (rate + pull / 2 + np.array([-margin, margin])) / (1 + pull)
+        return Estimate(rate, np.clip(lower, 0, rate), np.clip(upper, rate, 1))
+
+    def _quantile(self) -> float:
+        freedom = math.inf if self.units is None else len(np.unique(self.units)) - 1
+        return stdtrit(freedom, (1 + self.confidence) / 2)

@@ -1,0 +1,153 @@
+"""Plots of how a model's output depends on one column, or on two."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..expression import IsCode, IsLevel, IsMissing, Label, Number, leaves
+from ..model import Model, formula_of, predictions, task_of
+from ..tables import read_numbers
+from ._axes import axes, literal
+from ._explanation import chosen_score
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_ROWS = 300
+_GRID = np.linspace(0.01, 0.99, 30)
+_LOW_TO_HIGH = np.array([0.1, 0.5, 0.9])
+
+
+class _Values(NamedTuple):
+    """What a column is set to: numbers in order, and by name its levels, codes and gaps."""
+
+    numbers: list[float]
+    cases: dict[str, Any]
+
+    def named(self) -> dict[str, Any]:
+        return {f"{number:.6g}": number for number in self.numbers} | self.cases
+
+
+def plot_effect(model: Model, X: Any, column: str, *, ax: Axes | None = None) -> Axes:
+    """Plot the mean probability, or prediction, when all rows are given one value of `column`.
+
+    This is the partial dependence, on at most 300 evenly spaced rows of `X`. Each of three or
+    more classes has its own line.
+    """
+    frame, labels = formula_of(model).inputs(X), task_of(model).labels
+    values = _values(model, frame, column, _GRID)
+
+    def outputs(rows: pd.DataFrame) -> np.ndarray:
+        *probabilities, prediction = predictions(model, rows).values()
+        return np.array(probabilities or [prediction])
+
+    means = _partial_dependence(outputs, frame, column, values)
+    lines = dict(zip(map(str, labels) if len(means) > 1 else [""], means, strict=True))
+    quantity = "Mean probability" if labels else "Mean prediction"
+    return _draw(axes(ax, title=literal(column)), values, lines, quantity)
+
+
+def plot_interaction(
+    model: Model,
+    X: Any,
+    first: str,
+    second: str,
+    *,
+    label: Label | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot the mean score against one column, for a few values of another.
+
+    The score is the formula's own value, such as the log-odds. So the lines are parallel unless
+    a term joins the two columns.
+
+    Parameters
+    ----------
+    model, X
+        A model, and the rows to average over. At most 300 evenly spaced ones are used.
+    first
+        The column along the axis.
+    second
+        Each of its levels has a line, or else its 10th, 50th and 90th percentiles have.
+    label
+        With three or more classes, the class whose score is drawn.
+    """
+    if first == second:
+        raise ValueError(f"An interaction needs two columns, but both are {first!r}.")
+    formula, (index, quantity) = formula_of(model), chosen_score(model, label)
+    frame = formula.inputs(X)
+    values = _values(model, frame, first, _GRID)
+    values = _Values(values.numbers, {}) if values.numbers else values
+    lines = {
+        name: _partial_dependence(formula.scores, frame, first, values, [(second, value)])[index]
+        for name, value in _values(model, frame, second, _LOW_TO_HIGH).named().items()
+    }
+    return _draw(axes(ax, title=literal(first)), values, lines, quantity, legend=second)
+
+
+def _values(model: Model, frame: pd.DataFrame, column: str, shares: np.ndarray) -> _Values:
+    variables = [variable for variable in model.variables if variable.column == column]
+    if not variables:
+        raise ValueError(f"The model does not use the column {column!r}.")
+    nodes = [node for variable in variables for node in leaves(variable.expression())]
+    gap = {"(missing)": None} if IsMissing(column) in nodes else {}
+    if variables[0].text:
+        levels = {node.level: node.level for node in nodes if isinstance(node, IsLevel)}
+        return _Values([], levels | {"(any other)": "\0"} | gap)
+    codes = {f"code {node.code:g}": node.code for node in nodes if isinstance(node, IsCode)}
+    special = [*codes.values(), *(c for n in nodes if isinstance(n, Number) for c in n.codes)]
+    x = read_numbers(frame[column])
+    x = x[~np.isnan(x) & ~np.isin(x, special)]
+    few = np.unique(x)
+    numbers = (
+        few if len(few) <= len(shares) else np.unique(np.quantile(x, shares, method="nearest"))
+    )
+    return _Values(numbers.tolist(), codes | gap)
+
+
+def _partial_dependence(
+    outputs: Callable[[pd.DataFrame], np.ndarray],
+    frame: pd.DataFrame,
+    column: str,
+    values: _Values,
+    fixed: Sequence[tuple[str, Any]] = (),
+) -> np.ndarray:
+    """Average the outputs over the rows, as an array of shape (outputs, values)."""
+    rows, cells = frame.iloc[:: -(-len(frame) // _ROWS)], [*values.numbers, *values.cases.values()]
+    copies = pd.concat([rows] * len(cells), ignore_index=True)
+    for name, cell in (*fixed, (column, np.repeat(np.array(cells, object), len(rows)))):
+        copies[name] = cell
+    return outputs(copies).reshape(-1, len(cells), len(rows)).mean(axis=2)
+
+
+def _draw(
+    ax: Axes, values: _Values, lines: Mapping[str, np.ndarray], quantity: str, legend: str = ""
+) -> Axes:
+    """Draw numbers as lines, with a dashed one for each special case, and levels as bars."""
+    count, height = len(values.numbers), 0.7 / len(lines)
+    keys: dict[str, Any] = {}
+    dashed: dict[str, Any] = {}
+    for place, (name, means) in enumerate(lines.items()):
+        color = f"C{place}"
+        if not count:
+            middles = np.arange(len(means)) + (place + 0.5) * height - 0.35
+            keys[name] = ax.barh(middles, means, height, color=color)[0]
+            continue
+        keys[name] = ax.plot(values.numbers, means[:count], ".-", color=color, ms=3)[0]
+        for number, (case, mean) in enumerate(zip(values.cases, means[count:], strict=True)):
+            dashes = ax.axhline(mean, color=color, lw=1, dashes=[5, 2] + [1, 2] * number)
+            dashed.setdefault(case, dashes)
+    if count:
+        ax.set_ylabel(literal(quantity))
+        ax.locator_params(axis="x", nbins=4)
+    else:
+        ax.set_yticks(range(len(values.cases)), [literal(case[:24]) for case in values.cases])
+        ax.set(xlabel=literal(quantity), ylim=(len(values.cases) - 0.5, -0.5))
+    if keys := {literal(name[:24]): key for name, key in (keys | dashed).items() if name}:
+        beside: Any = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if len(lines) > 1 else {}
+        ax.legend(keys.values(), keys, title=literal(legend[:24]), frameon=False, **beside)
+    return ax

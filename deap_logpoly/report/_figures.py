@@ -1,0 +1,134 @@
+"""The figures that show how well the models of each task predict."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import expit
+
+from ..evidence import Sample, against_the_rest
+from ..expression import Label
+from ..model import Task
+from ..plots import literal, plot_roc
+from ..roc import ROCCurve
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Samples = Mapping[str, Sample]
+"""Scored rows by the name of their model. The first is the polynomial."""
+Figures = dict[str, Callable[..., object]]
+"""By caption, functions that draw on ``ax``."""
+
+_CALIBRATION = "Calibration in groups of rows, with intervals. The diagonal is ideal."
+_THRESHOLDS = np.linspace(0.01, 0.99, 99)
+_MOST_POINTS = 1500
+
+
+def figures_for(task: Task, samples: Samples) -> Figures:
+    """List the figures that suit a task."""
+    draw = {"binary": _two_classes, "multiclass": _several_classes, "regression": _amounts}
+    return draw[task.kind](task, samples)
+
+
+def _two_classes(task: Task, samples: Samples) -> Figures:
+    return {
+        "The ROC curve.": partial(_roc, samples),
+        _CALIBRATION: partial(_calibration, samples),
+        "The decision curve. The model helps where it lies above both grey lines.": partial(
+            _decision_curve, samples
+        ),
+    }
+
+
+def _several_classes(task: Task, samples: Samples) -> Figures:
+    sample, *_ = samples.values()
+    pairs = zip(task.labels, against_the_rest(sample), strict=True)
+    classes = {str(label): part for label, part in pairs if part.y.any()}
+    return {
+        "The ROC curve of each class against the rest.": partial(_roc, classes),
+        _CALIBRATION: partial(_calibration, classes),
+        "Where the rows of each class went, in percent.": partial(_confusion, sample, task.labels),
+    }
+
+
+def _amounts(task: Task, samples: Samples) -> Figures:
+    sample, *_ = samples.values()
+    return {
+        "Observed against predicted values.": partial(_observed, sample),
+        "Residuals. A trend or a fan shows what the formula misses.": partial(_residuals, sample),
+        _CALIBRATION: partial(_calibration, samples, classes=False),
+    }
+
+
+def _roc(samples: Samples, ax: Axes) -> None:
+    curves = {n: ROCCurve.from_scores(s.y, s.scores[0], s.weights) for n, s in samples.items()}
+    plot_roc(curves, ax=ax)
+
+
+def _calibration(samples: Samples, ax: Axes, classes: bool = True) -> None:
+    marks = []
+    for sample in samples.values():
+        expected = expit(sample.scores[0]) if classes else sample.predicted
+        groups = min(10, max(2, len(expected) // 20))
+        edges = np.quantile(expected, np.arange(1, groups) / groups, method="nearest")
+        bins, points = edges.searchsorted(expected), []
+        for among in (bins == number for number in np.unique(bins)):
+            observed = sample.share if classes else sample.average
+            points.append([sample.mean(expected, among)[0], *observed(sample.y, among)])
+        x, y, lower, upper = np.transpose(points)
+        marks.append(ax.errorbar(x, y, [y - lower, upper - y], fmt="o-", ms=3, lw=1))
+    ax.axline((x[0], x[0]), slope=1, color="0.8", linewidth=1, zorder=0)
+    ax.set_xlabel("Predicted probability" if classes else "Mean prediction")
+    ax.set_ylabel("Observed share" if classes else "Observed mean")
+    ax.legend(marks, map(literal, samples), frameon=False, loc="upper left")
+
+
+def _decision_curve(samples: Samples, ax: Axes) -> None:
+    """Draw net benefit (Vickers and Elkin, 2006): hits less false alarms at their odds, per row."""
+    odds = _THRESHOLDS / (1 - _THRESHOLDS)
+    for name, sample in samples.items():
+        risks, shares = expit(sample.scores[0]), sample.weights / sample.weights.sum()
+        hits, alarms = np.transpose(
+            [np.bincount(sample.y == 0, shares * (risks >= least)) for least in _THRESHOLDS]
+        )
+        ax.plot(_THRESHOLDS, hits - alarms * odds, label=name)
+    events = shares @ sample.y
+    ax.plot(_THRESHOLDS, events - (1 - events) * odds, "--", color="0.5", lw=1, label="Treat all")
+    ax.axhline(0, color="0.5", linewidth=1, label="Treat none")
+    ax.set(xlabel="Threshold probability", ylabel="Net benefit", ylim=(-events / 5, 1.3 * events))
+    ax.legend(frameon=False, loc="upper right", ncols=2, columnspacing=1)
+
+
+def _confusion(sample: Sample, labels: Sequence[Label], ax: Axes) -> None:
+    table = np.zeros((len(labels), len(labels)))
+    np.add.at(table, (sample.y.astype(int), sample.predicted.astype(int)), sample.weights)
+    table = 100 * table / table.sum(axis=1, keepdims=True)
+    ax.imshow(table, cmap="Blues", vmin=0, vmax=100, aspect="auto", interpolation="none")
+    for row, column in np.argwhere(table >= 0.5):
+        share, size = table[row, column], min(9, 90 / len(labels))
+        color = "white" if share > 60 else "black"
+        ax.text(column, row, f"{share:.0f}", color=color, size=size, ha="center", va="center")
+    names = [literal(label)[:16] for label in labels]
+    ax.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
+    ax.set_yticks(range(len(names)), names)
+    ax.set(xlabel="Predicted class", ylabel="Observed class")
+
+
+def _observed(sample: Sample, ax: Axes) -> None:
+    _scatter(ax, sample.predicted, sample.y, "Observed")
+    ax.axline((sample.y[0], sample.y[0]), slope=1, color="0.6", linewidth=1)
+
+
+def _residuals(sample: Sample, ax: Axes) -> None:
+    _scatter(ax, sample.predicted, sample.y - sample.predicted, "Observed less predicted")
+    ax.axhline(0, color="0.6", linewidth=1)
+
+
+def _scatter(ax: Axes, x: np.ndarray, y: np.ndarray, ylabel: str) -> None:
+    step = -(-len(x) // _MOST_POINTS)
+    ax.plot(x[::step], y[::step], ".", ms=3, alpha=0.5, markeredgewidth=0)
+    ax.set(xlabel="Predicted", ylabel=ylabel)

@@ -1,0 +1,122 @@
+"""The report on a search, and the page of a validation."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import combinations
+from typing import Any
+
+from .. import plots
+from ..evidence import CrossValidation, Rows, Validation, sample_of, yardstick_for
+from ..model import Model, cautions, formula_of, performance, task_of
+from ..tables import as_frame
+from . import _tables
+from ._figures import Figures, figures_for
+from ._rendering import render
+
+_MOST_INTERACTIONS = 3
+
+
+def html_report(
+    front: Sequence[Model],
+    model: Model,
+    X: Any,
+    y: Any,
+    *,
+    sample_weight: Any = None,
+    validation: CrossValidation | Validation | Sequence[CrossValidation | Validation] | None = None,
+    refit: Model | None = None,
+    notices: Sequence[str] = (),
+) -> str:
+    """Write a page that a reviewer can read in two minutes. It loads nothing and runs no script.
+
+    Parameters
+    ----------
+    front, model
+        The models of a search, of any task, and the one that the page is about.
+    X, y, sample_weight
+        The training rows.
+    validation
+        A result of `cross_validate_search` or of `validate`, or a list of such results. Without
+        any, the curves are those of the training rows.
+    refit
+        The model refitted on untouched rows, for its valid intervals.
+    notices
+        More lines for the data notices.
+
+    Examples
+    --------
+    >>> X, y = lp.datasets.load_ionosphere()
+    >>> search = lp.LogisticPolynomialClassifier(max_terms=1, generations=1, random_state=0)
+    >>> search = search.fit(X[:200], y[:200])
+    >>> later = lp.validate(search.model_, X[200:], y[200:])
+    >>> lp.html_report(search.front_, search.model_, X[:200], y[:200], validation=later)[:15]
+    '<!DOCTYPE html>'
+    """
+    task, (folds, validations) = task_of(model), _sorted_evidence(validation, model)
+    rows = Rows.read(task, as_frame(X), y, sample_weight)
+    if folds:
+        samples = {title: folds.samples[name] for name, title in _tables.model_names(folds).items()}
+    else:
+        samples = {"This model": sample_of(model, rows)}
+    ranked = _tables.importances(model, rows)
+    return render(
+        "report.html.jinja",
+        **_about(model),
+        folds=folds,
+        validations=validations,
+        refit=refit,
+        tables=_tables,
+        training=performance(model),
+        cautions=cautions(model),
+        notices=[*notices, *model.notices],
+        figures=figures_for(task, samples),
+        ranked=ranked,
+        effects={name: partial(plots.plot_effect, model, rows.X, name) for name in ranked.index},
+        interactions=_interactions(model, rows, list(ranked.index)),
+        front=[(member, performance(member)) for member in front],
+        front_plot=partial(plots.plot_front, front, chosen=model),
+        leaders=_tables.leader_table(front, model, rows),
+    )
+
+
+def validation_page(validation: Validation) -> str:
+    """Write one validation as a page."""
+    return render("validation.html.jinja", **_about(validation.model), validation=validation)
+
+
+def _about(model: Model) -> dict[str, Any]:
+    task = task_of(model)
+    return {
+        "model": model,
+        "subject": getattr(model, "event", task.name or "the target"),
+        "yardstick": yardstick_for(task),
+        "figures_for": partial(figures_for, task),
+    }
+
+
+def _sorted_evidence(given: Any, model: Model) -> tuple[CrossValidation | None, list[Validation]]:
+    results = [] if given is None else given if isinstance(given, Sequence) else [given]
+    folds = [result for result in results if isinstance(result, CrossValidation)]
+    validations = [result for result in results if isinstance(result, Validation)]
+    if len(folds[:1] + validations) < len(results):
+        raise TypeError(
+            "validation takes one result of cross_validate_search, and any of validate."
+        )
+    if any(validation.model != model for validation in validations):
+        raise ValueError("The validation is of another model or threshold than the report.")
+    if folds and folds[0].yardstick.task.labels != task_of(model).labels:
+        raise ValueError("The cross-validation has other classes or another event than the model.")
+    return folds[0] if folds else None, validations
+
+
+def _interactions(model: Model, rows: Rows, ranked: list[str]) -> Figures:
+    """Draw the leading pairs of columns that share a term, with a number along the axis."""
+    variables, labels = model.variables, task_of(model).labels
+    joined = [{variables[index].column for index in term} for term in formula_of(model).terms]
+    pairs = [pair for pair in combinations(ranked, 2) if any(set(pair) <= c for c in joined)]
+    texts = {variable.column for variable in variables if variable.text}
+    draw = partial(plots.plot_interaction, model, rows.X, label=labels[0] if labels[2:] else None)
+    return {
+        " with ".join(pair): partial(draw, *sorted(pair, key=texts.__contains__))
+        for pair in pairs[:_MOST_INTERACTIONS]
+    }
