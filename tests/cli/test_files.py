@@ -1,5 +1,6 @@
 """Files as people save them give the clean file's result, or a message that names the cause."""
 
+import argparse
 import io
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import pandas as pd
 import pytest
 
 import deap_logpoly as lp
+from deap_logpoly.cli._table_arguments import add_table_arguments
+from deap_logpoly.cli._training_table import read_rows_for
 
 from ..tables import model_with
 
@@ -179,3 +182,14 @@ def test_reasons_and_kept_cells_stay_text(command, table):
     ]
     assert scored["Note"].tolist() == table["Note"].tolist()
     assert "--reasons must be" in command("predict", "model.json", "t.csv", "--reasons=0")[2]
+
+
+def test_rows_for_a_model_are_typed_with_their_extra_columns(table, tmp_path):
+    model = model_with(table.drop(columns="Status"), table["Status"], ["Income", "Home=rent"])
+    table.assign(Weight=0.5).to_csv(tmp_path / "t.csv", index=False, sep=";", decimal=",")
+    add_table_arguments(parser := argparse.ArgumentParser())
+    arguments = parser.parse_args(["unused.csv"])
+    X, extras, _ = read_rows_for(model, arguments, tmp_path / "t.csv", ["status", "Weight", "Home"])
+    assert model.decision_function(X).tolist() == model.decision_function(table).tolist()
+    assert extras["status"].tolist() == table["Status"].tolist()
+    assert (extras["Weight"].sum(), extras["Home"].count()) == (100, table["Home"].count())

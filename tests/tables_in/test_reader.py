@@ -2,6 +2,7 @@
 
 import csv
 import io
+from pathlib import Path
 from unittest import mock
 
 import pandas as pd
@@ -86,8 +87,15 @@ def test_a_trailing_separator_may_be_there_or_not(opened):
 def test_any_cell_of_the_file_can_settle_the_decimal_mark(opened, separator, monkeypatch):
     monkeypatch.setattr("deap_logpoly.tables.files._delimited._BLOCK", 200)
     text = ("x;y\n" + "1.234;7\n" * 99 + "2.500;0,5\n").replace(";", separator)
-    numbers = pd.concat(inputs for _, inputs in opened(text).chunks(["x"]))["x"]
+    table = opened(text)
+    numbers = pd.concat(inputs for _, inputs in table.chunks(["x"]))["x"]
     assert numbers.tolist() == [1234] * 99 + [2500]
+    assert "decimal comma" in table.notices[0]
+
+
+def test_a_column_that_training_ignores_does_not_settle_the_decimal_mark(opened):
+    table = opened('x,choices\n1.234,"1,2"\n2.500,"1,3"\n')
+    assert table.cleaned(table.whole(), ["x"])["x"].tolist() == ["1.234", "2.500"]
 
 
 def test_faults_are_counted_over_the_whole_file(opened, monkeypatch):
@@ -103,3 +111,15 @@ def test_the_speed_of_predict_can_be_measured():
         figures["ratio"] == figures["predict, seconds"] / figures["read_csv plus to_csv, seconds"]
     )
     assert 20 < figures["peak MB at 200 rows"] < 2000
+
+
+def test_an_xls_workbook_is_read():
+    frame = TableFile(
+        Path(__file__).parents[1] / "samples/table.xls", ["Age"], FileOptions()
+    ).whole()
+    assert frame.to_dict("list") == {"Age": ["30", "41.5"], "Home": ["rent", "owner"]}
+
+
+def test_a_mark_is_found_behind_a_decimal_comma(opened):
+    ((_, inputs),) = opened("x;y\n-99,0;a\n0,5;b\n.;a\n", missing=("-99", ".")).chunks(["x"])
+    assert inputs["x"].isna().tolist() == [True, False, True]

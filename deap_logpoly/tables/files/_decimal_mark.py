@@ -1,11 +1,13 @@
 """Numbers as people write them: decimal commas, and marks between thousands."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import pandas as pd
 import pyarrow as pa
 
 from .._cells import MISSING_MARKERS
+
+Frames = Iterable[pd.DataFrame]
 
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'"
 _SIGNS = "-+\N{MINUS SIGN}"
@@ -20,25 +22,21 @@ class DecimalMark:
     """Rewrites numbers with a decimal point, and never guesses what 1,234 means.
 
     A number that reads in only one way, such as 1,5, is read so, and shows the file's habit.
-    That habit, or the user's word, settles those that read in two ways. Where the columns in hand
-    show no habit, `whole_file` is searched for one.
+    That habit, or the user's word, settles those that read in two ways.
     """
 
-    def __init__(
-        self, declared: str | None, separator: str, whole_file: Callable[[], Iterable[pd.DataFrame]]
-    ) -> None:
-        self._declared, self._separator, self._whole_file = declared, separator, whole_file
+    def __init__(self, declared: str | None, separator: str, notices: list[str]) -> None:
+        self._declared, self._separator, self._notices = declared, separator, notices
         self._seen: set[str] = set()
-        self._searched = False
 
-    def rewrite(self, frame: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-        """Rewrite those of `columns` that are mostly numbers."""
+    def rewrite(self, frame: pd.DataFrame, columns: list[str], others: Frames) -> pd.DataFrame:
+        """Rewrite those of `columns` that are mostly numbers. At need, `others` show the habit."""
         if not self._seen:
             self._read(frame[columns].head(1000))  # The habit mostly spares the other rows a look.
         readings, frame = self._read(frame[columns]), frame.copy()
         for name, (cells, point, comma) in readings.items():
             either = point & comma & cells.str.contains("[.,]")
-            if either.any() and self._mark(cells[either]) == ",":
+            if either.any() and self._mark(cells[either], others) == ",":
                 point = point & ~either
             digits = cells.str.replace(f"[{_SPACES}]", "", regex=True)
             as_comma = digits.str.replace(".", "").str.replace(",", ".")
@@ -60,12 +58,15 @@ class DecimalMark:
                 )
         return readings
 
-    def _mark(self, ambiguous: pd.Series) -> str:
-        if not (self._declared or self._seen or self._searched):
-            self._searched = True
-            for frame in self._whole_file():
+    def _mark(self, ambiguous: pd.Series, others: Frames) -> str:
+        if not (self._declared or self._seen):
+            for frame in others:
                 if self._read(frame) and self._seen:
                     break
+            if self._seen == {","}:
+                self._notices.append(
+                    f"Column {ambiguous.name!r} was read with a decimal comma, like other cells."
+                )
         if self._declared or len(self._seen) == 1:
             return self._declared or "".join(self._seen)
         if not self._seen and self._separator != ";" and "," not in "".join(ambiguous):

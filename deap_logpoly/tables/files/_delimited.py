@@ -64,7 +64,7 @@ def _regular(text: str, separator: str) -> tuple[pd.DataFrame, int] | None:
     if open_quote or ('"' in text and (' "' in text or '" ' in text)):
         return None
     columns = [pc.ascii_ltrim(cells, " ") for cells in table] if " " in text else table.columns
-    return pd.DataFrame(dict(enumerate(map(TEXT.__from_arrow__, columns)))), len(table)
+    return pd.DataFrame(dict(enumerate(map(pd.arrays.ArrowStringArray, columns)))), len(table)
 
 
 def _irregular(file: TextIO, text: str, separator: str, line: int) -> tuple[pd.DataFrame, int]:

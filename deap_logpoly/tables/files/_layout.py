@@ -52,8 +52,8 @@ class Layout:
         self.header = [name or f"Unnamed: {i}" for i, name in enumerate(names[:width])]
         self.named, self._blocks = self._named_in(names), chain([first.iloc[at + 1 :]], blocks)
 
-    def data(self, columns: list[str] | None = None) -> Iterator[pd.DataFrame]:
-        """Yield at least `columns` of the rows, less the empty rows and the footer."""
+    def data(self) -> Iterator[pd.DataFrame]:
+        """Yield the rows below the header, less the empty ones and the footer."""
         held, empty = pd.DataFrame(), 0
         for block in self._blocks:
             yield from self._full(held.iloc[:-_FOOTER_ROWS])
@@ -81,9 +81,10 @@ class Layout:
         return None if is_data else dict(words)
 
     def _is_remark(self, row: list[str], others: list[list[str]]) -> bool:
-        """Tell a row of units, or a note: it has gaps, and a colon or a word among numbers."""
-        words = self._words(row, others) if "" in row else None
-        return any(": " in word or self._are_numbers(rest) for word, rest in (words or {}).items())
+        """Tell units or a note: a row with gaps, that has a word among numbers or a lead-in."""
+        if "" not in row or not (words := self._words(row, others)):
+            return False
+        return ": " in f"{next(iter(words))} " or any(map(self._are_numbers, words.values()))
 
     def _are_numbers(self, cells: Iterable[str]) -> bool:
         numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells if cell not in self._blanks]

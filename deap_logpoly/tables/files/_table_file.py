@@ -1,7 +1,7 @@
 """A table file as DataFrames: delimited text, a workbook or Parquet."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -54,6 +54,7 @@ class TableFile:
             raise ValueError(f"{path} is over the limit of {_MAX_MEGABYTES:,} MB.")
         self._path, self._streamed, self._missing = path, streamed, options.missing
         self._decimal_mark: DecimalMark | None = None
+        self._second_pass: Iterable[pd.DataFrame] = ()
         self._source: _Parquet | Layout
         lay_out = partial(Layout, wanted=wanted, marks=options.missing)
         if path.suffix.lower() in (".parquet", ".pq"):
@@ -64,9 +65,8 @@ class TableFile:
             separator = options.separator or detect_separator(path, options.encoding)
             blocks = partial(read_delimited, path, options.encoding, separator)
             self._source = lay_out(blocks())
-            self._decimal_mark = DecimalMark(
-                options.decimal, separator, lambda: lay_out(blocks()).data()
-            )
+            self._decimal_mark = DecimalMark(options.decimal, separator, self._source.notices)
+            self._second_pass = _lazily(lambda: lay_out(blocks()).data())
         self._header, self.notices = self._source.header, self._source.notices
         if len(self._header) > MAX_COLUMNS:
             raise ValueError(f"{path} is over the limit of {MAX_COLUMNS:,} columns.")
@@ -76,10 +76,10 @@ class TableFile:
 
     def whole(self) -> pd.DataFrame:
         """Read every row and column as it stands, but for empty margins."""
+        self._second_pass = ()  # Whatever can show the decimal mark is now in the caller's hands.
         frame = pd.concat(self._chunks({name: name for name in self._header}))
-        return frame.drop(
-            columns=[n for n in frame.filter(like="Unnamed: ") if all(frame[n] == "")]
-        )
+        margins = [name for name in frame.filter(regex="^Unnamed: ") if (frame[name] == "").all()]
+        return frame.drop(columns=margins)
 
     def chunks(self, numbers: list[str]) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         """Yield the wanted columns in parts: as they stand, and `cleaned` with `numbers` parsed."""
@@ -96,13 +96,17 @@ class TableFile:
 
     def cleaned(self, frame: pd.DataFrame, numbers: list[str]) -> pd.DataFrame:
         """Empty the cells that are marked as missing, and give `numbers` a decimal point."""
-        frame = without_marks(frame, self._missing).copy(deep=False)
-        return self._decimal_mark.rewrite(frame, numbers) if self._decimal_mark else frame
+        frame = without_marks(frame, self._missing)
+        if self._decimal_mark is None:
+            return frame.copy()
+        frame = self._decimal_mark.rewrite(frame, numbers, self._second_pass)
+        return without_marks(frame, self._missing)  # The mark -99 may have been written -99,0.
 
     def labels(self, column: pd.Series) -> pd.Series:
         """Type a target, or a column of weights or groups: as numbers if it holds nothing else."""
         cleaned = self.cleaned(column.to_frame(), [column.name]).squeeze("columns")
-        if len(read_text(cleaned).categories) > 1:  # Or else the mark, such as -1, is a class.
+        # A mark, such as -1, is no mark where it is one of two classes.
+        if not (self._missing and _count(cleaned) < 2 <= _count(column)):
             column = cleaned
         if not isinstance(column.dtype, pd.StringDtype):
             return column
@@ -115,14 +119,22 @@ class TableFile:
         counts = Counter(self._header)
         if repeated := [name for name in columns.values() if counts[name] > 1]:
             raise ValueError(f"More than one column is named {repeated[0]!r}.")
-        rows = 0
-        for frame in self._source.data([*dict.fromkeys(columns.values())]):
-            rows = self._source.rows if isinstance(self._source, _Parquet) else rows + len(frame)
+        source, rows = self._source, 0
+        for frame in source.data() if isinstance(source, Layout) else source.data(columns.values()):
+            rows = rows + len(frame) if isinstance(source, Layout) else source.rows
             if not self._streamed and rows * len(columns) > _MAX_CELLS:
                 raise ValueError(f"{self._path} is over the limit of {_MAX_CELLS:,} cells.")
             yield frame[[*columns.values()]].set_axis([*columns], axis="columns")
         if not (rows or self._streamed):
             raise ValueError(f"{self._path} has a header but no rows.")
+
+
+def _count(column: pd.Series) -> int:
+    return len(read_text(column).categories)
+
+
+def _lazily(read: Callable[[], Iterator[pd.DataFrame]]) -> Iterator[pd.DataFrame]:
+    yield from read()
 
 
 class _Parquet:
@@ -134,7 +146,7 @@ class _Parquet:
         self.header, self.rows = self._file.schema_arrow.names, self._file.metadata.num_rows
         self.notices: list[str] = []
 
-    def data(self, columns: list[str] | None = None) -> Iterator[pd.DataFrame]:
+    def data(self, columns: Iterable[str]) -> Iterator[pd.DataFrame]:
         row, size = 1, _BATCH_CELLS // len(self.header)
-        for batch in self._file.iter_batches(size, columns=columns):
+        for batch in self._file.iter_batches(size, columns=[*set(columns)]):
             yield from_arrow(batch).set_axis(range(row, row := row + len(batch)))
