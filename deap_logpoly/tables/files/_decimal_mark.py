@@ -45,17 +45,17 @@ class DecimalMark:
 
     def _read(self, frame: pd.DataFrame) -> dict[str, tuple[pd.Series, pd.Series, pd.Series]]:
         """In the number columns, flag the cells that fit a point, and those that fit a comma."""
-        readings, plain = {}, (self._declared or "".join(self._seen)) == "."
+        readings = {}
         for name, column in frame.items():
+            plain = (self._declared or "".join(self._seen)) == "."
             if not _may_hold(column, "," + _SPACES + "." * (not plain)):
                 continue
             cells = column.fillna("").str.strip()
             point, comma = (cells.str.fullmatch(_WRITTEN_WITH[mark]).astype(bool) for mark in ".,")
             if 2 * (point | comma).sum() >= (~cells.str.lower().isin(MISSING_MARKERS)).sum():
                 readings[name] = cells, point, comma
-                self._seen.update(
-                    "." * int((point > comma).any()), "," * int((comma > point).any())
-                )
+                only = {".": point > comma, ",": comma > point}
+                self._seen.update(mark for mark, flags in only.items() if flags.any())
         return readings
 
     def _mark(self, ambiguous: pd.Series, others: Frames) -> str:
