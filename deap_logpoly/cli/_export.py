@@ -10,13 +10,31 @@ _FORMATS = ("text", "summary", "latex", "sql", "python", "json")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
     parser.add_argument("--format", choices=_FORMATS, default="text", help="default: text")
+    sql = parser.add_argument_group("with --format sql")
+    sql.add_argument(
+        "--dialect",
+        metavar="NAME",
+        help="sqlite, duckdb, postgres, mysql, spark, bigquery, snowflake or tsql "
+        "(default: standard SQL)",
+    )
+    sql.add_argument(
+        "--table",
+        metavar="NAME",
+        help="write a whole SELECT over this table or schema.table (default: one expression)",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     from ..model import models_json
 
+    if arguments.format != "sql" and (arguments.dialect, arguments.table) != (None, None):
+        raise ValueError("--dialect and --table need --format sql.")
     model = load_model(arguments)
-    others = {"summary": model.summary, "json": lambda: models_json([model])}
+    others = {
+        "summary": model.summary,
+        "json": lambda: models_json([model]),
+        "sql": lambda: model.to_sql(arguments.dialect, table=arguments.table),
+    }
     write = others.get(arguments.format) or getattr(model, f"to_{arguments.format}")
     print(write().rstrip("\n"))
     return 0

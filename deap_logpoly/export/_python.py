@@ -2,8 +2,11 @@
 
 import math
 
+import numpy as np
+import pandas as pd
+
 from ..expression import Expression, Highest, IsCode, IsLevel, IsMissing, Number, Score, spell
-from ..tables import MISSING_MARKERS
+from ..tables import BOOLEANS, MISSING_MARKERS, parse_numbers
 from ._rule import Rule, signed_parts
 
 _FORMS = {
@@ -26,7 +29,8 @@ A row is a mapping from column names to raw values, such as csv.DictReader gives
 import math
 
 TARGET = {target!a}
-_MISSING = {missing!a}
+_MISSING = frozenset({missing!a})
+_BOOLEANS = {booleans!a}
 {classifier}
 
 def predict(row):
@@ -43,17 +47,26 @@ def _scores(row):
 
 
 def _text(value):
-    if isinstance(value, float) and value.is_integer():
+    if hasattr(value, "is_integer") and value.is_integer() and not isinstance(value, bool):
         value = int(value)
+    elif hasattr(value, "as_tuple"):  # A Decimal.
+        value = format(value, "f")
     text = "" if value is None else str(value).strip(" ")
     return "".join(letter.lower() if letter.isascii() else letter for letter in text)
 
 
-def _number(value, fill, codes=()):
-    if isinstance(value, str):
-        value = value.replace("\\u2212", "-")
-    number = fill if _text(value) in _MISSING else float(value)
-    if not math.isfinite(number):
+def _is_missing(value):
+    return value in _MISSING or _text(value) in _MISSING
+
+
+def _number(value, fill=None, codes=()):
+    if _is_missing(value):
+        return fill
+    # Among ages, say, the letter f is a mistake and not a boolean.
+    if _text(value) in _BOOLEANS and 0 <= (fill or 0) <= 1:
+        value = _BOOLEANS[_text(value)]
+    number = float(value.replace("\\u2212", "-") if isinstance(value, str) else value)
+    if not math.isfinite(number) or "_" in str(value):
         raise ValueError(f"Expected a finite number, not {{value!r}}.")
     return fill if number in codes else number
 '''
@@ -95,11 +108,13 @@ def _softmax(own, scores):
 
 def to_python(rule: Rule) -> str:
     """Write the module. Users' text enters it only as string literals."""
-    formula = rule.formula
+    formula, marks = rule.formula, rule.formula.schema.missing_spellings
+    numbers, _ = parse_numbers(pd.Series(marks, dtype=object))
     terms = [" * ".join(f"v{index}" for index in term) for term in formula.terms]
     return _MODULE.format(
         target=rule.target,
-        missing=(*MISSING_MARKERS, *formula.schema.missing),
+        missing=(*MISSING_MARKERS, *marks, *dict.fromkeys(numbers[np.isfinite(numbers)].tolist())),
+        booleans=BOOLEANS,
         classifier=_classifier(rule),
         prediction=_code(rule.prediction),
         assignments="\n".join(
@@ -132,9 +147,9 @@ def _leaf(node: Expression) -> str:
         case IsLevel(column, _, spellings):
             return f"float(_text(row[{column!a}]) in {spellings!a})"
         case IsCode(column, code):
-            return f"float(_number(row[{column!a}], fill={code + 1!r}) == {code!r})"
+            return f"float(_number(row[{column!a}]) == {code!r})"
         case IsMissing(column):
-            return f"float(_text(row[{column!a}]) in _MISSING)"
+            return f"float(_is_missing(row[{column!a}]))"
         case Score(index):
             return f"z[{index}]"
         case Highest(labels, values):

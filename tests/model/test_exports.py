@@ -1,5 +1,3 @@
-import math
-import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -11,61 +9,9 @@ from hypothesis import strategies as st
 
 import deap_logpoly as lp
 
-from ..tables import PLAIN, loans, model_with, numeric
+from ..tables import loans, model_with
 
 SAMPLES = Path(__file__).parent.parent / "samples"
-
-
-def by_sql(model, X):
-    database = sqlite3.connect(":memory:")
-    database.create_function("EXP", 1, math.exp)  # Like PostgreSQL's, these refuse to overflow.
-    database.create_function("LN", 1, math.log)
-    database.create_function("POWER", 2, math.pow)
-    X.to_sql("rows", database, index=False)
-    return [
-        probability for (probability,) in database.execute(f"SELECT {model.to_sql()} FROM rows")
-    ]
-
-
-def by_python(model, X):
-    module = {}
-    exec(model.to_python(), module)
-    assert [module["predict"](row) for row in X.to_dict("records")] == model.predict(X).tolist()
-    return [module["predict_proba"](row) for row in X.to_dict("records")]
-
-
-def assert_exports_agree(model, X):
-    expected = model.predict_proba(X)[:, 1]
-    assert by_sql(model, X) == pytest.approx(expected, abs=1e-9)
-    assert by_python(model, X) == pytest.approx(expected, abs=1e-9)
-
-
-def test_exports_match_on_raw_rows(loan_classifier):
-    X, y = loans(rows=200, seed=1)
-    X.loc[:4, "Home"] = ["RENT", " rent ", "castle", "", "n/a"]
-    X.loc[:2, "Income"] = [-5, 1e9, 0]
-    for model in loan_classifier.front_:
-        assert_exports_agree(model.with_threshold(X, y, specificity=0.8), X)
-    assert_exports_agree(loan_classifier.front_[-1], X.astype(object).fillna("").astype(str))
-
-
-def test_exports_survive_huge_logits_and_integer_columns():
-    X, y = numeric()
-    model = model_with(X * [1, 1, 1, 1e-20], y, [0, (1, 1, 2), 3], **PLAIN)
-    rows = pd.DataFrame({"x1": [9000, -9000, 1], "x2": [1, 1, 2**40], "x3": 3, "x4": 1e-20})
-    assert_exports_agree(model, rows)
-
-
-def test_letter_case_beyond_ascii_and_numeric_codes():
-    X, y = loans()
-    X["Home"] = X["Home"].replace({"rent": "École"})
-    X["Code"] = (X["Age"] % 3).astype("category")
-    model = model_with(X, y, ["Home=École", "Code=1"])
-    rows = pd.DataFrame(
-        {"Home": ["École", "école", "ÉCOLE", "E\u0301cole", "ecole"], "Code": [1, 1, 1, 1, np.nan]}
-    )
-    assert_exports_agree(model, rows)
-    assert len(set(model.decision_function(rows[:4]))) == 1
 
 
 texts = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=8)
@@ -81,7 +27,6 @@ def test_any_name_or_level_stays_text(name, level):
     X = X.replace({"rent": level}).rename(columns={"Home": name, "Age": name + "2"})
     y = y.replace({"bad": level}).rename(name)
     model = model_with(X, y, [f"{name}={level}", name + "2"])
-    assert_exports_agree(model, X)
     assert len(model.to_sympy().free_symbols) == 2
     assert "<b>" not in model._repr_html_()
     assert "\\input" not in model.to_latex()

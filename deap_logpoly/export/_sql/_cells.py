@@ -1,0 +1,115 @@
+"""The leaves of an expression that read a cell, as SQL."""
+
+import math
+import re
+import string
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from ...expression import IsCode, Number
+from ...tables import BOOLEANS
+from .._text import quoted
+from ._dialects import Dialect, Tree
+
+_BEYOND_LOWER = re.compile(r"[^\0-\x7f]|[ik]")
+"""What LOWER may change or make beyond ASCII: a dotted capital I gives i, and the kelvin sign k."""
+_FAR_FROM_ONE = re.compile(r"-?([1-9]\d{7,14}|0\.000\d*[1-9]|\d(\.\d+)?e[-+]?\d\d)", re.ASCII)
+"""Numbers that some database writes with an exponent, in a style of its own."""
+
+
+def constant(number: float) -> Tree:
+    """Write a number with an exponent, without which it would be a decimal or an integer."""
+    text = repr(float(number))
+    return exp.Literal(this=text if "e" in text else f"{text.removesuffix('.0')}e0", is_string=False)
+
+
+def first_of(cases: Sequence[tuple[Tree, Tree]], otherwise: Tree) -> Tree:
+    """Choose the value that goes with the first true condition."""
+    return exp.Case(ifs=[exp.If(this=test, true=value) for test, value in cases], default=otherwise)
+
+
+def indicator(condition: Tree) -> Tree:
+    """Give 1 where a condition holds, and 0 elsewhere."""
+    return first_of([(condition, constant(1))], constant(0))
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One column of the row that is being scored, and the spellings of a missing cell."""
+
+    dialect: Dialect
+    column: str
+    prefix: str
+    missing: Sequence[str]
+
+    def is_one_of(self, spellings: Sequence[str]) -> Tree:
+        """Look the cell up as `tables.matches` does. NULL counts as empty."""
+        dialect, text, joined = self.dialect, self._text(), "".join(spellings)
+        options = [dialect.string(spelling) for spelling in spellings]
+        if dialect.lower and _BEYOND_LOWER.search(joined):
+            # The e is that of an exponent, in the numbers that are added below.
+            letters = "".join(sorted({*joined, "e"}.intersection(string.ascii_lowercase)))
+            text = dialect.lower(text, letters)
+        else:
+            text = exp.Lower(this=text)
+            # Standard SQL leaves the reach of LOWER open, so it is applied to both sides.
+            options = [o if o.name.isascii() else exp.Lower(this=o) for o in options]
+        if dialect.spells_floats:
+            for far in dict.fromkeys(map(float, filter(_FAR_FROM_ONE.fullmatch, spellings))):
+                spelt = dialect.build(dialect.text, x=exp.cast(constant(far), dialect.double))
+                options.append(exp.Lower(this=spelt))
+        if "" in spellings:
+            text = exp.Coalesce(this=text, expressions=[dialect.string("")])
+        return dialect.among(text, options)
+
+    def number(self, node: Number) -> Tree:
+        """Read the cell as a number, filled and clipped."""
+
+        def settled(value: float) -> float:
+            return min(max(node.fill if value in node.codes else value, node.low), node.high)
+
+        # Among ages, say, the letter f is a mistake and not a boolean.
+        words = BOOLEANS if 0 <= node.fill <= 1 else {}
+        cases = self._other_than_numbers(
+            settled(node.fill), {word: settled(value) for word, value in words.items()}
+        )
+        if node.codes:
+            cases.append((self._is_among(node.codes), constant(settled(node.fill))))
+        for beyond, bound in ((exp.LT, node.low), (exp.GT, node.high)):
+            if math.isfinite(bound):
+                test = beyond(this=self._number(), expression=constant(bound))
+                cases.append((test, constant(bound)))
+        return first_of(cases, self._number())
+
+    def is_code(self, node: IsCode) -> Tree:
+        """Give 1 where the cell holds a number, and 0 elsewhere."""
+        words = {word: float(value == node.code) for word, value in BOOLEANS.items()}
+        holds = self._is_among([node.code]), constant(1)
+        return first_of([*self._other_than_numbers(0, words), holds], constant(0))
+
+    def _other_than_numbers(self, fill: float, words: dict[str, float]) -> list[tuple[Tree, Tree]]:
+        """List the cases that come before any cast: missing cells, known words, and strays."""
+        dialect, spellings = self.dialect, {fill: list(self.missing)}
+        for word, value in words.items():
+            spellings.setdefault(value, []).append(word)
+        cases = [(self.is_one_of(texts), constant(value)) for value, texts in spellings.items()]
+        if dialect.stray:
+            message = dialect.string(f"Column {quoted(self.column)} needs a number, not ")
+            parts = {"x": self._raw(), "text": self._text(), "number": self._number()}
+            failure = dialect.build(dialect.fail, message=message, **parts)
+            cases.append((dialect.build(dialect.stray, **parts), failure))
+        return cases
+
+    def _is_among(self, numbers: Sequence[float]) -> Tree:
+        return self._number().isin(*map(constant, numbers))
+
+    def _raw(self) -> Tree:
+        return exp.var(self.prefix + self.dialect.quoted(self.column))
+
+    def _text(self) -> Tree:
+        return self.dialect.build(self.dialect.text, x=self._raw())
+
+    def _number(self) -> Tree:
+        return exp.cast(self._text() if self.dialect.via_text else self._raw(), self.dialect.double)

@@ -1,0 +1,208 @@
+"""What SQLGlot cannot know: how each database is made to read a cell as `predict` does."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, reduce
+
+import sqlglot
+from sqlglot import exp
+
+Tree = exp.Expr
+
+
+def _call(function: str, *arguments: Tree | str) -> Tree:
+    trees = [exp.Literal.string(a) if isinstance(a, str) else a for a in arguments]
+    return exp.Anonymous(this=function, expressions=trees)
+
+
+def _translate(text: Tree, letters: str) -> Tree:
+    return _call("TRANSLATE", text, letters.upper(), letters)
+
+
+def _replace_each(text: Tree, letters: str) -> Tree:
+    return reduce(lambda done, a: _call("REPLACE", done, a.upper(), a), letters, text)
+
+
+def _in(text: Tree, options: list[Tree]) -> Tree:
+    return exp.In(this=text, expressions=options)
+
+
+def _in_list(text: Tree, options: list[Tree]) -> Tree:
+    return _call("LIST_POSITION", exp.Array(expressions=options), text) > 0
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """One database's ways. Forms are in its own SQL, with `x` for the operand.
+
+    Attributes
+    ----------
+    name
+        SQLGlot's name for it.
+    text
+        A cell as text, less the spaces around it, in a collation that tells all characters apart.
+    lower
+        Lowers the given letters and no others. It is needed where LOWER goes beyond ASCII.
+    spells_floats
+        Whether a float that is cast to text keeps at least 15 digits.
+    via_text
+        Whether a number is cast from the cell's text, as some type has no right direct cast.
+    stray, fail
+        The test that a cell, its `text` or its `number` is not a finite number, and an
+        expression that then stops the query with the `message`.
+    factor
+        A numeric variable, made safe to multiply.
+    lateral
+        Joins named values to each row.
+    quotes_like
+        The dialect whose quotes a column's name gets, if not its own.
+    active
+        Finds the place between two characters that together have a meaning even inside quotes.
+    """
+
+    name: str
+    text: str
+    lower: Callable[[Tree, str], Tree] | None = _translate
+    among: Callable[[Tree, list[Tree]], Tree] = _in
+    national: bool = False
+    spells_floats: bool = True
+    double: str | exp.DataType = "double"
+    via_text: bool = False
+    stray: str | None = "NOT ABS(number) < 1e308"
+    fail: str = "ERROR(message || text)"
+    asinh: str = "SIGN(x) * LN(ABS(x) + POWER(POWER(x, 2) + 1e0, 5e-1))"
+    factor: str = "x"
+    booleans: tuple[str, str] = ("FALSE", "TRUE")
+    lateral: str | None = "CROSS JOIN LATERAL (SELECT{}\n) AS {}"
+    quotes_like: str | None = None
+    active: str = "(?!)"
+
+    def build(self, form: str, **parts: Tree) -> Tree:
+        """Put trees in the places that a form names, with the brackets that they need there."""
+
+        def place(node: Tree) -> Tree:
+            if not (isinstance(node, exp.Column) and node.name in parts):
+                return node
+            part, operators = parts[node.name], (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Neg)
+            bracket = isinstance(part, operators) and isinstance(node.parent, operators)
+            return exp.paren(part) if bracket else part.copy()
+
+        return _parsed(form, self.name).transform(place)
+
+    def write(self, tree: Tree) -> str:
+        """Print a tree."""
+        return tree.sql(self.name)
+
+    def quoted(self, name: str) -> str:
+        """Print the name of a column or table."""
+        if "\0" in name or re.search(self.active, name):
+            raise ValueError(f"This dialect of SQL cannot spell the name {name!r}.")
+        return exp.to_identifier(name, quoted=True).sql(self.quotes_like or self.name)
+
+    def string(self, text: str) -> Tree:
+        """Make a literal that the database reads as exactly this text."""
+        if "\0" in text:
+            raise ValueError(f"SQL cannot spell the NUL character in {text!r}.")
+        pieces = [
+            exp.National(this=piece) if self.national else exp.Literal.string(piece)
+            for piece in re.split(self.active, text)
+        ]
+        return _call("CONCAT", *pieces) if pieces[1:] else pieces[0]
+
+
+@cache
+def _parsed(form: str, dialect: str) -> Tree:
+    return sqlglot.parse_one(form, dialect=dialect)
+
+
+STANDARD = Dialect(
+    "",
+    text="TRIM(CAST(x AS VARCHAR), ' ')",
+    lower=None,
+    double=exp.DataType(this=exp.DataType.Type.USERDEFINED, kind="DOUBLE PRECISION"),
+    stray=None,
+    lateral=None,
+)
+
+_NAMED = (
+    Dialect(
+        "sqlite",
+        text="TRIM(CAST(x AS TEXT), ' ')",
+        lower=None,
+        # CAST reads any word as 0. A comparison with a REAL converts only well-formed numbers.
+        stray="NOT x BETWEEN CAST(-1e308 AS REAL) AND CAST(1e308 AS REAL)",
+        fail="JSON_REMOVE('0', message || text)",
+        lateral=None,
+        # In double quotes, the name of a column that the table lacks would be read as a string.
+        quotes_like="mysql",
+    ),
+    Dialect(
+        "duckdb",
+        text="""NULLIF(TRIM(CAST(x AS TEXT) COLLATE "C", ' '), '-nan')""",
+        # IN and LIST_CONTAINS each become a join, and planning a hundred of those takes minutes.
+        among=_in_list,
+        asinh="ASINH(x)",
+    ),
+    Dialect(
+        "postgres",
+        text='TRIM(CAST(x AS TEXT) COLLATE "C")',
+        via_text=True,
+        fail="CAST(message || text AS DOUBLE PRECISION)",
+        asinh="ASINH(x)",
+        # Underflow is an error here. This rounds what is under 1e-46 to zero.
+        factor="x + 1e-30 - 1e-30",
+        # Without the OFFSET, the planner would copy each value into all of its uses.
+        lateral="CROSS JOIN LATERAL (SELECT{}\nOFFSET 0) AS {}",
+    ),
+    Dialect(
+        "mysql",
+        text="TRIM(CAST(x AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin)",
+        lower=_replace_each,
+        via_text=True,
+        # CAST reads any word as 0, and only warns.
+        stray="NOT text REGEXP '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$' "
+        "OR ABS(number) >= 1e308",
+        fail="CAST(UUID_TO_BIN(CONCAT(message, text)) AS DOUBLE)",
+    ),
+    Dialect(
+        "spark",
+        text="TRIM(CAST(x AS STRING))",
+        # Outside the ANSI mode, CAST reads a word as NULL.
+        stray="NOT COALESCE(ABS(TRY_CAST(x AS DOUBLE)) < 1e308, FALSE)",
+        fail="RAISE_ERROR(message || text)",
+        active=r"(?<=\$)(?=\{)",
+    ),
+    Dialect(
+        "bigquery",
+        text="TRIM(COLLATE(CAST(x AS STRING), ''), ' ')",
+        via_text=True,
+        asinh="ASINH(x)",
+        lateral="CROSS JOIN UNNEST([STRUCT({}\n)]) AS {}",
+    ),
+    Dialect(
+        "snowflake",
+        text="TRIM(COLLATE(CAST(x AS VARCHAR), ''), ' ')",
+        spells_floats=False,
+        fail="CAST(message || text AS DOUBLE)",
+        asinh="ASINH(x)",
+    ),
+    Dialect(
+        "tsql",
+        text="TRIM(CAST(x AS NVARCHAR(MAX)) COLLATE Latin1_General_100_BIN2)",
+        national=True,
+        spells_floats=False,
+        stray=None,
+        booleans=("CAST(0 AS BIT)", "CAST(1 AS BIT)"),
+        lateral="CROSS APPLY (SELECT{}\n) AS {}",
+        active=r"(?<=\\)(?=[\r\n])",
+    ),
+)
+
+
+def find_dialect(name: str | None) -> Dialect:
+    """Look a dialect up by SQLGlot's name for it. None stands for standard SQL."""
+    dialects = {dialect.name: dialect for dialect in _NAMED}
+    if name is not None and name not in dialects:
+        raise ValueError(f"The dialect must be one of {', '.join(dialects)}, not {name!r}.")
+    return STANDARD if name is None else dialects[name]

@@ -1,0 +1,64 @@
+"""The two forms of the SQL: one expression, or a SELECT that scores a table."""
+
+import re
+from collections.abc import Mapping
+
+from .._rule import Rule
+from .._text import event_text, quoted
+from ._dialects import Dialect, find_dialect
+from ._printer import Printer
+
+Steps = Mapping[str, Mapping[str, str]]
+
+
+def write_sql(rule: Rule, dialect_name: str | None, table: str | None) -> str:
+    """Write a SELECT of a table's columns and a rule's outputs or, without a table, the first."""
+    dialect = find_dialect(dialect_name)
+    if table is None:
+        if len(rule.scores) > 1:
+            raise ValueError(
+                "Three or more classes do not fit in one SQL expression. For a SELECT, name the "
+                "table to score with --table (in Python, table=)."
+            )
+        value, *_ = rule.outputs.values()
+        return f"{_comment(rule)}\n{Printer(rule.formula, dialect, '').write(value)}"
+
+    if not all(parts := table.split(".")):
+        raise ValueError(f"The table must be given as name or schema.name, not as {table!r}.")
+    source = ".".join(map(dialect.quoted, parts)) + " AS t"
+    printer = Printer(rule.formula, dialect, "t.")
+    outputs = {dialect.quoted(name): printer.write(value) for name, value in rule.outputs.items()}
+    lines = [f"SELECT {_comment(rule)}", f"  t.*,{_listed(outputs)}", f"FROM {source}"]
+    return "\n".join(lines + _joins(printer.steps, dialect, source))
+
+
+def _joins(steps: Steps, dialect: Dialect, source: str) -> list[str]:
+    """Make the steps' values known in each row, without adding them to the table's columns."""
+    if dialect.lateral or not steps:
+        form = dialect.lateral or ""
+        return [form.format(_listed(values), f"{step}_") for step, values in steps.items()]
+    # Without LATERAL, each distinct outcome of the first step is scored, and its rows look it up.
+    (last, first), *others = steps.items()
+    tables = [f"logpoly_{last} AS MATERIALIZED (SELECT DISTINCT{_listed(first)}\nFROM {source})"]
+    for step, values in others:
+        select = f"SELECT s.*,{_listed(values)}\nFROM logpoly_{last} AS s"
+        tables.append(f"logpoly_{step} AS MATERIALIZED ({select})")
+        last = step
+    return [
+        "LEFT JOIN (WITH " + ",\n".join(tables) + f"\nSELECT * FROM logpoly_{last}) AS s",
+        "  ON " + "\n  AND ".join(f"s.{name} = {value}" for name, value in first.items()),
+    ]
+
+
+def _listed(values: Mapping[str, str]) -> str:
+    return ",".join(f"\n  {value} AS {name}" for name, value in values.items())
+
+
+def _comment(rule: Rule) -> str:
+    """Say what is scored. Spaces keep users' text from ending the comment or naming a variable."""
+    events = [event_text(rule.target, label) for label in rule.probabilities]
+    if len(events) == 1:
+        text = f"The probability that {events[0]}"
+    else:
+        text = f"The {'probability of each class' if events else 'prediction'} of {quoted(rule.target)}"
+    return f"/* {re.sub(r'(?<=[*/$])(?=[*/{(])', ' ', text)} */"

@@ -1,0 +1,162 @@
+"""Models with any coefficients, and drawn ones with awkward tables for them to score."""
+
+import math
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import strategies as st
+
+import deap_logpoly as lp
+from deap_logpoly.formula import Formula
+from deap_logpoly.tables import Schema, essence
+from deap_logpoly.tasks import TASKS, Regression
+from deap_logpoly.variables import Transforms, prepare
+
+_SAMPLE = lp.load(Path(__file__).parent.parent / "samples" / "model-1.json")._record
+_TRAINING_ROWS, _ROWS = 120, 24
+_CODES, _MARKS = (-7.0, 99999998.0), ("-999", "99999999", "Kein Wert", ".")
+
+AWKWARD = [
+    *("o'wn", "a\\", 'q"u`o]t[e', "*/ x /*", "--;", "%s ?", "{0} :a", "x.y", "a\\\nb", "\\'"),
+    *("École", "Straße", "İzmir", "Kiwi", "ΟΔΟΣ", "名前", "a\tb\x1a\b\f\v\r", "select", "t", "z1"),
+    "a name that runs on to forty characters.",
+]
+_characters = st.characters(exclude_categories=["Cs"], exclude_characters="\0")
+texts = st.sampled_from([*AWKWARD, "${x}"]) | st.text(_characters, min_size=1, max_size=6)
+# MySQL takes no name that ends in a space or has a character past U+FFFF, and Spark none with ${.
+names = texts.filter(lambda t: t == t.strip() and max(t) <= "\uffff" and "${" not in t)
+
+
+def model_of(variables, terms, coefficients, labels=(0, 1), target="y", missing=(), cutoff=0.0):
+    """Make the model of a task that these labels imply."""
+    kind = {0: "regression", 2: "binary"}.get(len(labels), "multiclass")
+    task = next(task for task in TASKS if task.kind == kind)(target, tuple(labels))
+    schema = Schema(tuple(dict.fromkeys(v.column for v in variables)), True, missing)
+    rows = tuple(tuple(map(float, row)) for row in coefficients)
+    changes = {
+        "formula": Formula(schema, tuple(variables), tuple(terms), rows, 17),
+        "statistics": replace(_SAMPLE.statistics, standard_errors=rows),
+    }
+    return task.model(replace(_SAMPLE, task=task, cutoff=cutoff, levels={}, **changes))
+
+
+def frame_of(table):
+    """Give a table's cells to Python as a database's driver would."""
+    dtypes = {"single": np.float32, "double": float}
+    return pd.DataFrame({n: pd.Series(c, dtype=dtypes.get(k, object)) for n, (k, c) in table.items()})
+
+
+def close_to(values):
+    """Compare numbers to 1e-9, and labels exactly."""
+    numbers = values.dtype.kind == "f"
+    return pytest.approx(values.tolist(), rel=1e-9, abs=1e-9) if numbers else values.tolist()
+
+
+@st.composite
+def cases(draw):
+    """Draw a model over learnt variables, and a table for it with a first column `row`."""
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    marks = _MARKS if draw(st.booleans()) else ()
+    # Each name ends in its own digit, as databases differ in which names they take for equal.
+    columns = [f"{name}{i}" for i, name in enumerate(draw(st.lists(names, min_size=2, max_size=4)))]
+    training, table = {}, {"row": ("integer", list(range(_ROWS)))}
+    for name in columns:
+        learnt, kind, cells = draw(st.sampled_from(_COLUMNS))(draw, rng)
+        gaps = {"text": ["", " NA", "n/a ", "?", "NaN", *marks, *map(str.upper, marks)]}
+        gaps["lax"] = gaps["text"]
+        for number, cast in {"integer": int, "double": float, "decimal": Decimal}.items():
+            gaps[number] = list(map(cast, marks[:2]))
+        training[name] = pd.Series(learnt).mask(rng.random(_TRAINING_ROWS) < 0.1)
+        cells = _pick(rng, cells, _ROWS - 5) + _pick(rng, [None, *gaps.get(kind, [])], 4)
+        table[name] = kind, [*cells, None]
+
+    X, y = pd.DataFrame(training), rng.normal(size=_TRAINING_ROWS)
+    X["anchor"] = rng.normal(size=_TRAINING_ROWS)
+    table["anchor"] = "double", rng.normal(size=_ROWS).tolist()
+    y += np.arcsinh(X.select_dtypes(float).fillna(0)).sum(axis=1)
+    steps = Transforms(*(rng.random(3) < 0.7).tolist(), knots=1)
+    data = prepare(
+        X, Schema.of(X, marks), y, Regression("y", ()), None, steps, (), list(X), {None: _CODES}
+    )
+    variables = _pick(rng, data.variables, 12)
+    terms = [(i, *_pick(rng, range(12), rng.choice([0, 0, 1, 2]))) for i in range(12)]
+    terms = [tuple(sorted(term)) for term in terms]
+    values = np.array([variable.values(data.cells[variable.column]) for variable in variables])
+    sizes = [1, *(abs(math.prod(values[i] for i in term)).max() or 1 for term in terms)]
+    labels = draw(_labels)
+    scores = len(labels) if len(labels) > 2 else 1
+    steep = 1000 if labels and rng.random() < 0.2 else 1
+    coefficients = steep * rng.normal(size=(scores, len(sizes))) / sizes
+    model = model_of(variables, terms, coefficients, labels, draw(texts), marks, rng.normal())
+    return model, table
+
+
+_labels = (
+    st.sampled_from([(), (False, True), (1, 0), (0.5, -1.5), (-1, 0, 7)])
+    | st.just(())
+    | st.lists(texts, min_size=2, max_size=2, unique=True)
+    | st.lists(names, min_size=3, max_size=5, unique_by=essence)
+)
+
+
+def _pick(rng, options, count):
+    return [options[i] for i in rng.integers(len(options), size=count)]
+
+
+# Each of these gives a column's training cells, and a kind of storage with cells to choose from.
+
+
+def _amounts(draw, rng):
+    x = rng.lognormal(0, 2, 200) * rng.choice([1, draw(st.sampled_from([1, -1]))], 200)
+    x = np.where(rng.random(200) < 0.15, rng.choice(_CODES, 200), 10 * x).tolist()
+    stored = {
+        "double": x,
+        "integer": list(map(round, x)),
+        "decimal": [Decimal(f"{value:.2f}") for value in x],
+        "text": [form.format(value) for value in x for form in ("{!r}", " {:+.3E} ", "{:.0f}")],
+    }
+    return x[:_TRAINING_ROWS], *draw(st.sampled_from(list(stored.items())))
+
+
+def _extreme_amounts(draw, rng):
+    x = (rng.normal(3, 1, 200) * draw(st.sampled_from([1e-60, 1e-7, 1e9, 1e40]))).tolist()
+    return x[:_TRAINING_ROWS], "double", x
+
+
+def _flags(draw, rng):
+    learnt = draw(st.sampled_from([(0, 1), (False, True), ("f", "t"), ("FALSE", "TRUE")]))
+    stored = [
+        ("boolean", [False, True]),
+        ("integer", [0, 1]),
+        ("double", [0.0, 1.0]),
+        ("decimal", [Decimal("0.00"), Decimal("1.00")]),
+        ("text", ["t", "f", "TRUE", " false", "1", "0"]),
+    ]
+    return _pick(rng, learnt, _TRAINING_ROWS), *draw(st.sampled_from(stored))
+
+
+def _words(draw, rng):
+    levels = ["rent", *(f"{text}k" for text in draw(st.lists(texts, min_size=1, max_size=3)))]
+    changes = [str, str, str.upper, str.lower, str.swapcase, " {}  ".format, "{}\xa0".format]
+    changes += ["{}\t".format, lambda t: t[:30], lambda t: t.replace("k", "\N{KELVIN SIGN}")]
+    cells = [change(level) for level in levels for change in changes] + ["rént", "castle"]
+    return _pick(rng, levels, _TRAINING_ROWS), draw(st.sampled_from(["text", "lax"])), cells
+
+
+def _numbered_levels(draw, rng):
+    stored = {
+        "integer": [2, -3, 20000000, 5],
+        "double": [2.0, -3.0, 0.1, 2e7, 1e-5, 5.0],
+        "single": [2.0, -3.0, 0.1, 5.0],
+        "decimal": list(map(Decimal, ["2.00", "-3.00", "0.10", "20000000.00"])),
+        "text": ["2", "2.0", "02", "0.10", "1e-05", "-3 "],
+    }
+    learnt = pd.Categorical(_pick(rng, [2, -3, 0.1, 2e7, 1e-5], _TRAINING_ROWS))
+    return learnt, *draw(st.sampled_from(list(stored.items())))
+
+
+_COLUMNS = [_amounts, _words, _flags, _numbered_levels, _amounts, _extreme_amounts]

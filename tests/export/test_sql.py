@@ -1,0 +1,190 @@
+"""The SQL, run on real databases, gives what `predict` gives."""
+
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+
+import deap_logpoly as lp
+from deap_logpoly.model import predictions
+from deap_logpoly.tables import fold
+from deap_logpoly.variables import Level, Missing, Numeric
+
+from ..tables import loans, model_with
+from .models import AWKWARD, cases, close_to, frame_of, model_of
+
+AGE = model_of([Numeric("Age", fill=40.0, low=18.0, high=70.0)], [(0,)], [[-2, 0.05]])
+
+
+def assert_agrees(database, model, table, standard=False):
+    """Check the SELECT and, where there is one, the expression inside a larger query."""
+    dialect, frame = None if standard else database.dialect, frame_of(table)
+    table = {"row": ("integer", list(range(len(frame))))} | table
+    database.load(table)
+    expected = predictions(model, frame)
+    found = database.query(model.to_sql(dialect, table="loans"))
+    assert list(found) == [*table, *expected]
+    found = found.sort_values("row")
+    for name, values in expected.items():
+        assert found[name].tolist() == close_to(values)
+    if len(expected) < 3:
+        found = database.query(f"SELECT 2-{model.to_sql(dialect)} AS x, t.row FROM loans AS t")
+        values = 2 - next(iter(expected.values()))
+        assert found.sort_values("row")["x"].tolist() == close_to(values)
+
+
+
+@given(cases())
+def test_any_model_scores_any_table_as_predict_does(database, case):
+    assert_agrees(database, *case)
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+@given(cases())
+def test_standard_sql_does_so_on_sqlite(database, case):
+    assert_agrees(database, *case, standard=True)
+
+
+@pytest.mark.parametrize("database", ["sqlite", "duckdb", "postgres"], indirect=True)
+@pytest.mark.parametrize("labels", [(), "ab", "abc"])
+def test_standard_sql_is_portable(database, labels):
+    variables = [Numeric("Age", 40.0), Level("Home", "rent", ("rent", "École")), Missing("Age")]
+    coefficients = np.random.default_rng(0).normal(size=(3 if labels == "abc" else 1, 4)) / 10
+    table = {
+        "Age": ("integer", [20, None, 20, 9000, -9000]),
+        "Home": ("text", ["RENT ", None, "RENT ", "rent\xa0", "École"]),
+    }
+    assert_agrees(database, model_of(variables, [(0, 0), (1,), (2,)], coefficients, labels), table, True)
+
+
+def test_the_members_of_a_front(database, loan_classifier):
+    X, y = loans(rows=60, seed=1)
+    kinds = ["integer", "double", "text", "boolean", "double"]
+    cells = X.astype(object).where(X.notna(), None)
+    table = {name: (kind, cells[name].tolist()) for name, kind in zip(X, kinds, strict=True)}
+    for model in loan_classifier.front_[::3]:
+        assert_agrees(database, model.with_threshold(X, y, specificity=0.8), table)
+
+
+@pytest.mark.parametrize(
+    ("learnt", "kind", "cells"),
+    [
+        (["t", "f"], "boolean", [True, False]),
+        ([True, False], "text", ["t", "f"]),
+        ([1, 0], "boolean", [True, False]),
+        (pd.Categorical([2, 3]), "decimal", [Decimal("2.00"), Decimal("3.00")]),
+        (pd.Categorical([0.1, 0.2]), "single", [0.1, 0.2]),
+        (pd.Categorical([12345678, 0.0001]), "double", [12345678.0, 0.0001]),
+    ],
+    ids=str,
+)
+def test_a_value_means_the_same_however_it_is_stored(database, learnt, kind, cells):
+    X = pd.DataFrame({"x": pd.Series(learnt).repeat(20)})
+    y = np.repeat([1, 0, 1, 0], [15, 5, 4, 16])
+    toolbox = lp.make_toolbox(X, y, lp.Settings(max_terms=1, generations=1, ridge=0))
+    model = lp.evolve(toolbox, random_state=0).front[-1]
+    database.load({"row": ("integer", [0, 1]), "x": (kind, cells)})
+    found = database.query(model.to_sql(database.dialect, table="loans")).sort_values("row")
+    assert found["probability"].tolist() == pytest.approx([0.75, 0.2], abs=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["text", "lax"])
+def test_a_level_matches_what_it_matches_in_python(database, kind):
+    X = pd.DataFrame({"Home": np.repeat(["rent", "Écolé", "kiwi", "other"], 20)})
+    y = np.arange(80) % 20 < np.repeat([3, 7, 12, 17], 20)
+    model = model_with(X, y, ["Home=rent", "Home=Écolé", "Home=kiwi"])
+    cells = ["rent", " RENT ", "rent\xa0", "rent\t", "rént", "ÉCOLÉ", "éCOLÉ", "E\u0301cole\u0301"]
+    cells += ["ecole", "KIWI", "KİWİ", "\N{KELVIN SIGN}iwi"]
+    assert_agrees(database, model, {"Home": (kind, cells)})
+
+
+def test_users_text_stays_text(database):
+    levels = [*AWKWARD, "${x}", "${env:HOME}"]
+    variables = [Level("x", level, (fold(level),)) for level in levels]
+    variables += [Numeric(name, 0.0) for name in AWKWARD]
+    terms = [(i,) for i in range(len(variables))]
+    table = {"x": ("text", levels)} | {name: ("integer", [1] * len(levels)) for name in AWKWARD}
+    coefficients = [np.cos(np.arange(len(terms) + 1))]
+    for labels in (["a\\", "*/ '${x}"], ["/*", "*\\/*/*/"]):
+        assert_agrees(database, model_of(variables, terms, coefficients, labels, "/*! */"), table)
+
+
+def test_a_table_is_named_by_its_schema_and_any_text(database):
+    name = 'my "odd" `loans`; DROP TABLE loans --'
+    database.load({"Age": ("integer", [40])})
+    database.execute(f"CREATE VIEW {database.quoted(name)} AS SELECT * FROM loans")
+    schema = "" if database.dialect == "spark" else getattr(database, "schema", "main") + "."
+    found = database.query(AGE.to_sql(database.dialect, table=schema + name))
+    database.execute(f"DROP VIEW {database.quoted(name)}")
+    assert found.to_numpy().tolist() == [[40, 0.5, 1]]
+
+
+def test_a_column_that_the_table_lacks_fails_the_query(database):
+    database.load({"Ag": ("integer", [40])})
+    for sql in (
+        f"SELECT {AGE.to_sql(database.dialect)} FROM loans",
+        AGE.to_sql(database.dialect, table="loans"),
+        AGE.to_sql(table="loans"),
+    ):
+        with pytest.raises(database.error):
+            database.query(sql)
+
+
+@pytest.mark.parametrize("stray", ["old", "12 years", "1,200", "2020-01-01", "-", "f", "inf", "1e999"])
+def test_a_stray_among_numbers_fails_the_query(database, stray):
+    table = {"Age": ("text", ["30", stray])}
+    with pytest.raises(ValueError, match="should hold numbers"):
+        AGE.predict(frame_of(table))
+    database.load(table)
+    with pytest.raises(database.error, match=stray):
+        database.query(AGE.to_sql(database.dialect, table="loans"))
+
+
+@pytest.mark.parametrize("database", ["sqlite", "duckdb", "postgres", "spark"], indirect=True)
+def test_nan_is_missing_and_infinity_fails(database):
+    assert_agrees(database, AGE, {"Age": ("double", [np.nan, -np.nan, 20.0])})
+    database.load({"Age": ("double", [np.inf])})
+    with pytest.raises(database.error, match="Column Age needs a number"):
+        database.query(AGE.to_sql(database.dialect, table="loans"))
+
+
+@pytest.mark.parametrize("database", ["postgres"], indirect=True)
+def test_the_documented_step_for_names_that_were_not_quoted(database):
+    database.load({"age": ("integer", [40])})
+    with pytest.raises(database.error, match='"Age" does not exist|t.Age does not exist'):
+        database.query(AGE.to_sql("postgres", table="loans"))
+    database.execute('CREATE VIEW to_score AS SELECT *, age AS "Age" FROM loans')
+    found = database.query(AGE.to_sql("postgres", table="to_score"))
+    database.execute("DROP VIEW to_score")
+    assert found["probability"].tolist() == [0.5]
+
+
+@pytest.mark.parametrize("labels", [(), "ab", "abc"])
+def test_tiny_and_huge_cells_and_whole_numbers(database, labels):
+    variables = [Numeric("x", 0.0), Numeric("n", 0.0, scale=2.0)]
+    coefficients = [[0.5, 1, 1, -1e-3], [0, -1, 0, 0], [0, 0, -1, 1]][: 3 if labels == "abc" else 1]
+    table = {
+        "x": ("double", [1e-170, -1e-300, 9000.0, 0.0, 1e40]),
+        "n": ("integer", [1, 3, -9001, 2**40, 1]),
+    }
+    assert_agrees(database, model_of(variables, [(0, 0), (1,), (0, 1, 1)], coefficients, labels), table)
+
+
+@pytest.mark.parametrize(("labels", "first"), [("ab", "b"), ("abc", "a"), ((1, "b", 2.5), "1")])
+def test_a_model_without_terms_breaks_ties_as_predict_does(database, labels, first):
+    model = model_of([], [], [[0]] * (3 if len(labels) == 3 else 1), labels)
+    database.load({"x": ("integer", [1, 1])})
+    found = database.query(model.to_sql(database.dialect, table="loans"))
+    assert found["prediction"].tolist() == [first] * 2 == [*map(str, model.predict(found))]
+
+
+@pytest.mark.parametrize(("classes", "terms"), [(20, 30), (2, 500)])
+def test_large_models(database, classes, terms):
+    rng = np.random.default_rng(0)
+    variables = [Numeric(f"x{i}", 0.0, -2.0, 2.0) for i in range(30)]
+    products = [(i,) for i in range(30)] + [(i, j) for i in range(30) for j in range(i, 30)] * 2
+    coefficients = rng.normal(size=(classes if classes > 2 else 1, 1 + terms)) / terms**0.5
+    model = model_of(variables, products[:terms], coefficients, range(classes))
+    assert_agrees(database, model, {v.column: ("double", rng.normal(size=5).tolist()) for v in variables})
