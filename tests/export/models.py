@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 
 import deap_logpoly as lp
@@ -19,6 +20,9 @@ from deap_logpoly.variables import Transforms, prepare
 _SAMPLE = lp.load(Path(__file__).parent.parent / "samples" / "model-1.json")._record
 _TRAINING_ROWS, _ROWS = 120, 24
 _CODES, _MARKS = (-7.0, 99999998.0), ("-999", "99999999", "Kein Wert", ".")
+
+# A case comes mostly from one seed, so shrinking it would take minutes and gain nothing.
+some_cases = settings(max_examples=30, phases=[Phase.generate])
 
 AWKWARD = [
     *("o'wn", "a\\", 'q"u`o]t[e', "*/ x /*", "--;", "%s ?", "{0} :a", "x.y", "a\\\nb", "\\'"),

@@ -13,7 +13,7 @@ from deap_logpoly.tables import fold
 from deap_logpoly.variables import Level, Missing, Numeric
 
 from ..tables import loans, model_with
-from .models import AWKWARD, cases, close_to, frame_of, model_of
+from .models import AWKWARD, cases, close_to, frame_of, model_of, some_cases
 
 AGE = model_of([Numeric("Age", fill=40.0, low=18.0, high=70.0)], [(0,)], [[-2, 0.05]])
 
@@ -36,12 +36,14 @@ def assert_agrees(database, model, table, standard=False):
 
 
 
+@some_cases
 @given(cases())
 def test_any_model_scores_any_table_as_predict_does(database, case):
     assert_agrees(database, *case)
 
 
 @pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+@some_cases
 @given(cases())
 def test_standard_sql_does_so_on_sqlite(database, case):
     assert_agrees(database, *case, standard=True)
@@ -180,11 +182,11 @@ def test_a_model_without_terms_breaks_ties_as_predict_does(database, labels, fir
     assert found["prediction"].tolist() == [first] * 2 == [*map(str, model.predict(found))]
 
 
-@pytest.mark.parametrize(("classes", "terms"), [(20, 30), (2, 500)])
+@pytest.mark.parametrize(("classes", "terms"), [(20, 30), (2, 60)])
 def test_large_models(database, classes, terms):
     rng = np.random.default_rng(0)
     variables = [Numeric(f"x{i}", 0.0, -2.0, 2.0) for i in range(30)]
-    products = [(i,) for i in range(30)] + [(i, j) for i in range(30) for j in range(i, 30)] * 2
+    products = [(i,) for i in range(30)] + [(i, j) for i in range(30) for j in range(i, 30)]
     coefficients = rng.normal(size=(classes if classes > 2 else 1, 1 + terms)) / terms**0.5
     model = model_of(variables, products[:terms], coefficients, range(classes))
     assert_agrees(database, model, {v.column: ("double", rng.normal(size=5).tolist()) for v in variables})

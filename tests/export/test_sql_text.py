@@ -1,0 +1,94 @@
+"""What can be told from the SQL itself, also in the dialects that no test can run."""
+
+import numpy as np
+import pytest
+import sqlglot
+from hypothesis import given, settings
+from sqlglot import exp
+
+from deap_logpoly.cli import main
+from deap_logpoly.model import output_names
+from deap_logpoly.variables import Level, Numeric
+
+from .models import cases, model_of, some_cases
+
+DIALECTS = [None, "sqlite", "duckdb", "postgres", "mysql", "spark", "bigquery", "snowflake", "tsql"]
+LEVEL = "o'wn, with a name of forty characters: é"
+VARIABLES = [Numeric("Income", 5.0, 0.0, log_scale=2.0), Level("Home", LEVEL, (LEVEL, "a\\"))]
+
+
+def small(labels=("good", "bad")):
+    coefficients = np.ones((len(labels) if labels[2:] else 1, 3))
+    return model_of(VARIABLES, [(0,), (1,)], coefficients, labels, "Status")
+
+
+@pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "tsql"])
+@settings(some_cases, max_examples=6)
+@given(case=cases())
+def test_the_dialects_that_are_not_run_parse(dialect, case):
+    model, _ = case
+    (select,) = sqlglot.parse(model.to_sql(dialect, table="bank.o'dd; name"), dialect)
+    assert select.named_selects == ["*", *output_names(model)]
+    assert [(table.db, table.name) for table in select.find_all(exp.Table)] == [("bank", "o'dd; name")]
+    assert {c.name for c in select.find_all(exp.Column) if c.table == "t"} == {"*", *model.columns}
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_levels_stay_text(dialect):
+    tree = sqlglot.parse_one(small().to_sql(dialect), dialect=dialect)
+    assert {LEVEL, "a\\"} <= {node.name for node in tree.find_all(exp.Literal, exp.National)}
+
+
+def test_bigquery_gets_backslashes_for_quotes():
+    assert r"'o\'wn" in small().to_sql("bigquery")
+
+
+def test_sql_server_gets_its_own_functions_and_types():
+    sql = small((False, True)).to_sql("tsql", table="dbo.loans")
+    assert "LOG(" in sql
+    assert "LN(" not in sql
+    assert "CAST(t.[Home] AS NVARCHAR(MAX)) COLLATE Latin1_General_100_BIN2" in sql
+    assert "N'o''wn" in sql
+    assert "THEN CAST(1 AS BIT) ELSE CAST(0 AS BIT) END AS [prediction]" in sql
+    # It would drop a backslash together with the line break after it.
+    assert "CONCAT(N'a\\', N'\nb')" in small(("a\\\nb", "c")).to_sql("tsql", table="loans")
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_it_says_what_it_scores(dialect):
+    assert small().to_sql(dialect).startswith("/* The probability that Status = bad */")
+    assert "that Status = bad */" in small().to_sql(dialect, table="loans")
+    assert "each class of Status */" in small("abc").to_sql(dialect, table="loans")
+    assert "prediction of Status */" in small(()).to_sql(dialect)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_each_coefficient_of_many_classes_is_written_once(dialect):
+    variables = [Numeric(f"x{i}", 5.0) for i in range(30)]
+    model = model_of(variables, [(i,) for i in range(30)], np.full((20, 31), 0.125), range(20))
+    sql = model.to_sql(dialect, table="loans")
+    assert sql.count("0.125e0") == 20 * 31
+    assert len(sql) < 60_000
+
+
+def test_what_cannot_be_written_is_refused():
+    for write, cause in [
+        (lambda: small().to_sql("oracle"), "one of sqlite, duckdb, postgres"),
+        (lambda: small("abc").to_sql("postgres"), "--table"),
+        (lambda: small().to_sql(table=""), "schema.name"),
+        (lambda: small().to_sql(table="bank."), "schema.name"),
+        (lambda: small().to_sql(table="a\0"), "cannot spell"),
+        (lambda: small(("a", "\0")).to_sql(table="loans"), "NUL"),
+        (lambda: small().to_sql("spark", table="${x}"), "cannot spell"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            write()
+
+
+def test_the_command_takes_a_dialect_and_a_table_only_for_sql(tmp_path, capsys):
+    small().save(path := tmp_path / "model.json")
+    assert main(["export", str(path), "--format=sql", "--dialect=mysql", "--table=a.b"]) == 0
+    assert capsys.readouterr().out == small().to_sql("mysql", table="a.b") + "\n"
+    for option in ("--dialect=mysql", "--table=loans"):
+        assert main(["export", str(path), "--format=python", option]) == 1
+        assert "need --format sql" in capsys.readouterr().err
