@@ -88,7 +88,8 @@ class PostgreSQL(Database):
         self.cursor, self.schema = self.connection.cursor(), f"test_{uuid.uuid4().hex}"
         self.execute(f"CREATE SCHEMA {self.schema}; SET search_path = {self.schema}")
         self.execute(
-            "CREATE COLLATION lax (provider = icu, locale = 'tr-u-ks-level1', deterministic = false)"
+            "CREATE COLLATION lax "
+            "(provider = icu, locale = 'tr-u-ks-level1', deterministic = false)"
         )
 
     def close(self):

@@ -51,7 +51,9 @@ def model_of(variables, terms, coefficients, labels=(0, 1), target="y", missing=
 def frame_of(table):
     """Give a table's cells to Python as a database's driver would."""
     dtypes = {"single": np.float32, "double": float}
-    return pd.DataFrame({n: pd.Series(c, dtype=dtypes.get(k, object)) for n, (k, c) in table.items()})
+    return pd.DataFrame(
+        {n: pd.Series(c, dtype=dtypes.get(k, object)) for n, (k, c) in table.items()}
+    )
 
 
 def close_to(values):

@@ -26,7 +26,7 @@ def assert_agrees(model, X, rows):
     assert [module["predict"](row) for row in rows] == close_to(predicted)
     if probabilities:
         found = pd.DataFrame([module["predict_proba"](row) for row in rows])
-        assert found.to_numpy().T == pytest.approx(np.array(probabilities), abs=1e-9)
+        assert pytest.approx(np.array(probabilities), abs=1e-9) == found.to_numpy().T
 
 
 @some_cases

@@ -35,7 +35,6 @@ def assert_agrees(database, model, table, standard=False):
         assert found.sort_values("row")["x"].tolist() == close_to(values)
 
 
-
 @some_cases
 @given(cases())
 def test_any_model_scores_any_table_as_predict_does(database, case):
@@ -58,7 +57,9 @@ def test_standard_sql_is_portable(database, labels):
         "Age": ("integer", [20, None, 20, 9000, -9000]),
         "Home": ("text", ["RENT ", None, "RENT ", "rent\xa0", "École"]),
     }
-    assert_agrees(database, model_of(variables, [(0, 0), (1,), (2,)], coefficients, labels), table, True)
+    assert_agrees(
+        database, model_of(variables, [(0, 0), (1,), (2,)], coefficients, labels), table, True
+    )
 
 
 def test_the_members_of_a_front(database, loan_classifier):
@@ -134,7 +135,9 @@ def test_a_column_that_the_table_lacks_fails_the_query(database):
             database.query(sql)
 
 
-@pytest.mark.parametrize("stray", ["old", "12 years", "1,200", "2020-01-01", "-", "f", "inf", "1e999"])
+@pytest.mark.parametrize(
+    "stray", ["old", "12 years", "1,200", "2020-01-01", "-", "f", "inf", "1e999"]
+)
 def test_a_stray_among_numbers_fails_the_query(database, stray):
     table = {"Age": ("text", ["30", stray])}
     with pytest.raises(ValueError, match="should hold numbers"):
@@ -155,7 +158,7 @@ def test_nan_is_missing_and_infinity_fails(database):
 @pytest.mark.parametrize("database", ["postgres"], indirect=True)
 def test_the_documented_step_for_names_that_were_not_quoted(database):
     database.load({"age": ("integer", [40])})
-    with pytest.raises(database.error, match='"Age" does not exist|t.Age does not exist'):
+    with pytest.raises(database.error, match="Age does not exist"):
         database.query(AGE.to_sql("postgres", table="loans"))
     database.execute('CREATE VIEW to_score AS SELECT *, age AS "Age" FROM loans')
     found = database.query(AGE.to_sql("postgres", table="to_score"))
@@ -171,7 +174,9 @@ def test_tiny_and_huge_cells_and_whole_numbers(database, labels):
         "x": ("double", [1e-170, -1e-300, 9000.0, 0.0, 1e40]),
         "n": ("integer", [1, 3, -9001, 2**40, 1]),
     }
-    assert_agrees(database, model_of(variables, [(0, 0), (1,), (0, 1, 1)], coefficients, labels), table)
+    assert_agrees(
+        database, model_of(variables, [(0, 0), (1,), (0, 1, 1)], coefficients, labels), table
+    )
 
 
 @pytest.mark.parametrize(("labels", "first"), [("ab", "b"), ("abc", "a"), ((1, "b", 2.5), "1")])
@@ -189,4 +194,6 @@ def test_large_models(database, classes, terms):
     products = [(i,) for i in range(30)] + [(i, j) for i in range(30) for j in range(i, 30)]
     coefficients = rng.normal(size=(classes if classes > 2 else 1, 1 + terms)) / terms**0.5
     model = model_of(variables, products[:terms], coefficients, range(classes))
-    assert_agrees(database, model, {v.column: ("double", rng.normal(size=5).tolist()) for v in variables})
+    assert_agrees(
+        database, model, {v.column: ("double", rng.normal(size=5).tolist()) for v in variables}
+    )

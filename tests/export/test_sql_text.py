@@ -29,7 +29,9 @@ def test_the_dialects_that_are_not_run_parse(dialect, case):
     model, _ = case
     (select,) = sqlglot.parse(model.to_sql(dialect, table="bank.o'dd; name"), dialect)
     assert select.named_selects == ["*", *output_names(model)]
-    assert [(table.db, table.name) for table in select.find_all(exp.Table)] == [("bank", "o'dd; name")]
+    assert [(table.db, table.name) for table in select.find_all(exp.Table)] == [
+        ("bank", "o'dd; name")
+    ]
     assert {c.name for c in select.find_all(exp.Column) if c.table == "t"} == {"*", *model.columns}
 
 

@@ -22,7 +22,9 @@ _FAR_FROM_ONE = re.compile(r"-?([1-9]\d{7,14}|0\.000\d*[1-9]|\d(\.\d+)?e[-+]?\d\
 def constant(number: float) -> Tree:
     """Write a number with an exponent, without which it would be a decimal or an integer."""
     text = repr(float(number))
-    return exp.Literal(this=text if "e" in text else f"{text.removesuffix('.0')}e0", is_string=False)
+    return exp.Literal(
+        this=text if "e" in text else f"{text.removesuffix('.0')}e0", is_string=False
+    )
 
 
 def first_of(cases: Sequence[tuple[Tree, Tree]], otherwise: Tree) -> Tree:

@@ -44,6 +44,10 @@ class Dialect:
         A cell as text, less the spaces around it, in a collation that tells all characters apart.
     lower
         Lowers the given letters and no others. It is needed where LOWER goes beyond ASCII.
+    among
+        Tests whether a text is one of some others.
+    national
+        Whether a literal needs the prefix N to hold any character.
     spells_floats
         Whether a float that is cast to text keeps at least 15 digits.
     via_text
@@ -54,7 +58,7 @@ class Dialect:
     factor
         A numeric variable, made safe to multiply.
     lateral
-        Joins named values to each row.
+        The format that joins a list of named values to each row, under an alias, if there is one.
     quotes_like
         The dialect whose quotes a column's name gets, if not its own.
     active

@@ -109,7 +109,9 @@ class Printer:
         factors = [
             self._apply("x" if n == 1 else f"POWER(x, {n})", variables[i]) for i, n in powers(term)
         ]
-        bracketed = (exp.paren(f) if isinstance(f, exp.Add | exp.Sub | exp.Div) else f for f in factors)
+        bracketed = (
+            exp.paren(f) if isinstance(f, exp.Add | exp.Sub | exp.Div) else f for f in factors
+        )
         return " * ".join(map(self._dialect.write, bracketed))
 
     def _sum(self, coefficients: Sequence[float], terms: Sequence[str]) -> Tree:
@@ -135,7 +137,9 @@ class Printer:
         if not (self._stepwise and trees):
             return trees
         names = [self._named(step, place) for place in range(1, len(trees) + 1)]
-        self.steps[step] = {n.name: self._dialect.write(t) for n, t in zip(names, trees, strict=True)}
+        self.steps[step] = {
+            n.name: self._dialect.write(t) for n, t in zip(names, trees, strict=True)
+        }
         return names
 
     def _named(self, step: str, place: int) -> Tree:

@@ -34,8 +34,9 @@ def write_sql(rule: Rule, dialect_name: str | None, table: str | None) -> str:
 
 def _joins(steps: Steps, dialect: Dialect, source: str) -> list[str]:
     """Make the steps' values known in each row, without adding them to the table's columns."""
-    if dialect.lateral or not steps:
-        form = dialect.lateral or ""
+    if not steps:
+        return []
+    if form := dialect.lateral:
         return [form.format(_listed(values), f"{step}_") for step, values in steps.items()]
     # Without LATERAL, each distinct outcome of the first step is scored, and its rows look it up.
     (last, first), *others = steps.items()
@@ -56,9 +57,11 @@ def _listed(values: Mapping[str, str]) -> str:
 
 def _comment(rule: Rule) -> str:
     """Say what is scored. Spaces keep users' text from ending the comment or naming a variable."""
-    events = [event_text(rule.target, label) for label in rule.probabilities]
-    if len(events) == 1:
-        text = f"The probability that {events[0]}"
-    else:
-        text = f"The {'probability of each class' if events else 'prediction'} of {quoted(rule.target)}"
+    match list(rule.probabilities):
+        case []:
+            text = f"The prediction of {quoted(rule.target)}"
+        case [event]:
+            text = f"The probability that {event_text(rule.target, event)}"
+        case _:
+            text = f"The probability of each class of {quoted(rule.target)}"
     return f"/* {re.sub(r'(?<=[*/$])(?=[*/{(])', ' ', text)} */"
