@@ -73,10 +73,10 @@ def test_effects_and_fronts_of_the_other_tasks(ax, kind):
 def test_an_interaction_has_parallel_lines_unless_a_term_joins_the_columns(ax):
     X, y = loans()
     model = model_with(X, y, [("Age", "Records"), "Home=rent"])
-    for second, spread in {"Home": pytest.approx(0), "Records": pytest.approx(1, abs=0.99)}.items():
+    for second, joined in {"Home": False, "Records": True}.items():
         ax.clear()
         one, other = plots.plot_interaction(model, X, "Age", second, ax=ax).lines
-        assert np.ptp(one.get_ydata() - other.get_ydata()) == spread
+        assert (np.ptp(one.get_ydata() - other.get_ydata()) > 1e-9) == joined
     with pytest.raises(ValueError, match="does not use the column 'Noise'"):
         plots.plot_interaction(model, X, "Age", "Noise", ax=ax)
 

@@ -53,10 +53,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from ..analysis import analyse
+    from ..tables import essence
     from ._training_table import read_training_table
 
     design = design_columns(arguments)
-    arguments.ignore = [name for name in arguments.ignore if name not in design]
+    # These columns leave the inputs anyway, so the search could not find them to ignore them.
+    arguments.ignore = [n for n in arguments.ignore if essence(n) not in map(essence, design)]
     settings = make_settings(arguments)
     check_writable(arguments.out)
     X, y, notices = read_training_table(arguments, design)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 from scipy.special import log_softmax, logsumexp, softmax
 
 from ._binary import TwoClasses, auc_interval, delong
@@ -36,12 +37,13 @@ class SeveralClasses(Yardstick):
             "log_loss": sample.loss(*sample.mean(-(logs * truth).sum(axis=0))),
         } | {f"{name}[{label}]": each[label][name] for name in _OF_EACH_CLASS for label in each}
 
-    def titles(self) -> dict[str, str]:
-        return self.measures | {
-            f"{name}[{label}]": f"{TwoClasses.measures[name]}: {label}"
+    def details(self, figures: pd.Series) -> dict[str, pd.DataFrame]:
+        labels = self.task.labels
+        table = {
+            TwoClasses.measures[name]: [figures[f"{name}[{label}]"] for label in labels]
             for name in _OF_EACH_CLASS
-            for label in self.task.labels
         }
+        return {"Each class against the rest": pd.DataFrame(table, list(labels))}
 
     def decide(self, scores: np.ndarray) -> np.ndarray:
         return scores.argmax(axis=0)

@@ -70,7 +70,7 @@ class Sample:
         """Estimate the variance of a measure from each row's influence on it."""
         if self.units is None:
             return np.sum(self.weights * influence * influence)
-        totals = np.bincount(self.units, self.weights * influence)
+        totals: Any = np.bincount(self.units, self.weights * influence)
         return totals @ totals
 
     def mean(self, values: np.ndarray, among: Any = True) -> tuple[float, np.ndarray]:

@@ -64,13 +64,13 @@ class Validation:
 
     def tables(self, between: str = " ") -> dict[str, pd.DataFrame]:
         """Write the tables for reading, by title. `between` parts a level's value and interval."""
-        figures = self.metrics.apply(estimate_text, axis="columns").rename(self._yardstick.titles())
+        figures, titles = self.metrics.apply(estimate_text, axis=1), self._yardstick.measures
         heading = f"value ({100 * self.sample.confidence:g}% interval)"
-        tables = {"Performance": figures.to_frame(heading)}
+        tables = {"Performance": figures[list(titles)].rename(titles).to_frame(heading)}
+        tables |= self._yardstick.details(figures)
         if self.by is not None:
-            figures = self.by[_ESTIMATE].apply(estimate_text, axis="columns", between=between)
+            figures = self.by[_ESTIMATE].apply(estimate_text, axis=1, between=between)
             levels = self.by[["rows", "caution"]].groupby(level=0, sort=False).first()
-            titles = self._yardstick.measures
             wide = figures.unstack()[list(titles)].rename(columns=titles)
             tables[f"By {self.by.index.names[0]}"] = levels.join(wide)
         if len(self.shift):

@@ -34,7 +34,7 @@ class Yardstick(ABC):
 
     @abstractmethod
     def estimates(self, sample: Sample) -> dict[str, Estimate]:
-        """Compute the measures that `titles` lists."""
+        """Compute the `measures`, and any details."""
 
     @abstractmethod
     def decide(self, scores: np.ndarray) -> np.ndarray:
@@ -44,9 +44,9 @@ class Yardstick(ABC):
     def columns(self, name: str, sample: Sample) -> dict[str, np.ndarray]:
         """Give the target, and the output of the model with this `name`, as a table's columns."""
 
-    def titles(self) -> dict[str, str]:
-        """Give the title of every measure."""
-        return self.measures
+    def details(self, figures: pd.Series) -> dict[str, pd.DataFrame]:
+        """Lay out, by title, those `figures` of the estimates that are not among `measures`."""
+        return {}
 
     def baseline_estimator(self) -> Any:
         """Make the baseline, as a scikit-learn estimator for standardised inputs."""

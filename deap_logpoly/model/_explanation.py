@@ -60,9 +60,11 @@ def contributions(
         changes = {c: values[indices].prod(axis=0) - starts[c] for c, indices in factors.items()}
         baseline += coefficient * math.prod(starts.values())
         nodes, weights = np.polynomial.legendre.leggauss((len(factors) + 1) // 2)
+        others = dict.fromkeys(factors, 0.0)
         for step, weight in zip((nodes + 1) / 2, weights / 2, strict=True):
             path = {column: starts[column] + step * changes[column] for column in factors}
-            for column, change in changes.items():
-                others = math.prod(part for other, part in path.items() if other != column)
-                parts[column] += saturated(coefficient * weight * change * others)
+            for column in factors:
+                others[column] += math.prod((path[c] for c in factors if c != column), start=weight)
+        for column, change in changes.items():
+            parts[column] += saturated(coefficient * others[column] * change)
     return float(baseline), parts

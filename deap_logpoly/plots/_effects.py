@@ -143,10 +143,10 @@ def _draw(
             dashed.setdefault(case, dashes)
     if count:
         ax.set_ylabel(literal(quantity))
-        ax.locator_params(axis="x", nbins=4)
     else:
         ax.set_yticks(range(len(values.cases)), [literal(case[:24]) for case in values.cases])
         ax.set(xlabel=literal(quantity), ylim=(len(values.cases) - 0.5, -0.5))
+    ax.locator_params(axis="x", nbins=4)
     if keys := {literal(name[:24]): key for name, key in (keys | dashed).items() if name}:
         beside: Any = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if len(lines) > 1 else {}
         ax.legend(keys.values(), keys, title=literal(legend[:24]), frameon=False, **beside)

@@ -130,5 +130,5 @@ def _residuals(sample: Sample, ax: Axes) -> None:
 
 def _scatter(ax: Axes, x: np.ndarray, y: np.ndarray, ylabel: str) -> None:
     step = -(-len(x) // _MOST_POINTS)
-    ax.plot(x[::step], y[::step], ".", ms=3, alpha=0.5, markeredgewidth=0)
+    ax.plot(x[::step], y[::step], ".", ms=5, alpha=0.5, markeredgewidth=0)
     ax.set(xlabel="Predicted", ylabel=ylabel)

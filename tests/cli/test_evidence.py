@@ -46,7 +46,7 @@ def test_fit_and_validate(command, kind):
 
 def test_weights_and_groups_reach_the_search_the_threshold_and_the_folds(command):
     rows = write("t.csv", "binary")
-    out = command(*FIT, *DESIGN, "--ignore=Person", "--folds=3", "--sensitivity=0.8")[1]
+    out = command(*FIT, *DESIGN, "--ignore=person", "--folds=3", "--sensitivity=0.8")[1]
     X, y, weights = rows.iloc[:, :5], rows["Status"], rows["Weight"]
     search = lp.LogisticPolynomialClassifier(generations=1, max_terms=3, random_state=0)
     expected = search.fit(X, y, weights).model_.with_threshold(X, y, weights, sensitivity=0.8)

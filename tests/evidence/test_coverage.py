@@ -1,11 +1,15 @@
 """The 95% intervals hold the true value in about 95% of simulated studies."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, softmax
+from sklearn.model_selection import KFold
 
 from deap_logpoly.evidence import Rows, Sample, yardstick_for
+from deap_logpoly.evidence._cross_validation import _difference
 from deap_logpoly.model import task_of
 
 from .cases import fitted
@@ -41,8 +45,28 @@ def coverage(kind, design, studies=STUDIES):
     ).mean()
 
 
-@pytest.mark.parametrize("design", ["plain", "weights", "groups"])
+@pytest.mark.parametrize(
+    ("kind", "design"),
+    [*product(["binary", "regression"], ["plain", "weights", "groups"]), ("multiclass", "groups")],
+)
 def test_coverage(kind, design):
     shares = coverage(kind, design)
     assert shares.min() >= 0.89, shares
     assert 0.925 < shares.mean() < 0.975
+
+
+def test_coverage_of_the_difference_between_two_cross_validated_fits():
+    """A longer least-squares fit stands in for the search. The truth is the mean of all studies."""
+    rng, splits = np.random.default_rng(0), list(KFold(5).split(range(100)))
+    yardstick, found = yardstick_for(task_of(fitted("regression").model_)), []
+    for _ in range(STUDIES):
+        X, rows = rng.normal(size=(100, 12)), []
+        y = X[:, 0] + 0.4 * X[:, -1] + rng.normal(size=100)
+        for fold, (train, test) in enumerate(splits):
+            for name, inputs in {"polynomial": X, "linear": X[:, :2]}.items():
+                errors = y[test] - inputs[test] @ np.linalg.lstsq(inputs[train], y[train])[0]
+                measures = dict.fromkeys(yardstick.in_folds, abs(errors).mean())
+                rows.append({"model": name, "fold": fold} | measures)
+        found.append(_difference(pd.DataFrame(rows), yardstick, splits).loc["mae"])
+    value, lower, upper = np.transpose(found)
+    assert 0.92 <= np.mean((lower < value.mean()) & (value.mean() < upper)) < 0.995

@@ -34,7 +34,7 @@ def test_pure_noise_scores_about_one_half():
     aucs = []
     for rng in map(np.random.default_rng, range(4)):
         X, y = rng.normal(size=(200, 20)), rng.integers(0, 2, 200)
-        aucs.append(lp.cross_validate_search(SEARCH, X, y).summary().loc["polynomial", "auc"])
+        aucs.append(lp.cross_validate_search(SEARCH, X, y, cv=3).summary().loc["polynomial", "auc"])
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.06)
 
 

@@ -1,3 +1,4 @@
+import html
 import re
 
 import numpy as np
@@ -51,7 +52,7 @@ def test_the_report_opens_with_the_evidence_and_ranks_the_columns(kind, model):
     page = lp.html_report(fitted(kind).front_, model, X, y, validation=later)
     opening = page[: page.index("<h2>Performance")]
     assert "<b>{:.3f} ({:.3f} to {:.3f})</b>".format(*later.metrics.iloc[0]) in opening
-    assert "Age&#39;*[Records = True]" in opening or "Age&#39;*Records" in opening
+    assert str(model) in html.unescape(opening)
 
     labels = model.classes if kind == "multiclass" else [None]
     sizes = pd.concat(model.explain(X, label) for label in labels).iloc[:, 1:].abs().mean()
