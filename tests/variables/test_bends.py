@@ -1,0 +1,118 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import sympy
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+from sklearn.metrics import log_loss
+
+import deap_logpoly as lp
+from deap_logpoly.variables._bends import _roundest
+
+from ..tables import PLAIN, loans, model_with
+
+
+def ages(rows=2000, seed=0):
+    """A risk that is flat up to 40, and rises from there."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"Age": rng.uniform(18, 80, rows).round(), "Noise": rng.normal(size=rows)})
+    return X, rng.random(rows) < expit(-2.5 + 0.15 * np.maximum(X["Age"] - 40, 0))
+
+
+def search(X, y, **parameters):
+    parameters = {"generations": 3, "max_terms": 4, "random_state": 0} | parameters
+    return lp.LogisticPolynomialClassifier(**parameters).fit(X, y)
+
+
+@pytest.fixture(scope="module")
+def bent():
+    return search(*ages()).model_
+
+
+def test_a_threshold_is_found_and_printed_in_original_units(bent):
+    assert bent.terms == ["max(Age - 40, 0)"]
+    assert bent.coefficient_table()["coefficient"].tolist() == pytest.approx([-2.5, 0.15], rel=0.1)
+    assert r"\max(\text{Age} - 40, 0)" in bent.to_latex()
+
+
+def test_the_exports_and_the_file_carry_a_bend(bent, tmp_path):
+    rows, module = pd.DataFrame({"Age": [-5, 39, 40, 41.5, 79, 500]}), {}
+    exec(bent.to_python(), module)
+    expected = pytest.approx(bent.predict_proba(rows)[:, 1], abs=1e-12)
+    assert [module["predict_proba"](row) for row in rows.to_dict("records")] == expected
+    assert [float(bent.to_sympy().subs(sympy.Symbol("Age"), age)) for age in rows["Age"]] == expected
+    bent.save(tmp_path / "model.json")
+    assert lp.load(tmp_path / "model.json") == bent
+
+
+@pytest.mark.parametrize(
+    ("parameters", "bends"),
+    [
+        ({"bends": False}, False),
+        ({"settings": lp.Settings(clip=False)}, False),
+        ({"settings": lp.Settings(clip=False), "bends": True}, True),
+    ],
+)
+def test_bends_follow_clipping_unless_they_are_asked_for(parameters, bends):
+    front = search(*ages(), **parameters).front_
+    assert any("max(" in term for model in front for term in model.terms) == bends
+
+
+def test_a_bare_toolbox_has_bends_on_request_and_after_its_other_terminals():
+    plain, bending = (lp.make_toolbox(*loans(), lp.Settings(bends=b)).names for b in (None, True))
+    assert bending[: len(plain)] == plain
+    assert {name.startswith("max(") for name in bending[len(plain) :]} == {True}
+
+
+def test_a_knot_has_rows_on_both_sides():
+    X, y = ages(rows=110)
+    names = lp.make_toolbox(X, y, lp.Settings(bends=True)).names
+    knots = [float(knot) for knot in re.findall(r"max\(Age - (\S+),", " ".join(names))]
+    assert len(knots) == 3
+    assert min(min((X["Age"] < k).sum(), (X["Age"] > k).sum()) for k in knots) >= 15
+
+
+@given(st.integers(-3000, 3000), st.integers(1, 400), st.integers(0, 100))
+def test_no_rounder_knot_was_to_be_had(start, width, share):
+    def roundness(cents):
+        return max(step for step in (1, 5, 10, 50, 100, 500, 1000, 10**6) if cents % step == 0)
+
+    low, high = start / 100, (start + width) / 100
+    knot = _roundest(low, low + (high - low) * share / 100, high)
+    assert low <= knot <= high
+    assert roundness(round(100 * knot)) == max(map(roundness, range(start, start + width + 1)))
+
+
+def test_the_short_form_drops_steps_that_changed_no_training_row():
+    X, y = lp.datasets.load_ionosphere()
+    model = model_with(X, y, ["x5"])
+    assert not re.search("clip|missing", str(model))
+    assert re.search(r"clip\(x5, -1, 1\).*a missing x5 is filled", model.to_text())
+    assert re.search(r"clip\(Income.*a missing Income is filled", str(model_with(*loans(), ["Income"])))
+
+
+def test_heavy_tails_on_both_sides_are_tamed():
+    rng = np.random.default_rng(0)
+    x = rng.lognormal(0, 2.5, 12_000) * rng.choice([-1, 1], 12_000)
+    X, truth = pd.DataFrame({"x": x, "n": rng.normal(size=12_000)}), expit(1.5 * np.arcsinh(x))
+    y = rng.random(12_000) < truth
+    model = search(X[:2000], y[:2000], max_terms=8).model_
+    assert model.columns == ("x",)
+    found = log_loss(y[2000:], model.predict_proba(X[2000:]))
+    assert found == pytest.approx(log_loss(y[2000:], truth[2000:]), abs=0.005)
+
+
+@pytest.mark.parametrize(("ridge", "margin"), [(0, 1e-4), (3, 0.05)])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_wild_rows_neither_crush_a_slope_nor_pass_for_separation(seed, ridge, margin):
+    rng = np.random.default_rng(seed)
+    x = rng.standard_cauchy(2000) ** 3
+    y = rng.random(2000) < expit(0.5 * x)
+    model, tame = model_with(x[:, None], y, [0], ridge=ridge, **PLAIN), abs(x) < 100
+    expected = sm.Logit(y[tame], sm.add_constant(x[tame])).fit(disp=False).params[1]
+    assert model.coefficient_table()["coefficient"].iloc[1] == pytest.approx(expected, rel=margin)
+    assert "Separation" not in model.summary()
