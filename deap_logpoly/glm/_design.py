@@ -65,7 +65,8 @@ class TermColumns:
         spread = math.sqrt(column * column @ self._shares)
         if spread < 1e-12:
             return np.zeros_like(column), mean * peak, 1.0
-        if len(term) == 1 and (typical := _typical(self.values[term[0]], spread * peak)):
+        outliers = len(term) == 1 and abs(column).max() > 5 * spread
+        if outliers and (typical := _typical(self.values[term[0]], spread * peak)):
             return (self.values[term[0]] - typical[0]) / typical[1], *typical
         return column / spread, mean * peak, spread * peak
 

@@ -13,11 +13,15 @@ LEAST_RIDGE = 1e-9
 
 
 class Fit(NamedTuple):
-    """Standardised coefficients, the polynomial's value in each row, and -2 ln(likelihood)."""
+    """Standardised coefficients, the polynomial's value in each row, and -2 ln(likelihood).
+
+    `optimism` is what the criterion must add to the deviance, beyond the usual charges.
+    """
 
     coefficients: np.ndarray
     scores: np.ndarray
     deviance: float
+    optimism: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """The score and Wald tests of a term that has a coefficient in each of several scores."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -65,7 +66,7 @@ class JointForecast(Forecast):
 def weighted_products(left: np.ndarray, curvatures: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Sum left x curvature x right over the rows. The result has shape (m, left, m, right)."""
     weighted = curvatures.astype(left.dtype)[:, None, :] * left
-    products = weighted.reshape(-1, left.shape[1]) @ right.T
+    products = weighted.reshape(len(curvatures) * len(left), -1) @ right.T
     return _symmetric(products.reshape(len(curvatures), len(left), len(right))).transpose(
         0, 2, 1, 3
     )
@@ -73,10 +74,15 @@ def weighted_products(left: np.ndarray, curvatures: np.ndarray, right: np.ndarra
 
 def _symmetric(triangle: np.ndarray) -> np.ndarray:
     """Unfold the first axis, an upper triangle, into two."""
-    m = math.isqrt(2 * len(triangle))
+    return triangle.astype(float)[_places(len(triangle))]
+
+
+@cache
+def _places(count: int) -> np.ndarray:
+    m = math.isqrt(2 * count)
     places = np.zeros((m, m), dtype=int)
-    places[np.triu_indices(m)] = range(len(triangle))
-    return triangle[np.maximum(places, places.T)].astype(float)
+    places[np.triu_indices(m)] = range(count)
+    return np.maximum(places, places.T)
 
 
 def _wald(coefficients: np.ndarray, variances: np.ndarray) -> np.ndarray:

@@ -12,11 +12,12 @@ from ._binomial import Binomial
 from ._family import LEAST_RIDGE, Family, Fit, scores_of
 from ._forecast import Forecast
 from ._joint_forecast import JointForecast, weighted_products
-from ._solvers import solve
+from ._solvers import FIRM_RIDGE, solver_of
 
 _CONVERGED = 1e-5
 _MAX_STEPS = 100
-_SLOW = 0.05
+_SETTLED = 0.002
+_SLOW = 0.15
 """While each step cuts the remaining gain to this share, an old curvature is good enough."""
 
 
@@ -39,21 +40,26 @@ class Multinomial(Family):
         return (self.y == np.arange(self.classes)[:, None]).astype(float)
 
     def fit(self, design: np.ndarray, ridge: np.ndarray) -> Fit:
-        """Take Newton steps with halving, always from the same start."""
-        ridge = ridge + LEAST_RIDGE
+        """Take Newton steps with halving, always from the same start.
+
+        The curvature costs far more than the slope, so it is renewed only when progress is slow.
+        Under a firm ridge it is also taken in single precision, from the rows that still matter.
+        """
+        ridge, firm = ridge + LEAST_RIDGE, ridge[1:].min(initial=0) >= FIRM_RIDGE
         coefficients = np.zeros((self.classes - 1, len(design)))
         coefficients[:, 0] = np.log(self._members @ self.weights) @ self.basis
         loss, probabilities = self._loss(coefficients, design, ridge)
-        # Without a ridge the curvature may be too near to singular for single precision.
-        rough = design.astype(np.float32 if ridge[1:].min(initial=1) > 0.1 else float)
-        penalty, last_gain, hessian = np.diag(np.tile(ridge, len(coefficients))), math.inf, None
+        rough = design.astype(np.float32 if firm else float)
+        penalty, last_gain, factor = np.diag(np.tile(ridge, len(coefficients))), math.inf, None
         for _ in range(_MAX_STEPS):
             slopes = self.basis.T @ (self.weights * (self._members - probabilities))
             descent = (slopes @ design.T - ridge * coefficients).ravel()
-            step = None if hessian is None else solve(hessian, descent)
+            step = None if factor is None else factor(descent)
             if step is None or descent @ step > _SLOW * last_gain:
-                hessian = self._information(rough, probabilities) + penalty
-                step = solve(hessian, descent)
+                rows = np.flatnonzero(probabilities.max(axis=0) <= 1 - firm * _SETTLED)
+                curvatures = self._curvatures(probabilities.take(rows, axis=1), self.weights[rows])
+                factor = solver_of(_information(rough.take(rows, axis=1), curvatures) + penalty)
+                step = factor(descent)
             last_gain, step = descent @ step, step.reshape(coefficients.shape)
             if last_gain < _CONVERGED:
                 coefficients = coefficients + step
@@ -77,14 +83,14 @@ class Multinomial(Family):
         return self.weights * (self._members - p), self.weights * p * (1 - p)
 
     def information(self, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return self._information(design, self.probabilities(scores))
+        return _information(design, self._curvatures(self.probabilities(scores), self.weights))
 
     def forecast(
         self, design: np.ndarray, coefficients: np.ndarray, scores: np.ndarray, ridge: np.ndarray
     ) -> Forecast:
         p = self.probabilities(scores)
         slopes = self.basis.T @ (self.weights * (self._members - p))
-        return JointForecast(design, coefficients, ridge, slopes, self._curvatures(p))
+        return JointForecast(design, coefficients, ridge, slopes, self._curvatures(p, self.weights))
 
     def diverging(self, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Flag the terms that separate any class from the rest."""
@@ -106,13 +112,17 @@ class Multinomial(Family):
         losses, probabilities = self._losses(coefficients @ design)
         return self.weights @ losses + np.sum(ridge * coefficients**2) / 2, probabilities
 
-    def _curvatures(self, probabilities: np.ndarray) -> np.ndarray:
-        """Return each row's curvature for each pair of contrasts in the upper triangle."""
-        a, b = np.triu_indices(self.classes - 1)
-        means = self.basis.T @ probabilities
-        second_moments = (self.basis[:, a] * self.basis[:, b]).T @ probabilities
-        return self.weights * (second_moments - means[a] * means[b])
+    @cached_property
+    def _pairs(self) -> tuple[np.ndarray, ...]:
+        return np.triu_indices(self.classes - 1)
 
-    def _information(self, design: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-        blocks = weighted_products(design, self._curvatures(probabilities), design)
-        return blocks.reshape(len(blocks) * len(design), -1)
+    def _curvatures(self, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Return each row's curvature for each pair of contrasts in the upper triangle."""
+        (a, b), means = self._pairs, self.basis.T @ probabilities
+        second_moments = (self.basis[:, a] * self.basis[:, b]).T @ probabilities
+        return weights * (second_moments - means[a] * means[b])
+
+
+def _information(design: np.ndarray, curvatures: np.ndarray) -> np.ndarray:
+    blocks = weighted_products(design, curvatures, design)
+    return blocks.reshape(len(blocks) * len(design), -1)

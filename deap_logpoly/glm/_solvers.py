@@ -6,14 +6,19 @@ coefficient. They minimise eq. 3 plus half of the penalised sum of squared coeff
 
 import math
 import threading
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
-from scipy.linalg.lapack import dposv
+from scipy.linalg.lapack import dposv, dpotrf, dpotrs
 from scipy.special import expit
 
 _CONVERGED = 1e-5
 """The deviance that a last Newton step may still gain. Its error is about the square of this."""
+_NEARLY = 0.01
 _MAX_STEPS = 200
+_LONG, FIRM_RIDGE = 1000, 0.1
+"""From these rows and this ridge, the first steps are worth taking in single precision."""
 
 _THREAD = threading.local()
 
@@ -38,6 +43,12 @@ def solve(hessian: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.linalg.lstsq(hessian, right)[0] if failed else solution
 
 
+def solver_of(hessian: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """Factorise once, to `solve` for many right sides."""
+    factor, failed = dpotrf(hessian)
+    return partial(solve, hessian) if failed else lambda right: dpotrs(factor, right)[0]
+
+
 def newton(
     design: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: np.ndarray
 ) -> np.ndarray:
@@ -47,10 +58,12 @@ def newton(
         return weights @ log_losses(at @ design, y) + penalty @ at**2 / 2
 
     coefficients = _start(design, y, weights)
+    if len(y) >= _LONG and penalty[1:].min(initial=0) >= FIRM_RIDGE:
+        coefficients = _rough(design, y, weights, penalty, coefficients)
     ridge, observed = np.diag(penalty), design @ (weights * y)
-    probabilities = expit(coefficients[0])
+    probabilities = expit(coefficients @ design if coefficients[1:].any() else coefficients[0])
     expected = weights * probabilities
-    descent = observed - design @ expected
+    descent = observed - design @ expected - penalty * coefficients
     scaled = scratch(design.shape)
     for _ in range(_MAX_STEPS):
         np.multiply(design, np.sqrt(expected * (1 - probabilities)), out=scaled)
@@ -80,6 +93,29 @@ def bfgs(design: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: np.nda
         return weights @ log_losses(logits, y) + penalty @ at**2 / 2, gradient
 
     return minimize(objective, _start(design, y, weights), jac=True, method="BFGS").x
+
+
+def _rough(
+    design: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    penalty: np.ndarray,
+    start: np.ndarray,
+) -> np.ndarray:
+    """Take plain Newton steps in single precision, for as long as they promise less and less."""
+    rows, y, weights = (part.astype(np.float32) for part in (design, y, weights))
+    best, coefficients, last_gain, scaled = start, start, math.inf, np.empty_like(rows)
+    while True:
+        probabilities = 0.5 + 0.5 * np.tanh((coefficients / 2).astype(np.float32) @ rows)
+        descent = rows @ (weights * (y - probabilities)) - penalty * coefficients
+        np.multiply(rows, np.sqrt(weights * probabilities * (1 - probabilities)), out=scaled)
+        step = solve(scaled.dot(scaled.T) + np.diag(penalty), descent)
+        gain = descent.dot(step)
+        if not gain < last_gain:
+            return best
+        if gain < _NEARLY:
+            return coefficients + step
+        best, coefficients, last_gain = coefficients, coefficients + step, gain
 
 
 def _creeping(design: np.ndarray, coefficients: np.ndarray, step: np.ndarray) -> bool:

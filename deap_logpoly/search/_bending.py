@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
+from scipy.special import chdtrc
 
 from ..glm import screen_products
 from ..polynomial import Polynomial, Term, product
@@ -13,10 +14,11 @@ _MOST_CELLS = 10_000_000
 """Bounds knots x rows. A table past it is screened on its first rows, which are a fair sample."""
 _WORK = 6_000_000
 """Bounds stems x knots x rows in one screen."""
-_FEWEST_STEMS = 8
+_FEWEST_STEMS = 5
 _PLACES = 12
 """How many pairs of a stem and a column propose the two bends at their best knot."""
 _NUDGES = 24
+_CURVED = 0.01
 
 
 class Knots:
@@ -35,6 +37,18 @@ class Knots:
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_kinks"}
 
+    def curved_share(self, derivatives: tuple[np.ndarray, np.ndarray], freedom: int) -> float:
+        """Estimate the share of the columns with knots that bend, from a fit without terms."""
+        kinks, squares = self._kinks
+        ones, rows = np.ones_like(kinks[:1]), kinks.shape[1]
+        (scores,) = screen_products(
+            ones, kinks, squares, *(part[..., :rows] for part in derivatives)
+        )
+        # Neighbouring knots test nearly the same thing, so they count as fewer tests.
+        tests = np.sqrt(np.diff([*self._starts, len(self)]))
+        p_values = tests * chdtrc(freedom, np.maximum.reduceat(scores, self._starts))
+        return np.count_nonzero(p_values < _CURVED) / (len(p_values) + 1)
+
     def proposals(
         self,
         polynomial: Polynomial,
@@ -48,7 +62,8 @@ class Knots:
         # Bending a factor of a term is the likeliest gain, so its other factors are screened first.
         rests = {term[:i] + term[i + 1 :] for term in polynomial for i in range(len(term))} | {()}
         order = sorted(range(len(stems)), key=lambda i: (stems[i] not in rests, len(stems[i])))
-        order, rows = order[: max(_FEWEST_STEMS, _WORK // kinks.size)], kinks.shape[1]
+        work = len(kinks) * derivatives[0].size  # Each class takes a screen of its own.
+        order, rows = order[: max(_FEWEST_STEMS, _WORK // work)], kinks.shape[1]
         slopes, curvatures = (part[..., :rows] for part in derivatives)
         scores = screen_products(columns[order, :rows], kinks, squares, slopes, curvatures)
         best = np.maximum.reduceat(scores, self._starts, axis=1) - costs[order, None] / 2

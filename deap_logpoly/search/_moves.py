@@ -12,6 +12,8 @@ from ._fitting import Candidate, Fitter
 
 _SHORTLIST = 64
 """How many screened candidates get the exact score test. Bends take half of the places."""
+_SUPPORT = 15
+"""The rows in which a product must be other than 0. Bends can narrow one down to a few outliers."""
 _PAIRING_INPUTS = 8
 _PAIR_SCREEN_WORK = 5 * 10**9
 """Bounds variables x variables x rows in the one screen of all pairs, to about a second."""
@@ -127,6 +129,12 @@ class MoveRanker:
         forecast, scores = self._forecast(fit)
         candidates = self._shortlist(fit.polynomial, family.derivatives(scores))
         columns = self._columns(candidates)
+        if self._knots:
+            support = (columns != 0) @ family.weights.astype(np.float32)
+            kept = [
+                i for i, term in enumerate(candidates) if len(term) == 1 or support[i] >= _SUPPORT
+            ]
+            candidates, columns = [candidates[i] for i in kept], columns[kept]
         shares = (family.weights / family.weights.sum()).astype(np.float32)
         variances = np.maximum((columns * columns) @ shares - (columns @ shares) ** 2, 0)
         ridge, signs = prior.penalties(candidates)[1:] * variances, self._grammar.signs(candidates)

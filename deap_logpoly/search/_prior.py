@@ -19,7 +19,11 @@ _POWER_SHARE = 0.3
 _DISCOVERY_RATE = 0.25
 _EXPECTED_DISCOVERIES = 5
 _ROWS_PER_UNIT = 600
-_BEND_FLOOR, _BEND_ROWS = 0.6, 400
+_BEND_FLOOR, _BEND_DOUBT = 0.3, 2.0
+_RELIEF = 0.5
+_CHANCE = 1.5
+_UNBOUNDED = 3
+"""A product can run wild at an unseen mix of values. A probability is bounded; a number is not."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,13 @@ class Prior:
 
     @classmethod
     def for_table(
-        cls, values: Any, grammar: Grammar, sample: Outcomes, rows: float, ridge: float
+        cls,
+        values: Any,
+        grammar: Grammar,
+        sample: Outcomes,
+        rows: float,
+        ridge: float,
+        curved: float,
     ) -> "Prior":
         """Set the charges from the variables' `values` in a sample of the table's `rows`.
 
@@ -54,17 +64,24 @@ class Prior:
         few, so a term is cheap. Where few are, it costs twice the log-odds against a variable
         being one of them. On a long table it must also be worth reading, up to BIC's charge.
 
-        A bend costs more the more knots there are to choose from, and less the more rows back it.
+        A bend costs more the more knots there are to choose from, and less the greater the share
+        of columns that are plainly `curved`. Curves take more terms to draw, so there a term is
+        worth reading sooner.
         """
         variables = len(grammar.usable)
         related = _discoveries((values[index] for index in grammar.usable), sample)
         sparsity = 2 * math.log(max(1, (variables - related) / (related + _EXPECTED_DISCOVERIES)))
-        brevity = min(0.5 + rows / _ROWS_PER_UNIT, math.log(rows))
-        knots = math.log(1 + len(grammar.bends) / variables)
-        per_bend = knots * (_BEND_FLOOR + _BEND_ROWS / rows)
-        return cls(
-            ridge, max(sparsity, brevity), 2 * math.log(max(variables, 2)), per_bend, grammar.bends
+        brevity = min(0.5 + rows / _ROWS_PER_UNIT, math.log(rows)) * (1 - _RELIEF * curved)
+        per_variable = 2 * math.log(max(variables, 2))
+        per_bend = math.log(1 + len(grammar.bends) / variables) * (
+            _BEND_FLOOR + _BEND_DOUBT * (1 - curved)
         )
+        # Each further class gives a term another coefficient, which gains about 1 by chance.
+        further = max(0, sample.classes - 2)
+        per_term = max(sparsity, brevity) + further * (brevity + _CHANCE)
+        if not sample.classes:
+            per_variable *= _UNBOUNDED
+        return cls(ridge, per_term, per_variable, per_bend, grammar.bends)
 
     def penalties(self, terms: list[Term]) -> np.ndarray:
         """Return the ridge of the intercept and of each term."""
@@ -83,7 +100,12 @@ class Prior:
     def criterion(self, terms: list[Term], fit: Fit) -> float:
         """Add the penalties to a fit's deviance."""
         slopes = fit.coefficients[..., 1:].ravel()
-        return fit.deviance + self.ridge * float(slopes.dot(slopes)) + sum(map(self.cost, terms))
+        return (
+            fit.deviance
+            + fit.optimism
+            + self.ridge * float(slopes.dot(slopes))
+            + sum(map(self.cost, terms))
+        )
 
 
 def _discoveries(values: Iterable[np.ndarray], sample: Outcomes) -> int:

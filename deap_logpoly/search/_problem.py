@@ -40,8 +40,11 @@ class Problem:
         family = task.family(sample.y, sample.weights, settings.solver)
         knots = Knots(data.variables, values)
         with single_threaded():
+            plain = family.fit(np.ones((1, len(rows))), np.zeros(1))
+            freedom = family.basis.shape[1]
+            curved = knots.curved_share(family.derivatives(plain.scores), freedom) if knots else 0
             self._prior = Prior.for_table(
-                values, self.grammar, sample, data.outcomes.weights.sum(), settings.ridge
+                values, self.grammar, sample, data.outcomes.weights.sum(), settings.ridge, curved
             )
         self._fitter = Fitter(values, family, self._prior, self.grammar, task.judge(family))
         self.searched_rows = len(rows)

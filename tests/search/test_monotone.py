@@ -38,7 +38,11 @@ def test_every_member_is_monotone_everywhere_and_after_a_refit(seed, ways, regre
 
     kind = lp.PolynomialRegressor if regression else lp.LogisticPolynomialClassifier
     monotone, search = dict(zip("ab", ways, strict=True)), lp.Settings(generations=2, **search)
-    front = kind(settings=search, max_terms=6, monotone=monotone, random_state=0).fit(*table(seed)).front_
+    front = (
+        kind(settings=search, max_terms=6, monotone=monotone, random_state=0)
+        .fit(*table(seed))
+        .front_
+    )
     rows = unruly(seed + 1, rows=12)[0]
     rows.loc[:5, ["a", "b", "c", "flag"]] *= -50
     for model in [*front, front[-1].refit(*table(seed + 2))]:

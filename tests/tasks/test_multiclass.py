@@ -23,7 +23,9 @@ def trees(rows=500, seed=0):
     rng = np.random.default_rng(seed)
     X = pd.DataFrame(rng.normal(size=(rows, 4)), columns=["x1", "x2", "x3", "x4"])
     scores = np.c_[np.zeros(rows), 2 * X.x1, X.x1 + 2 * X.x2 * X.x3]
-    return X, pd.Series(LABELS[(scores + rng.gumbel(size=scores.shape)).argmax(axis=1)], name="Tree")
+    return X, pd.Series(
+        LABELS[(scores + rng.gumbel(size=scores.shape)).argmax(axis=1)], name="Tree"
+    )
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +39,9 @@ def test_the_classes_share_the_true_terms(classifier):
     assert model.terms == ["x1'", "x2'*x3'"]
     expected = roc_auc_score(y, classifier.predict_proba(X), multi_class="ovr")
     assert model.training_auc == pytest.approx(expected)
-    assert (LABELS[softmax(model.decision_function(X), axis=1).argmax(axis=1)] == model.predict(X)).all()
+    assert (
+        LABELS[softmax(model.decision_function(X), axis=1).argmax(axis=1)] == model.predict(X)
+    ).all()
 
 
 def test_a_refit_equals_statsmodels():
@@ -46,7 +50,9 @@ def test_a_refit_equals_statsmodels():
     expected = sm.MNLogit(y, sm.add_constant(np.c_[X.x1, X.x2 * X.x3])).fit(disp=False)
     centring = np.kron((np.eye(3) - 1 / 3)[:, 1:], np.eye(3))
     table, covariance = refit.coefficient_table(), np.asarray(expected.cov_params())
-    assert table["coefficient"].to_numpy() == pytest.approx(centring @ np.ravel(expected.params.T), abs=1e-4)
+    assert table["coefficient"].to_numpy() == pytest.approx(
+        centring @ np.ravel(expected.params.T), abs=1e-4
+    )
     errors = np.sqrt(np.diag(centring @ covariance @ centring.T))
     assert table["standard_error"].to_numpy() == pytest.approx(errors, rel=1e-4)
     assert f"AIC {expected.aic:.2f}, BIC {expected.bic:.2f}" in refit.summary()
@@ -56,7 +62,9 @@ def test_the_ridge_and_weights_are_scikit_learns():
     X, y = trees()
     weights = np.random.default_rng(0).integers(1, 4, len(y))
     model = model_with(X, y, ["x1", "x2"], sample_weight=weights, ridge=20, **PLAIN)
-    scaled = X[["x1", "x2"]] / np.sqrt(np.cov(X[["x1", "x2"]].T, fweights=weights, ddof=0).diagonal())
+    scaled = X[["x1", "x2"]] / np.sqrt(
+        np.cov(X[["x1", "x2"]].T, fweights=weights, ddof=0).diagonal()
+    )
     expected = LogisticRegression(C=1 / 20, tol=1e-10).fit(scaled, y, weights).predict_proba(scaled)
     assert model.predict_proba(X) == pytest.approx(expected, abs=1e-4)
 
@@ -65,7 +73,10 @@ def test_forecasts_are_the_joint_score_and_wald_tests():
     X, y = trees()
     codes, design = np.searchsorted(LABELS, y), np.array([np.ones(500), X.x1, X.x4, X.x2 * X.x3])
     family, oracle = Multinomial(codes, np.ones(500), 3), sm.MNLogit(codes, design.T)
-    fit, small = family.fit(design[:3], np.zeros(3)), sm.MNLogit(codes, design[:3].T).fit(disp=False)
+    fit, small = (
+        family.fit(design[:3], np.zeros(3)),
+        sm.MNLogit(codes, design[:3].T).fit(disp=False),
+    )
     forecast = family.forecast(design[:3], fit.coefficients, fit.scores, np.zeros(3))
     (added,), swapped = forecast.additions(design[3:].astype(np.float32), np.zeros(1))
     at = np.r_[small.params, [[0, 0]]].ravel("F")
@@ -73,7 +84,9 @@ def test_forecasts_are_the_joint_score_and_wald_tests():
     assert added == pytest.approx(gradient @ np.linalg.solve(hessian, gradient), rel=1e-3)
 
     def wald(parameters, covariance, places):
-        return parameters[places] @ np.linalg.solve(covariance[np.ix_(places, places)], parameters[places])
+        return parameters[places] @ np.linalg.solve(
+            covariance[np.ix_(places, places)], parameters[places]
+        )
 
     drops = [wald(small.params.ravel("F"), small.cov_params(), [t, t + 3]) for t in (1, 2)]
     assert forecast.drops() == pytest.approx(drops, rel=1e-3)
@@ -91,7 +104,9 @@ def test_dominance_needs_the_curve_of_every_class():
 def test_the_exports_and_the_file(classifier, tmp_path):
     model, rows, module = classifier.front_[-1], trees(rows=5, seed=1)[0] * 3, {}
     exec(model.to_python(), module)
-    for (_, row), expected, label in zip(rows.iterrows(), model.predict_proba(rows), model.predict(rows), strict=True):
+    for (_, row), expected, label in zip(
+        rows.iterrows(), model.predict_proba(rows), model.predict(rows), strict=True
+    ):
         expected = pytest.approx(dict(zip(LABELS, expected, strict=True)), abs=1e-12)
         assert (module["predict_proba"](row), module["predict"](row)) == (expected, label)
         values = {sympy.Symbol(name): value for name, value in row.items()}
@@ -161,4 +176,6 @@ def test_a_target_gives_its_task_or_the_cause_of_doubt(y, outcome):
         found = choose_task(y).kind
     except ValueError as error:
         found = f"refused: {error}"
-    assert found == outcome or (outcome in found and outcome not in ("binary", "multiclass", "regression"))
+    assert found == outcome or (
+        outcome in found and outcome not in ("binary", "multiclass", "regression")
+    )

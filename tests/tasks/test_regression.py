@@ -1,24 +1,26 @@
 import numpy as np
-import pandas as pd
 import pytest
 import statsmodels.api as sm
-import sympy
 from sklearn.metrics import mean_squared_error, r2_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import deap_logpoly as lp
 
-from ..tables import PLAIN, loans, model_with
+from ..tables import PLAIN, loans
 
 
 def rents(seed=0):
     X, _ = loans(rows=300, seed=seed)
-    rent = 500 + 12 * np.maximum(X["Age"] - 40, 0) + 150 * (X["Home"] == "rent") + 40 * X["Noise"] ** 2
+    rent = (
+        500 + 12 * np.maximum(X["Age"] - 40, 0) + 150 * (X["Home"] == "rent") + 40 * X["Noise"] ** 2
+    )
     return X, (rent + np.random.default_rng(seed).normal(0, 30, len(X))).rename("Rent")
 
 
 def quick(**parameters):
-    return lp.PolynomialRegressor(**{"generations": 2, "max_terms": 5, "random_state": 0} | parameters)
+    return lp.PolynomialRegressor(
+        **{"generations": 2, "max_terms": 5, "random_state": 0} | parameters
+    )
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +37,9 @@ def test_it_bends_and_predicts(regressor):
     X, y = rents()
     assert {"max(Age - 40, 0)", "[Home = rent]"} <= set(regressor.model_.terms)
     assert regressor.score(*rents(seed=1)) > 0.9
-    assert regressor.model_.training_error == pytest.approx(mean_squared_error(y, regressor.predict(X)))
+    assert regressor.model_.training_error == pytest.approx(
+        mean_squared_error(y, regressor.predict(X))
+    )
     scores = [r2_score(rents(1)[1], model.predict(rents(1)[0])) for model in regressor.front_]
     assert lp.choose_model(regressor.front_, *rents(1)) is regressor.front_[np.argmax(scores)]
 
@@ -43,7 +47,9 @@ def test_it_bends_and_predicts(regressor):
 @pytest.mark.parametrize("unit", [1e-12, 1e9])
 def test_the_targets_unit_changes_neither_the_terms_nor_the_criterion(unit):
     X, y = rents()
-    usual, other = (quick(generations=0, population_size=100).fit(X, t).model_ for t in (y, unit * (y + 50)))
+    usual, other = (
+        quick(generations=0, population_size=100).fit(X, t).model_ for t in (y, unit * (y + 50))
+    )
     assert (other.terms, other.criterion) == (usual.terms, pytest.approx(usual.criterion))
     assert other.predict(X) == pytest.approx(unit * (usual.predict(X) + 50), abs=0, rel=1e-9)
 
@@ -51,7 +57,9 @@ def test_the_targets_unit_changes_neither_the_terms_nor_the_criterion(unit):
 def test_a_weighted_refit_equals_statsmodels_on_repeated_rows():
     X, y = rents(seed=1)
     weights = np.random.default_rng(0).integers(0, 3, len(y))
-    search = quick(required_terms=["Age", ("Noise", "Noise")], max_terms=2, settings=lp.Settings(**PLAIN))
+    search = quick(
+        required_terms=["Age", ("Noise", "Noise")], max_terms=2, settings=lp.Settings(**PLAIN)
+    )
     refit = search.fit(*rents()).model_.refit(X, y, weights)
     columns = sm.add_constant(np.c_[X["Age"], X["Noise"] ** 2])
     expected = sm.OLS(y.to_numpy().repeat(weights), columns.repeat(weights, axis=0)).fit()
@@ -75,8 +83,13 @@ def test_the_ridge_takes_effect():
 def random_polynomial(seed):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(300, 10)) if seed % 2 else rng.uniform(-2, 2, (300, 10))
-    terms = {tuple(sorted(rng.integers(0, 10, rng.integers(1, 5)))) for _ in range(rng.integers(3, 7))}
-    y = sum(rng.choice([-1, 1]) * rng.uniform(0.5, 3) * X[:, term].prod(axis=1) for term in sorted(terms))
+    terms = {
+        tuple(sorted(rng.integers(0, 10, rng.integers(1, 5)))) for _ in range(rng.integers(3, 7))
+    }
+    y = sum(
+        rng.choice([-1, 1]) * rng.uniform(0.5, 3) * X[:, term].prod(axis=1)
+        for term in sorted(terms)
+    )
     return X, 1 + y, {str(lp.Polynomial([term])) for term in terms}
 
 
@@ -90,9 +103,14 @@ def test_the_exports_and_the_file(regressor, tmp_path):
     model, rows, module = regressor.model_, rents(seed=1)[0].dropna()[:5], {}
     exec(model.to_python(), module)
     for (_, row), expected in zip(rows.iterrows(), model.predict(rows), strict=True):
-        values = {**row, **{f"[Home = {level}]": row["Home"] == level for level in set(rows["Home"])}}
+        values = {
+            **row,
+            **{f"[Home = {level}]": row["Home"] == level for level in set(rows["Home"])},
+        }
         values = {s: float(values[s.name]) for s in model.to_sympy().free_symbols}
-        assert [module["predict"](row), float(model.to_sympy().subs(values))] == pytest.approx([expected] * 2)
+        assert [module["predict"](row), float(model.to_sympy().subs(values))] == pytest.approx(
+            [expected] * 2
+        )
     assert str(model).startswith("Rent = ")
     assert r"\text{Rent} &= " in model.to_latex()
     model.save(tmp_path / "model.json")

@@ -44,7 +44,9 @@ def test_the_exports_and_the_file_carry_a_bend(bent, tmp_path):
     exec(bent.to_python(), module)
     expected = pytest.approx(bent.predict_proba(rows)[:, 1], abs=1e-12)
     assert [module["predict_proba"](row) for row in rows.to_dict("records")] == expected
-    assert [float(bent.to_sympy().subs(sympy.Symbol("Age"), age)) for age in rows["Age"]] == expected
+    assert [
+        float(bent.to_sympy().subs(sympy.Symbol("Age"), age)) for age in rows["Age"]
+    ] == expected
     bent.save(tmp_path / "model.json")
     assert lp.load(tmp_path / "model.json") == bent
 
@@ -92,7 +94,9 @@ def test_the_short_form_drops_steps_that_changed_no_training_row():
     model = model_with(X, y, ["x5"])
     assert not re.search("clip|missing", str(model))
     assert re.search(r"clip\(x5, -1, 1\).*a missing x5 is filled", model.to_text())
-    assert re.search(r"clip\(Income.*a missing Income is filled", str(model_with(*loans(), ["Income"])))
+    assert re.search(
+        r"clip\(Income.*a missing Income is filled", str(model_with(*loans(), ["Income"]))
+    )
 
 
 def test_heavy_tails_on_both_sides_are_tamed():

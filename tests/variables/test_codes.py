@@ -18,7 +18,9 @@ def bureau(code=-7, rows=900):
 
 
 def search(X, y, **parameters):
-    search = lp.LogisticPolynomialClassifier(generations=2, max_terms=5, random_state=0, **parameters)
+    search = lp.LogisticPolynomialClassifier(
+        generations=2, max_terms=5, random_state=0, **parameters
+    )
     return search.fit(X, y).model_
 
 
