@@ -26,7 +26,7 @@ some_cases = settings(max_examples=30, phases=[Phase.generate])
 
 AWKWARD = [
     *("o'wn", "a\\", 'q"u`o]t[e', "*/ x /*", "--;", "%s ?", "{0} :a", "x.y", "a\\\nb", "\\'"),
-    *("École", "Straße", "İzmir", "Kiwi", "ΟΔΟΣ", "名前", "a\tb\x1a\b\f\v\r", "select", "t", "z1"),
+    *("École", "Straße", "İzmir", "Kiwi", "ΟΔΟΣ", "名前", "a\t\x1a\b\f\v\rb", "select", "t", "z1"),
     "a name that runs on to forty characters.",
 ]
 _characters = st.characters(exclude_categories=["Cs"], exclude_characters="\0")
@@ -43,7 +43,7 @@ def model_of(variables, terms, coefficients, labels=(0, 1), target="y", missing=
     rows = tuple(tuple(map(float, row)) for row in coefficients)
     changes = {
         "formula": Formula(schema, tuple(variables), tuple(terms), rows, 17),
-        "statistics": replace(_SAMPLE.statistics, standard_errors=rows),
+        "statistics": replace(_SAMPLE.statistics, standard_errors=rows, measures={task.measure: 0}),
     }
     return task.model(replace(_SAMPLE, task=task, cutoff=cutoff, levels={}, **changes))
 

@@ -81,7 +81,7 @@ def test_the_members_of_a_front(database, loan_classifier):
         (pd.Categorical([0.1, 0.2]), "single", [0.1, 0.2]),
         (pd.Categorical([12345678, 0.0001]), "double", [12345678.0, 0.0001]),
     ],
-    ids=str,
+    ids=["letters", "as letters", "as booleans", "decimal", "single", "exponent"],
 )
 def test_a_value_means_the_same_however_it_is_stored(database, learnt, kind, cells):
     X = pd.DataFrame({"x": pd.Series(learnt).repeat(20)})

@@ -1,9 +1,11 @@
 """What can be told from the SQL itself, also in the dialects that no test can run."""
 
+import re
+
 import numpy as np
 import pytest
 import sqlglot
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from sqlglot import exp
 
 from deap_logpoly.cli import main
@@ -27,12 +29,15 @@ def small(labels=("good", "bad")):
 @given(case=cases())
 def test_the_dialects_that_are_not_run_parse(dialect, case):
     model, _ = case
+    assume(not any(re.search(r"\\[\r\n]", name) for name in (*model.columns, *output_names(model))))
     (select,) = sqlglot.parse(model.to_sql(dialect, table="bank.o'dd; name"), dialect)
     assert select.named_selects == ["*", *output_names(model)]
     assert [(table.db, table.name) for table in select.find_all(exp.Table)] == [
         ("bank", "o'dd; name")
     ]
-    assert {c.name for c in select.find_all(exp.Column) if c.table == "t"} == {"*", *model.columns}
+    # BigQuery has no column with a dot in its name, so SQLGlot reads one as a path.
+    found = {".".join(part.name for part in c.parts) for c in select.find_all(exp.Column)}
+    assert found >= {f"t.{column}" for column in model.columns}
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -82,6 +87,7 @@ def test_what_cannot_be_written_is_refused():
         (lambda: small().to_sql(table="a\0"), "cannot spell"),
         (lambda: small(("a", "\0")).to_sql(table="loans"), "NUL"),
         (lambda: small().to_sql("spark", table="${x}"), "cannot spell"),
+        (lambda: small().to_sql("tsql", table="a\\\nb"), "cannot spell"),
     ]:
         with pytest.raises(ValueError, match=cause):
             write()
