@@ -71,7 +71,7 @@ def cases(draw):
     columns = [f"{name}{i}" for i, name in enumerate(draw(st.lists(names, min_size=2, max_size=4)))]
     training, table = {}, {"row": ("integer", list(range(_ROWS)))}
     for name in columns:
-        learnt, kind, cells = draw(st.sampled_from(_COLUMNS))(draw, rng)
+        learnt, kind, cells = _one(rng, _COLUMNS)(draw, rng)
         gaps = {"text": ["", " NA", "n/a ", "?", "NaN", *marks, *map(str.upper, marks)]}
         gaps["lax"] = gaps["text"]
         for number, cast in {"integer": int, "double": float, "decimal": Decimal}.items():
@@ -109,15 +109,20 @@ _labels = (
 )
 
 
+def _one(rng, options):
+    """Choose evenly. In so few cases, Hypothesis would seldom reach the later options."""
+    return options[rng.integers(len(options))]
+
+
 def _pick(rng, options, count):
-    return [options[i] for i in rng.integers(len(options), size=count)]
+    return [_one(rng, options) for _ in range(count)]
 
 
 # Each of these gives a column's training cells, and a kind of storage with cells to choose from.
 
 
 def _amounts(draw, rng):
-    x = rng.lognormal(0, 2, 200) * rng.choice([1, draw(st.sampled_from([1, -1]))], 200)
+    x = rng.lognormal(0, 2, 200) * rng.choice([1, _one(rng, [1, -1])], 200)
     x = np.where(rng.random(200) < 0.15, rng.choice(_CODES, 200), 10 * x).tolist()
     stored = {
         "double": x,
@@ -125,16 +130,16 @@ def _amounts(draw, rng):
         "decimal": [Decimal(f"{value:.2f}") for value in x],
         "text": [form.format(value) for value in x for form in ("{!r}", " {:+.3E} ", "{:.0f}")],
     }
-    return x[:_TRAINING_ROWS], *draw(st.sampled_from(list(stored.items())))
+    return x[:_TRAINING_ROWS], *_one(rng, list(stored.items()))
 
 
 def _extreme_amounts(draw, rng):
-    x = (rng.normal(3, 1, 200) * draw(st.sampled_from([1e-60, 1e-7, 1e9, 1e40]))).tolist()
+    x = (rng.normal(3, 1, 200) * _one(rng, [1e-60, 1e-7, 1e9, 1e40])).tolist()
     return x[:_TRAINING_ROWS], "double", x
 
 
 def _flags(draw, rng):
-    learnt = draw(st.sampled_from([(0, 1), (False, True), ("f", "t"), ("FALSE", "TRUE")]))
+    learnt = _one(rng, [(0, 1), (False, True), ("f", "t"), ("FALSE", "TRUE")])
     stored = [
         ("boolean", [False, True]),
         ("integer", [0, 1]),
@@ -142,7 +147,7 @@ def _flags(draw, rng):
         ("decimal", [Decimal("0.00"), Decimal("1.00")]),
         ("text", ["t", "f", "TRUE", " false", "1", "0"]),
     ]
-    return _pick(rng, learnt, _TRAINING_ROWS), *draw(st.sampled_from(stored))
+    return _pick(rng, learnt, _TRAINING_ROWS), *_one(rng, stored)
 
 
 def _words(draw, rng):
@@ -150,7 +155,7 @@ def _words(draw, rng):
     changes = [str, str, str.upper, str.lower, str.swapcase, " {}  ".format, "{}\xa0".format]
     changes += ["{}\t".format, lambda t: t[:30], lambda t: t.replace("k", "\N{KELVIN SIGN}")]
     cells = [change(level) for level in levels for change in changes] + ["rént", "castle"]
-    return _pick(rng, levels, _TRAINING_ROWS), draw(st.sampled_from(["text", "lax"])), cells
+    return _pick(rng, levels, _TRAINING_ROWS), _one(rng, ["text", "lax"]), cells
 
 
 def _numbered_levels(draw, rng):
@@ -162,7 +167,7 @@ def _numbered_levels(draw, rng):
         "text": ["2", "2.0", "02", "0.10", "1e-05", "-3 "],
     }
     learnt = pd.Categorical(_pick(rng, [2, -3, 0.1, 2e7, 1e-5], _TRAINING_ROWS))
-    return learnt, *draw(st.sampled_from(list(stored.items())))
+    return learnt, *_one(rng, list(stored.items()))
 
 
 _COLUMNS = [_amounts, _words, _flags, _numbered_levels, _amounts, _extreme_amounts]
