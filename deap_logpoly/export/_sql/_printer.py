@@ -58,8 +58,10 @@ class Printer:
         forms = _FORMS | {"asinh": dialect.asinh}
         if _largest_score(formula) < _EXP_LIMIT:
             forms["logistic"] = _LOGISTIC
-        self._operations: dict[str, Callable[..., Tree]] = {"softmax": self._softmax}
-        self._operations |= {name: partial(self._apply, form) for name, form in forms.items()}
+        self._operations: dict[str, Callable[..., Tree]] = {
+            name: partial(self._apply, form) for name, form in forms.items()
+        }
+        self._operations["softmax"] = self._softmax
 
         variables = self._step("v", map(self._variable, formula.variables))
         terms = [self._term(term, variables) for term in formula.terms]
