@@ -7,19 +7,23 @@ from deap import gp
 
 from ..pareto import fit_of
 from ..polynomial import Polynomial, Term
-from ..search import Moves, Problem
+from ..search import Candidate, Moves, Problem, floating_path
 from ..trees import tree_of
-
-_SWAPS_TRIED = 2
-_CLEAR_GAIN = 1.0
 
 
 class Guide:
-    """Reads and writes trees, and ranks their moves. It is ``toolbox.guide``."""
+    """Reads and writes trees, and ranks their moves. It is ``toolbox.guide``.
+
+    Attributes
+    ----------
+    floats
+        Whether a start is drawn from the floating `path`, which pays with bends and in regression.
+    """
 
     def __init__(self, problem: Problem, pset: gp.PrimitiveSet) -> None:
         self.grammar, self._cache, self._ranker = problem.grammar, problem.cache, problem.ranker
         self._pset = pset
+        self.floats = bool(self.grammar.bends) or not problem.task.labels
 
     @property
     def inputs_by_promise(self) -> list[int]:
@@ -38,16 +42,9 @@ class Guide:
         """Rank the terms that a polynomial could lose."""
         return self._ranker.drops(self._fit(polynomial, individual))
 
-    def settled(self, polynomial: Polynomial) -> Polynomial:
-        """Make the most promising swaps for as long as they clearly lower the criterion."""
-        while True:
-            swaps = self.moves(polynomial).swaps[:_SWAPS_TRIED]
-            options = [Polynomial(polynomial - {old} | {new}) for old, new in swaps]
-            fits = self._cache.fitted([polynomial, *filter(self.grammar.can_write, options)])
-            best = min(fits.values(), key=lambda fit: fit.criterion)
-            if best.criterion > fits[polynomial].criterion - _CLEAR_GAIN:
-                return polynomial
-            polynomial = best.polynomial
+    def path(self) -> list[Candidate]:
+        """List a good polynomial of each size, with its fit."""
+        return floating_path(self._cache, self._ranker, self.grammar)
 
     def nodes(self, polynomial: Polynomial) -> list[Any]:
         """Spell a polynomial as a sum of products."""

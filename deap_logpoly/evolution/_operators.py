@@ -17,7 +17,7 @@ _MEAN_RANK = 2.0
 
 def genTerms(guide: Guide) -> list[Any]:
     """Generate a good start: by coin toss, a forward selection or a sum of promising inputs."""
-    grow = random.choice([_forward_selection, _promising_sum])
+    grow = random.choice([_from_path if guide.floats else _forward_selection, _promising_sum])
     polynomial = grow(guide) or Polynomial([(guide.inputs_by_promise[0],)])
     return guide.nodes(polynomial)
 
@@ -88,9 +88,19 @@ def _forward_selection(guide: Guide) -> Polynomial:
         longer = Polynomial(polynomial.union(guide.moves(polynomial).additions[:1]))
         if longer == polynomial or not guide.grammar.can_write(longer):
             break
-        # A knot that suited a short model is seldom the best one for a longer model.
-        polynomial = guide.settled(longer) if guide.grammar.bends else longer
+        polynomial = longer
     return polynomial
+
+
+def _from_path(guide: Guide) -> Polynomial:
+    """Draw a length. By coin toss, take the path's polynomial of it or the best one up to it."""
+    path = guide.path()
+    if not path:
+        return Polynomial()
+    length = random.randint(1, len(path))
+    return random.choice(
+        [path[length - 1], min(path[:length], key=lambda fit: fit.criterion)]
+    ).polynomial
 
 
 def _promising_sum(guide: Guide) -> Polynomial:

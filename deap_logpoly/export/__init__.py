@@ -6,6 +6,14 @@ from ._rule import Rule
 from ._sympy import to_sympy
 from ._text import event_text, formula_text, one_line, quoted, term_names, to_text, variable_name
 
+
+def to_sql(rule: Rule, dialect: str | None = None, table: str | None = None) -> str:
+    """Write SQL. SQLGlot is slow to import, so it is loaded only here."""
+    from ._sql import write_sql
+
+    return write_sql(rule, dialect, table)
+
+
 __all__ = [
     "Rule",
     "event_text",
@@ -15,15 +23,7 @@ __all__ = [
     "term_names",
     "to_latex",
     "to_python",
-    "to_sql",
     "to_sympy",
     "to_text",
     "variable_name",
 ]
-
-
-def to_sql(rule: Rule, dialect: str | None = None, table: str | None = None) -> str:
-    """Write SQL. SQLGlot is slow to import, so it is loaded only here."""
-    from ._sql import write_sql
-
-    return write_sql(rule, dialect, table)

@@ -51,6 +51,10 @@ class Family(ABC):
         """The matrix of shape (a model's scores, fitted scores)."""
         return np.eye(1)
 
+    def plain_derivatives(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the `derivatives` at the fit that has no terms."""
+        return self.derivatives(self.fit(np.ones((1, len(self.y))), np.zeros(1)).scores)
+
     def information(self, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Return the curvature of the log-likelihood in the coefficients."""
         scaled = design * np.sqrt(self.derivatives(scores)[1])

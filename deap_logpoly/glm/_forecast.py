@@ -87,12 +87,14 @@ def screen_products(
     `squares` is ``factors ** 2``. The result has shape (bases, factors). Derivatives of shape
     (classes, rows) give the sum over the classes.
     """
-    if slopes.ndim > 1:
-        pairs = zip(slopes, curvatures, strict=True)
-        return np.sum([screen_products(bases, factors, squares, *pair) for pair in pairs], axis=0)
-    total = curvatures.sum() + 1e-30
-    weighted = bases * (curvatures / total).astype(np.float32)
-    gradients = ((bases * slopes.astype(np.float32)) @ factors.T).astype(float)
-    means, second_moments = weighted @ factors.T, (weighted * bases) @ squares.T
+    slopes, curvatures = np.atleast_2d(slopes, curvatures)
+    totals = curvatures.sum(axis=1, keepdims=True) + 1e-30
+
+    def products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return (left.reshape(-1, right.shape[1]) @ right.T).reshape(len(slopes), len(bases), -1)
+
+    weighted = bases * (curvatures / totals).astype(np.float32)[:, None]
+    gradients = products(bases * slopes.astype(np.float32)[:, None], factors).astype(float)
+    means, second_moments = products(weighted, factors), products(weighted * bases, squares)
     variances = np.maximum(second_moments - means**2, COLLINEAR * second_moments)
-    return gradients**2 / (total * (variances.astype(float) + 1e-30))
+    return (gradients**2 / (totals[:, None] * (variances.astype(float) + 1e-30))).sum(axis=0)

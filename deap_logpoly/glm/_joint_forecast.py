@@ -33,7 +33,7 @@ class JointForecast(Forecast):
         self._design, self._coefficients = design.astype(np.float32), coefficients.T
         self._slopes, self._curvatures = slopes.astype(np.float32), curvatures.astype(np.float32)
         size, shape = coefficients.size, coefficients.shape
-        hessian = weighted_products(self._design, curvatures, self._design).reshape(size, size)
+        hessian = information(term_pairs(self._design), curvatures)
         hessian += np.diag(np.tile(penalty, len(slopes)) + COLLINEAR * hessian.diagonal() + 1e-30)
         self._covariance = solve(hessian, np.eye(size))
         self._variances = np.einsum("atbt->tab", self._covariance.reshape(*shape, *shape))
@@ -47,7 +47,7 @@ class JointForecast(Forecast):
         assert not np.any(signs), "Several scores have no one direction."
         m, count, size = len(self._slopes), len(columns), len(self._covariance)
         gradients = (columns @ self._slopes.T).astype(float)
-        overlaps = weighted_products(self._design, self._curvatures, columns)
+        overlaps = _weighted_products(self._design, self._curvatures, columns)
         overlaps = overlaps.reshape(size, m, count).transpose(2, 0, 1)
         explained = self._covariance @ overlaps
         whole = _symmetric(self._curvatures @ (columns * columns).T).transpose(2, 0, 1)
@@ -63,7 +63,21 @@ class JointForecast(Forecast):
         return added, added - _wald(coefficients, variances).T[1:]
 
 
-def weighted_products(left: np.ndarray, curvatures: np.ndarray, right: np.ndarray) -> np.ndarray:
+def term_pairs(design: np.ndarray) -> np.ndarray:
+    """Multiply each row of a design by itself and by each later row."""
+    pairs, start = np.empty((math.comb(len(design) + 1, 2), design.shape[1]), design.dtype), 0
+    for place, row in enumerate(design):
+        start += len(np.multiply(row, design[place:], out=pairs[start:][: len(design) - place]))
+    return pairs
+
+
+def information(pairs: np.ndarray, curvatures: np.ndarray) -> np.ndarray:
+    """Build the curvature in all coefficients, score by score, from `term_pairs`."""
+    blocks = _symmetric(_symmetric((curvatures.astype(pairs.dtype) @ pairs.T).T).T)
+    return blocks.transpose(0, 2, 1, 3).reshape(len(blocks) * blocks.shape[2], -1)
+
+
+def _weighted_products(left: np.ndarray, curvatures: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Sum left x curvature x right over the rows. The result has shape (m, left, m, right)."""
     weighted = curvatures.astype(left.dtype)[:, None, :] * left
     products = weighted.reshape(len(curvatures) * len(left), -1) @ right.T

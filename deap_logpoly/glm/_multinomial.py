@@ -1,8 +1,9 @@
 """The multinomial logit: one set of terms, with a coefficient for each term and class."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.linalg import helmert
@@ -11,13 +12,14 @@ from scipy.special import softmax
 from ._binomial import Binomial
 from ._family import LEAST_RIDGE, Family, Fit, scores_of
 from ._forecast import Forecast
-from ._joint_forecast import JointForecast, weighted_products
+from ._joint_forecast import JointForecast, information, term_pairs
 from ._solvers import FIRM_RIDGE, solver_of
 
 _CONVERGED = 1e-5
 _MAX_STEPS = 100
-_SETTLED = 0.002
-_SLOW = 0.15
+_PAIR_CELLS = 10_000_000
+"""Bounds terms x terms x the rows whose pairs of terms are held in memory at once."""
+_SLOW = 0.05
 """While each step cuts the remaining gain to this share, an old curvature is good enough."""
 
 
@@ -42,24 +44,23 @@ class Multinomial(Family):
     def fit(self, design: np.ndarray, ridge: np.ndarray) -> Fit:
         """Take Newton steps with halving, always from the same start.
 
-        The curvature costs far more than the slope, so it is renewed only when progress is slow.
-        Under a firm ridge it is also taken in single precision, from the rows that still matter.
+        The curvature costs far more than the slope. Under a firm ridge it is taken in single
+        precision, and renewed only when progress is slow.
         """
         ridge, firm = ridge + LEAST_RIDGE, ridge[1:].min(initial=0) >= FIRM_RIDGE
         coefficients = np.zeros((self.classes - 1, len(design)))
         coefficients[:, 0] = np.log(self._members @ self.weights) @ self.basis
         loss, probabilities = self._loss(coefficients, design, ridge)
-        rough = design.astype(np.float32 if firm else float)
-        penalty, last_gain, factor = np.diag(np.tile(ridge, len(coefficients))), math.inf, None
+        curvature = self._curvature_of(design.astype(np.float32 if firm else float))
+        penalty, last_gain, solver = np.diag(np.tile(ridge, len(coefficients))), math.inf, None
+        observed = self.basis.T @ ((self.weights * self._members) @ design.T)
         for _ in range(_MAX_STEPS):
-            slopes = self.basis.T @ (self.weights * (self._members - probabilities))
-            descent = (slopes @ design.T - ridge * coefficients).ravel()
-            step = None if factor is None else factor(descent)
+            expected = self.basis.T @ ((self.weights * probabilities) @ design.T)
+            descent = (observed - expected - ridge * coefficients).ravel()
+            step = solver(descent) if solver and firm else None
             if step is None or descent @ step > _SLOW * last_gain:
-                rows = np.flatnonzero(probabilities.max(axis=0) <= 1 - firm * _SETTLED)
-                curvatures = self._curvatures(probabilities.take(rows, axis=1), self.weights[rows])
-                factor = solver_of(_information(rough.take(rows, axis=1), curvatures) + penalty)
-                step = factor(descent)
+                solver = solver_of(curvature(probabilities) + penalty)
+                step = solver(descent)
             last_gain, step = descent @ step, step.reshape(coefficients.shape)
             if last_gain < _CONVERGED:
                 coefficients = coefficients + step
@@ -83,14 +84,14 @@ class Multinomial(Family):
         return self.weights * (self._members - p), self.weights * p * (1 - p)
 
     def information(self, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return _information(design, self._curvatures(self.probabilities(scores), self.weights))
+        return self._curvature_of(design)(self.probabilities(scores))
 
     def forecast(
         self, design: np.ndarray, coefficients: np.ndarray, scores: np.ndarray, ridge: np.ndarray
     ) -> Forecast:
         p = self.probabilities(scores)
         slopes = self.basis.T @ (self.weights * (self._members - p))
-        return JointForecast(design, coefficients, ridge, slopes, self._curvatures(p, self.weights))
+        return JointForecast(design, coefficients, ridge, slopes, self._curvatures(p))
 
     def diverging(self, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Flag the terms that separate any class from the rest."""
@@ -116,13 +117,20 @@ class Multinomial(Family):
     def _pairs(self) -> tuple[np.ndarray, ...]:
         return np.triu_indices(self.classes - 1)
 
-    def _curvatures(self, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _curvatures(self, probabilities: np.ndarray) -> np.ndarray:
         """Return each row's curvature for each pair of contrasts in the upper triangle."""
         (a, b), means = self._pairs, self.basis.T @ probabilities
         second_moments = (self.basis[:, a] * self.basis[:, b]).T @ probabilities
-        return weights * (second_moments - means[a] * means[b])
+        return self.weights * (second_moments - means[a] * means[b])
 
+    def _curvature_of(self, design: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """Make the function from probabilities to the curvature in the coefficients."""
+        size = max(1, _PAIR_CELLS // len(design) ** 2)
+        blocks = [slice(start, start + size) for start in range(0, design.shape[1], size)]
+        pairs = lru_cache(1)(lambda number: term_pairs(design[:, blocks[number]]))
 
-def _information(design: np.ndarray, curvatures: np.ndarray) -> np.ndarray:
-    blocks = weighted_products(design, curvatures, design)
-    return blocks.reshape(len(blocks) * len(design), -1)
+        def curvature(probabilities: np.ndarray) -> np.ndarray:
+            rows = self._curvatures(probabilities)
+            return np.sum([information(pairs(i), rows[:, b]) for i, b in enumerate(blocks)], axis=0)
+
+        return curvature

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import chdtrc
 
-from ..glm import screen_products
+from ..glm import Family, screen_products
 from ..polynomial import Polynomial, Term, product
 from ..variables import Bend, Numeric, SampleValues, Variable
 
@@ -18,7 +18,6 @@ _FEWEST_STEMS = 5
 _PLACES = 12
 """How many pairs of a stem and a column propose the two bends at their best knot."""
 _NUDGES = 24
-_CURVED = 0.01
 
 
 class Knots:
@@ -30,6 +29,7 @@ class Knots:
         self._smooth = {i: smooth[v.column] for i, v in enumerate(variables) if isinstance(v, Bend)}
         self._above = np.array(list(self._smooth)[::2], dtype=int)
         self._starts = np.flatnonzero(np.diff([-1, *map(self._smooth.get, self._above)]))
+        self._columns = [variables[index].column for index in self._above[self._starts]]
 
     def __len__(self) -> int:
         return len(self._above)
@@ -37,17 +37,17 @@ class Knots:
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_kinks"}
 
-    def curved_share(self, derivatives: tuple[np.ndarray, np.ndarray], freedom: int) -> float:
-        """Estimate the share of the columns with knots that bend, from a fit without terms."""
+    def p_values(self, family: Family) -> dict[str, float]:
+        """Test each column that has knots for a bend, against the fit without terms."""
+        if not self:
+            return {}
         kinks, squares = self._kinks
-        ones, rows = np.ones_like(kinks[:1]), kinks.shape[1]
-        (scores,) = screen_products(
-            ones, kinks, squares, *(part[..., :rows] for part in derivatives)
-        )
+        derivatives = (part[..., : kinks.shape[1]] for part in family.plain_derivatives())
+        (scores,) = screen_products(np.ones_like(kinks[:1]), kinks, squares, *derivatives)
+        best = np.maximum.reduceat(scores, self._starts)
         # Neighbouring knots test nearly the same thing, so they count as fewer tests.
         tests = np.sqrt(np.diff([*self._starts, len(self)]))
-        p_values = tests * chdtrc(freedom, np.maximum.reduceat(scores, self._starts))
-        return np.count_nonzero(p_values < _CURVED) / (len(p_values) + 1)
+        return dict(zip(self._columns, tests * chdtrc(family.basis.shape[1], best), strict=True))
 
     def proposals(
         self,

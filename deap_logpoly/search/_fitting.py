@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..glm import Family, Fit, TermColumns, fit_with_signs, single_threaded
+from ..glm import Family, TermColumns, fit_with_signs, single_threaded
 from ..model import Verdict
-from ..polynomial import Polynomial, Term
+from ..polynomial import Polynomial
 from ._grammar import Grammar
 from ._prior import Prior
 
@@ -47,15 +47,10 @@ class Fitter:
         self.columns = TermColumns(values, family.weights)
         self.family, self.prior, self.grammar, self._judge = family, prior, grammar, judge
 
-    def solve(self, terms: list[Term]) -> Fit:
-        """Estimate the coefficients of these terms."""
-        with single_threaded():
-            design, signs = self.columns.design(terms).matrix, self.grammar.signs([(), *terms])
-            return fit_with_signs(self.family, design, self.prior.penalties(terms), signs)
-
     def __call__(self, polynomial: Polynomial) -> Candidate:
         terms = polynomial.ordered()
         with single_threaded():
-            fit = self.solve(terms)
-            verdict = self._judge(fit.scores)
-        return Candidate(polynomial, fit.coefficients, self.prior.criterion(terms, fit), *verdict)
+            design, signs = self.columns.design(terms).matrix, self.grammar.signs([(), *terms])
+            fit = fit_with_signs(self.family, design, self.prior.penalties(terms), signs)
+            criterion = self.prior.criterion(terms, design, fit)
+            return Candidate(polynomial, fit.coefficients, criterion, *self._judge(fit.scores))

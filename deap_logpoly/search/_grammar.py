@@ -35,7 +35,7 @@ class Grammar:
         self.monotone = monotone_columns(settings, data)
         self._size = settings.size
         self._inert = data.inert
-        self._variables = data.variables
+        self.variables = data.variables
         self._binary = frozenset(i for i, v in enumerate(data.variables) if v.idempotent)
         self._forbidden = {
             frozenset(column_name(column, data.schema.columns) for column in pair)
@@ -95,7 +95,7 @@ class Grammar:
         return caps.get(self._size, self.max_terms * self.max_degree) + 1
 
     def _sign(self, term: Term) -> int | None:
-        return required_sign([self._variables[index] for index in term], self.monotone)
+        return required_sign([self.variables[index] for index in term], self.monotone)
 
     def _repaired(self, term: Term) -> Term:
         repaired = self._repairs.get(term)
@@ -120,6 +120,6 @@ class Grammar:
         return () if self.monotone and self._sign(term) is None else term
 
     def _clash(self, a: int, b: int) -> bool:
-        first, second = self._variables[a], self._variables[b]
+        first, second = self.variables[a], self.variables[b]
         meaningless = a != b and first.column == second.column
         return meaningless or frozenset((first.column, second.column)) in self._forbidden

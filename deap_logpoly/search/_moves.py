@@ -1,6 +1,8 @@
 """Ranking the terms that a polynomial could gain, lose or exchange."""
 
+import math
 from functools import cached_property
+from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +19,7 @@ _SUPPORT = 15
 _PAIRING_INPUTS = 8
 _PAIR_SCREEN_WORK = 5 * 10**9
 """Bounds variables x variables x rows in the one screen of all pairs, to about a second."""
+_THOROUGH_WORK = 20_000_000
 _KEPT = 24
 """How many moves of each kind are worth remembering."""
 _MOST_CACHED = 512
@@ -32,15 +35,20 @@ class Moves(NamedTuple):
 
 
 class MoveRanker:
-    """Its advice depends only on the polynomial, so runs repeat whatever has been cached."""
+    """Its advice depends only on the polynomial, so runs repeat whatever has been cached.
 
-    def __init__(self, fitter: Fitter, knots: Knots) -> None:
+    A `thorough` ranker also screens all terms up to degree 4, as far as that is cheap. An exact
+    law can hold a long product none of whose parts shows by itself.
+    """
+
+    def __init__(self, fitter: Fitter, knots: Knots, thorough: bool) -> None:
+        self._thorough = thorough
         self._fitter, self._grammar, self._knots = fitter, fitter.grammar, knots
         self._moves: dict[Polynomial, Moves] = {}
         self._bends: dict[int, np.ndarray] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._fitter, self._knots)
+        return type(self), (self._fitter, self._knots, self._thorough)
 
     def moves(self, fit: Candidate) -> Moves:
         """Rank the moves from one fit."""
@@ -76,9 +84,21 @@ class MoveRanker:
         )
         return [(inputs[i],) for i in _best_first(best, _PAIRING_INPUTS)]
 
+    @cached_property
+    def _all_stems(self) -> tuple[list[Term], np.ndarray, np.ndarray]:
+        """All affordable stems of two or three factors, with their columns and charges."""
+        usable, stems = self._grammar.usable, list[Term]()
+        for degree in range(2, min(4, self._grammar.max_degree) if self._thorough else 0):
+            if math.comb(len(usable) + degree, degree) * self._factors[0].size <= _THOROUGH_WORK:
+                stems += filter(self._grammar.allows, combinations_with_replacement(usable, degree))
+        return stems, self._columns(stems), self._costs(stems)
+
+    def _costs(self, stems: list[Term]) -> np.ndarray:
+        return np.array([self._fitter.prior.cost(stem, further=1) for stem in stems])
+
     def _screen_alone(self, stems: list[Term]) -> np.ndarray:
         with single_threaded():
-            derivatives = self._fitter.family.derivatives(self._fitter.solve([]).scores)
+            derivatives = self._fitter.family.plain_derivatives()
             return screen_products(self._columns(stems), *self._factors, *derivatives)
 
     @cached_property
@@ -159,13 +179,28 @@ class MoveRanker:
             for position, index in enumerate(term):
                 parts.update([(index,), term[:position] + term[position + 1 :]])
         stems = sorted(stem for stem in parts if len(stem) < self._grammar.max_degree)
-        columns = self._columns(stems)
-        # The screen understates gains, so only a part of the charge is set against them.
-        costs = np.array([self._fitter.prior.cost((*stem, -1)) for stem in stems])
-        scores = screen_products(columns, *self._factors, *derivatives) - costs[:, None] / 4
-
-        found: dict[Term, None] = {}
+        columns, costs = self._columns(stems), self._costs(stems)
         places = _SHORTLIST // 2 if self._knots else _SHORTLIST
+        found = self._screened(polynomial, derivatives, places, stems, columns, costs)
+        if self._all_stems[0]:
+            found |= self._screened(polynomial, derivatives, _SHORTLIST // 8, *self._all_stems)
+        if self._knots:
+            bent = self._knots.proposals(polynomial, stems, columns, costs, derivatives)
+            found |= {t: None for t in bent if t not in polynomial and self._grammar.allows(t)}
+        return list(found)
+
+    def _screened(
+        self,
+        polynomial: Polynomial,
+        derivatives: tuple[np.ndarray, np.ndarray],
+        places: int,
+        stems: list[Term],
+        columns: np.ndarray,
+        costs: np.ndarray,
+    ) -> dict[Term, None]:
+        # The screen understates gains, so only a part of the charge is set against them.
+        scores = screen_products(columns, *self._factors, *derivatives) - costs[:, None] / 4
+        found: dict[Term, None] = {}
         for flat in _best_first(scores.ravel(), 6 * _SHORTLIST):
             stem, index = divmod(flat, scores.shape[1])
             term = product(*stems[stem], index)
@@ -173,10 +208,7 @@ class MoveRanker:
                 found[term] = None
                 if len(found) == places:
                     break
-        if self._knots:
-            bent = self._knots.proposals(polynomial, stems, columns, costs, derivatives)
-            found |= {t: None for t in bent if t not in polynomial and self._grammar.allows(t)}
-        return list(found)
+        return found
 
 
 def _best_first(gains: np.ndarray, count: int = _KEPT) -> list[int]:

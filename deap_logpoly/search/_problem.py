@@ -40,17 +40,15 @@ class Problem:
         family = task.family(sample.y, sample.weights, settings.solver)
         knots = Knots(data.variables, values)
         with single_threaded():
-            plain = family.fit(np.ones((1, len(rows))), np.zeros(1))
-            freedom = family.basis.shape[1]
-            curved = knots.curved_share(family.derivatives(plain.scores), freedom) if knots else 0
+            total, bending = data.outcomes.weights.sum(), knots.p_values(family)
             self._prior = Prior.for_table(
-                values, self.grammar, sample, data.outcomes.weights.sum(), settings.ridge, curved
+                values, sample, self.grammar, total, settings.ridge, bending
             )
         self._fitter = Fitter(values, family, self._prior, self.grammar, task.judge(family))
         self.searched_rows = len(rows)
         self.given_order = np.searchsorted(rows, data.copy_of[np.isin(data.copy_of, rows)])
         self.cache = FitCache(self._fitter)
-        self.ranker = MoveRanker(self._fitter, knots)
+        self.ranker = MoveRanker(self._fitter, knots, thorough=not task.labels)
 
     def losses(self, polynomial: Polynomial) -> np.ndarray:
         """Return a fit's log loss or squared error in each searched row, in the user's order."""
@@ -71,7 +69,7 @@ class Problem:
             )  # fmt: skip
             cautions = (*data.leaks, *near_copies(formula, design, fit, data.outcomes.weights))
         levels = {name: data.levels[name] for name in formula.columns if name in data.levels}
-        criterion = self._prior.criterion(terms, fit)
+        criterion = self._prior.criterion(terms, design.matrix, fit)
         record = Record(
             self.task,
             formula,

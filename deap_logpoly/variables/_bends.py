@@ -70,7 +70,7 @@ def _roundest(low: float, ideal: float, high: float) -> float:
     """Find the number that a person would say: 40 rather than 45, and 45 rather than 43."""
     if low <= 0 <= high or low == high:
         return ideal if low == high else 0.0
-    power = math.floor(math.log10(max(abs(low), abs(high))))
+    power = math.ceil(math.log10(max(abs(low), abs(high))))
     for digits in range(-power, 17 - power):
         for step in (10.0**-digits, 10.0**-digits / 2):
             nearby = [round(step * (ideal // step + up), digits + 1) for up in (0, 1)]

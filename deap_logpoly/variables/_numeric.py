@@ -15,6 +15,8 @@ _SKEWED, _HEAVY_TAILED = 1.0, 6.0
 """The skewness, and with negative values the kurtosis, past which a logarithm is tried."""
 _LOG_SCALES = (3.0, 1.0, 0.3, 0.1, 0.03)
 """Candidates for c in ln(1 + x/c) or asinh(x/c), as multiples of the median size other than 0."""
+_ASINH_SCALES = (3.0, 1.0)
+"""A smaller c would make asinh(x/c) little more than a step at 0."""
 _SAFE_MAGNITUDES = (1e-9, 1e12)
 """Outside this range, high powers of a column would leave the range of floats."""
 
@@ -137,7 +139,8 @@ def _logged(variable: Numeric, x: np.ndarray, outcomes: Outcomes) -> Numeric:
     typical = quantile(abs(x)[order], weights[order], 0.5)
     logged = replace(variable, signed=signed, low=variable.low if signed else variable.low or 0.0)
     options = [variable] + [
-        replace(logged, log_scale=float(f"{multiple * typical:.2g}")) for multiple in _LOG_SCALES
+        replace(logged, log_scale=float(f"{multiple * typical:.2g}"))
+        for multiple in (_ASINH_SCALES if signed else _LOG_SCALES)
     ]
     # Rounding lets the plain column win a tie, whatever the order of the sums.
     return max(options, key=lambda v: round(outcomes.association(v.values(x)) ** 0.5, 9))

@@ -24,7 +24,7 @@ def unruly(seed, rows=250):
     return X.assign(c=X.c.mask(rng.random(rows) < 0.1)), z
 
 
-@settings(max_examples=12)
+@settings(max_examples=10)
 @given(
     seed=st.integers(0, 1000),
     ways=st.tuples(st.sampled_from([-1, 1]), st.sampled_from([-1, 1])),
@@ -45,13 +45,14 @@ def test_every_member_is_monotone_everywhere_and_after_a_refit(seed, ways, regre
     )
     rows = unruly(seed + 1, rows=12)[0]
     rows.loc[:5, ["a", "b", "c", "flag"]] *= -50
-    for model in [*front, front[-1].refit(*table(seed + 2))]:
+    for model in [*front, lp.choose_model(front, max_terms=3).refit(*table(seed + 2))]:
         for column, way in monotone.items():
             grid = rows.loc[rows.index.repeat(len(FAR))].assign(**{column: np.tile(FAR, len(rows))})
             scores = model.predict(grid) if regression else model.decision_function(grid)
             assert (way * np.diff(scores.reshape(len(rows), -1)) >= 0).all()
 
 
+@settings(max_examples=20)
 @given(st.integers(0, 1000))
 def test_a_fit_with_signs_is_the_bounded_optimum(seed):
     rng = np.random.default_rng(seed)

@@ -36,7 +36,7 @@ def classifier():
 def test_the_classes_share_the_true_terms(classifier):
     (X, y), model = trees(), classifier.model_
     assert isinstance(model, lp.MultinomialPolynomial)
-    assert model.terms == ["x1'", "x2'*x3'"]
+    assert classifier.front_[1].terms == ["x1'", "x2'*x3'"]
     expected = roc_auc_score(y, classifier.predict_proba(X), multi_class="ovr")
     assert model.training_auc == pytest.approx(expected)
     assert (

@@ -94,7 +94,7 @@ def random_polynomial(seed):
 
 
 def test_polynomials_without_noise_are_recovered_exactly():
-    search = lp.PolynomialRegressor(settings=lp.Settings(**PLAIN), random_state=0)
+    search = lp.PolynomialRegressor(settings=lp.Settings(**PLAIN), generations=3, random_state=0)
     cases = map(random_polynomial, range(10))
     assert sum(set(search.fit(X, y).model_.terms) == terms for X, y, terms in cases) >= 9
 
