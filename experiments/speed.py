@@ -74,9 +74,14 @@ def bends(size: Callable[[int], int], folder: Path | None) -> Figures:
     for name, table in read_tables(folder, ["pima_missing"]).items():
         train, _ = next(splits(name, *table))
         for on in totals:
-            classifier = lp.LogisticPolynomialClassifier(bends=on, generations=size(40), random_state=0)
+            classifier = lp.LogisticPolynomialClassifier(
+                bends=on, generations=size(40), random_state=0
+            )
             totals[on] += seconds(partial(classifier.fit, *train), time.process_time)
-    return {"two classes, our CPU seconds": totals[True], "with / without": totals[True] / totals[False]}
+    return {
+        "two classes, our CPU seconds": totals[True],
+        "with / without": totals[True] / totals[False],
+    }
 
 
 def solvers(size: Callable[[int], int], folder: Path | None) -> Figures:
@@ -109,7 +114,9 @@ def scaling(size: Callable[[int], int], folder: Path | None) -> Figures:
 def qda(size: Callable[[int], int], folder: Path | None) -> Figures:
     X, y = (np.asarray(part) for part in lp.datasets.make_two_class(500, random_state=0))
     folds = list(RepeatedStratifiedKFold(n_splits=10, n_repeats=2, random_state=0).split(X, y))
-    subsets = [np.flatnonzero(row) for row in np.random.default_rng(0).random((size(50), 215)) < 0.1]
+    subsets = [
+        np.flatnonzero(row) for row in np.random.default_rng(0).random((size(50), 215)) < 0.1
+    ]
 
     def plain():
         for subset in subsets:
@@ -131,12 +138,16 @@ def one_search(size: Callable[[int], int], folder: Path | None) -> Figures:
     local = {"host": "127.0.0.1", "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None, **local)
     with cluster, Client(cluster) as client:
-        search(simulated(100), map_=lp.DaskMap(client), generations=1)  # Workers import the package.
+        search(
+            simulated(100), map_=lp.DaskMap(client), generations=1
+        )  # Workers import the package.
         figures["one core / DaskMap"] = ratio(job, partial(job, map_=lp.DaskMap(client)), 1)
     return figures
 
 
-PARTS = {part.__name__: part for part in (bends, against_ebm, solvers, scaling, qda, one_search)} | {
+PARTS = {
+    part.__name__: part for part in (bends, against_ebm, solvers, scaling, qda, one_search)
+} | {
     "predict": lambda size, _: predict(size(1_000_000), repeats=size(3)),
     "explain": lambda size, _: explain(size(100_000)),
     "study": lambda size, _: study(size(16), size(1000)),

@@ -1,13 +1,14 @@
 """A search problem as the term operators see it: in trees."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from deap import gp
 
 from ..pareto import fit_of
 from ..polynomial import Polynomial, Term
-from ..search import Candidate, Moves, Problem, floating_path
+from ..search import Moves, Path, Problem, floating_path
 from ..trees import tree_of
 
 
@@ -17,12 +18,12 @@ class Guide:
     Attributes
     ----------
     floats
-        Whether a start is drawn from the floating `path`, which pays with bends and in regression.
+        Whether the operators draw on the floating `path`, which pays with bends and in regression.
     """
 
     def __init__(self, problem: Problem, pset: gp.PrimitiveSet) -> None:
         self.grammar, self._cache, self._ranker = problem.grammar, problem.cache, problem.ranker
-        self._pset = pset
+        self._fitter, self._pset = problem.fitter, pset
         self.floats = bool(self.grammar.bends) or not problem.task.labels
 
     @property
@@ -42,9 +43,17 @@ class Guide:
         """Rank the terms that a polynomial could lose."""
         return self._ranker.drops(self._fit(polynomial, individual))
 
-    def path(self) -> list[Candidate]:
-        """List a good polynomial of each size, with its fit."""
-        return floating_path(self._cache, self._ranker, self.grammar)
+    @cached_property
+    def path(self) -> Path:
+        """A good polynomial of each size. It is found once, and is the same in every run."""
+        return floating_path(self._fitter, self._ranker)
+
+    def count_path(self) -> None:
+        """Count the fits behind the `path` among those of this run, unless they are counted."""
+        for polynomial in self.path.fitted:
+            self._cache.count(polynomial)
+        for fit in self.path.members:
+            self._cache.count(fit.polynomial, fit)
 
     def nodes(self, polynomial: Polynomial) -> list[Any]:
         """Spell a polynomial as a sum of products."""

@@ -13,6 +13,7 @@ T = TypeVar("T")
 Tree: TypeAlias = gp.PrimitiveTree
 
 _MEAN_RANK = 2.0
+_RESTARTS = 0.15
 
 
 def genTerms(guide: Guide) -> list[Any]:
@@ -63,7 +64,14 @@ def mutChangeFactor(individual: Tree, guide: Guide) -> tuple[Tree]:
 
 
 def mutTerms(individual: Tree, guide: Guide) -> tuple[Tree]:
-    """Apply one of the four term mutations. This is the default search's ``mutate``."""
+    """Apply one of the four term mutations. This is the default search's ``mutate``.
+
+    With bends and in regression it sometimes takes a polynomial of the floating selection instead,
+    since the first population has too few places for all of them.
+    """
+    if guide.floats and random.random() < _RESTARTS and guide.path.members:
+        guide.rewrite(individual, random.choice(guide.path.members).polynomial)
+        return (individual,)
     (mutation,) = random.choices(
         [mutAddTerm, mutDropTerm, mutSwapTerm, mutChangeFactor], weights=[30, 25, 35, 10]
     )
@@ -94,7 +102,8 @@ def _forward_selection(guide: Guide) -> Polynomial:
 
 def _from_path(guide: Guide) -> Polynomial:
     """Draw a length. By coin toss, take the path's polynomial of it or the best one up to it."""
-    path = guide.path()
+    guide.count_path()
+    path = guide.path.members
     if not path:
         return Polynomial()
     length = random.randint(1, len(path))

@@ -106,7 +106,7 @@ def _polynomials(formula: Formula) -> list[list[str]]:
 def _table(formula: Formula, scores: Sequence[str]) -> str:
     rows = ["1 (the intercept)", *term_names(formula)]
     table = pd.DataFrame(dict(zip(scores, formula.coefficients, strict=True)), rows)
-    return table.to_string(float_format=f"{{:.{formula.digits}g}}".format)
+    return table.to_string(float_format=f" {{:.{formula.digits}g}}".format)
 
 
 def _definitions(formula: Formula, whole: bool) -> list[str]:

@@ -44,17 +44,17 @@ class Problem:
             self._prior = Prior.for_table(
                 values, sample, self.grammar, total, settings.ridge, bending
             )
-        self._fitter = Fitter(values, family, self._prior, self.grammar, task.judge(family))
+        self.fitter = Fitter(values, family, self._prior, self.grammar, task.judge(family))
         self.searched_rows = len(rows)
         self.given_order = np.searchsorted(rows, data.copy_of[np.isin(data.copy_of, rows)])
-        self.cache = FitCache(self._fitter)
-        self.ranker = MoveRanker(self._fitter, knots, thorough=not task.labels)
+        self.cache = FitCache(self.fitter)
+        self.ranker = MoveRanker(self.fitter, knots, thorough=not task.labels)
 
     def losses(self, polynomial: Polynomial) -> np.ndarray:
         """Return a fit's log loss or squared error in each searched row, in the user's order."""
         (fit,) = self.cache.fitted([polynomial]).values()
-        design = self._fitter.columns.design(polynomial.ordered())
-        return self._fitter.family.losses(fit.coefficients @ design.matrix)[self.given_order]
+        design = self.fitter.columns.design(polynomial.ordered())
+        return self.fitter.family.losses(fit.coefficients @ design.matrix)[self.given_order]
 
     def model(self, polynomial: Polynomial, size: int) -> Any:
         """Fit a polynomial to all training rows, and write it in original units."""
