@@ -45,6 +45,12 @@ class ROCCurve:
         """Rank rows by `scores`, where `y` is 1 for a positive and 0 for a negative.
 
         Pass logits if you have them: probabilities round to 0 or 1 and then tie.
+
+        Examples
+        --------
+        >>> curve = lp.ROCCurve.from_scores([0, 0, 1, 1], [1, 3, 2, 4])
+        >>> curve.auc, curve.threshold_for(sensitivity=1)
+        (0.75, 2.0)
         """
         y, scores = np.asarray(y), np.asarray(scores, dtype=float)
         weights = np.ones(y.shape) if sample_weight is None else np.asarray(sample_weight, float)

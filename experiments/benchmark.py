@@ -1,7 +1,7 @@
 """Test scores of the default search and its peers, on one thread.
 
 The score is the AUC, the mean AUC of each class against the rest, or R squared. A run replaces the
-saved results of the models that it ran, and keeps those of the others.
+saved results of the models and tables that it ran, and keeps the others.
 """
 
 import time
@@ -123,7 +123,9 @@ def main() -> None:
         with threadpool_limits(1):
             results = run(tables, arguments.task, models, arguments.splits, arguments.slow_splits)
         if path.exists():
-            results = pd.concat([pd.read_csv(path).query("model not in @models"), results])
+            saved = pd.read_csv(path)
+            replaced = saved["model"].isin(models) & saved["table"].isin(list(tables))
+            results = pd.concat([saved[~replaced], results])
         save_table(results, path)
     report(pd.read_csv(path))
     if arguments.name == "benchmark":

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.metrics import roc_auc_score, roc_curve
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
@@ -79,13 +79,20 @@ def profile(selector, train, evaluation, test, folds) -> pd.DataFrame:
     return log[["gen", "size"]].join(aucs)
 
 
-def one_seed(seed: int, generations: int, with_fda: bool) -> dict[str, pd.DataFrame]:
+def one_seed(seed: int, generations: int, with_fda: bool, tiny: bool) -> dict[str, pd.DataFrame]:
     rng = np.random.default_rng(seed)
     train, evaluation, test = (
-        lp.datasets.make_two_class(n, random_state=rng) for n in (500, 500, 10_000)
+        lp.datasets.make_two_class(
+            n, **({"noise": 5, "correlated": 5} if tiny else {}), random_state=rng
+        )
+        for n in ((200, 200, 200) if tiny else (500, 500, 10_000))
     )
     (X, y), (X_test, y_test) = train, test
-    folds = list(RepeatedStratifiedKFold(n_splits=10, n_repeats=2, random_state=seed).split(X, y))
+    folds = list(
+        RepeatedStratifiedKFold(n_splits=2 if tiny else 10, n_repeats=2, random_state=seed).split(
+            X, y
+        )
+    )
     named, tables = X.columns[:NAMED_INPUTS], {"profiles": pd.DataFrame(), "fda": pd.DataFrame()}
 
     subsets = {"QDA, true inputs": named, "RFE": recursive_elimination(X, y, folds)}
@@ -201,18 +208,23 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--generations", type=int, default=500)
+    parser.add_argument("--tiny", action="store_true", help="few rows, columns and folds; no FDA")
     arguments = parser.parse_args()
     paths = {name: arguments.results / f"selection_{name}.csv" for name in TABLES}
     if not arguments.redraw:
-        with_fda = has_r_packages("earth", "mda")
+        with_fda = not arguments.tiny and has_r_packages("earth", "mda")
         if not with_fda:
             print("FDA is left out. It needs R: apt-get install r-cran-earth r-cran-mda")
         jobs = (
-            delayed(one_seed)(seed, arguments.generations, with_fda)
+            delayed(one_seed)(seed, arguments.generations, with_fda, arguments.tiny)
             for seed in range(arguments.seeds)
         )
         found = list(
-            tqdm(Parallel(-1, return_as="generator")(jobs), total=arguments.seeds, unit="seed")
+            tqdm(
+                Parallel(min(arguments.seeds, cpu_count()), return_as="generator")(jobs),
+                total=arguments.seeds,
+                unit="seed",
+            )
         )
         for name, path in paths.items():
             save_table(

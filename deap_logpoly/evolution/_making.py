@@ -66,6 +66,13 @@ def make_regression_toolbox(
         As for `make_toolbox`, with numbers in `y`.
     settings
         By default the inputs are not transformed, and there is no ridge.
+
+    Examples
+    --------
+    >>> X, _ = lp.datasets.load_ionosphere()
+    >>> toolbox = lp.make_regression_toolbox(X, 1 + 2 * X["x3"] * X["x5"])
+    >>> print(lp.evolve(toolbox, generations=1, random_state=0).front[0])
+    y = 1 + 2*x3*x5
     """
     settings = settings or Settings(center=False, clip=False, log=False, ridge=0)
     return toolbox_for(Regression.read(y), X, y, settings, sample_weight)

@@ -68,6 +68,19 @@ def mutTerms(individual: Tree, guide: Guide) -> tuple[Tree]:
 
     With bends and in regression it sometimes takes a polynomial of the floating selection instead,
     since the first population has too few places for all of them.
+
+    Parameters
+    ----------
+    individual
+        A tree, which is changed in place.
+    guide
+        The ``guide`` of a toolbox from `make_toolbox`. All term operators take these two.
+
+    Examples
+    --------
+    >>> toolbox = lp.make_toolbox(*lp.datasets.load_ionosphere())
+    >>> toolbox.register("mutate", lp.mutTerms, guide=toolbox.guide)
+    >>> (child,) = toolbox.mutate(toolbox.individual())
     """
     if guide.floats and random.random() < _RESTARTS and guide.path.members:
         guide.rewrite(individual, random.choice(guide.path.members).polynomial)

@@ -1,0 +1,57 @@
+"""Version 2 of the model and checkpoint files. The samples are never written again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import deap_logpoly as lp
+from deap_logpoly.model import models_json, predictions, read_models
+from deap_logpoly.tasks import TASKS
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def test_a_version_2_model_of_each_task_predicts_the_same():
+    rows, models = (
+        pd.read_csv(SAMPLES / "model-2-rows.csv"),
+        read_models(SAMPLES / "model-2.json", TASKS),
+    )
+    assert len(set(map(type, models))) == 3
+    kinds = {variable.kind for model in models for variable in model.variables}
+    assert kinds == {"numeric", "level", "missing", "code", "bend"}
+    for number, model in enumerate(models):
+        for name, values in predictions(model, rows).items():
+            assert values.tolist() == pytest.approx(rows[f"{number}:{name}"].tolist(), abs=1e-12)
+
+
+def test_the_fields_of_version_2_have_not_changed():
+    written = models_json(read_models(SAMPLES / "model-2.json", TASKS))
+    assert json.loads(written) == json.loads((SAMPLES / "model-2.json").read_text())
+
+
+def test_a_version_2_checkpoint_opens_whole_and_goes_on(tmp_path):
+    path, (X, y) = (
+        shutil.copy(SAMPLES / "checkpoint-2.json", tmp_path),
+        lp.datasets.load_ionosphere(),
+    )
+    stored = json.loads(Path(path).read_text())["content"]
+    toolbox = lp.make_toolbox(X.iloc[:, :10], y, lp.Settings(bends=True, max_terms=5))
+    result = lp.evolve(toolbox, generations=2, checkpoint=path)
+    assert result.logbook == stored["logbook"]
+    trees = [" ".join(node.name for node in tree) for tree in result.population]
+    assert trees == stored["population"]
+    assert result.front[-1].training_auc == pytest.approx(stored["logbook"][-1]["best"])
+    assert lp.evolve(toolbox, generations=3, checkpoint=path).generation == 3
+
+
+def test_a_released_regression_checkpoint_resumes_although_its_ridge_was_ignored(tmp_path):
+    path, (X, _) = (
+        shutil.copy(SAMPLES / "ab170ff" / "regression.checkpoint.json", tmp_path),
+        lp.datasets.load_ionosphere(),
+    )
+    toolbox = lp.make_regression_toolbox(X.iloc[:, 4:10], X["x3"], lp.Settings(max_terms=4))
+    stored = json.loads(Path(path).read_text())["content"]["logbook"]
+    assert lp.evolve(toolbox, generations=3, random_state=0, checkpoint=path).logbook[:3] == stored
