@@ -13,7 +13,7 @@ T = TypeVar("T")
 Tree: TypeAlias = gp.PrimitiveTree
 
 _MEAN_RANK = 2.0
-_RESTARTS = 0.15
+_RESTARTS = 0.4
 
 
 def genTerms(guide: Guide) -> list[Any]:
@@ -67,7 +67,7 @@ def mutTerms(individual: Tree, guide: Guide) -> tuple[Tree]:
     """Apply one of the four term mutations. This is the default search's ``mutate``.
 
     With bends and in regression it sometimes takes a polynomial of the floating selection instead,
-    since the first population has too few places for all of them.
+    since the first population has too few places for all of them. That also costs no fit.
 
     Parameters
     ----------

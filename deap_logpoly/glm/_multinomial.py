@@ -47,7 +47,7 @@ class Multinomial(Family):
         The curvature costs far more than the slope. Under a firm ridge it is taken in single
         precision, and renewed only when progress is slow.
         """
-        ridge, firm = ridge + LEAST_RIDGE, ridge[1:].min(initial=0) >= FIRM_RIDGE
+        ridge, firm = ridge + LEAST_RIDGE, (ridge[1:] >= FIRM_RIDGE).all()
         coefficients = np.zeros((self.classes - 1, len(design)))
         coefficients[:, 0] = np.log(self._members @ self.weights) @ self.basis
         loss, probabilities = self._loss(coefficients, design, ridge)

@@ -15,7 +15,7 @@ from scipy.special import expit
 
 _CONVERGED = 1e-5
 """The deviance that a last Newton step may still gain. Its error is about the square of this."""
-_NEARLY = 0.01
+_NEARLY, _ROUGH_STEPS = 0.003, 25
 _MAX_STEPS = 200
 _LONG, FIRM_RIDGE = 1000, 0.1
 """From these rows and this ridge, the first steps are worth taking in single precision."""
@@ -58,7 +58,7 @@ def newton(
         return weights @ log_losses(at @ design, y) + penalty @ at**2 / 2
 
     coefficients = _start(design, y, weights)
-    if len(y) >= _LONG and penalty[1:].min(initial=0) >= FIRM_RIDGE:
+    if len(y) >= _LONG and len(design) > 1 and (penalty[1:] >= FIRM_RIDGE).all():
         coefficients = _rough(design, y, weights, penalty, coefficients)
     ridge, observed = np.diag(penalty), design @ (weights * y)
     probabilities = expit(coefficients @ design if coefficients[1:].any() else coefficients[0])
@@ -102,20 +102,23 @@ def _rough(
     penalty: np.ndarray,
     start: np.ndarray,
 ) -> np.ndarray:
-    """Take plain Newton steps in single precision, for as long as they promise less and less."""
+    """Take Newton steps in single precision, which is twice as quick, until the optimum is near."""
     rows, y, weights = (part.astype(np.float32) for part in (design, y, weights))
-    best, coefficients, last_gain, scaled = start, start, math.inf, np.empty_like(rows)
-    while True:
-        probabilities = 0.5 + 0.5 * np.tanh((coefficients / 2).astype(np.float32) @ rows)
-        descent = rows @ (weights * (y - probabilities)) - penalty * coefficients
-        np.multiply(rows, np.sqrt(weights * probabilities * (1 - probabilities)), out=scaled)
-        step = solve(scaled.dot(scaled.T) + np.diag(penalty), descent)
-        gain = descent.dot(step)
-        if not gain < last_gain:
-            return best
-        if gain < _NEARLY:
+    scaled, ridge = np.empty_like(rows), np.diag(penalty)
+    coefficients, step, gain = start, np.zeros_like(start), 0.0
+    for _ in range(_ROUGH_STEPS):
+        trial = coefficients + step
+        probabilities = 0.5 + 0.5 * np.tanh((trial / 2).astype(np.float32) @ rows)
+        expected = weights * probabilities
+        descent = rows @ (weights * y - expected) - penalty * trial
+        if descent.dot(step) < -gain:  # Far past the lowest point of this line.
+            step, gain = step / 2, gain / 2
+            continue
+        np.multiply(rows, np.sqrt(expected * (1 - probabilities)), out=scaled)
+        coefficients, step = trial, solve(scaled.dot(scaled.T) + ridge, descent)
+        if (gain := descent.dot(step)) < _NEARLY:
             return coefficients + step
-        best, coefficients, last_gain = coefficients, coefficients + step, gain
+    return start
 
 
 def _creeping(design: np.ndarray, coefficients: np.ndarray, step: np.ndarray) -> bool:

@@ -74,7 +74,7 @@ class Prior:
         curved_share = len(curved) / (len(bending) + 1)
 
         sparsity = 2 * math.log(max(1, (variables - related) / (related + _EXPECTED_DISCOVERIES)))
-        brevity = min(0.5 + rows / _ROWS_PER_UNIT, math.log(rows)) * (1 - curved_share / 2)
+        brevity = min(0.5 + rows / _ROWS_PER_UNIT, math.log(rows)) * (1 - curved_share / 3)
         per_term = max(sparsity, brevity) + (freedom - 1) * (brevity + _PER_CLASS)
         per_variable = 2 * math.log(max(variables, 2)) * (1 if sample.classes else _UNBOUNDED)
         if not grammar.bends:

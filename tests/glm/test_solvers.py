@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 from sklearn.linear_model import LogisticRegression
 
-from deap_logpoly.glm import Binomial, Forecast, Gaussian, TermColumns
+from deap_logpoly.glm import Binomial, Forecast, Gaussian, TermColumns, _solvers
 
 from ..tables import numeric
 
@@ -103,3 +103,17 @@ def test_separation_is_found_where_a_linear_program_finds_it():
         assert family.diverging(design, fit.scores).any() == separable, seed
         verdicts.append(separable)
     assert set(verdicts) == {True, False}
+
+
+def test_a_long_fit_takes_rough_steps_first_and_still_ends_at_the_optimum(monkeypatch):
+    X, y = numeric(rows=3000)
+    design = TermColumns(X.T, np.ones(len(y))).design(TERMS).matrix
+    precisions, solve = [], _solvers.solve
+    monkeypatch.setattr(
+        _solvers, "scratch", lambda shape: precisions.append("double") or np.empty(shape)
+    )
+    monkeypatch.setattr(_solvers, "solve", lambda *both: precisions.append("step") or solve(*both))
+    fit = Binomial(y, np.ones(len(y))).fit(design, np.r_[0, [4.0] * 4])
+    expected = LogisticRegression(C=1 / 4, tol=1e-12, solver="newton-cholesky").fit(design[1:].T, y)
+    assert fit.coefficients[1:] == pytest.approx(expected.coef_[0], abs=1e-7)
+    assert precisions[-3:].count("double") == 1  # At most two steps were left to take.
