@@ -113,7 +113,7 @@ def one_seed(seed: int, generations: int, with_fda: bool, tiny: bool) -> dict[st
         inputs = {"train": X.assign(y=y), "test": X_test, "folds": held}
         tables["fda"], scores, kept = run_r("fda.R", inputs, ["profile", "scores", "columns"])
         methods["FDA with MARS"] = kept["column"], scores["score"]
-    model = lp.LogisticPolynomialClassifier(random_state=seed).fit(X, y).model_
+    model = lp.LogisticPolynomialClassifier(bends=False, random_state=seed).fit(X, y).model_
     methods["Polynomial search"] = model.columns, model.decision_function(X_test)
     methods["True probability"] = named.drop("Linear01"), lp.datasets.two_class_probability(X_test)
 

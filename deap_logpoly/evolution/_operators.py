@@ -13,7 +13,7 @@ T = TypeVar("T")
 Tree: TypeAlias = gp.PrimitiveTree
 
 _MEAN_RANK = 2.0
-_RESTARTS = 0.4
+_RESTARTS = 0.25
 
 
 def genTerms(guide: Guide) -> list[Any]:

@@ -63,8 +63,7 @@ class Prior:
 
         Where most variables are related to the target, many shrunken terms predict better than a
         few, so a term is cheap. Where few are, it costs twice the log-odds against a variable
-        being one of them. On a long table it must also be worth reading, up to BIC's charge; it
-        is so sooner where many columns curve, since curves take more terms to draw.
+        being one of them. On a long table it must also be worth reading, up to BIC's charge.
         """
         variables, freedom = len(grammar.usable), max(1, sample.classes - 1)
         shares = np.array([sample.association(values[index]) for index in grammar.usable])
@@ -74,7 +73,7 @@ class Prior:
         curved_share = len(curved) / (len(bending) + 1)
 
         sparsity = 2 * math.log(max(1, (variables - related) / (related + _EXPECTED_DISCOVERIES)))
-        brevity = min(0.5 + rows / _ROWS_PER_UNIT, math.log(rows)) * (1 - curved_share / 3)
+        brevity = min(0.5 + rows / _ROWS_PER_UNIT, math.log(rows))
         per_term = max(sparsity, brevity) + (freedom - 1) * (brevity + _PER_CLASS)
         per_variable = 2 * math.log(max(variables, 2)) * (1 if sample.classes else _UNBOUNDED)
         if not grammar.bends:

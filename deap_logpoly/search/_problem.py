@@ -20,7 +20,7 @@ from ._settings import Settings
 
 _MAX_SEARCH_CELLS = 200_000_000
 _KNOTS = 11
-"""The most for one column."""
+"""The most that are spread over one column."""
 
 
 class Problem:

@@ -13,6 +13,7 @@ from ._variables import Variable
 
 _ROWS_PER_KNOT = 25
 """The rows that a knot needs on either side, and between it and the next."""
+_PILE = 0.1
 _SLACK = 0.4
 """How far a knot may move to a rounder number, as a share of the way to the next knot."""
 
@@ -52,13 +53,16 @@ def learn_bends(column: Column) -> list[Bend]:
         return []
     (x, outcomes), (source,) = column.ascending(), learn_numeric(column)
     x, weights = x.clip(*source.limits), outcomes.weights
-    count = min(column.steps.knots, int(weights.sum() // _ROWS_PER_KNOT) - 1)
-    if source.binary or safe_scale(x) != 1:
+    if source.binary or safe_scale(x) != 1 or not x.size:
         return []
-    knots = set()
-    for place in range(1, count + 1):
-        shares = (place + np.array([-_SLACK, 0, _SLACK])) / (count + 1)
-        knot = _roundest(*(quantile(x, weights, share) for share in shares))
+    # Many rows may share the least or the greatest value, such as 0 or a full score. The knots are
+    # spread over the other rows, and one goes right beside such a pile, to act as a step.
+    low_pile, high_pile = (weights[x == end].sum() > _PILE * weights.sum() for end in x[[0, -1]])
+    spread = ~((low_pile & (x == x[0])) | (high_pile & (x == x[-1])))
+    count, knots = min(column.steps.knots, int(weights[spread].sum() // _ROWS_PER_KNOT) - 1), set()
+    for place in range(1 - int(low_pile), count + 1 + int(high_pile)) if count >= 0 else ():
+        shares = ((place + np.array([-_SLACK, 0, _SLACK])) / (count + 1)).clip(0, 1)
+        knot = _roundest(*(quantile(x[spread], weights[spread], share) for share in shares))
         if min(weights[x < knot].sum(), weights[x > knot].sum()) >= _ROWS_PER_KNOT * (1 - _SLACK):
             knots.add(knot)
     return [

@@ -120,3 +120,12 @@ def test_a_few_wild_rows_neither_crush_a_slope_nor_pass_for_separation(seed, rid
     expected = sm.Logit(y[tame], sm.add_constant(x[tame])).fit(disp=False).params[1]
     assert model.coefficient_table()["coefficient"].iloc[1] == pytest.approx(expected, rel=margin)
     assert "Separation" not in model.summary()
+
+
+def test_a_column_that_is_mostly_zero_gets_knots_among_its_other_values():
+    X, y = ages()
+    X["Debt"] = np.where(X["Noise"] > 1.5, X["Age"] * 100, 0)
+    names = " ".join(lp.make_toolbox(X, y, lp.Settings(bends=True)).names)
+    knots = [float(knot) for knot in re.findall(r"max\(Debt - (\S+),", names)]
+    assert len(knots) > 3
+    assert 1800 <= knots[0] <= 2500  # Beside the zeros, so that one bend tells them from the rest.
