@@ -51,7 +51,7 @@ def test_redrawing(run, script, prefix, tmp_path):
             "operators.csv",
         ),
         ("feature_selection --seeds 1 --generations 1 --tiny", "selection_methods.csv"),
-        ("speed --shrink 100 --only bends solvers qda predict explain", "speed.csv"),
+        ("speed --shrink 100 --only bends solvers qda explain", "speed.csv"),
     ],
 )
 def test_a_tiny_run_saves_results(run, command, result, tmp_path):

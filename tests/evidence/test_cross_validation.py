@@ -52,7 +52,7 @@ def test_groups_stay_in_one_fold():
 
 def test_regression_equals_scikit_learns_cross_validation_with_weights():
     (X, _), folds, rng = numeric(), KFold(3), np.random.default_rng(1)
-    y, weights = X[:, 0] + X[:, 1] * X[:, 2] + rng.normal(size=300), rng.integers(1, 4, 300)
+    y, weights = X[:, 0] + 3 * X[:, 1] * X[:, 2] + rng.normal(size=300), rng.integers(1, 4, 300)
     found = lp.cross_validate_search(search("regression"), X, y, cv=folds, sample_weight=weights)
     for name, model in {"polynomial": search("regression"), "linear": LinearRegression()}.items():
         expected = cross_val_predict(model, X, y, cv=folds, params={"sample_weight": weights})
