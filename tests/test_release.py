@@ -87,6 +87,8 @@ def test_a_released_checkpoint_opens_whole_and_goes_on(name, tmp_path):
     stored, toolbox = content(f"{name}.checkpoint.json"), TOOLBOXES[name]()
     result = lp.evolve(toolbox, generations=3, random_state=0, checkpoint=path)
     assert result.logbook == stored["logbook"]
+    best = max(member.fitness.values[0] for member in toolbox.archive)
+    assert best == pytest.approx(stored["logbook"][-1]["best"], abs=1e-12)
     for trees, part in ((result.population, "population"), (toolbox.archive, "halloffame")):
         assert [" ".join(node.name for node in tree) for tree in trees] == stored[part]
     with pytest.raises(ValueError, match="differs in data"):

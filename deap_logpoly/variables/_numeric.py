@@ -13,6 +13,7 @@ from ._variables import Variable
 _TAIL = 0.025
 _SKEWED, _HEAVY_TAILED = 1.0, 6.0
 """The skewness, and with negative values the kurtosis, past which a logarithm is tried."""
+_FAR = 5
 _LOG_SCALES = (3.0, 1.0, 0.3, 0.1, 0.03)
 """Candidates for c in ln(1 + x/c) or asinh(x/c), as multiples of the median size other than 0."""
 _ASINH_SCALES = (3.0, 1.0)
@@ -137,6 +138,8 @@ def _logged(variable: Numeric, x: np.ndarray, outcomes: Outcomes) -> Numeric:
         return variable
     order = np.argsort(abs(x), kind="stable")[np.count_nonzero(x == 0) :]
     typical = quantile(abs(x)[order], weights[order], 0.5)
+    if signed and abs(variable.values(x)).max() < _FAR * typical:  # A pile of rows, not a tail.
+        return variable
     logged = replace(variable, signed=signed, low=variable.low if signed else variable.low or 0.0)
     options = [variable] + [
         replace(logged, log_scale=float(f"{multiple * typical:.2g}"))
