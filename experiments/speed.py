@@ -150,7 +150,7 @@ PARTS = {
 } | {
     "predict": lambda size, _: predict(size(1_000_000), repeats=size(3)),
     "explain": lambda size, _: explain(size(100_000)),
-    "study": lambda size, _: study(size(16), size(1000)),
+    "study": lambda size, _: study(size(12), size(1000)),
 }
 
 
