@@ -69,4 +69,4 @@ class Formula:
 
 def saturated(values: np.ndarray) -> np.ndarray:
     """Keep the values of a term finite."""
-    return np.nan_to_num(values).clip(-_HUGE, _HUGE)
+    return np.where(np.isnan(values), 0, values.clip(-_HUGE, _HUGE))

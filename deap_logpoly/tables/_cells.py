@@ -72,9 +72,10 @@ def parse_numbers(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     if isinstance(column.dtype, pd.StringDtype):
         # Arrow is twenty times as quick, but gives up on a column at its first odd cell.
         cells = pa.array(column, pa.large_string())
-        if pc.any(missing := pc.is_in(cells, _USUAL_MARKERS)).as_py():
-            cells = pc.if_else(missing, None, cells)
         with suppress(pa.ArrowInvalid):
+            return np.array(cells.cast(pa.float64())), no_strays
+        with suppress(pa.ArrowInvalid):
+            cells = pc.if_else(pc.is_in(cells, _USUAL_MARKERS), None, cells)
             return np.array(cells.cast(pa.float64())), no_strays
     text = read_text(column)
     numbers = np.append(numbers_in(text), np.nan)[text.codes]

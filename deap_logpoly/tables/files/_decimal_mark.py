@@ -81,4 +81,5 @@ class DecimalMark:
 def _may_hold(column: pd.Series, characters: str) -> bool:
     """Search the bytes behind a column, which is far quicker than a look at each cell."""
     texts = (bytes(cells.buffers()[-1] or b"") for cells in pa.table({"": column})[0].chunks)
-    return any(character.encode() in text for text in texts for character in characters)
+    # One byte is found many times faster than two, and a false alarm only costs that look.
+    return any(character.encode()[0] in text for text in texts for character in characters)

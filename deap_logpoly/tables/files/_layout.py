@@ -59,7 +59,9 @@ class Layout:
             yield from self._full(held.iloc[:-_FOOTER_ROWS])
             # In a table of one column, a quoted nothing is a missing cell.
             blank = block.index[block[0].isna()] if len(self.header) == 1 else _blank(block)
-            held = pd.concat([held.iloc[-_FOOTER_ROWS:], block.drop(blank)])
+            held = pd.concat(
+                [held.iloc[-_FOOTER_ROWS:], block.drop(blank) if len(blank) else block]
+            )
             empty += len(blank)
         *above, last = _rows(held.tail(_FOOTER_ROWS)) or [[]]
         while above and (_is_total(last) > _is_total(above[-1]) or self._is_remark(last, above)):
@@ -119,5 +121,8 @@ def _is_total(row: list[str]) -> bool:
 def _blank(frame: pd.DataFrame) -> pd.Index:
     rows = frame.index
     for _, column in frame.items():
-        rows = rows[column[rows].fillna("").str.strip() == ""] if len(rows) else rows
+        if not len(rows):
+            break
+        cells = column if len(rows) == len(column) else column[rows]
+        rows = rows[cells.fillna("").str.strip() == ""]
     return rows
