@@ -1,4 +1,4 @@
-"""What the release ab170ff promised: its names, arguments and flags, and its stored files."""
+"""What the releases promised: their names, arguments and flags, and their stored files."""
 
 import inspect
 import json
@@ -14,7 +14,11 @@ import deap_logpoly as lp
 from deap_logpoly.cli import main
 
 RELEASED = Path(__file__).parent / "samples" / "ab170ff"
-INTERFACE = json.loads((RELEASED / "interface.json").read_text())
+SECOND = RELEASED.with_name("e9da632")
+INTERFACES = {
+    folder.name: json.loads((folder / "interface.json").read_text())
+    for folder in (RELEASED, SECOND)
+}
 X, y = lp.datasets.load_ionosphere()
 
 
@@ -27,9 +31,13 @@ def spelt(parameter):
     return "*" * (parameter.kind == parameter.KEYWORD_ONLY) + parameter.name + default
 
 
-@pytest.mark.parametrize("name", INTERFACE["names"])
-def test_a_released_name_keeps_its_arguments(name):
-    found, released = reduce(getattr, name.split("."), lp), INTERFACE["names"][name]
+def promised(part):
+    return [(release, name) for release, found in INTERFACES.items() for name in found[part]]
+
+
+@pytest.mark.parametrize(("release", "name"), promised("names"))
+def test_a_released_name_keeps_its_arguments(release, name):
+    found, released = reduce(getattr, name.split("."), lp), INTERFACES[release]["names"][name]
     if released:
         now = [spelt(p) for p in inspect.signature(found).parameters.values() if p.name != "self"]
         positional = [argument for argument in released if not argument.startswith("*")]
@@ -38,11 +46,12 @@ def test_a_released_name_keeps_its_arguments(name):
         assert all("=" in argument for argument in set(now) - set(released) - {"goal", "overrides"})
 
 
-@pytest.mark.parametrize("command", INTERFACE["flags"])
-def test_a_released_command_keeps_its_flags(command, capsys):
+@pytest.mark.parametrize(("release", "command"), promised("flags"))
+def test_a_released_command_keeps_its_flags(release, command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])
-    assert set(INTERFACE["flags"][command]) <= set(re.findall(r"--[\w-]+", capsys.readouterr().out))
+    flags = re.findall(r"--[\w-]+", capsys.readouterr().out)
+    assert set(INTERFACES[release]["flags"][command]) <= set(flags)
 
 
 @pytest.mark.parametrize("terms", range(1, 13))
@@ -109,3 +118,48 @@ def test_a_released_study_returns_its_runs_without_running_them(tmp_path):
         {"default": lp.make_toolbox}, {"ionosphere": (X, y)}, seeds=[0, 1], max_fits=60, store=store
     )
     assert results[list(stored[0])].to_dict("records") == stored  # The seconds, too.
+
+
+TASKS = {
+    "binary": ("Status", lp.LogisticPolynomialClassifier, lp.make_toolbox),
+    "multiclass": ("Home", lp.LogisticPolynomialClassifier, lp.make_toolbox),
+    "regression": ("Income", lp.PolynomialRegressor, lp.make_regression_toolbox),
+}
+
+
+def second_release(task, folder):
+    """Give the table of one task, a copy of its checkpoint, and what that holds."""
+    rows = pd.read_csv(SECOND / "loans.csv")
+    target = rows.pop(TASKS[task][0])
+    path = Path(shutil.copy(SECOND / f"{task}.checkpoint.json", folder))
+    return rows, target, path, json.loads(path.read_text())["content"]
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_an_estimators_checkpoint_runs_only_the_generations_that_are_left(task, tmp_path):
+    rows, target, path, stored = second_release(task, tmp_path)
+    seen = []
+    estimator = TASKS[task][1](
+        max_terms=8,
+        generations=5,
+        random_state=0,
+        checkpoint=path,
+        callback=lambda result: seen.append(result.generation),
+    )
+    assert estimator.fit(rows, target).logbook_[:4] == stored["logbook"]
+    assert seen == [4, 5]
+    with pytest.raises(ValueError, match="differs in data"):
+        estimator.fit(rows[1:], target[1:])
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_trees_of_an_estimators_checkpoint_keep_their_meaning(task, tmp_path):
+    rows, target, path, stored = second_release(task, tmp_path)
+    toolbox = TASKS[task][2](rows, target, lp.Settings(max_terms=8, bends=True))
+    result = lp.evolve(toolbox, generations=3, checkpoint=path)
+    for trees, part in ((result.population, "population"), (toolbox.archive, "halloffame")):
+        assert [" ".join(node.name for node in tree) for tree in trees] == stored[part]
+    fitnesses = json.loads((SECOND / "fitnesses.json").read_text())[task]
+    assert [list(tree.fitness.values) for tree in toolbox.archive] == [
+        pytest.approx(values, rel=1e-8) for values in fitnesses
+    ]
