@@ -1,61 +1,38 @@
 """The logistic fit (Hunter, section 2.2)."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
 
-from ._family import LEAST_RIDGE, Family, Fit, scores_of
-from ._solvers import SOLVERS, log_losses, solve
-
-_STEPS = 20
-_SETTLED = 0.01
+from ._family import Family
+from ._separation import separating_terms
 
 
 @dataclass(frozen=True, eq=False)
 class Binomial(Family):
     """Two classes, coded 0 and 1."""
 
-    solver: str = "newton"
-
-    def fit(self, design: np.ndarray, ridge: np.ndarray) -> Fit:
-        coefficients = SOLVERS[self.solver](design, self.y, self.weights, ridge + LEAST_RIDGE)
-        scores = scores_of(coefficients, design)
-        return Fit(coefficients, scores, 2 * float(self.weights @ self.losses(scores)))
+    @cached_property
+    def intercept(self) -> float:
+        return math.log(self._events.sum() / self.weights.dot(1 - self.y))
 
     def losses(self, scores: np.ndarray) -> np.ndarray:
-        return log_losses(scores, self.y)
+        """Compute each row's part of eq. 3, in a form that cannot overflow."""
+        # This is logaddexp(0, scores), which NumPy computes several times more slowly.
+        return np.log1p(np.exp(-np.abs(scores))) + np.maximum(scores, 0.0) - self.y * scores
 
-    def derivatives(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        probabilities = expit(scores)
-        slopes = self.weights * (self.y - probabilities)
-        return slopes, self.weights * probabilities * expit(-scores)
+    def working_values(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        # This is several times quicker than SciPy's logistic function. The bound avoids overflow.
+        odds = np.exp(np.minimum(scores, 700.0))
+        totals = 1.0 + odds
+        expected = self.weights * (odds / totals)
+        return self._events - expected, expected / totals
 
     def diverging(self, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Follow unpenalised Newton steps, which shrink fast where a maximum exists.
+        return separating_terms(self, design, scores, 2 * self.y - 1)
 
-        Under separation they settle on a direction that moves some rows towards their class, and
-        none away from it.
-        """
-        signs = 2 * self.y - 1
-        # A wild row moves far at the least step, and must not make the others look still.
-        reach = np.maximum(abs(design).max(axis=0) / 100, 1)
-        for _ in range(_STEPS):
-            if (signs * scores > 0).all():
-                return np.ones(len(design), dtype=bool)
-            hessian, gradient = (
-                self.information(design, scores),
-                design @ self.derivatives(scores)[0],
-            )
-            step = solve(hessian + 1e-14 * hessian.trace() * np.eye(len(design)), gradient)
-            change = step @ design
-            gains = signs * change / reach
-            if abs(gains).max() < _SETTLED:
-                break
-            if gains.min() > -1e-6 * gains.max():
-                return np.r_[False, abs(step[1:]) > 1e-3 * abs(step[1:]).max(initial=0)]
-            loss = self.weights @ self.losses(scores)
-            while self.weights @ self.losses(scores + change) > loss:
-                change /= 2
-            scores = scores + change
-        return np.zeros(len(design), dtype=bool)
+    @cached_property
+    def _events(self) -> np.ndarray:
+        return self.weights * self.y

@@ -1,21 +1,28 @@
-"""What a likelihood must offer to the search and to a model's statistics."""
+"""What a likelihood must offer to the solver, to the search and to a model's statistics."""
 
+import threading
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ._forecast import Forecast
+from ._solvers import SOLVERS
 
 LEAST_RIDGE = 1e-9
 """Keeps singular and separated designs finite when no penalty is asked for."""
 
+_THREAD = threading.local()
+
 
 class Fit(NamedTuple):
-    """Standardised coefficients, the polynomial's value in each row, and -2 ln(likelihood).
+    """Standardised coefficients, the polynomial's value in each row, and the scaled deviance.
 
-    `optimism` is what the criterion must add to the deviance, beyond the usual charges.
+    The deviance is -2 ln(likelihood) up to a constant, so a useless term lowers it by about a
+    chi-squared variable with one degree of freedom for each score. `optimism` is what the
+    criterion must add to it, beyond the usual charges.
     """
 
     coefficients: np.ndarray
@@ -33,18 +40,59 @@ class Family(ABC):
 
     y: np.ndarray
     weights: np.ndarray
+    solver: str = field(default="newton", kw_only=True)
 
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        """Take some of the rows. The scale stays, so a fit to one part can score another."""
+        return replace(self, y=self.y[rows], weights=self.weights[rows])
+
+    @property
     @abstractmethod
-    def fit(self, design: np.ndarray, ridge: np.ndarray) -> Fit:
-        """Minimise the deviance plus `ridge` times the squared coefficients."""
+    def intercept(self) -> np.ndarray | float:
+        """The score, or the scores, of the fit that has no terms."""
 
     @abstractmethod
     def losses(self, scores: np.ndarray) -> np.ndarray:
-        """Return each row's loss, without its weight."""
+        """Return each row's loss, without its weight. It is proportional to the row's deviance."""
 
     @abstractmethod
+    def working_values(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each row's weighted residual, and the variances that `hessian_of` takes."""
+
+    def negative_log_likelihood(self, scores: np.ndarray) -> float:
+        """Return what the solver minimises, at a dispersion of 1 and up to a constant."""
+        return float(self.weights @ self.losses(scores))
+
+    def hessian_of(self, design: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """Make the function from variances to the Hessian, in the precision of the design."""
+
+        def hessian(variances: np.ndarray) -> np.ndarray:
+            roots = np.sqrt(variances, dtype=design.dtype)
+            scaled = np.multiply(design, roots, out=scratch(design))
+            return scaled.dot(scaled.T)
+
+        return hessian
+
+    def fit(self, design: np.ndarray, ridge: np.ndarray, start: np.ndarray | None = None) -> Fit:
+        """Minimise the deviance plus `ridge` times the squared coefficients.
+
+        Coefficients to `start` from save steps. Without them the result depends only on the design.
+        """
+        if start is None:
+            start = self.null_coefficients(len(design))
+        coefficients = SOLVERS[self.solver](self, design, ridge + LEAST_RIDGE, start)
+        scores = scores_of(coefficients, design)
+        return Fit(coefficients, scores, 2 * self.negative_log_likelihood(scores))
+
+    def null_coefficients(self, count: int) -> np.ndarray:
+        """Return `count` coefficients for each score: the `intercept`, and zeros."""
+        coefficients = np.zeros((*np.shape(self.intercept), count))
+        coefficients[..., 0] = self.intercept
+        return coefficients
+
     def derivatives(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's slope (eq. 5, negated) and curvature of the log-likelihood."""
+        return self.working_values(scores)
 
     @property
     def basis(self) -> np.ndarray:
@@ -53,12 +101,16 @@ class Family(ABC):
 
     def plain_derivatives(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the `derivatives` at the fit that has no terms."""
-        return self.derivatives(self.fit(np.ones((1, len(self.y))), np.zeros(1)).scores)
+        return self.derivatives(self.null_coefficients(1).repeat(len(self.y), axis=-1))
+
+    def dispersion(self, scores: np.ndarray, parameters: int) -> float:
+        """Estimate the factor by which the target varies more than the family's variances say."""
+        return 1.0
 
     def information(self, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Return the curvature of the log-likelihood in the coefficients."""
-        scaled = design * np.sqrt(self.derivatives(scores)[1])
-        return scaled @ scaled.T
+        """Return Fisher's information about the coefficients, whose inverse is their covariance."""
+        hessian = self.hessian_of(design)(self.working_values(scores)[1])
+        return hessian / self.dispersion(scores, len(design))
 
     def forecast(
         self, design: np.ndarray, coefficients: np.ndarray, scores: np.ndarray, ridge: np.ndarray
@@ -74,3 +126,10 @@ class Family(ABC):
 def scores_of(coefficients: np.ndarray, design: np.ndarray) -> np.ndarray:
     """Multiply out. BLAS rounds the last columns differently, which breaks ties of equal rows."""
     return np.einsum("...t,tr->...r", coefficients, design)
+
+
+def scratch(like: np.ndarray) -> np.ndarray:
+    """Lend this thread's buffer. With a new array for each fit, page faults slow long fits."""
+    if len(getattr(_THREAD, "buffer", ())) < like.nbytes:
+        _THREAD.buffer = np.empty(like.nbytes, dtype=np.uint8)
+    return np.ndarray(like.shape, like.dtype, _THREAD.buffer)

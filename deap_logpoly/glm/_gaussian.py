@@ -1,12 +1,13 @@
 """The least-squares fit (Hunter, section 2.1)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from ._family import LEAST_RIDGE, Family, Fit, scores_of
-from ._solvers import scratch, solve
+from ._family import LEAST_RIDGE, Family, Fit, scores_of, scratch
+from ._solvers import SOLVERS, solve
 
 _CROWDING = 6
 _LEAST_VARIANCE = 1e-16
@@ -23,25 +24,40 @@ class Gaussian(Family):
     unit: float = 1.0
 
     @classmethod
-    def of(cls, y: np.ndarray, weights: np.ndarray) -> "Gaussian":
+    def of(cls, y: np.ndarray, weights: np.ndarray, solver: str = "newton") -> "Gaussian":
         """Make the family of a response in any unit."""
         peak = float(abs(y).max())
         unit = peak * math.sqrt(np.cov(y / peak, aweights=weights, ddof=0)) or 1.0
-        return cls(y / unit, weights, unit)
+        return cls(y / unit, weights, unit, solver=solver)
 
     @property
     def basis(self) -> np.ndarray:
         return np.array([[self.unit]])
 
-    def fit(self, design: np.ndarray, ridge: np.ndarray) -> Fit:
-        """The ridge is weighed against the noise of a plain fit, so an exact fit stays exact."""
-        weighted = np.multiply(design, self.weights, out=scratch(design.shape))
-        gram, moments = weighted @ design.T, weighted @ self.y
+    @cached_property
+    def intercept(self) -> float:
+        return float(self.weights @ self.y / self.weights.sum())
+
+    def fit(self, design: np.ndarray, ridge: np.ndarray, start: np.ndarray | None = None) -> Fit:
+        """Solve the normal equations. That is one step of IRLS, which is exact from any start.
+
+        The ridge is weighed against the noise of a plain fit, so an exact fit stays exact.
+        """
+        # Without its mean, a response far from 0 keeps its digits and its intercept is not shrunk.
+        mean = self.intercept
+        weighted = np.multiply(design, self.weights, out=scratch(design))
+        gram, moments = weighted @ design.T, weighted @ (self.y - mean)
         noise = 0.0
         if ridge.any():
-            noise = self._variance(solve(gram + LEAST_RIDGE * np.eye(len(gram)), moments) @ design)
+            plain = solve(gram + LEAST_RIDGE * np.eye(len(gram)), moments)
+            noise = self._variance(mean + plain @ design)
         gram += np.diag(noise * ridge + LEAST_RIDGE)
-        coefficients = solve(gram, moments)
+        if self.solver == "newton":
+            coefficients = solve(gram, moments)
+        else:
+            centred, penalty = replace(self, y=self.y - mean), noise * ridge + LEAST_RIDGE
+            coefficients = SOLVERS[self.solver](centred, design, penalty, np.zeros(len(design)))
+        coefficients[0] += mean
         scores = scores_of(coefficients, design)
         leverages = np.einsum(
             "tr,tr->r", np.matmul(solve(gram, np.eye(len(gram))), design, out=weighted), design
@@ -56,9 +72,18 @@ class Gaussian(Family):
         precisions = self.weights / self._variance(scores)
         return precisions * (self.y - scores), precisions
 
-    def information(self, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Use the unbiased estimate of the variance, as standard errors of least squares do."""
-        return super().information(design, scores) * max(1 - len(design) / self.weights.sum(), 0)
+    def working_values(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.weights * (self.y - scores), self.weights
+
+    def negative_log_likelihood(self, scores: np.ndarray) -> float:
+        return float(self.weights @ (self.y - scores) ** 2) / 2
+
+    def dispersion(self, scores: np.ndarray, parameters: int) -> float:
+        """Give the unbiased estimate of the variance, as standard errors of least squares use."""
+        rows = self.weights.sum()
+        return (
+            self._variance(scores) * rows / (rows - parameters) if rows > parameters else math.inf
+        )
 
     def _optimism(self, scores: np.ndarray, leverages: np.ndarray, parameters: int) -> float:
         """Judge each row by the fit without it, and charge more as the parameters near the rows.

@@ -1,40 +1,118 @@
 """Two ways to the same maximum-likelihood coefficients (Hunter, section 2.2).
 
-Both take a design of shape (1 + terms, rows), 0/1 classes, row weights and one ridge penalty a
-coefficient. They minimise eq. 3 plus half of the penalised sum of squared coefficients.
+Both take a family, a design of shape (1 + terms, rows), a ridge penalty for each row of the design,
+and the coefficients to start from. They minimise the negative log-likelihood (eq. 3) plus half of
+the penalised sum of squared coefficients.
 """
 
+from __future__ import annotations
+
 import math
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dposv, dpotrf, dpotrs
-from scipy.special import expit
 
-_CONVERGED = 1e-5
-"""The deviance that a last Newton step may still gain. Its error is about the square of this."""
-_NEARLY, _ROUGH_STEPS = 0.003, 25
+if TYPE_CHECKING:
+    from ._family import Family
+
 _MAX_STEPS = 200
-_LONG, FIRM_RIDGE = 1000, 0.1
-"""From these rows and this ridge, the first steps are worth taking in single precision."""
-
-_THREAD = threading.local()
-
-
-def scratch(shape: tuple[int, ...]) -> np.ndarray:
-    """Lend this thread's buffer. With a new array for each fit, page faults slow long fits."""
-    size = math.prod(shape)
-    if len(getattr(_THREAD, "buffer", ())) < size:
-        _THREAD.buffer = np.empty(size)
-    return _THREAD.buffer[:size].reshape(shape)
+_CONVERGED = 1e-5
+"""The deviance that the last step may still gain. What is left after it is far smaller."""
+_FIRM_RIDGE = 0.1
+"""From this ridge on, the Hessian is so well conditioned that an approximation of it will do."""
+_COSTLY_CELLS = 8000
+"""From this size of a design, times the squared number of scores, approximating saves time."""
+_FAST_PROGRESS = 0.05
+"""While each step cuts the remaining gain to this share, an old Hessian is good enough."""
 
 
-def log_losses(logits: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Compute each row's part of eq. 3 from logits, in a form that cannot overflow."""
-    # This is logaddexp(0, logits), which NumPy computes several times more slowly.
-    return np.log1p(np.exp(-np.abs(logits))) + np.maximum(logits, 0.0) - y * logits
+class Step(NamedTuple):
+    """A point on the way to the optimum, Newton's step from it, and the deviance that it gains."""
+
+    coefficients: np.ndarray
+    scores: np.ndarray
+    step: np.ndarray
+    score_changes: np.ndarray
+    gain: float
+
+
+def irls(family: Family, design: np.ndarray, penalty: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """Fit by iteratively reweighted least squares, which is Newton's method for these families."""
+    costly = design.size * (start.size // len(design)) ** 2 >= _COSTLY_CELLS
+    approximate = costly and bool((penalty[1:] >= _FIRM_RIDGE).all())
+    steps = newton_steps(family, design, penalty, start, start.dot(design), approximate)
+    for point in islice(steps, _MAX_STEPS):
+        if point.gain < _CONVERGED and not _outlier_still_moves(point):
+            break
+    return point.coefficients + point.step
+
+
+def newton_steps(
+    family: Family,
+    design: np.ndarray,
+    penalty: np.ndarray,
+    coefficients: np.ndarray,
+    scores: np.ndarray,
+    approximate: bool = False,
+) -> Iterator[Step]:
+    """Take Newton steps without end, halving each until it lowers the objective.
+
+    With `approximate`, the Hessian is computed in single precision, and only when progress slows.
+    The gradient is always exact, so the steps lead to the same optimum.
+    """
+
+    def objective(coefficients: np.ndarray, scores: np.ndarray) -> float:
+        return family.negative_log_likelihood(scores) + (penalty * coefficients**2).sum() / 2
+
+    hessian = family.hessian_of(design.astype(np.float32) if approximate else design)
+    ridge = np.diag(penalty if coefficients.ndim == 1 else np.tile(penalty, len(coefficients)))
+    residuals, variances = family.working_values(scores)
+    descent = (residuals.dot(design.T) - penalty * coefficients).ravel()
+    solver, gain = None, math.inf
+    while True:
+        step = solver(descent) if approximate and solver else None
+        if step is None or descent.dot(step) > _FAST_PROGRESS * gain:
+            solver = solver_of(hessian(variances) + ridge)
+            step = solver(descent)
+        gain, step = descent.dot(step), step.reshape(coefficients.shape)
+        changes = step.dot(design)
+        yield Step(coefficients, scores, step, changes, gain)
+        while True:
+            trial, trial_scores = coefficients + step, scores + changes
+            residuals, variances = family.working_values(trial_scores)
+            descent = (residuals.dot(design.T) - penalty * trial).ravel()
+            # The objective is convex: if it is not rising at the end of the step, it has fallen.
+            if descent.dot(step.ravel()) >= -_CONVERGED:
+                break
+            if not objective(trial, trial_scores) > objective(coefficients, scores):
+                break
+            step, changes = step / 2, changes / 2
+        coefficients, scores = trial, trial_scores
+
+
+def _outlier_still_moves(point: Step) -> bool:
+    """Tell whether an extreme row still moves. Until it saturates, it hides what others gain."""
+    moves = abs(point.score_changes)
+    return bool(moves.max() > 0.5 and (abs(point.scores[moves > 0.5]) < 100).any())
+
+
+def bfgs(family: Family, design: np.ndarray, penalty: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """Fit one score as published: quasi-Newton steps along the gradient of eq. 6."""
+    from scipy.optimize import minimize  # Slow to import, and scoring never needs it.
+
+    def objective(at: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = at @ design
+        gradient = penalty * at - design @ family.working_values(scores)[0]
+        return family.negative_log_likelihood(scores) + penalty @ at**2 / 2, gradient
+
+    return minimize(objective, start, jac=True, method="BFGS").x
+
+
+SOLVERS = {"newton": irls, "bfgs": bfgs}
 
 
 def solve(hessian: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -46,91 +124,6 @@ def solve(hessian: np.ndarray, right: np.ndarray) -> np.ndarray:
 def solver_of(hessian: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """Factorise once, to `solve` for many right sides."""
     factor, failed = dpotrf(hessian)
-    return partial(solve, hessian) if failed else lambda right: dpotrs(factor, right)[0]
-
-
-def newton(
-    design: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: np.ndarray
-) -> np.ndarray:
-    """Fit by Newton's method with step halving, always from the same start."""
-
-    def objective(at: np.ndarray) -> float:
-        return weights @ log_losses(at @ design, y) + penalty @ at**2 / 2
-
-    coefficients = _start(design, y, weights)
-    if len(y) >= _LONG and len(design) > 1 and (penalty[1:] >= FIRM_RIDGE).all():
-        coefficients = _rough(design, y, weights, penalty, coefficients)
-    ridge, observed = np.diag(penalty), design @ (weights * y)
-    probabilities = expit(coefficients @ design if coefficients[1:].any() else coefficients[0])
-    expected = weights * probabilities
-    descent = observed - design @ expected - penalty * coefficients
-    scaled = scratch(design.shape)
-    for _ in range(_MAX_STEPS):
-        np.multiply(design, np.sqrt(expected * (1 - probabilities)), out=scaled)
-        step = solve(scaled.dot(scaled.T) + ridge, descent)
-        if descent.dot(step) < _CONVERGED and not _creeping(design, coefficients, step):
-            return coefficients + step
-        while True:
-            trial = coefficients + step
-            probabilities = expit(trial.dot(design))
-            expected = weights * probabilities
-            descent = observed - design.dot(expected) - penalty * trial
-            # The objective is convex: if it still falls at the end of the step, it has fallen.
-            if descent.dot(step) >= 0 or not objective(trial) > objective(coefficients):
-                break
-            step /= 2
-        coefficients = trial
-    return coefficients
-
-
-def bfgs(design: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: np.ndarray) -> np.ndarray:
-    """Fit as published: quasi-Newton steps along the gradient of eq. 6."""
-    from scipy.optimize import minimize  # Slow to import, and scoring never needs it.
-
-    def objective(at: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = at @ design
-        gradient = design @ (weights * (expit(logits) - y)) + penalty * at
-        return weights @ log_losses(logits, y) + penalty @ at**2 / 2, gradient
-
-    return minimize(objective, _start(design, y, weights), jac=True, method="BFGS").x
-
-
-def _rough(
-    design: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    penalty: np.ndarray,
-    start: np.ndarray,
-) -> np.ndarray:
-    """Take Newton steps in single precision, which is twice as quick, until the optimum is near."""
-    rows, y, weights = (part.astype(np.float32) for part in (design, y, weights))
-    scaled, ridge = np.empty_like(rows), np.diag(penalty)
-    coefficients, step, gain = start, np.zeros_like(start), 0.0
-    for _ in range(_ROUGH_STEPS):
-        trial = coefficients + step
-        probabilities = 0.5 + 0.5 * np.tanh((trial / 2).astype(np.float32) @ rows)
-        expected = weights * probabilities
-        descent = rows @ (weights * y - expected) - penalty * trial
-        if descent.dot(step) < -gain:  # Far past the lowest point of this line.
-            step, gain = step / 2, gain / 2
-            continue
-        np.multiply(rows, np.sqrt(expected * (1 - probabilities)), out=scaled)
-        coefficients, step = trial, solve(scaled.dot(scaled.T) + ridge, descent)
-        if (gain := descent.dot(step)) < _NEARLY:
-            return coefficients + step
-    return start
-
-
-def _creeping(design: np.ndarray, coefficients: np.ndarray, step: np.ndarray) -> bool:
-    """Tell whether a wild row still moves. Until it saturates, it hides what the others gain."""
-    moving = abs(step @ design) > 0.5
-    return bool(moving.any() and (abs(coefficients @ design[:, moving]) < 100).any())
-
-
-def _start(design: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    coefficients = np.zeros(len(design))
-    coefficients[0] = math.log(weights.dot(y) / weights.dot(1 - y))
-    return coefficients
-
-
-SOLVERS = {"newton": newton, "bfgs": bfgs}
+    if failed:
+        return partial(solve, hessian)
+    return lambda right: dpotrs(factor, right)[0]

@@ -37,7 +37,7 @@ def estimate(
     searched: bool = False,
 ) -> Estimate:
     """Fit the `design` of some terms. Standard errors come from the penalised curvature."""
-    family = task.family(outcomes.y, outcomes.weights, solver)
+    family = task.family(outcomes, solver)
     penalties = np.array([0.0] + [ridge] * len(terms))
     signs = np.array(
         [required_sign([variables[i] for i in term], monotone) for term in [(), *terms]]

@@ -236,7 +236,7 @@ class Model(ABC):
         encoded = self._record.task.encode(y)
         check_lengths(rows, encoded)
         weights = check_weights(sample_weight, rows) * ~np.isnan(encoded)
-        return Outcomes(np.nan_to_num(encoded), weights, len(self._record.task.labels))
+        return Outcomes(np.nan_to_num(encoded), weights, len(self._record.task.labels)).rescaled()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self._record == other._record

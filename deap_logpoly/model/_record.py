@@ -12,7 +12,7 @@ import numpy as np
 from ..expression import Label
 from ..formula import Formula
 from ..glm import Family
-from ..variables import Target
+from ..variables import Outcomes, Target
 
 
 class Verdict(NamedTuple):
@@ -48,7 +48,7 @@ class Task(Target, ABC):
         """Read the target's name and classes, or raise `ValueError` if it is of another kind."""
 
     @abstractmethod
-    def family(self, y: np.ndarray, weights: np.ndarray, solver: str = "newton") -> Family:
+    def family(self, rows: Outcomes, solver: str = "newton") -> Family:
         """Make the likelihood of some encoded rows."""
 
     @abstractmethod

@@ -37,7 +37,7 @@ class Problem:
             data, settings.search_rows, len(data.variables) - len(self.grammar.bends)
         )
         values, sample = SampleValues(data, rows), data.outcomes[rows]
-        family = task.family(sample.y, sample.weights, settings.solver)
+        family = task.family(sample, settings.solver)
         knots = Knots(data.variables, values)
         with single_threaded():
             total, bending = data.outcomes.weights.sum(), knots.p_values(family)

@@ -16,7 +16,7 @@ from ..expression import Highest, Label, Score, apply
 from ..glm import Binomial, Family
 from ..model import Model, Record, Task, Verdict, information_criteria, performance
 from ..roc import Ranker, ROCCurve
-from ..variables import read_classes
+from ..variables import Outcomes, read_classes
 
 
 class Binary(Task):
@@ -28,8 +28,8 @@ class Binary(Task):
     def read(cls, y: Any, positive: Label | None = None) -> Binary:
         return cls(**vars(read_classes(y, positive)))
 
-    def family(self, y: np.ndarray, weights: np.ndarray, solver: str = "newton") -> Family:
-        return Binomial(y, weights, solver)
+    def family(self, rows: Outcomes, solver: str = "newton") -> Family:
+        return Binomial(rows.y, rows.weights, solver=solver)
 
     def judge(self, family: Family) -> Callable[[np.ndarray], Verdict]:
         classes = np.array([family.y, 1 - family.y]) * family.weights

@@ -15,7 +15,7 @@ from ..expression import Highest, Label, Score, apply
 from ..glm import Family, Multinomial
 from ..model import Model, Record, Task, Verdict, information_criteria, performance
 from ..roc import ClassCurves, Ranker, ROCCurve
-from ..variables import find_classes
+from ..variables import Outcomes, find_classes
 
 
 class Multiclass(Task):
@@ -35,10 +35,10 @@ class Multiclass(Task):
             )
         return cls(**vars(target))
 
-    def family(self, y: np.ndarray, weights: np.ndarray, solver: str = "newton") -> Family:
+    def family(self, rows: Outcomes, solver: str = "newton") -> Family:
         if solver != "newton":
             raise ValueError(f"Three or more classes need solver='newton', not {solver!r}.")
-        return Multinomial(y, weights, len(self.labels))
+        return Multinomial(rows.y, rows.weights, len(self.labels))
 
     def judge(self, family: Family) -> Callable[[np.ndarray], Verdict]:
         rankers = [Ranker(family.y == code, family.weights) for code in range(len(self.labels))]

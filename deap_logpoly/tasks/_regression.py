@@ -15,7 +15,7 @@ from ..export import Rule, quoted
 from ..expression import Label
 from ..glm import Family, Gaussian
 from ..model import Model, Record, Task, Verdict, coefficient_table, information_criteria
-from ..variables import read_response
+from ..variables import Outcomes, read_response
 
 
 class Regression(Task):
@@ -30,8 +30,8 @@ class Regression(Task):
             raise ValueError("positive names one of two classes, and a regression has none.")
         return cls(**vars(read_response(y)))
 
-    def family(self, y: np.ndarray, weights: np.ndarray, solver: str = "newton") -> Family:
-        return Gaussian.of(y, weights)
+    def family(self, rows: Outcomes, solver: str = "newton") -> Family:
+        return Gaussian.of(rows.y, rows.weights, solver)
 
     def judge(self, family: Family) -> Callable[[np.ndarray], Verdict]:
         return partial(_verdict, family)

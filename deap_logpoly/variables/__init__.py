@@ -1,10 +1,11 @@
 """What a table's columns mean, and the variables of a formula that are made from them."""
 
 from ._bends import Bend
-from ._column import Outcomes, Transforms
+from ._column import Transforms
 from ._kinds import STAGES
 from ._monotone import required_sign
 from ._numeric import Numeric
+from ._outcomes import Outcomes
 from ._screening import is_key_name, read_column
 from ._target import (
     MAX_CLASSES,

@@ -15,7 +15,7 @@ def leak_notice(column: Column) -> str | None:
     outcomes, missing = column.outcomes, pd.isna(column.cells)
     if outcomes.weights[~missing].sum() < _FEWEST_ROWS and not missing.any():
         return None
-    if outcomes.classes and outcomes.association(missing * 1.0) > _MISSING_TELLS:
+    if outcomes.has_classes and outcomes.association(missing * 1.0) > _MISSING_TELLS:
         how = "is missing for one class and not for the rest"
     elif outcomes.weights[~missing].sum() >= _FEWEST_ROWS and _gives_away(column):
         how = "gives the target away by itself"
@@ -30,7 +30,7 @@ def _gives_away(column: Column) -> bool:
         by_level = rows.groupby("level", observed=True)["y"].nunique()
         return bool(by_level.max() == 1 and rows["y"].nunique() > 1)
     x, outcomes = column.ascending()
-    if not outcomes.classes:
+    if not outcomes.has_classes:
         return outcomes.association(x) > _LINE_TELLS
     changes = np.flatnonzero(np.diff(outcomes.y))
     apart = len(changes) == outcomes.classes - 1 == len(np.unique(outcomes.y)) - 1

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from ..expression import Expression, Number, apply, minus
-from ._column import Column, Outcomes, quantile, standardised
+from ._column import Column, quantile
+from ._outcomes import Outcomes, standardised
 from ._variables import Variable
 
 _TAIL = 0.025
@@ -121,7 +122,7 @@ def safe_scale(values: np.ndarray) -> float:
 
 def _clipped(variable: Numeric, x: np.ndarray, outcomes: Outcomes) -> Numeric:
     """Spare the middle 95% of each class: a rare class may lie wholly in the column's tail."""
-    weights, groups = outcomes.weights, outcomes.groups()
+    weights, groups = outcomes.weights, outcomes.strata()
     low = min(quantile(x[rows], weights[rows], _TAIL) for rows in groups)
     high = max(quantile(x[rows], weights[rows], 1 - _TAIL) for rows in groups)
     if low == high:

@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from ..tables import MAX_COLUMNS, Cells, Schema
-from ._column import Column, Outcomes, Transforms
+from ._column import Column, Transforms
 from ._kinds import STAGES
 from ._leaks import leak_notice
 from ._levels import FEWEST_ROWS, known_spellings, merge_spellings
 from ._numeric import learn_numeric
+from ._outcomes import Outcomes
 from ._screening import screen
 from ._target import Target, check_lengths, check_weights
 from ._variables import Variable
@@ -71,7 +72,7 @@ class TrainingSet:
 
     def sample(self, count: int) -> np.ndarray:
         """Index at most `count` rows. Classes share the places equally, as far as they can."""
-        groups, taken = sorted(self.outcomes.groups(), key=len), np.array([], dtype=int)
+        groups, taken = sorted(self.outcomes.strata(), key=len), np.array([], dtype=int)
         for place, rows in enumerate(groups):
             taken = np.r_[taken, rows[: (count - len(taken)) // (len(groups) - place)]]
         return np.sort(taken)
@@ -130,9 +131,8 @@ def prepare(
         raise ValueError(" ".join(["The table has no usable input column.", *notices[:5]]))
 
     hashes, first, copy_of = np.unique(row_hashes, return_index=True, return_inverse=True)
-    weights = np.bincount(copy_of, weights[used])
-    weights = weights / min(1.0, weights.mean())  # Weights that sum to 1 do not mean a single row.
-    outcomes = Outcomes(y[used][first], weights, len(target.labels))
+    weights, copies = np.bincount(copy_of, weights[used]), np.bincount(copy_of)
+    outcomes = Outcomes(y[used][first], weights, len(target.labels), copies=copies).rescaled()
     cells = {name: column[first] for name, column in cells.items()}
 
     steps = replace(steps, knots=min(steps.knots, _MOST_KNOTS // len(cells)))
@@ -164,7 +164,9 @@ def prepare(
             f"The table gives {len(variables):,} variables; the limit is {_MAX_VARIABLES:,}."
         )
     header = f"Schema(columns={schema.columns!r}, named={schema.named})"
-    digest = hashlib.sha256(hashes.tobytes() + weights.tobytes() + header.encode()).hexdigest()
+    digest = hashlib.sha256(
+        hashes.tobytes() + outcomes.weights.tobytes() + header.encode()
+    ).hexdigest()
     return TrainingSet(
         schema, cells, outcomes, copy_of, tuple(variables), inert, tuple(notices), leaks, digest
     )

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 from sklearn.linear_model import LogisticRegression
 
-from deap_logpoly.glm import Binomial, Forecast, Gaussian, TermColumns, _solvers
+from deap_logpoly.glm import Binomial, Forecast, Gaussian, Multinomial, TermColumns
 
 from ..tables import numeric
 
@@ -24,7 +24,7 @@ def test_coefficients_equal_statsmodels(solver, seed):
     X, y = numeric(seed=seed)
     weights = np.random.default_rng(seed).integers(1, 4, len(y)).astype(float)
     design = TermColumns(X.T, weights).design(TERMS)
-    fit = Binomial(y, weights, solver).fit(design.matrix, np.zeros(5))
+    fit = Binomial(y, weights, solver=solver).fit(design.matrix, np.zeros(5))
     expected = sm.GLM(y, raw_columns(X, TERMS), sm.families.Binomial(), freq_weights=weights).fit()
     assert design.to_original_units() @ fit.coefficients == pytest.approx(expected.params, abs=1e-5)
     assert fit.deviance == pytest.approx(expected.deviance)
@@ -34,7 +34,7 @@ def test_coefficients_equal_statsmodels(solver, seed):
 def test_the_ridge_is_scikit_learns(solver):
     X, y = numeric()
     design = TermColumns(X.T, np.ones(len(y))).design(TERMS).matrix
-    fit = Binomial(y, np.ones(len(y)), solver).fit(design, np.r_[0, [4.0] * 4])
+    fit = Binomial(y, np.ones(len(y)), solver=solver).fit(design, np.r_[0, [4.0] * 4])
     expected = LogisticRegression(C=1 / 4, tol=1e-10).fit(design[1:].T, y)
     assert fit.coefficients[1:] == pytest.approx(expected.coef_[0], abs=1e-5)
 
@@ -45,17 +45,20 @@ def test_singular_separated_and_huge_designs_give_finite_fits(solver, ridge):
     x = np.array([-3.0, -2, -1, 1, 2, 3])
     terms = [(0,), (1,), (2,), (3, 3, 3, 3)]
     design = TermColumns(np.array([x, 2 * x, 0 * x, 1e60 * x]), np.ones(6)).design(terms)
-    fit = Binomial((x > 0) * 1.0, np.ones(6), solver).fit(design.matrix, np.r_[0, [ridge] * 4])
+    fit = Binomial((x > 0) * 1.0, np.ones(6), solver=solver).fit(
+        design.matrix, np.r_[0, [ridge] * 4]
+    )
     assert np.isfinite(design.to_original_units() @ fit.coefficients).all()
     assert (np.sign(fit.scores) == np.sign(x)).all()
     assert 0 <= fit.deviance < 0.1
 
 
-def test_least_squares_equals_statsmodels():
+@both_solvers
+def test_least_squares_equals_statsmodels(solver):
     X, _ = numeric()
     y = X[:, 0] * X[:, 1] + X[:, 3] + 5
     design = TermColumns(X.T, np.ones(len(y))).design(TERMS)
-    family = Gaussian.of(y, np.ones(len(y)))
+    family = Gaussian.of(y, np.ones(len(y)), solver)
     fit = family.fit(design.matrix, np.zeros(5))
     expected = sm.OLS(y, raw_columns(X, TERMS)).fit()
     assert design.to_original_units() @ fit.coefficients * family.unit == pytest.approx(
@@ -105,15 +108,16 @@ def test_separation_is_found_where_a_linear_program_finds_it():
     assert set(verdicts) == {True, False}
 
 
-def test_a_long_fit_takes_rough_steps_first_and_still_ends_at_the_optimum(monkeypatch):
+@pytest.mark.parametrize("classes", [2, 4])
+def test_a_long_fit_with_an_approximate_hessian_ends_at_the_optimum_from_any_start(classes):
     X, y = numeric(rows=3000)
-    design = TermColumns(X.T, np.ones(len(y))).design(TERMS).matrix
-    precisions, solve = [], _solvers.solve
-    monkeypatch.setattr(
-        _solvers, "scratch", lambda shape: precisions.append("double") or np.empty(shape)
-    )
-    monkeypatch.setattr(_solvers, "solve", lambda *both: precisions.append("step") or solve(*both))
-    fit = Binomial(y, np.ones(len(y))).fit(design, np.r_[0, [4.0] * 4])
+    if classes == 4:
+        y = y + 2 * (X[:, 3] + X[:, 2] > 0)
+    ones = np.ones(len(y))
+    family = Binomial(y, ones) if classes == 2 else Multinomial(y, ones, classes)
+    design, ridge = TermColumns(X.T, ones).design(TERMS).matrix, np.r_[0, [4.0] * 4]
     expected = LogisticRegression(C=1 / 4, tol=1e-12, solver="newton-cholesky").fit(design[1:].T, y)
-    assert fit.coefficients[1:] == pytest.approx(expected.coef_[0], abs=1e-7)
-    assert precisions[-3:].count("double") == 1  # At most two steps were left to take.
+    cold = family.fit(design, ridge).coefficients
+    for start in (None, 0.9 * cold, -20 * cold):
+        found = family.basis @ np.atleast_2d(family.fit(design, ridge, start).coefficients)
+        assert found[:, 1:] == pytest.approx(expected.coef_, abs=1e-4)

@@ -1,0 +1,82 @@
+"""The one container of rows: their target, their weights and their groups."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """The target, weight and group of some rows. Indexing takes the same rows of every array.
+
+    A weight is the number of cases that its row stands for, in `fit`, `refit` and `validate` alike.
+    Weights that average less than 1, such as shares, are scaled up to a mean of 1.
+
+    Attributes
+    ----------
+    y
+        The response, or the number of the class.
+    classes
+        How many classes there are. A response has none.
+    groups
+        A label for each row, if rows with one label belong together.
+    copies
+        How many of the user's rows each row stands for, if equal rows were merged.
+    """
+
+    y: np.ndarray
+    weights: np.ndarray
+    classes: int
+    groups: np.ndarray | None = field(default=None, kw_only=True)
+    copies: np.ndarray | None = field(default=None, kw_only=True)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        arrays: dict[str, Any] = {
+            name: part[..., rows]
+            for name, part in vars(self).items()
+            if isinstance(part, np.ndarray)
+        }
+        return replace(self, **arrays)
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether the target is a class, and not a number."""
+        return self.classes > 0
+
+    @property
+    def counted(self) -> np.ndarray:
+        """The positions of the rows that have a target and a weight."""
+        return np.flatnonzero(~np.isnan(self.y) & (self.weights > 0))
+
+    def rescaled(self) -> Self:
+        """Scale the weights up to a mean of 1, if that of the rows that count is lower."""
+        weights = self.weights[self.counted]
+        if len(weights) == 0 or weights.mean() >= 1:
+            return self
+        return replace(self, weights=self.weights / weights.mean())
+
+    def strata(self) -> list[np.ndarray]:
+        """Index the rows of each class that has any, or else all rows together."""
+        if not self.has_classes:
+            return [np.arange(len(self.y))]
+        members = (np.flatnonzero(self.y == code) for code in range(self.classes))
+        return [rows for rows in members if len(rows)]
+
+    def association(self, x: np.ndarray) -> float:
+        """Return the share of the variance of `x` that the class, or a line in `y`, explains."""
+        shares = self.weights / self.weights.sum()
+        deviations = shares * standardised(x, shares)
+        if not self.has_classes:
+            return float(deviations @ standardised(self.y, shares)) ** 2
+        sums, sizes = (np.bincount(self.y.astype(int), part) for part in (deviations, shares))
+        return float(np.sum(sums[sizes > 0] ** 2 / sizes[sizes > 0]))
+
+
+def standardised(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Give `x` a mean of 0 and, unless it is constant, a variance of 1."""
+    z = (x - np.average(x, weights=weights)) / (np.ptp(x) or 1.0)
+    return z / (math.sqrt(np.average(z * z, weights=weights)) or 1.0)
