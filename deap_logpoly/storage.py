@@ -35,6 +35,9 @@ def write_together(texts: Mapping[Path, str]) -> None:
                 os.fsync(file.fileno())
         for path, draft in drafts.items():
             draft.replace(path)
+    except OSError as error:
+        # A full disk gives no file's name, and other faults give that of the draft.
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from . import _demo, _export, _fit, _predict, _validate
+from ._flags import as_flag
 from ._output import INTERRUPTED, tell
 
 
@@ -34,7 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        with warnings.catch_warnings():
+        from ..tables import arguments_spelt_by
+
+        with warnings.catch_warnings(), arguments_spelt_by(as_flag):
             warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
             code = arguments.run(arguments)
         sys.stdout.flush()
@@ -46,8 +49,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (ValueError, TypeError, OSError, MemoryError) as error:
-        named = isinstance(error, OSError) and error.filename
-        message = f"{error.filename}: {error.strerror}" if named else str(error) or "out of memory"  # type: ignore[union-attr]
+        message = str(error) or "out of memory"
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}"
         tell(f"deap-logpoly: error: {message}")
         return 1
     return code

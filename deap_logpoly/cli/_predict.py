@@ -45,7 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
         for raw, inputs in table.chunks(numeric):
             kept = [raw[name].astype(object) for name in arguments.keep]
             scored = predictions(model, inputs) | (reasons(model, inputs, count) if count else {})
-            spool.write(csv_rows([*kept, *scored.values()]))
+            spool.write(csv_rows([*kept, *(_spread(v, inputs, raw) for v in scored.values())]))
+            tally.unscored += len(raw) - len(inputs)
             tally.add(inputs[numeric], model.unseen_levels(inputs))
         spool.seek(0)
         shutil.copyfileobj(spool, sys.stdout)
@@ -56,11 +57,22 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _spread(values: Any, scored_rows: Any, all_rows: Any) -> Any:
+    """Put each value beside its row, with an empty cell for a row that holds no data."""
+    import pandas as pd
+
+    if len(scored_rows) == len(all_rows):
+        return values
+    # As objects, whole numbers and booleans keep their spelling beside an empty cell.
+    dtype = float if values.dtype.kind == "f" else object
+    return pd.Series(values, scored_rows.index, dtype).reindex(all_rows.index)
+
+
 class _Tally:
     """Counts the cells that the model had to do without."""
 
     def __init__(self) -> None:
-        self.rows = 0
+        self.rows = self.unscored = 0
         self._filled: Counter[str] = Counter()
         self._unseen: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
@@ -73,6 +85,8 @@ class _Tally:
             self._examples.setdefault(name, next(iter(counts))[:80])
 
     def notices(self) -> Iterator[str]:
+        if self.unscored:
+            yield f"Skipped rows that got a line without a score: {self.unscored:,}."
         for name, count in self._filled.items():
             yield f"Column {name!r}: missing cells were filled: {count:,}."
         for name, count in self._unseen.items():

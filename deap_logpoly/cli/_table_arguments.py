@@ -9,7 +9,10 @@ SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "table", metavar="TABLE", type=Path, help="a CSV, .csv.gz, TSV, Excel or Parquet file"
+        "table",
+        metavar="TABLE",
+        type=Path,
+        help="a CSV, .csv.gz, TSV, Excel or Parquet file, or a Parquet folder",
     )
     group = parser.add_argument_group("reading the table")
     group.add_argument("--encoding", default="utf-8-sig", help="of a text file (UTF-8)")

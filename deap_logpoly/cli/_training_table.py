@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..model import Model, missing_marks
-from ..tables import read_numbers
+from ..tables import parse_numbers, read_numbers, read_text, without_marks
 from ..tables.files import FileOptions, TableFile
 from ..variables import Variable, read_column
 from ._table_arguments import MARKS, SEPARATORS
@@ -34,8 +34,11 @@ def read_training_table(
     under the names given here, for the caller to pop.
     """
     inputs, labels = [*arguments.categorical, *arguments.ignore], [arguments.target, *extra_columns]
-    table = TableFile(arguments.table, [*labels, *inputs], file_options(arguments))
+    options = file_options(arguments)
+    table = TableFile(arguments.table, [*labels, *inputs], options)
     rows, target = table.whole(), table.found[arguments.target]
+    margins = [name for name in rows.filter(regex="^Unnamed: ") if (rows[name] == "").all()]
+    rows = rows.drop(columns=margins)
     categorical, ignored, apart = (
         {table.found[name] for name in names}
         for names in (arguments.categorical, arguments.ignore, labels)
@@ -43,12 +46,13 @@ def read_training_table(
     if target in categorical | ignored:
         raise ValueError(f"{target!r} is the target; --ignore and --categorical are for inputs.")
     undeclared = [name for name in rows if name not in categorical | ignored | apart]
-    X = table.cleaned(rows.drop(columns=list(apart)), undeclared)
-    y = table.labels(rows[target])
+    cleaned = table.cleaned(rows, [name for name in rows if name in apart] + undeclared)
+    X = without_marks(rows.drop(columns=list(apart)), options.missing)
+    y = _as_labels(rows[target], cleaned[target])
     for name in categorical - apart:
         X[name] = X[name].astype("category")
     for name in undeclared:
-        X[name] = _typed(X[name], y.notna())
+        X[name] = _typed(X[name], cleaned[name], y.notna())
     notices = table.notices
     if repeats := X.drop(columns=list(ignored - apart)).join(y).duplicated().sum():
         notices.append(
@@ -56,7 +60,7 @@ def read_training_table(
             "cross-validation flatters the model."
         )
     for name in extra_columns:
-        X[name] = table.labels(rows[table.found[name]])
+        X[name] = _as_labels(rows[table.found[name]], cleaned[table.found[name]])
     return X, y, notices
 
 
@@ -73,13 +77,15 @@ def read_rows(
     """Do the same for the columns of some variables, before there is a model."""
     columns = [*dict.fromkeys(variable.column for variable in variables)]
     table = TableFile(path, [*columns, *extra_columns], options)
-    parts = [
-        (raw[[*dict.fromkeys(extra_columns)]], inputs[columns])
-        for raw, inputs in table.chunks(number_columns(variables))
-    ]
-    extras, X = map(pd.concat, zip(*parts, strict=True))
-    typed = {name: table.labels(column) for name, column in extras.items()}
-    return X, pd.DataFrame(typed, X.index), table.notices
+    rows, numbers = table.whole(table.found), number_columns(variables)
+    cleaned = table.cleaned(rows, dict.fromkeys([*numbers, *extra_columns]))
+    X = without_marks(rows[columns], options.missing).copy()
+    for name in numbers:
+        # A narrow float stays as it is, as its type tells how its special codes were rounded.
+        checked = read_numbers(cleaned[name])
+        X[name] = cleaned[name] if cleaned[name].dtype.kind == "f" else checked
+    extras = {name: _as_labels(rows[name], cleaned[name]) for name in extra_columns}
+    return X, pd.DataFrame(extras, X.index), table.notices
 
 
 def number_columns(variables: Sequence[Variable]) -> list[str]:
@@ -87,11 +93,28 @@ def number_columns(variables: Sequence[Variable]) -> list[str]:
     return [*dict.fromkeys(variable.column for variable in variables if not variable.text)]
 
 
-def _typed(column: pd.Series, labelled: pd.Series) -> pd.Series | np.ndarray:
-    """Parse a column of numbers once, and not again in each fold."""
-    reading = read_column(column[labelled])
+def _typed(column: pd.Series, cleaned: pd.Series, labelled: pd.Series) -> pd.Series | np.ndarray:
+    """Parse a column of numbers once, and not again in each fold. Levels stay as written."""
+    reading = read_column(cleaned[labelled])
     if not isinstance(reading.cells, np.ndarray):
         return column
-    numbers = read_numbers(column)  # The search skips rows without a target, but predict does not.
-    # The search is to make the same remark, for which it may need the cells as they were written.
-    return column if reading.remark else numbers
+    numbers = read_numbers(cleaned)  # The search skips rows without a target, but predict does not.
+    # The search needs the digits to repeat a remark, and a float's type to find rounded codes.
+    return cleaned if reading.remark or cleaned.dtype.kind == "f" else numbers
+
+
+def _as_labels(column: pd.Series, cleaned: pd.Series) -> pd.Series:
+    """Type a target, or a column of weights or groups: as numbers if it holds nothing else."""
+    # A mark, such as -1, is no mark where it is one of two classes.
+    if not (cleaned.hasnans and _count_values(cleaned) < 2 <= _count_values(column)):
+        column = cleaned
+    if not isinstance(column.dtype, pd.StringDtype):
+        return column
+    numbers, strays = parse_numbers(column)
+    if strays.any() or (abs(numbers) > 2**53).any():
+        return column.str.strip().replace("", None)
+    return pd.Series(numbers, column.index, name=column.name).convert_dtypes()
+
+
+def _count_values(column: pd.Series) -> int:
+    return len(read_text(column).categories)

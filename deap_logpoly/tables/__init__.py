@@ -1,5 +1,6 @@
 """Tables as users hand them over: their cells, their column names and their files."""
 
+from ._arguments import argument, arguments_spelt_by
 from ._cells import (
     MISSING_MARKERS,
     Cells,
@@ -9,6 +10,8 @@ from ._cells import (
     parse_numbers,
     read_numbers,
     read_text,
+    stored_forms,
+    without_marks,
 )
 from ._frame import MAX_COLUMNS, Schema, as_frame, find_column, from_arrow
 from ._spellings import BOOLEANS, essence, fold, values_of, widen
@@ -19,6 +22,8 @@ __all__ = [
     "MISSING_MARKERS",
     "Cells",
     "Schema",
+    "argument",
+    "arguments_spelt_by",
     "as_frame",
     "describe_strays",
     "essence",
@@ -30,6 +35,8 @@ __all__ = [
     "parse_numbers",
     "read_numbers",
     "read_text",
+    "stored_forms",
     "values_of",
     "widen",
+    "without_marks",
 ]

@@ -1,7 +1,8 @@
 """One column's cells, read as numbers or as text."""
 
+import math
 import re
-import shlex
+from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from decimal import Decimal
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api.types import is_complex_dtype, is_numeric_dtype
 
+from ._arguments import argument
 from ._spellings import BOOLEANS, fold, widen
 
 Cells = np.ndarray | pd.Categorical
@@ -50,7 +52,8 @@ def without_marks(frame: pd.DataFrame, marks: Collection[str]) -> pd.DataFrame:
     frame = frame.copy()
     for name, column in frame.items():
         if column.dtype.kind in "iuf":
-            marked = column.isin(numbers)
+            forms = [form for number in numbers for form in stored_forms(number, _width(column))]
+            marked = np.isin(column.to_numpy(dtype=float, na_value=np.nan), forms)
         else:
             marked = _folded(column).isin(spellings)
         frame[name] = column.mask(marked)
@@ -62,6 +65,20 @@ def numbers_in(text: pd.Categorical) -> np.ndarray:
     return np.array([_number(category) for category in text.categories], dtype=float)
 
 
+def plain_numbers(column: pd.Series) -> np.ndarray | None:
+    """Parse a column of text with Arrow, which is quick but gives up if any cell is unusual."""
+    cells = pa.array(column, pa.large_string())
+    # Arrow is slow to fail on a long column, so its start is tried first.
+    with suppress(pa.ArrowInvalid):
+        cells[:100].cast(pa.float64())
+        return np.array(cells.cast(pa.float64()))
+    cells = pc.if_else(pc.is_in(cells, _USUAL_MARKERS), None, cells)
+    with suppress(pa.ArrowInvalid):
+        cells[:100].cast(pa.float64())
+        return np.array(cells.cast(pa.float64()))
+    return None
+
+
 def parse_numbers(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Read cells as floats, and flag the strays: those that are neither a number nor missing."""
     if is_complex_dtype(column):
@@ -69,23 +86,18 @@ def parse_numbers(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     no_strays = np.zeros(len(column), dtype=bool)
     if is_numeric_dtype(column):
         return column.to_numpy(dtype=float, na_value=np.nan), no_strays
-    if isinstance(column.dtype, pd.StringDtype):
-        # Arrow is twenty times as quick, but gives up on a column at its first odd cell.
-        cells = pa.array(column, pa.large_string())
-        with suppress(pa.ArrowInvalid):
-            return np.array(cells.cast(pa.float64())), no_strays
-        with suppress(pa.ArrowInvalid):
-            cells = pc.if_else(pc.is_in(cells, _USUAL_MARKERS), None, cells)
-            return np.array(cells.cast(pa.float64())), no_strays
+    if isinstance(column.dtype, pd.StringDtype) and (plain := plain_numbers(column)) is not None:
+        return plain, no_strays
     text = read_text(column)
     numbers = np.append(numbers_in(text), np.nan)[text.codes]
     return numbers, np.isnan(numbers) & (text.codes >= 0)
 
 
-def read_numbers(column: pd.Series) -> np.ndarray:
+def read_numbers(column: pd.Series, codes: Collection[float] = ()) -> np.ndarray:
     """Read cells as floats, and refuse any that is neither a finite number nor missing.
 
-    A column of nothing but booleans, in any spelling, is read as ones and zeros.
+    A column of nothing but booleans, in any spelling, is read as ones and zeros. Special `codes`
+    get back the digits that a narrow type of float has rounded away.
     """
     numbers, strays = parse_numbers(column)
     if strays.any():
@@ -95,7 +107,21 @@ def read_numbers(column: pd.Series) -> np.ndarray:
             return numbers
     if (faulty := strays | np.isinf(numbers)).any():
         raise ValueError(describe_strays(column[faulty]))
-    return numbers
+    return _with_exact_codes(numbers, codes, column)
+
+
+def stored_forms(code: float, width: int = 8) -> tuple[float, ...]:
+    """List the numbers that stand for a code in a column of floats of `width` bytes.
+
+    A 4-byte float turns -99.9 into -99.90000153, which is the code even once it is widened again.
+    But it turns 999999999 into 1000000000, which in a wider column is an ordinary amount.
+    """
+    with np.errstate(over="ignore"):
+        single, narrow = float(np.float32(code)), np.dtype(f"f{width}").type(code)
+    forms = [code, float(narrow)]
+    if math.isfinite(single) and not single.is_integer():
+        forms.append(single)
+    return tuple(form for form in dict.fromkeys(forms) if math.isfinite(form))
 
 
 def describe_strays(strays: pd.Series) -> str:
@@ -108,13 +134,38 @@ def describe_strays(strays: pd.Series) -> str:
     else:
         remedy = (
             "Correct it or, if it marks a missing cell, declare it with "
-            f"--missing={shlex.quote(text)} (in Python, the setting missing_marks)."
+            f"{argument('missing_marks', [text])}."
         )
     count = "1 cell is" if len(strays) == 1 else f"{len(strays):,} cells are"
     return (
         f"Column {strays.name!r} should hold numbers, but holds {text!r} in row "
         f"{strays.index[0]}; in all, {count} not a number. {remedy}"
     )
+
+
+def _with_exact_codes(
+    numbers: np.ndarray, codes: Collection[float], column: pd.Series
+) -> np.ndarray:
+    meanings = defaultdict(list)
+    for code in sorted(codes):
+        for form in stored_forms(code, _width(column)):
+            meanings[form].append(code)
+    for form, (code, *others) in meanings.items():
+        if (form in codes and _width(column) == 8) or not (found := numbers == form).any():
+            continue
+        if others:
+            raise ValueError(
+                f"Column {column.name!r} holds {form:.15g} in row {column.index[found][0]}, which "
+                f"could be the code {code:.15g} or {others[0]:.15g}. Store it as 8-byte floats or "
+                "as integers, which keep them apart."
+            )
+        numbers = np.where(found, code, numbers)
+    return numbers
+
+
+def _width(column: pd.Series) -> int:
+    """Count the bytes of a column's floats. Any other type is read as floats of 8 bytes."""
+    return min(getattr(column.dtype, "itemsize", 8), 8) if column.dtype.kind == "f" else 8
 
 
 def _folded(column: pd.Series) -> pd.Series:
@@ -143,6 +194,8 @@ def _spell(value: object) -> str:
     # A column of codes turns into floats as soon as one cell is missing.
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
+    if isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
     return f"{value:f}" if isinstance(value, Decimal) else str(value).strip(" ")
 
 

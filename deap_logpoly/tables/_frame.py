@@ -18,14 +18,32 @@ MAX_COLUMNS = 20_000
 
 
 def from_arrow(data: Any) -> Any:
-    """Turn a table or column of Arrow, Polars or the like into pandas, and leave all else alone."""
-    speaks_arrow = hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")
-    if not speaks_arrow or isinstance(data, pd.DataFrame | pd.Series):
+    """Turn a table or column of Arrow, Polars or the like into pandas, and leave all else alone.
+
+    Within pandas, Arrow's types other than numbers become the usual ones, such as ``category``.
+    """
+    if isinstance(data, pd.DataFrame):
+        places = [place for place, dtype in enumerate(data.dtypes) if _needs_converting(dtype)]
+        data = data.copy(deep=False) if places else data
+        for place in places:
+            data.isetitem(place, from_arrow(data.iloc[:, place]))
         return data
+    if isinstance(data, pd.Series):
+        if not _needs_converting(data.dtype):
+            return data
+        return from_arrow(pa.array(data)).set_axis(data.index).rename(data.name)
+    if not (hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")):
+        if callable(getattr(type(data), "collect", None)):
+            raise TypeError(f"A {type(data).__name__} holds no rows yet. Call its collect() first.")
+        return data
+    if not hasattr(data, "schema"):
+        return from_arrow(pa.table({"": data}))[""].rename(getattr(data, "name", None) or None)
     # As floats, long codes with a null among them would lose their last digits.
-    if hasattr(data, "schema"):
-        return pa.table(data).to_pandas(ignore_metadata=True, integer_object_nulls=True)
-    return from_arrow(pa.table({"": data}))[""].rename(getattr(data, "name", None) or None)
+    return pa.table(data).to_pandas(ignore_metadata=True, integer_object_nulls=True)
+
+
+def _needs_converting(dtype: Any) -> bool:
+    return isinstance(dtype, pd.ArrowDtype) and dtype.kind not in "iuf"
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -92,6 +110,8 @@ class Schema:
     def _take(self, X: Any, wanted: list[str]) -> pd.DataFrame:
         frame = as_frame(X)
         present = list(frame.columns)
+        if not (present or wanted):  # A constant model needs only the number of rows.
+            return frame
         by_name = _has_names(X) if self.named else hasattr(X, "columns") and self._meets(present)
         if by_name:
             # A column that has its own training name never stands in for another.

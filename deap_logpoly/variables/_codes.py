@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from ..expression import Expression, IsCode
+from ..tables import argument
 from ._column import Column
 from ._variables import Variable
 
@@ -32,11 +33,11 @@ def learn_codes(column: Column) -> list[Code]:
     x, outcomes = column.ascending()
     if column.codes and not x.size and not np.isnan(column.cells).all():
         raise ValueError(f"The special values of column {column.name!r} leave it no other value.")
-    if suspects := ",".join(f"{code:.0f}" for code in _suspects(x, outcomes.weights)):
+    if suspects := [int(code) for code in _suspects(x, outcomes.weights)]:
         column.notices.append(
-            f"Column {column.name!r} holds {suspects}, which may stand for something like 'no "
-            f"record' but counts as an amount. If so, declare it with special_values, or with "
-            f"--special {column.name}={suspects}."
+            f"Column {column.name!r} holds {','.join(map(str, suspects))}, which may stand for "
+            "something like 'no record' but counts as an amount. If so, declare it with "
+            f"{argument('special_values', {column.name: suspects})}."
         )
     return [Code(column.name, code) for code in column.codes if code in column.cells]
 

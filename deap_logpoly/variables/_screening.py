@@ -1,7 +1,8 @@
 """Which columns are numbers, which are categories, and which are no input at all."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..tables import (
     BOOLEANS,
     MAX_COLUMNS,
     Cells,
+    argument,
     describe_strays,
     fold,
     numbers_in,
@@ -25,7 +27,6 @@ from ._levels import FEWEST_ROWS, MAX_LEVELS
 _FEW_VALUES = 12
 _FEWEST_IDENTIFIERS = 20
 _FEWEST_COUNTED_ROWS = 50
-_AS_LEVELS = "declare it with --categorical (in Python, the type category)"
 
 
 class Reading(NamedTuple):
@@ -35,34 +36,40 @@ class Reading(NamedTuple):
     remark: str = ""
 
 
-def screen(frame: pd.DataFrame, trusted: Collection[str]) -> tuple[dict[str, Cells], list[str]]:
+def screen(
+    frame: pd.DataFrame,
+    trusted: Collection[str],
+    codes: Mapping[str | None, tuple[float, ...]] = MappingProxyType({}),
+) -> tuple[dict[str, Cells], list[str]]:
     """Read the columns that can be inputs, with a notice for each that is left out or in doubt.
 
-    Numbers in a `trusted` column are never taken for identifiers.
+    Numbers in a `trusted` column are never taken for identifiers. `codes` gives each column's
+    special values; those under None are for all columns.
     """
     if frame.shape[1] > MAX_COLUMNS:
         raise ValueError(f"The table has {frame.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
     cells, notices = {}, []
     for position, (name, column) in enumerate(frame.items()):
-        reading = read_column(column)
+        reading = read_column(column, {*codes.get(None, ()), *codes.get(name, ())})
         if name not in trusted and isinstance(reading.cells, np.ndarray):
             reading = _as_identifier(name, reading.cells, first=not position) or reading
         if reading.cells is None:
             notices.append(f"Column {name!r} {reading.remark} and was left out.")
         else:
             cells[name] = reading.cells
-            notices += [f"Column {name!r} {reading.remark}."] * bool(reading.remark)
+            if reading.remark:
+                notices.append(f"Column {name!r} {reading.remark}.")
     return cells, notices
 
 
-def read_column(column: pd.Series) -> Reading:
+def read_column(column: pd.Series, codes: Collection[float] = ()) -> Reading:
     """Tell from its cells whether a column holds numbers or levels, or raise if it is neither."""
     if column.dtype.kind in "mM" or isinstance(column.dtype, pd.PeriodDtype):
         return Reading(None, "holds dates or times")
     if is_bool_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
         return _as_levels(read_text(column))
     _, strays = parse_numbers(column)
-    return _read_words(column, strays) if strays.any() else _as_numbers(column)
+    return _read_words(column, strays) if strays.any() else _as_numbers(column, codes)
 
 
 def is_key_name(name: str) -> bool:
@@ -99,12 +106,12 @@ def _read_words(column: pd.Series, strays: np.ndarray) -> Reading:
     if sound:
         return Reading(text, f"{remark}, and was read as levels")
     # Declared as levels, a column with a value for nearly every row would only be left out.
-    advice = "" if _as_levels(text).cells is None else f" If it holds levels, {_AS_LEVELS}."
+    advice = "" if _as_levels(text).cells is None else f" If it holds levels, {_level_advice()}."
     raise ValueError(describe_strays(column[strays]) + advice)
 
 
-def _as_numbers(column: pd.Series) -> Reading:
-    numbers = read_numbers(column)
+def _as_numbers(column: pd.Series, codes: Collection[float]) -> Reading:
+    numbers = read_numbers(column, codes)
     present = numbers[~np.isnan(numbers)]
     if not present.size or (present % 1).any():
         return Reading(numbers)
@@ -112,7 +119,7 @@ def _as_numbers(column: pd.Series) -> Reading:
         return Reading(
             numbers,
             f"may hold dates, such as {present[0]:.0f}, but was read as numbers. If it does, turn "
-            "them into an age or the like, or --ignore it",
+            f"them into an age or the like, or {_ignoring_advice()}",
         )
     if not is_numeric_dtype(column):
         padded = column[column.astype("string").str.match(r" *0\d+ *$", na=False)]
@@ -120,7 +127,7 @@ def _as_numbers(column: pd.Series) -> Reading:
             return Reading(
                 numbers,
                 f"has leading zeros, as in {padded.iloc[0]!r}, but was read as numbers. If they "
-                f"are codes, {_AS_LEVELS}",
+                f"are codes, {_level_advice()}",
             )
     return Reading(numbers)
 
@@ -146,7 +153,9 @@ def _as_identifier(name: str, numbers: np.ndarray, first: bool) -> Reading | Non
     if is_key_name(name):
         return Reading(None, "looks like an identifier")
     if distinct >= _FEWEST_COUNTED_ROWS and np.ptp(numbers) < 1.5 * distinct:
-        return Reading(numbers, "may be a row number, but was used. If it is one, --ignore it")
+        return Reading(
+            numbers, f"may be a row number, but was used. If it is one, {_ignoring_advice()}"
+        )
     return None
 
 
@@ -156,6 +165,14 @@ def _are_dates(numbers: np.ndarray) -> bool:
     if not (_patterns.COMPACT_DATE.fullmatch(first) and len(first) == len(last)):
         return False
     return all(_patterns.COMPACT_DATE.fullmatch(f"{number:.0f}") for number in np.unique(numbers))
+
+
+def _level_advice() -> str:
+    return f"declare it with {argument('the type category')}"
+
+
+def _ignoring_advice() -> str:
+    return f"leave it out with {argument('forbidden_inputs')}"
 
 
 def _counts(text: pd.Categorical) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from ..expression import Label
-from ..tables import BOOLEANS, essence, from_arrow, numbers_in, read_numbers, read_text
+from ..tables import BOOLEANS, argument, essence, from_arrow, numbers_in, read_numbers, read_text
 
 MAX_CLASSES = 20
 
@@ -77,7 +78,7 @@ def read_classes(y: Any, positive: Label | None = None) -> Target:
 def find_classes(y: Any) -> Target:
     """Find any number of classes, up to the limit."""
     target = distinct_values(y)
-    count, regression = len(target.labels), "use PolynomialRegressor or --task regression"
+    count, regression = len(target.labels), f"use {argument('PolynomialRegressor')}"
     if count > 2 and target.continuous:
         raise ValueError(
             f"Unknown label type: {target} has {count} continuous values, not classes. To predict "
@@ -151,7 +152,7 @@ def _as_series(y: Any) -> pd.Series:
 
 def _factorize(series: pd.Series) -> tuple[np.ndarray, list[Label]]:
     codes, values = pd.factorize(series)
-    labels = [v.item() if isinstance(v, np.generic) else v for v in np.asarray(values, object)]
+    labels = [*map(_as_label, np.asarray(values, object))]
     if not all(isinstance(label, Label) for label in labels):
         raise ValueError(f"Unknown label type: {infer_dtype(labels)}. Use text or numbers.")
     # A marker such as "NA" means a missing class, unless it is one of only two labels.
@@ -160,6 +161,15 @@ def _factorize(series: pd.Series) -> tuple[np.ndarray, list[Label]]:
     renumbered = np.where(missing, -1, np.cumsum(~missing) - 1)
     kept = [label for label, gone in zip(labels, missing, strict=True) if not gone]
     return np.append(renumbered, -1)[codes], kept
+
+
+def _as_label(value: Any) -> Any:
+    """Give a database's decimals and bytes the types that they would have in a text file."""
+    if isinstance(value, Decimal):
+        return int(value) if value.is_finite() and value == int(value) else float(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _key(label: Label) -> float | str:

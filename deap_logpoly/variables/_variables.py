@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from ..expression import Expression, IsCode, IsLevel, IsMissing, Number, interpret
+from ..expression import Expression, IsCode, IsLevel, IsMissing, Number, interpret, leaves
 from ..tables import Cells, matches, read_numbers, read_text
 
 _OPERATIONS = {
@@ -100,10 +100,18 @@ def variable_values(variables: Sequence[Variable], frame: pd.DataFrame) -> np.nd
     values = np.empty((len(variables), len(frame)))
     for row, variable in zip(values, variables, strict=True):
         if variable.column not in cells:
-            read = read_text if variable.text else read_numbers
-            cells[variable.column] = read(frame[variable.column])
+            column, codes = frame[variable.column], _codes_of(variable.column, variables)
+            cells[variable.column] = (
+                read_text(column) if variable.text else read_numbers(column, codes)
+            )
         row[:] = variable.values(cells[variable.column])
     return values
+
+
+def _codes_of(column: str, variables: Sequence[Variable]) -> set[float]:
+    nodes = [leaf for v in variables if v.column == column for leaf in leaves(v.expression())]
+    filled = {code for node in nodes if isinstance(node, Number) for code in node.codes}
+    return filled | {node.code for node in nodes if isinstance(node, IsCode)}
 
 
 def _leaf_values(leaf: Expression, cells: Cells) -> np.ndarray:

@@ -1,17 +1,25 @@
 """Files as people save them give the clean file's result, or a message that names the cause."""
 
 import argparse
+import errno
 import io
+import json
+import re
 from pathlib import Path
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import deap_logpoly as lp
 from deap_logpoly.cli._table_arguments import add_table_arguments
 from deap_logpoly.cli._training_table import read_rows_for
+from deap_logpoly.model import models_json
+from deap_logpoly.storage import write_atomically
+from deap_logpoly.variables import Numeric
 
+from ..export.models import model_of
 from ..tables import model_with
 
 
@@ -23,6 +31,11 @@ def with_sheets(table, path):
     with pd.ExcelWriter(path) as workbook:
         pd.DataFrame({"Notes": ["Made in March"]}).to_excel(workbook, sheet_name="About")
         table.to_excel(workbook, sheet_name="Loans", index=False, startrow=2, startcol=1)
+        workbook.sheets["Loans"].cell(len(table) + 6, 2, "Source: bank")
+        table[:50].to_excel(workbook, sheet_name="Old", index=False)
+        workbook.sheets["Old"].sheet_state = "hidden"
+        for cell in (" ", "#REF!", None):
+            workbook.book.create_sheet().append([cell])
 
 
 def with_merged_header(table, path):
@@ -33,6 +46,15 @@ def with_merged_header(table, path):
     for cells in ("A1:B1", "C1:E1", "F1:F2"):
         workbook.active.merge_cells(cells)
     workbook.save(path)
+
+
+def in_parts(table, path):
+    """Write a folder as Spark does, with text that is not marked as text."""
+    Path(path).mkdir()
+    Path(path, "_SUCCESS").touch()
+    table = table.assign(Home=table["Home"].str.encode("utf-8"))
+    for start in (0, 120):
+        table[start : start + 120].to_parquet(f"{path}/part-{start}.parquet", index=False)
 
 
 SPELLINGS = {
@@ -53,6 +75,8 @@ SPELLINGS = {
         t.assign(Income=t["Income"].map("{:,.2f}".format, na_action="ignore"))
     ),
 }
+UNSCORED = {"empty rows": [0, 2, 4], "total": [200], "total and source": [200, 201], "units": [0]}
+"""The rows that are as long as the header, but hold no data."""
 WRITERS = {
     name: ("t.csv", lambda t, path, spell=spell: Path(path).write_bytes(spell(t).encode()))
     for name, spell in SPELLINGS.items()
@@ -62,6 +86,7 @@ WRITERS = {
     "two header rows": ("t.xlsx", with_merged_header),
     "text named xls": ("t.xls", lambda t, path: t.to_csv(path, index=False, sep="\t")),
     "parquet": ("t.parquet", pd.DataFrame.to_parquet),
+    "parquet parts": ("t", in_parts),
 }
 
 
@@ -71,17 +96,19 @@ def test_the_result_is_the_clean_tables(command, table, name, monkeypatch):
     table["Income"] = (table["Income"] * 20).round(2)
     path, write = WRITERS[name]
     write(table, path)
-    search = lp.LogisticPolynomialClassifier(generations=1, max_terms=6, random_state=0)
+    search = lp.LogisticPolynomialClassifier(generations=0, max_terms=6, random_state=0)
     expected = search.fit(table.drop(columns="Status"), table["Status"]).model_
     assert (
         command(
-            "fit", path, "--target=Status", "--generations=1", "--max-terms=6", "--no-cv", "--out=."
+            "fit", path, "--target=Status", "--generations=0", "--max-terms=6", "--no-cv", "--out=."
         )[0]
         == 0
     )
     assert lp.LogisticPolynomial.load("model.json").to_text() == expected.to_text()
     scored = pd.read_csv(io.StringIO(command("predict", "model.json", path)[1]))
-    assert scored["probability"].to_numpy() == pytest.approx(expected.predict_proba(table)[:, 1])
+    assert scored.index[scored["prediction"].isna()].tolist() == UNSCORED.get(name, [])
+    probabilities = scored["probability"].dropna().to_numpy()
+    assert probabilities == pytest.approx(expected.predict_proba(table)[:, 1])
 
 
 @pytest.mark.parametrize(
@@ -193,3 +220,92 @@ def test_rows_for_a_model_are_typed_with_their_extra_columns(table, tmp_path):
     assert model.decision_function(X).tolist() == model.decision_function(table).tolist()
     assert extras["status"].tolist() == table["Status"].tolist()
     assert (extras["Weight"].sum(), extras["Home"].count()) == (100, table["Home"].count())
+
+
+QUICK = ("--no-cv", "--generations=0", "--max-terms=1", "--out=.")
+
+
+@pytest.fixture
+def amounts(monkeypatch):
+    monkeypatch.setattr("deap_logpoly.analysis.html_report", lambda *_, **__: "")  # For speed.
+    x = pd.Series(range(1001, 9000, 100)) / 1000
+    return pd.DataFrame({"x": x, "y": (2 * x + x.index % 3 / 10).round(2)})
+
+
+def test_an_ignored_column_has_no_say_in_the_decimal_mark(command, amounts):
+    amounts.assign(opts=["1,2", "1,3"] * 40).drop(columns="y").assign(y=amounts["x"] > 5).to_csv(
+        "t.csv", index=False
+    )
+    assert "--decimal point or" in command("fit", "t.csv", "--target=y", *QUICK)[2]
+    assert command("fit", "t.csv", "--target=y", "--ignore=opts", *QUICK)[0] == 0
+    scored = pd.read_csv(io.StringIO(command("predict", "model.json", "t.csv")[1]))
+    assert scored["prediction"].tolist() == (amounts["x"] > 5).tolist()
+
+
+def test_levels_that_look_like_numbers_are_scored_as_they_were_learnt(command, amounts):
+    amounts.assign(x=["1,5", "2,5", "3+", "1,5"] * 20).to_csv("t.csv", index=False, sep=";")
+    assert command("fit", "t.csv", "--target=y", "--require", "x=1,5", *QUICK)[0] == 0
+    assert "unseen" not in command("predict", "model.json", "t.csv")[2]
+
+
+def test_a_decimal_target_is_read_as_from_text(command, amounts):
+    amounts.to_csv("t.csv", index=False)
+    amounts.astype({"y": pd.ArrowDtype(pa.decimal128(12, 2))}).to_parquet("t.parquet")
+    results = [command("fit", name, "--target=y", *QUICK)[:2] for name in ("t.csv", "t.parquet")]
+    assert results[0] == results[1] == (0, results[0][1])
+
+
+def test_a_code_in_a_narrow_float_survives_the_file(command):
+    model_of([Numeric("m", 2.0, codes=(999999999.0,))], [(0,)], [[0, 1]], ()).save("model.json")
+    rows = pd.DataFrame({"m": [999999999, 3], "zone": ["a", "b"]}).astype({"m": "float32"})
+    rows.to_parquet("t", partition_cols=["zone"])
+    out = command("predict", "model.json", "t", "--keep=zone")[1]
+    assert out.split() == ["zone,prediction", "a,2", "b,3"]
+
+
+@pytest.mark.parametrize("name", ["bom", "title", "xlsx", "parquet"])
+def test_a_constant_model_scores_and_validates_every_row(command, table, name):
+    path, write = WRITERS[name]
+    write(table, path)
+    model = model_of([], [], [[0.5]], ("good", "bad"))
+    names = json.dumps(list(table)[:-1])
+    stored = re.sub(r'"columns": \[\]', f'"columns": {names}', models_json([model]), count=1)
+    assert "Income" in stored
+    Path("model.json").write_text(stored)
+    assert len(command("predict", "model.json", path)[1].split()) == 1 + len(table)
+    add_table_arguments(parser := argparse.ArgumentParser())
+    X, labels, _ = read_rows_for(model, parser.parse_args([path]), Path(path), ["Status"])
+    assert (X.shape, labels["Status"].tolist()) == ((200, 0), table["Status"].tolist())
+
+
+def test_an_empty_line_in_a_file_of_one_column_keeps_its_place(command):
+    model_of([Numeric("x", 0.0)], [(0,)], [[0, 1]], ()).save("model.json")
+    Path("t.csv").write_text("x\n1\n\n3\n\n")
+    assert command("predict", "model.json", "t.csv")[1].splitlines()[1:] == ["1", '""', "3"]
+
+
+def test_formulas_without_values_are_pointed_out(command, amounts):
+    amounts.assign(y="=A2*2").to_excel("t.xlsx", index=False)
+    assert (
+        "formulas whose values were never calculated" in command("fit", "t.xlsx", "--target=y")[2]
+    )
+    amounts.to_excel("t.xlsx", index=False)
+    assert "formulas" not in command("fit", "t.xlsx", "--target=z")[2]
+
+
+def test_a_command_names_its_flags_and_python_its_arguments(command, amounts):
+    amounts.loc[:9, "x"] = -999
+    amounts.to_csv("t.csv", index=False)
+    assert "--special x=-999" in " ".join(command("fit", "t.csv", "--target=y", *QUICK)[1].split())
+    notices = lp.make_regression_toolbox(amounts[["x"]], amounts["y"]).notices
+    assert "special_values={'x': [-999]}" in " ".join(notices)
+
+
+def test_a_full_disk_names_the_file(tmp_path, monkeypatch):
+    def refuse(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", refuse)
+    with pytest.raises(OSError, match=r"No space left.*model\.json"):
+        write_atomically(tmp_path / "model.json", "{}")
+    assert not list(tmp_path.iterdir())

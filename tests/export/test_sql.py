@@ -11,6 +11,7 @@ import deap_logpoly as lp
 from deap_logpoly.model import predictions
 from deap_logpoly.tables import fold
 from deap_logpoly.variables import Level, Missing, Numeric
+from deap_logpoly.variables._codes import Code
 
 from ..tables import loans, model_with
 from .models import AWKWARD, cases, close_to, frame_of, model_of, some_cases
@@ -91,6 +92,17 @@ def test_a_value_means_the_same_however_it_is_stored(database, learnt, kind, cel
     database.load({"row": ("integer", [0, 1]), "x": (kind, cells)})
     found = database.query(model.to_sql(database.dialect, table="loans")).sort_values("row")
     assert found["probability"].tolist() == pytest.approx([0.75, 0.2], abs=1e-6)
+
+
+@pytest.mark.parametrize("database", ["duckdb", "postgres", "spark"], indirect=True)
+@pytest.mark.parametrize("code", [-99.9, 999999999.0, 123456789.0])
+def test_a_code_is_found_in_a_narrow_float(database, code):
+    variables = [Numeric("m", 2.0, codes=(code,)), Code("m", code)]
+    model = model_of(variables, [(0,), (1,)], [[0, 1, -10]], ())
+    database.load({"row": ("integer", [0, 1]), "m": ("single", [code, 3.0])})
+    found = database.query(model.to_sql(database.dialect, table="loans")).sort_values("row")
+    assert found["prediction"].tolist() == [-8, 3]
+    assert_agrees(database, model, {"m": ("double", [code, float(np.float32(code)), 1e9])})
 
 
 @pytest.mark.parametrize("kind", ["text", "lax"])

@@ -31,7 +31,8 @@ def test_the_dialects_that_are_not_run_parse(dialect, case):
     model, _ = case
     assume(not any(re.search(r"\\[\r\n]", name) for name in (*model.columns, *output_names(model))))
     (select,) = sqlglot.parse(model.to_sql(dialect, table="bank.o'dd; name"), dialect)
-    assert select.named_selects == ["*", *output_names(model)]
+    assert len(select.named_selects) == 1 + len(output_names(model))
+    assert dialect == "bigquery" or select.named_selects[1:] == output_names(model)
     assert [(table.db, table.name) for table in select.find_all(exp.Table)] == [
         ("bank", "o'dd; name")
     ]
@@ -48,6 +49,18 @@ def test_levels_stay_text(dialect):
 
 def test_bigquery_gets_backslashes_for_quotes():
     assert r"'o\'wn" in small().to_sql("bigquery")
+
+
+def test_bigquery_gets_names_that_it_allows():
+    sql = small(["1.5", "N/A", "(0, 5]", "été"]).to_sql("bigquery", table="loans")
+    names = ["probability_1_5", "probability_N_A", "probability__0_ 5_", "probability_été"]
+    assert sqlglot.parse_one(sql, "bigquery").named_selects == ["*", *names, "prediction"]
+
+
+def test_snowflake_casts_no_cell_straight_to_a_double():
+    sql = small().to_sql("snowflake")
+    assert 'CAST(TO_VARIANT("Income") AS DOUBLE)' in sql
+    assert 'CAST("Income" AS DOUBLE)' not in sql
 
 
 def test_sql_server_gets_its_own_functions_and_types():
@@ -81,7 +94,8 @@ def test_each_coefficient_of_many_classes_is_written_once(dialect):
 def test_what_cannot_be_written_is_refused():
     for write, cause in [
         (lambda: small().to_sql("oracle"), "one of sqlite, duckdb, postgres"),
-        (lambda: small("abc").to_sql("postgres"), "--table"),
+        (lambda: small("abc").to_sql("postgres"), "table='NAME'"),
+        (lambda: small(["a/b", "a.b", "c"]).to_sql("bigquery", table="t"), "would name both"),
         (lambda: small().to_sql(table=""), "schema.name"),
         (lambda: small().to_sql(table="bank."), "schema.name"),
         (lambda: small().to_sql(table="a\0"), "cannot spell"),
@@ -97,6 +111,9 @@ def test_the_command_takes_a_dialect_and_a_table_only_for_sql(tmp_path, capsys):
     small().save(path := tmp_path / "model.json")
     assert main(["export", str(path), "--format=sql", "--dialect=mysql", "--table=a.b"]) == 0
     assert capsys.readouterr().out == small().to_sql("mysql", table="a.b") + "\n"
+    small("abc").save(path)
+    assert main(["export", str(path), "--format=sql"]) == 1
+    assert "with --table NAME" in capsys.readouterr().err
     for option in ("--dialect=mysql", "--table=loans"):
         assert main(["export", str(path), "--format=python", option]) == 1
         assert "need --format sql" in capsys.readouterr().err

@@ -48,7 +48,7 @@ def test_a_stray_among_numbers_is_refused_with_its_row_and_count(values, fault):
 @pytest.mark.parametrize("mark", [".", "-", "\\N", "#DIV/0!"])
 @pytest.mark.parametrize("numbers", [["0", "1"], [*map(str, range(29))]])
 def test_a_mark_for_a_missing_cell_is_refused_until_it_is_declared(mark, numbers):
-    with pytest.raises(ValueError, match=rf"in row {len(numbers)}; .*--missing="):
+    with pytest.raises(ValueError, match=rf"in row {len(numbers)}; .*missing_marks=\["):
         learnt([*numbers, mark])
     assert learnt([*numbers, mark], missing_marks=[mark]) == learnt([*numbers, None])
 
@@ -58,13 +58,13 @@ def test_a_mark_for_a_missing_cell_is_refused_until_it_is_declared(mark, numbers
 def test_all_amounts_are_refused_with_advice_that_works(form, count):
     with pytest.raises(ValueError, match="Write plain numbers") as refusal:
         learnt([form.format(5 * i) for i in range(count)])
-    assert ("--categorical" in str(refusal.value)) == (count < ROWS)
+    assert ("the type category" in str(refusal.value)) == (count < ROWS)
 
 
 @pytest.mark.parametrize(
     ("values", "notice"),
     [
-        (["02134", "00501", "94110"], "'x' has leading zeros, as in '02134'.*--categorical"),
+        (["02134", "00501", "94110"], "'x' has leading zeros, as in '02134'.*the type category"),
         ([20200115, 20211231, 19990704], "'x' may hold dates"),
         (["202001", "202002", "202112"], "'x' may hold dates"),
         (range(1000, 1000 + ROWS), "'x' may be a row number"),

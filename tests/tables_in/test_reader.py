@@ -5,7 +5,6 @@ import io
 from pathlib import Path
 from unittest import mock
 
-import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -80,22 +79,10 @@ def test_two_header_rows_are_read_as_one(opened, wanted):
 
 def test_a_trailing_separator_may_be_there_or_not(opened):
     for text in ("x,y,\n1,a\n2,b,\n", "x,y\n1,a,\n2,b\n"):
-        assert opened(text).whole().to_dict("list") == {"x": ["1", "2"], "y": ["a", "b"]}
-
-
-@pytest.mark.parametrize("separator", ";\t")
-def test_any_cell_of_the_file_can_settle_the_decimal_mark(opened, separator, monkeypatch):
-    monkeypatch.setattr("deap_logpoly.tables.files._delimited._BLOCK", 200)
-    text = ("x;y\n" + "1.234;7\n" * 99 + "2.500;0,5\n").replace(";", separator)
-    table = opened(text)
-    numbers = pd.concat(inputs for _, inputs in table.chunks(["x"]))["x"]
-    assert numbers.tolist() == [1234] * 99 + [2500]
-    assert "decimal comma" in table.notices[0]
-
-
-def test_a_column_that_training_ignores_does_not_settle_the_decimal_mark(opened):
-    table = opened('x,choices\n1.234,"1,2"\n2.500,"1,3"\n')
-    assert table.cleaned(table.whole(), ["x"])["x"].tolist() == ["1.234", "2.500"]
+        assert opened(text).whole()[["x", "y"]].to_dict("list") == {
+            "x": ["1", "2"],
+            "y": ["a", "b"],
+        }
 
 
 def test_faults_are_counted_over_the_whole_file(opened, monkeypatch):

@@ -53,16 +53,18 @@ def test_codes_reach_the_python_export_and_the_file(tmp_path):
 def test_an_undeclared_code_gets_a_notice_and_stays_an_amount(code):
     X, y = bureau(code)
     model = model_with(X, y, ["Months"])
-    assert f"--special Months={code}" in " ".join(model.notices)
+    assert f"special_values={{'Months': [{code}]}}" in " ".join(model.notices)
     assert model.variables[0].fill == code
-    assert "--special" not in " ".join(model_with(X, y, ["Months"], special_values=[code]).notices)
+    assert "special_values" not in " ".join(
+        model_with(X, y, ["Months"], special_values=[code]).notices
+    )
 
 
 @pytest.mark.parametrize("values", [range(-3, 4), range(-9, 40), range(60, 100), range(101)])
 def test_an_ordinary_scale_gets_no_such_notice(values):
     X, y = bureau()
     X["Months"] = np.resize(values, len(X))
-    assert "--special" not in " ".join(lp.make_toolbox(X, y).notices)
+    assert "special_values" not in " ".join(lp.make_toolbox(X, y).notices)
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,11 @@ import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from sqlglot import exp
 
 from ...expression import IsCode, Number
-from ...tables import BOOLEANS
+from ...tables import BOOLEANS, stored_forms
 from .._text import quoted
 from ._dialects import Dialect, Tree
 
@@ -104,8 +105,19 @@ class Cell:
             cases.append((dialect.build(dialect.stray, **parts), failure))
         return cases
 
-    def _is_among(self, numbers: Sequence[float]) -> Tree:
-        return self._number().isin(*map(constant, numbers))
+    def _is_among(self, codes: Sequence[float]) -> Tree:
+        """Find codes as `tables.read_numbers` does, also where a 4-byte float rounded them."""
+        forms = {form for code in codes for form in stored_forms(code)}
+        found = self._number().isin(*map(constant, sorted(forms)))
+        rounded = {form for code in codes for form in stored_forms(code, width=4)[1:]}
+        # A database that casts by way of text sees only the digits that the float needs.
+        rounded = (rounded | {float(str(np.float32(form))) for form in rounded}) - forms
+        if not (rounded and self.dialect.is_single):
+            return found
+        is_single = self.dialect.build(self.dialect.is_single, x=self._raw())
+        return exp.or_(
+            found, exp.and_(is_single, self._number().isin(*map(constant, sorted(rounded))))
+        )
 
     def _raw(self) -> Tree:
         return exp.var(self.prefix + self.dialect.quoted(self.column))
@@ -114,4 +126,5 @@ class Cell:
         return self.dialect.build(self.dialect.text, x=self._raw())
 
     def _number(self) -> Tree:
-        return exp.cast(self._text() if self.dialect.via_text else self._raw(), self.dialect.double)
+        value = self.dialect.build(self.dialect.cast_from, x=self._raw(), text=self._text())
+        return exp.cast(value, self.dialect.double)

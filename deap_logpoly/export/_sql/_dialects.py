@@ -1,7 +1,7 @@
 """What SQLGlot cannot know: how each database is made to read a cell as `predict` does."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, reduce
 
@@ -50,8 +50,11 @@ class Dialect:
         Whether a literal needs the prefix N to hold any character.
     spells_floats
         Whether a float that is cast to text keeps at least 15 digits.
-    via_text
-        Whether a number is cast from the cell's text, as some type has no right direct cast.
+    cast_from
+        What is cast to give a number: the cell, unless some type has no right direct cast.
+    is_single
+        The test that a cell is a 4-byte float. It is always true where the type cannot be told,
+        and None where there is no such type.
     stray, fail
         The test that a cell, its `text` or its `number` is not a finite number, and an
         expression that then stops the query with the `message`.
@@ -63,6 +66,8 @@ class Dialect:
         The dialect whose quotes a column's name gets, if not its own.
     active
         Finds the place between two characters that together have a meaning even inside quotes.
+    forbidden
+        Finds a character that no column's name may have, even inside quotes.
     """
 
     name: str
@@ -72,7 +77,8 @@ class Dialect:
     national: bool = False
     spells_floats: bool = True
     double: str | exp.DataType = "double"
-    via_text: bool = False
+    cast_from: str = "x"
+    is_single: str | None = "1 = 1"
     stray: str | None = "NOT ABS(number) < 1e308"
     fail: str = "ERROR(message || text)"
     asinh: str = "SIGN(x) * LN(ABS(x) + POWER(POWER(x, 2) + 1e0, 5e-1))"
@@ -81,6 +87,7 @@ class Dialect:
     lateral: str | None = "CROSS JOIN LATERAL (SELECT{}\n) AS {}"
     quotes_like: str | None = None
     active: str = "(?!)"
+    forbidden: str = "(?!)"
 
     def build(self, form: str, **parts: Tree) -> Tree:
         """Put trees in the places that a form names, with the brackets that they need there."""
@@ -103,6 +110,19 @@ class Dialect:
         if "\0" in name or re.search(self.active, name):
             raise ValueError(f"This dialect of SQL cannot spell the name {name!r}.")
         return exp.to_identifier(name, quoted=True).sql(self.quotes_like or self.name)
+
+    def output_names(self, names: Iterable[str]) -> list[str]:
+        """Print the names of new columns, with an underscore for each forbidden character."""
+        legal: dict[str, str] = {}
+        for name in names:
+            spelt = re.sub(self.forbidden, "_", name)
+            if spelt in legal:
+                raise ValueError(
+                    f"This dialect of SQL would name both {legal[spelt]!r} and {name!r} {spelt!r}. "
+                    "Give the classes labels that differ in their letters or digits."
+                )
+            legal[spelt] = name
+        return [self.quoted(name) for name in legal]
 
     def string(self, text: str) -> Tree:
         """Make a literal that the database reads as exactly this text."""
@@ -140,18 +160,21 @@ _NAMED = (
         lateral=None,
         # In double quotes, the name of a column that the table lacks would be read as a string.
         quotes_like="mysql",
+        is_single=None,
     ),
     Dialect(
         "duckdb",
         text="""NULLIF(TRIM(CAST(x AS TEXT) COLLATE "C", ' '), '-nan')""",
         # IN and LIST_CONTAINS each become a join, and planning a hundred of those takes minutes.
         among=_in_list,
+        is_single="TYPEOF(x) = 'FLOAT'",
         asinh="ASINH(x)",
     ),
     Dialect(
         "postgres",
         text='TRIM(CAST(x AS TEXT) COLLATE "C")',
-        via_text=True,
+        cast_from="text",
+        is_single="CAST(PG_TYPEOF(x) AS TEXT) = 'real'",
         fail="CAST(message || text AS DOUBLE PRECISION)",
         asinh="ASINH(x)",
         # Underflow is an error here. This rounds what is under 1e-46 to zero.
@@ -163,7 +186,7 @@ _NAMED = (
         "mysql",
         text="TRIM(CAST(x AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin)",
         lower=_replace_each,
-        via_text=True,
+        cast_from="text",
         # CAST reads any word as 0, and only warns.
         stray="NOT text REGEXP '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$' "
         "OR ABS(number) >= 1e308",
@@ -175,17 +198,23 @@ _NAMED = (
         # Outside the ANSI mode, CAST reads a word as NULL.
         stray="NOT COALESCE(ABS(TRY_CAST(x AS DOUBLE)) < 1e308, FALSE)",
         fail="RAISE_ERROR(message || text)",
+        is_single="TYPEOF(x) = 'float'",
         active=r"(?<=\$)(?=\{)",
     ),
     Dialect(
         "bigquery",
         text="TRIM(COLLATE(CAST(x AS STRING), ''), ' ')",
-        via_text=True,
+        cast_from="text",
         asinh="ASINH(x)",
         lateral="CROSS JOIN UNNEST([STRUCT({}\n)]) AS {}",
+        is_single=None,
+        forbidden=r"[^\w &%=+:'<>#|-]",
     ),
     Dialect(
         "snowflake",
+        # A boolean has no cast to a double, but a variant that holds one does.
+        cast_from="TO_VARIANT(x)",
+        is_single=None,
         text="TRIM(COLLATE(CAST(x AS VARCHAR), ''), ' ')",
         spells_floats=False,
         fail="CAST(message || text AS DOUBLE)",

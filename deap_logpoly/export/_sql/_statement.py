@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from ...tables import argument
 from .._rule import Rule
 from .._text import event_text, quoted
 from ._dialects import Dialect, find_dialect
@@ -18,7 +19,7 @@ def write_sql(rule: Rule, dialect_name: str | None, table: str | None) -> str:
         if len(rule.scores) > 1:
             raise ValueError(
                 "Three or more classes do not fit in one SQL expression. For a SELECT, name the "
-                "table to score with --table (in Python, table=)."
+                f"table to score with {argument('table', 'NAME')}."
             )
         value, *_ = rule.outputs.values()
         return f"{_comment(rule)}\n{Printer(rule.formula, dialect, '').write(value)}"
@@ -27,7 +28,8 @@ def write_sql(rule: Rule, dialect_name: str | None, table: str | None) -> str:
         raise ValueError(f"The table must be given as name or schema.name, not as {table!r}.")
     source = ".".join(map(dialect.quoted, parts)) + " AS t"
     printer = Printer(rule.formula, dialect, "t.")
-    outputs = {dialect.quoted(name): printer.write(value) for name, value in rule.outputs.items()}
+    names = dialect.output_names(rule.outputs)
+    outputs = dict(zip(names, map(printer.write, rule.outputs.values()), strict=True))
     lines = [f"SELECT {_comment(rule)}", f"  t.*,{_listed(outputs)}", f"FROM {source}"]
     return "\n".join(lines + _joins(printer.steps, dialect, source))
 

@@ -1,85 +1,87 @@
 """Numbers as people write them: decimal commas, and marks between thousands."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
+import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from .._cells import MISSING_MARKERS
-
-Frames = Iterable[pd.DataFrame]
+from .._arguments import argument
+from .._cells import MISSING_MARKERS, plain_numbers
 
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'"
-_SIGNS = "-+\N{MINUS SIGN}"
+_OTHER = {".": ",", ",": "."}
 _WRITTEN_WITH = {
-    mark: rf"[{_SIGNS}]?(?:(?:\d+|[1-9]\d?\d?(?:[{thousands}{_SPACES}]\d\d\d)+)(?:[{mark}]\d*)?"
-    rf"|[{mark}]\d+)(?:[eE][+-]?\d+)?"
-    for mark, thousands in (".,", ",.")
+    mark: rf"\s*[-+\N{{MINUS SIGN}}]?(?:(?:\d+|[1-9]\d?\d?(?:[{other}{_SPACES}]\d\d\d)+)"
+    rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?[\s{_SPACES}]*"
+    for mark, other in _OTHER.items()
 }
 
 
 class DecimalMark:
-    """Rewrites numbers with a decimal point, and never guesses what 1,234 means.
+    """Rewrites numbers with a decimal point. One such as 1,5 can be read in only one way.
 
-    A number that reads in only one way, such as 1,5, is read so, and shows the file's habit.
-    That habit, or the user's word, settles those that read in two ways.
+    For one such as 1,234, the mark is `declared` or else shown by `columns`: every cell of the
+    columns of numbers that are in use, in any parts. They are read only if a cell is not plain.
     """
 
-    def __init__(self, declared: str | None, separator: str, notices: list[str]) -> None:
-        self._declared, self._separator, self._notices = declared, separator, notices
-        self._seen: set[str] = set()
+    def __init__(self, declared: str | None, separator: str, columns: Iterable[pd.Series]) -> None:
+        self._declared, self._columns = declared, columns
+        self._usual = declared or (None if separator == ";" else ".")
 
-    def rewrite(self, frame: pd.DataFrame, columns: list[str], others: Frames) -> pd.DataFrame:
-        """Rewrite those of `columns` that are mostly numbers. At need, `others` show the habit."""
-        if not self._seen:
-            self._read(frame[columns].head(1000))  # The habit mostly spares the other rows a look.
-        readings, frame = self._read(frame[columns]), frame.copy()
-        for name, (cells, point, comma) in readings.items():
-            either = point & comma & cells.str.contains("[.,]")
-            if either.any() and self._mark(cells[either], others) == ",":
-                point = point & ~either
-            digits = cells.str.replace(f"[{_SPACES}]", "", regex=True)
-            as_comma = digits.str.replace(".", "").str.replace(",", ".")
-            frame[name] = cells.mask(comma, as_comma).mask(point, digits.str.replace(",", ""))
-        return frame
+    def plain(self, column: pd.Series) -> np.ndarray | None:
+        """Parse a column if it needs no rewriting."""
+        if self._usual != "." and column.str.contains(".", regex=False).any():
+            return None
+        return plain_numbers(column)
 
-    def _read(self, frame: pd.DataFrame) -> dict[str, tuple[pd.Series, pd.Series, pd.Series]]:
-        """In the number columns, flag the cells that fit a point, and those that fit a comma."""
-        readings = {}
-        for name, column in frame.items():
-            plain = (self._declared or "".join(self._seen)) == "."
-            if not _may_hold(column, "," + _SPACES + "." * (not plain)):
-                continue
-            cells = column.fillna("").str.strip()
-            point, comma = (cells.str.fullmatch(_WRITTEN_WITH[mark]).astype(bool) for mark in ".,")
-            if 2 * (point | comma).sum() >= (~cells.str.lower().isin(MISSING_MARKERS)).sum():
-                readings[name] = cells, point, comma
-                only = {".": point > comma, ",": comma > point}
-                self._seen.update(mark for mark, flags in only.items() if flags.any())
-        return readings
+    def rewrite(self, column: pd.Series) -> pd.Series:
+        """Give the numbers a decimal point and no other mark, and leave other cells as they are."""
+        if self.plain(column) is not None:
+            return column
+        rewritten = []
+        for mark in (self._mark, _OTHER[self._mark]):
+            fits = _fits(column, mark)
+            digits = column[fits].str.replace(f"[{_OTHER[mark]}{_SPACES}]", "", regex=True)
+            rewritten.append(digits.str.replace(",", "."))
+            column = column[~fits]
+        return pd.concat([*rewritten, column]).sort_index()
 
-    def _mark(self, ambiguous: pd.Series, others: Frames) -> str:
-        if not (self._declared or self._seen):
-            for frame in others:
-                if self._read(frame) and self._seen:
-                    break
-            if self._seen == {","}:
-                self._notices.append(
-                    f"Column {ambiguous.name!r} was read with a decimal comma, like other cells."
-                )
-        if self._declared or len(self._seen) == 1:
-            return self._declared or "".join(self._seen)
-        if not self._seen and self._separator != ";" and "," not in "".join(ambiguous):
-            return "."
+    @cached_property
+    def _mark(self) -> str:
+        if self._declared:
+            return self._declared
+        shown: set[str] = set()
+        ambiguous: dict[str, pd.Series] = {}
+        for column in self._columns:
+            point, comma = _fits(column, "."), _fits(column, ",")
+            shown |= {
+                mark for mark, only in ((".", point > comma), (",", comma > point)) if only.any()
+            }
+            for mark in {".", ","}.difference(ambiguous):
+                if len(cells := column[point & comma & column.str.contains(mark, regex=False)]):
+                    ambiguous[mark] = cells
+        # Alone in a file, 1.234 has decimals. So other cells may cast doubt on that, but not
+        # overturn it: a part of the file would then be read otherwise than the whole.
+        if self._usual and "." in ambiguous and ("," in shown or "," not in ambiguous):
+            shown.add(".")
+        if len(shown) == 1 or not ambiguous:
+            return min(shown, default=".")
+        cells = ambiguous[min(ambiguous)]
         raise ValueError(
-            f"Column {ambiguous.name!r} holds {ambiguous.iloc[0]!r} in row {ambiguous.index[0]}, "
-            "which could have decimals or thousands. Name the decimal mark with --decimal point or "
-            "--decimal comma."
+            f"Column {cells.name!r} holds {cells.iloc[0]!r} in row {cells.index[0]}, which could "
+            "have decimals or thousands. Name the decimal mark with "
+            f"{argument('decimal', 'point')} or {argument('decimal', 'comma')}."
         )
 
 
-def _may_hold(column: pd.Series, characters: str) -> bool:
-    """Search the bytes behind a column, which is far quicker than a look at each cell."""
-    texts = (bytes(cells.buffers()[-1] or b"") for cells in pa.table({"": column})[0].chunks)
-    # One byte is found many times faster than two, and a false alarm only costs that look.
-    return any(character.encode()[0] in text for text in texts for character in characters)
+def is_mostly_numbers(column: pd.Series) -> bool:
+    """Tell whether at least half of the cells that are not missing are numbers, with any marks."""
+    if plain_numbers(column) is not None:
+        return True
+    cells = column[~column.fillna("").str.strip().str.lower().isin(MISSING_MARKERS)]
+    return 2 * (_fits(cells, ".") | _fits(cells, ",")).sum() >= len(cells)
+
+
+def _fits(column: pd.Series, mark: str) -> np.ndarray:
+    return column.str.fullmatch(_WRITTEN_WITH[mark], na=False).to_numpy(dtype=bool)

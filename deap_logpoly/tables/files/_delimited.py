@@ -16,6 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from .._arguments import argument
+
 TEXT = pd.StringDtype("pyarrow")
 SPACED = (
     "Spaces separate the cells, as from R's write.table. Save the table as CSV, with write.csv."
@@ -104,6 +106,6 @@ def _read(file: TextIO, size: int) -> str:
         raise ValueError(
             f"{file.name} is not text in the encoding {file.encoding}, or has a NUL character or a "
             "line of over 4 MB. Save it as CSV in UTF-8, Excel or Parquet, or name its encoding, "
-            "as in --encoding cp1252 or --encoding utf-16."
+            f"as in {argument('encoding', 'cp1252')} or {argument('encoding', 'utf-16')}."
         )
     return text

@@ -1,13 +1,17 @@
 """Which rows of a sheet or a text file are the header, which are data, and which are neither."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
 
 import pandas as pd
 
+from .._arguments import argument
 from .._cells import MISSING_MARKERS
 from .._spellings import essence
+
+Part = tuple[pd.DataFrame, pd.Index]
+"""Some rows of a table, and the numbers of those among them that do not look like data."""
 
 _HEADER_ROWS, _FOOTER_ROWS = 100, 30
 _NUMBER = re.compile(r"\W*\d[\d\W]*(e[-+]?\d+)?")
@@ -15,97 +19,115 @@ _TOTALS = ("total", "totals", "grand total")
 
 
 class Layout:
-    """The table in some blocks of text cells. Its header is the row that names `wanted` columns.
+    """The table in some blocks of text cells. Its header is the row with most of the `names`.
 
-    Attributes
-    ----------
-    named
-        How many of the wanted columns the header has.
+    In `padded` blocks, such as a sheet's, a note in one cell arrives as long as any other row.
     """
 
     def __init__(
-        self, blocks: Iterator[pd.DataFrame], wanted: Collection[str], marks: Collection[str]
+        self,
+        blocks: Iterator[pd.DataFrame],
+        names: Collection[str],
+        marks: Collection[str],
+        padded: bool = False,
     ) -> None:
-        self._wanted = set(map(essence, wanted))
-        self._blanks = {*MISSING_MARKERS, *map(essence, marks)}
+        self._names, self._missing = (
+            {*map(essence, names)},
+            {*MISSING_MARKERS, *map(essence, marks)},
+        )
+        self._padded, self._empty_rows = padded, 0
+        self._remarks: list[int] = []
         self.notices: list[str] = []
         first = next(blocks, pd.DataFrame())
-        rows = _rows(first.head(_HEADER_ROWS + _FOOTER_ROWS))
-        merits = [(self._named_in(row), sum(map(bool, row))) for row in rows[:_HEADER_ROWS]]
-        self.named, most = max(merits, default=(0, 0))
-        if not most:
-            raise ValueError("The table is empty.")
-        # A title may name a column but is mostly blank; a data row may too, but comes later.
-        at = next(i for i, (n, full) in enumerate(merits) if n == self.named and 2 * full > most)
-        names = max(rows[at], _stacked(rows[max(at - 1, 0)], rows[at]), key=self._named_in)
-        if len(rows) > at + 2:
-            both, (row, *below) = _stacked(names, rows[at + 1]), rows[at + 1 :]
-            completes = both.count("") < names.count("") and self._named_in(both) >= self.named
-            if completes and self._words(row, below) is not None:
-                names, at = both, at + 1
-            elif self._is_remark(row, below):
-                at += 1
-                self.notices.append(f"Row {first.index[at]} was skipped as a row of units.")
+        while len(first) < _HEADER_ROWS + _FOOTER_ROWS and (more := next(blocks, None)) is not None:
+            first = pd.concat([first, more])
+        rows = _cells(first.head(_HEADER_ROWS + _FOOTER_ROWS)) or [[]]
+        ranks = [(self.matches(row), sum(map(bool, row))) for row in rows[:_HEADER_ROWS]]
+        best, fullest = max(ranks)
+        # A title may name a column but is mostly empty; a data row may too, but comes later.
+        at = next((i for i, (n, full) in enumerate(ranks) if n == best and 2 * full > fullest), 0)
+        header = max(rows[at], _stacked(rows[max(at - 1, 0)], rows[at]), key=self.matches)
+        if len(rows) > at + 2 and self._new_words(row := rows[at + 1], rows[at + 2 :]):
+            both = _stacked(header, row)
+            if self.matches(both) > self.matches(header):
+                header, at = both, at + 1
+            elif both.count("") < header.count("") and self.matches(both) == self.matches(header):
+                header = both
+                self._set_aside(first.index[at + 1], row, "a second row of names")
+            elif self._is_remark(row, rows[at + 2 :]):
+                self._set_aside(first.index[at + 1], row, "a row of units")
         # Empty cells that only follow a trailing separator may be there or not.
-        self._least = max(i for i, name in enumerate(names, 1) if name)
-        width = max(self._least, first.iloc[at].count())
-        self.header = [name or f"Unnamed: {i}" for i, name in enumerate(names[:width])]
-        self.named, self._blocks = self._named_in(names), chain([first.iloc[at + 1 :]], blocks)
+        self._fewest = max((i for i, name in enumerate(header, 1) if name), default=0)
+        width = max(self._fewest, first.iloc[at].count()) if fullest else 0
+        self.header = [name or f"Unnamed: {i}" for i, name in enumerate(header[:width])]
+        self._blocks = chain([first.iloc[at + 1 :]], blocks)
 
-    def data(self) -> Iterator[pd.DataFrame]:
-        """Yield the rows below the header, less the empty ones and the footer."""
-        held, empty = pd.DataFrame(), 0
+    def matches(self, row: list[str]) -> int:
+        """Count the names that a row holds."""
+        return len(self._names.intersection(map(essence, row)))
+
+    def parts(self) -> Iterator[Part]:
+        """Yield every row below the header, except the empty rows and notes that are too short."""
+        held = pd.DataFrame()
         for block in self._blocks:
-            yield from self._full(held.iloc[:-_FOOTER_ROWS])
-            # In a table of one column, a quoted nothing is a missing cell.
-            blank = block.index[block[0].isna()] if len(self.header) == 1 else _blank(block)
-            held = pd.concat(
-                [held.iloc[-_FOOTER_ROWS:], block.drop(blank) if len(blank) else block]
-            )
-            empty += len(blank)
-        *above, last = _rows(held.tail(_FOOTER_ROWS)) or [[]]
-        while above and (_is_total(last) > _is_total(above[-1]) or self._is_remark(last, above)):
-            start = next(filter(None, last))[:80]
-            self.notices.append(f"Row {held.index[-1]}, {start!r}, was skipped as a total or note.")
-            held, last = held.iloc[:-1], above.pop()
-        yield from self._full(held)
-        if empty:
-            self.notices.append(f"Empty rows were skipped: {empty}.")
+            held = pd.concat([held, block])
+            last = held.index.difference(_empty(held))[-_FOOTER_ROWS:]
+            settled = held.index.get_loc(last[0]) if len(last) else 0
+            yield self._part(held.iloc[:settled])
+            held = held.iloc[settled:]
+        *above, row = _cells(held.loc[last]) or [[]]
+        while above and (_is_total(row) > _is_total(above[-1]) or self._is_remark(row, above)):
+            previous, line = last[len(above) - 1], last[len(above)]
+            self._set_aside(line, row, "a total or note")
+            if self._padded and sum(map(bool, row)) == 1:
+                held = held.drop(range(previous + 1, line + 1))
+            row = above.pop()
+        yield self._part(held.loc[: held[0].last_valid_index()])
+        if self._empty_rows:
+            self.notices.append(f"Empty rows were skipped: {self._empty_rows:,}.")
 
-    def _named_in(self, row: list[str]) -> int:
-        return len(self._wanted.intersection(map(essence, row)))
-
-    def _words(self, row: list[str], others: list[list[str]]) -> dict[str, list[str]] | None:
+    def _new_words(self, row: list[str], others: list[list[str]]) -> dict[str, list[str]]:
         """Map a row's words to the rest of their columns, unless one is a number or recurs."""
         columns = ([*map(essence, column)] for column in zip(row, *others, strict=True))
-        words = [(cell, rest) for cell, *rest in columns if cell not in self._blanks]
+        words = [(cell, rest) for cell, *rest in columns if cell not in self._missing]
         is_data = any(cell in rest or _NUMBER.fullmatch(cell) for cell, rest in words)
-        return None if is_data else dict(words)
+        return {} if is_data else dict(words)
 
     def _is_remark(self, row: list[str], others: list[list[str]]) -> bool:
-        """Tell units or a note: a row with gaps, that has a word among numbers or a lead-in."""
-        if "" not in row or not (words := self._words(row, others)):
+        """Tell units or a note: a row with gaps, and a word among numbers or one like "Note:"."""
+        if all(row) or not (words := self._new_words(row, others)):
             return False
         return ": " in f"{next(iter(words))} " or any(map(self._are_numbers, words.values()))
 
-    def _are_numbers(self, cells: Iterable[str]) -> bool:
-        numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells if cell not in self._blanks]
+    def _are_numbers(self, cells: list[str]) -> bool:
+        numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells if cell not in self._missing]
         return 2 * sum(numbers) > len(numbers)
 
-    def _full(self, rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    def _set_aside(self, line: int, row: list[str], kind: str) -> None:
+        self._remarks.append(line)
+        start = next(filter(None, row))[:80]
+        self.notices.append(f"Row {line}, {start!r}, was skipped as {kind}.")
+
+    def _part(self, rows: pd.DataFrame) -> Part:
         width = len(self.header)
-        cells = rows.reindex(columns=range(width))
-        long = rows.index.difference(_blank(rows.iloc[:, width:]))
-        for line in long.union(rows.index[cells[self._least - 1].isna()]):
+        cells = rows.reindex(columns=range(width)).astype(rows[0].dtype)
+        short = rows.index[cells[self._fewest - 1].isna()]
+        long = rows.index.difference(_empty(rows.iloc[:, width:]))
+        # In a table of one column, a quoted nothing is a missing cell, and an empty line may be.
+        empty = short if width == 1 else _empty(rows)
+        skipped = empty.union(rows.index.intersection(self._remarks))
+        self._empty_rows += len(empty)
+        for line in long.union(short).difference(skipped):
             raise ValueError(
                 f"In line {line}: {rows.loc[line].count()} cells, but the header has {width}. If "
-                "the row is sound, name the --separator. From R, use write.csv, not write.table."
+                f"the row is sound, name the {argument('separator')}. From R, avoid write.table."
             )
-        if len(rows):
-            yield cells.astype(rows[0].dtype).fillna("").set_axis(self.header, axis="columns")
+        if width > 1 and len(short):
+            cells, skipped = cells.drop(short), skipped.difference(short)
+        return cells.fillna("").set_axis(self.header, axis="columns"), skipped
 
 
-def _rows(frame: pd.DataFrame) -> list[list[str]]:
+def _cells(frame: pd.DataFrame) -> list[list[str]]:
     return [[cell.strip() for cell in row] for row in frame.fillna("").to_numpy()]
 
 
@@ -118,11 +140,9 @@ def _is_total(row: list[str]) -> bool:
     return essence(row[0]) in _TOTALS
 
 
-def _blank(frame: pd.DataFrame) -> pd.Index:
-    rows = frame.index
-    for _, column in frame.items():
-        if not len(rows):
+def _empty(frame: pd.DataFrame) -> pd.Index:
+    for name in frame:
+        frame = frame[frame[name].fillna("").str.strip() == ""]
+        if frame.empty:
             break
-        cells = column if len(rows) == len(column) else column[rows]
-        rows = rows[cells.fillna("").str.strip() == ""]
-    return rows
+    return frame.index
