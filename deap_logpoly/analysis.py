@@ -10,7 +10,14 @@ import numpy as np
 from sklearn.model_selection import GroupShuffleSplit, train_test_split
 
 from .estimators import SearchEstimator
-from .evidence import CrossValidation, Rows, Validation, cross_validate_search, folds_of, judge
+from .evidence import (
+    CrossValidation,
+    Rows,
+    Validation,
+    cross_validate_search,
+    folds_of,
+    validate_rows,
+)
 from .model import Model, models_json
 from .report import front_table, html_report
 from .roc import ROCCurve
@@ -84,11 +91,12 @@ def analyse(
     table = rows.X, rows.target, rows.weights
     search.fit(*table)
     front = [model.with_threshold(*table, **goal) if goal else model for model in search.front_]
+    front = [model._replace(exposure=rows.exposure) for model in front]
     model = front[search.front_.index(search.model_)]
     found = Analysis(rows, front, model, interrupted=search.stop_reason_ == "interrupted")
     for unseen in filter(None, [test, spare if held_out.any() else None]):
         with found.attempt(f"validation on {unseen.name}"):
-            found.validations.append(judge(model, unseen, training=rows))
+            found.validations.append(validate_rows(model, unseen, training=rows))
     if held_out.any():
         with found.attempt("refit on the untouched rows"):
             found.refit = model.refit(spare.X, spare.target, spare.weights)
@@ -121,7 +129,7 @@ def _held_out(rows: Rows, share: float | None, seed: int) -> np.ndarray:
     if not 0 < share < 1:
         raise ValueError(f"--refit-share must be between 0 and 1, not {share}.")
     if rows.groups is None:
-        classes = rows.y[counted] if rows.task.labels else None
+        classes = rows.y[counted] if rows.has_classes else None
         _, taken = train_test_split(counted, test_size=share, stratify=classes, random_state=seed)
     else:
         splitter = GroupShuffleSplit(1, test_size=share, random_state=seed)

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import numpy as np
+from scipy.special import expit
+
 T = TypeVar("T")
 Label = bool | int | float | str
+EXP_LIMIT = 700
+"""The bound on the operand of exp. A little beyond it, the result leaves the range of doubles."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,7 @@ class Highest:
 
 @dataclass(frozen=True)
 class Operation:
-    """One of add, subtract, divide, max, ln, asinh, logistic and softmax, with its operands.
+    """One of add, subtract, divide, max, ln, asinh, exp, logistic and softmax, with its operands.
 
     Softmax gives the share of its first operand among the others, which include it.
     """
@@ -98,6 +103,37 @@ def interpret(
         return leaf(expression)
     operands = (interpret(operand, leaf, operations) for operand in expression.operands)
     return operations[expression.name](*operands)
+
+
+def evaluate(expressions: Sequence[Expression], scores: np.ndarray) -> list[np.ndarray]:
+    """Compute expressions of scores of shape (scores, rows). `Highest` gives a label's position."""
+    rows = list(scores)
+    totals: dict[tuple[int, ...], tuple[Any, ...]] = {}
+
+    def softmax(own: np.ndarray, *others: np.ndarray) -> np.ndarray:
+        # All classes share one total. Keeping the operands beside it keeps their identities valid.
+        key = tuple(map(id, others))
+        if key not in totals:
+            top = np.max(others, axis=0)
+            totals[key] = top, np.exp(others - top).sum(axis=0), others
+        top, total, _ = totals[key]
+        return np.exp(own - top) / total
+
+    operations: dict[str, Callable[..., Any]] = {
+        "exp": lambda z: np.exp(np.clip(z, -EXP_LIMIT, EXP_LIMIT)),
+        "logistic": expit,
+        "softmax": softmax,
+    }
+
+    def leaf(node: Expression) -> Any:
+        match node:
+            case Score(index):
+                return rows[index]
+            case Highest(_, values):
+                return np.argmax(np.broadcast_arrays(*evaluate(values, scores)), axis=0)
+        return node
+
+    return [interpret(expression, leaf, operations) for expression in expressions]
 
 
 def spell(expression: Expression, leaf: Callable[[Any], str], forms: Mapping[str, str]) -> str:

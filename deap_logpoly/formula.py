@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .polynomial import Term
-from .tables import Schema
+from .tables import Schema, as_frame
 from .variables import Variable, variable_values
 
 _HUGE = 1e150
@@ -49,7 +49,9 @@ class Formula:
         return tuple(dict.fromkeys(variable.column for variable in self.variables))
 
     def inputs(self, X: Any) -> pd.DataFrame:
-        """Take the `columns` from raw rows."""
+        """Take the `columns` from raw rows. A constant needs none, so any table will do."""
+        if not self.columns:
+            return as_frame(X)[[]]
         return self.schema.select(X, self.columns)
 
     def variable_values(self, X: Any) -> np.ndarray:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import deap_logpoly as lp
-from deap_logpoly.model import models_json, predictions, read_models
+from deap_logpoly.model import models_json, read_models
 from deap_logpoly.tasks import TASKS
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -23,13 +23,36 @@ def test_a_version_2_model_of_each_task_predicts_the_same():
     kinds = {variable.kind for model in models for variable in model.variables}
     assert kinds == {"numeric", "level", "missing", "code", "bend"}
     for number, model in enumerate(models):
-        for name, values in predictions(model, rows).items():
+        for name, values in model.outputs(rows).items():
             assert values.tolist() == pytest.approx(rows[f"{number}:{name}"].tolist(), abs=1e-12)
 
 
-def test_the_fields_of_version_2_have_not_changed():
-    written = models_json(read_models(SAMPLES / "model-2.json", TASKS))
-    assert json.loads(written) == json.loads((SAMPLES / "model-2.json").read_text())
+def test_version_2_opens_whole_and_is_saved_as_version_3(tmp_path):
+    models = read_models(SAMPLES / "model-2.json", TASKS)
+    (tmp_path / "new.json").write_text(models_json(models))
+    new, old = (
+        json.loads(p.read_text()) for p in (tmp_path / "new.json", SAMPLES / "model-2.json")
+    )
+    assert new["version"] == 3
+    assert holds(new["content"], old["content"])
+    assert read_models(tmp_path / "new.json", TASKS) == models
+
+
+def holds(new, old):
+    """Tell whether `new` is `old`, but for more keys."""
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return (new, type(new)) == (old, type(old))
+
+
+def test_version_2_does_not_take_the_fields_of_later_versions(tmp_path):
+    document = json.loads((SAMPLES / "model-2.json").read_text())
+    document["content"][0]["dispersion"] = 2.0
+    (tmp_path / "mixed.json").write_text(json.dumps(document))
+    with pytest.raises(ValueError, match=r"damaged.*dispersion"):
+        read_models(tmp_path / "mixed.json", TASKS)
 
 
 def test_a_version_2_checkpoint_opens_whole_and_goes_on(tmp_path):

@@ -16,17 +16,17 @@ from ._study_design import add_design_arguments, design_columns, study_rows
 from ._table_arguments import add_table_arguments
 
 _GOAL = ("sensitivity", "specificity", "costs", "rule", "confidence")
-_REFUSED = {
-    "binary": (),
-    "multiclass": ("positive", *_GOAL, "increasing", "decreasing"),
-    "regression": ("positive", *_GOAL, "balanced"),
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--target", required=True, metavar="COLUMN", help="the column to predict")
-    add("--task", choices=list(_REFUSED), help="needed only if the target leaves it open")
+    add(
+        "--task",
+        choices=["binary", "multiclass", "regression"],
+        help="needed only if the target leaves it open",
+    )
+    add("--family", metavar="NAME", help="gaussian (the default), or poisson for counts and costs")
     add("--positive", metavar="LABEL", help="of two classes, the event (the label that sorts last)")
     add("--seed", type=int, default=0, metavar="N", help="one seed gives one result (0)")
     add_design_arguments(parser)
@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     rows = study_rows(arguments, task, X.drop(columns=design), labels, arguments.table.name)
     test = _test_rows(arguments, rows, settings, notices) if arguments.test else None
     if not arguments.quiet:
-        tell(f"Read {len(X):,} rows. {_aim(task)}")
+        tell(f"Read {len(X):,} rows. {task.description}")
     found = analyse(
         make_estimator(arguments, settings, task),
         rows,
@@ -97,10 +97,26 @@ def _goal(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def _task(arguments: argparse.Namespace, y: Any) -> Any:
     """Choose the task, and refuse the options that have no meaning for it."""
-    from ..tasks import choose_task
+    from ..tasks import choose_task, regression_task
 
-    task = choose_task(y, kind=arguments.task)
-    for name in _REFUSED[task.kind]:
+    if arguments.family is None:
+        if arguments.exposure is not None:
+            raise ValueError("--exposure needs --family poisson.")
+        task = choose_task(y, kind=arguments.task)
+    elif arguments.task in (None, "regression"):
+        if arguments.exposure is not None:
+            y = y.rename(f"{y.name} per {arguments.exposure}")
+        task = regression_task(y, arguments.family)
+    else:
+        raise ValueError(f"--family has no meaning for a {arguments.task} task.")
+    refused = []
+    if not task.has_event:
+        refused += ["positive", *_GOAL]
+    if not task.has_classes:
+        refused.append("balanced")
+    if task.score_per_class:
+        refused += ["increasing", "decreasing"]
+    for name in refused:
         if getattr(arguments, name) not in (None, []):
             raise ValueError(f"--{name} has no meaning for {task}, which is a {task.kind} task.")
     return task.read(y, arguments.positive)
@@ -122,12 +138,6 @@ def _test_rows(arguments: argparse.Namespace, rows: Any, settings: Any, notices:
         raise ValueError(f"--test {name}: {error}") from None
     notices += [f"{name}: {notice}" for notice in skipped]
     return test
-
-
-def _aim(task: Any) -> str:
-    if len(task.labels) == 2:
-        return f"The event is {task.labels[1]!r}, not {task.labels[0]!r}."
-    return f"The classes are {task.examples()}." if task.labels else "The target is a number."
 
 
 def _findings(found: Any) -> Iterator[str]:

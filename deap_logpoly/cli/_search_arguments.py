@@ -81,8 +81,8 @@ def make_estimator(arguments: argparse.Namespace, settings: Any, task: Any) -> A
         "n_jobs": arguments.jobs,
         "random_state": draw_seed(arguments.seed),
     }
-    if not task.labels:
-        return PolynomialRegressor(**search)
+    if not task.has_classes:
+        return PolynomialRegressor(family=task.family_name, **search)
     weight = "balanced" if arguments.balanced else None
     return LogisticPolynomialClassifier(positive=arguments.positive, class_weight=weight, **search)
 

@@ -18,18 +18,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..evidence import judge
-    from ..model import task_of
+    from ..evidence import validate_rows
     from ..report import validation_page
     from ..storage import write_atomically
     from ._training_table import read_rows_for
 
     model, page = load_model(arguments), arguments.out / "validation.html"
     check_writable(arguments.out)
+    arguments.exposure = arguments.exposure or model.exposure
     extras = [arguments.target, *design_columns(arguments), *filter(None, [arguments.by])]
     X, labels, notices = read_rows_for(model, arguments, arguments.table, extras)
-    rows = study_rows(arguments, task_of(model), X, labels, arguments.table.name)
-    found = judge(model, rows, labels.get(arguments.by))
+    rows = study_rows(arguments, model.task, X, labels, arguments.table.name)
+    found = validate_rows(model, rows, labels.get(arguments.by))
     arguments.out.mkdir(parents=True, exist_ok=True)
     write_atomically(page, validation_page(found))
     print(found.summary())

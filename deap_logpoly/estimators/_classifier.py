@@ -111,7 +111,7 @@ special_values, generations, population_size
         self.class_weight = class_weight
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Search for a front and choose from it. A weight counts as that many copies of its row."""
+        """Search for a front and choose from it. A weight is the cases that its row stands for."""
         super().fit(X, y, sample_weight)
         target = find_classes(y)
         self.classes_ = target.decode(np.arange(len(target.labels)))
@@ -131,10 +131,10 @@ special_values, generations, population_size
         """Give -1 if the model's event is the first of two classes, and otherwise 1."""
         return -1 if self.model_.classes[-1] == self.classes_[0] else 1
 
-    def _task(self, y: Any) -> Task:
+    def read_task(self, y: Any) -> Task:
         return classification_task(y, self.positive)
 
-    def _weights(self, y: Any, sample_weight: Any) -> Any:
+    def row_weights(self, y: Any, sample_weight: Any) -> Any:
         if self.class_weight is None:
             return sample_weight
         target = find_classes(y)

@@ -92,13 +92,13 @@ class SearchEstimator(BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Search for a front and choose from it. A weight counts as that many copies of its row."""
-        settings = settings_of(self)
+        """Search for a front and choose from it. A weight is the cases that its row stands for."""
+        settings = self.merged_settings()
         X = self._checked(X, reset=True)
         if y is None or not (isinstance(y, list) or hasattr(y, "name") or hasattr(y, "columns")):
             y = column_or_1d(y, warn=True)
-        task = self._task(y)
-        toolbox = toolbox_for(task, X, y, settings, self._weights(y, sample_weight))
+        task = self.read_task(y)
+        toolbox = toolbox_for(task, X, y, settings, self.row_weights(y, sample_weight))
         if self.select is not None:
             toolbox.register("select", self.select)
         result = evolve(toolbox, **{name: getattr(self, name) for name in _RUN})
@@ -113,11 +113,20 @@ class SearchEstimator(BaseEstimator):
         X = self._checked(X)
         return self.model_.predict(X)
 
-    @abstractmethod
-    def _task(self, y: Any) -> Task:
-        """Read the target."""
+    def merged_settings(self) -> Settings:
+        """Merge the estimator's own parameters into its settings. Bends come with clipping."""
+        if not isinstance(self.settings, Settings | None):
+            raise TypeError(f"settings must be a Settings object, not {self.settings!r}.")
+        given = {name: value for name in _SHORTCUTS if (value := getattr(self, name)) is not None}
+        settings = replace(self.settings or Settings(), **given)
+        return replace(settings, bends=settings.clip) if settings.bends is None else settings
 
-    def _weights(self, y: Any, sample_weight: Any) -> Any:
+    @abstractmethod
+    def read_task(self, y: Any) -> Task:
+        """Return the task that `fit` would find in this target."""
+
+    def row_weights(self, y: Any, sample_weight: Any) -> Any:
+        """Return the weights that `fit` would give to the rows."""
         return sample_weight
 
     def _checked(self, X: Any, reset: bool = False) -> Any:
@@ -134,22 +143,3 @@ class SearchEstimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-
-def settings_of(estimator: SearchEstimator) -> Settings:
-    """Merge an estimator's own parameters into its settings. Bends come with clipping."""
-    if not isinstance(estimator.settings, Settings | None):
-        raise TypeError(f"settings must be a Settings object, not {estimator.settings!r}.")
-    given = {name: value for name in _SHORTCUTS if (value := getattr(estimator, name)) is not None}
-    settings = replace(estimator.settings or Settings(), **given)
-    return replace(settings, bends=settings.clip) if settings.bends is None else settings
-
-
-def task_for(estimator: SearchEstimator, y: Any) -> Task:
-    """Return the task that an estimator would fit to this target."""
-    return estimator._task(y)
-
-
-def weights_of(estimator: SearchEstimator, y: Any, sample_weight: Any = None) -> Any:
-    """Return the weights that an estimator would give to the rows."""
-    return estimator._weights(y, sample_weight)

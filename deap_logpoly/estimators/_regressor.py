@@ -1,16 +1,24 @@
 """The search as a scikit-learn regressor."""
 
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from sklearn.base import RegressorMixin
+from sklearn.utils import Tags
 
+from ..evolution import Result
 from ..model import Task
-from ..tasks import Regression
+from ..running import RandomState
+from ..search import Settings
+from ..storage import PathLike
+from ..tasks import regression_task
 from ._estimator import SearchEstimator
 
 
 class PolynomialRegressor(RegressorMixin, SearchEstimator):
-    """Evolves a front of least-squares polynomials, and predicts with the one that it chooses.
+    """Evolves a front of polynomials for a number, and predicts with the one that it chooses.
 
     It takes numbers, text and booleans, with missing cells.
 
@@ -20,6 +28,10 @@ class PolynomialRegressor(RegressorMixin, SearchEstimator):
 special_values, generations, population_size, settings, select, max_time, max_fits, patience, \
 callback, checkpoint, progress, n_jobs, random_state
         As in `LogisticPolynomialClassifier`.
+    family
+        ``"gaussian"`` fits by least squares. ``"poisson"`` is for counts and positive amounts: the
+        polynomial is the logarithm of the mean, so effects multiply. With an exposure, call
+        ``fit(X, counts / exposure, sample_weight=exposure)``, and `predict` gives the rate.
 
     Attributes
     ----------
@@ -36,5 +48,59 @@ callback, checkpoint, progress, n_jobs, random_state
     y = 1 + 2*Linear01*Linear02
     """
 
-    def _task(self, y: Any) -> Task:
-        return Regression.read(y)
+    def __init__(
+        self,
+        *,
+        max_terms: int | None = None,
+        max_degree: int | None = None,
+        required_terms: Sequence[Any] | None = None,
+        forbidden_inputs: Sequence[Any] | None = None,
+        forbidden_pairs: Sequence[Any] | None = None,
+        bends: bool | None = None,
+        monotone: Mapping[Any, int] | None = None,
+        special_values: Mapping[Any, Sequence[float]] | Sequence[float] | None = None,
+        generations: int | None = None,
+        population_size: int | None = None,
+        settings: Settings | None = None,
+        select: Callable[[list[Any], int], list[Any]] | None = None,
+        family: str = "gaussian",
+        max_time: float | None = None,
+        max_fits: int | None = None,
+        patience: int | None = None,
+        callback: Callable[[Result], object] | None = None,
+        checkpoint: PathLike | None = None,
+        progress: bool = False,
+        n_jobs: int | None = None,
+        random_state: RandomState = None,
+    ) -> None:
+        super().__init__(
+            max_terms=max_terms,
+            max_degree=max_degree,
+            required_terms=required_terms,
+            forbidden_inputs=forbidden_inputs,
+            forbidden_pairs=forbidden_pairs,
+            bends=bends,
+            monotone=monotone,
+            special_values=special_values,
+            generations=generations,
+            population_size=population_size,
+            settings=settings,
+            select=select,
+            max_time=max_time,
+            max_fits=max_fits,
+            patience=patience,
+            callback=callback,
+            checkpoint=checkpoint,
+            progress=progress,
+            n_jobs=n_jobs,
+            random_state=random_state,
+        )
+        self.family = family
+
+    def read_task(self, y: Any) -> Task:
+        return regression_task(y, self.family)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = self.family != "gaussian"
+        return tags

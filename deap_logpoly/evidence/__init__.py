@@ -1,6 +1,6 @@
 """How a search or a model does on rows that it has not seen.
 
-Each task has a `Yardstick` in a file of its own, with its measures and its baseline.
+Each task has its `Measures` in a file of its own.
 """
 
 from typing import TYPE_CHECKING
@@ -10,10 +10,10 @@ import lazy_loader
 from ._comparison import CrossValidation
 from ._multiclass import against_the_rest
 from ._rows import Rows
-from ._sample import Sample
-from ._validation import Validation, judge, sample_of, validate
+from ._sample import Sample, quantile_groups
+from ._tasks import measures_for
+from ._validation import Validation, sample_of, validate, validate_rows
 from ._wording import estimate_text, number_text
-from ._yardsticks import yardstick_for
 
 if TYPE_CHECKING:
     from ._cross_validation import cross_validate_search, folds_of
@@ -31,9 +31,10 @@ __all__ = [
     "cross_validate_search",
     "estimate_text",
     "folds_of",
-    "judge",
+    "measures_for",
     "number_text",
+    "quantile_groups",
     "sample_of",
     "validate",
-    "yardstick_for",
+    "validate_rows",
 ]

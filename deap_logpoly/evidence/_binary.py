@@ -7,17 +7,17 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from ..glm import Binomial
+from ._measures import Measures
 from ._sample import Estimate, Sample
-from ._yardstick import Yardstick
 
-_SURE = 30
-"""Log-odds beyond this are no surer in any way that rows could show."""
+_MAX_LOGIT = 30
+"""No table could tell log-odds beyond this from a certainty, so they are clipped."""
 _SLOPE_RIDGE = 1e-3
 """Keeps the calibration slope finite where the scores separate the classes."""
 
 
-class TwoClasses(Yardstick):
-    measures: ClassVar = {
+class BinaryMeasures(Measures):
+    titles: ClassVar = {
         "auc": "AUC",
         "brier": "Brier score",
         "calibration_intercept": "Calibration intercept",
@@ -33,7 +33,9 @@ class TwoClasses(Yardstick):
         events, flagged = sample.y == 1, sample.predicted == 1
         return {
             "auc": auc_interval(sample, *delong(sample)),
-            "brier": sample.loss(*sample.mean((expit(sample.scores[0]) - events) ** 2), most=1),
+            "brier": sample.loss(
+                *sample.mean((self.task.expected(sample.scores)[0] - events) ** 2), most=1
+            ),
             "calibration_intercept": _calibration_intercept(sample),
             "calibration_slope": calibration_slope(sample),
             "sensitivity": sample.share(flagged, events),
@@ -42,14 +44,11 @@ class TwoClasses(Yardstick):
             "npv": sample.share(~events, ~flagged),
         }
 
-    def decide(self, scores: np.ndarray) -> np.ndarray:
-        return scores[0] >= 0
-
     def columns(self, name: str, sample: Sample) -> dict[str, np.ndarray]:
-        return {"event": sample.y.astype(int), name: expit(sample.scores[0])}
+        return {"event": sample.y.astype(int), name: self.task.expected(sample.scores)[0]}
 
     def counts(self, sample: Sample) -> str:
-        return f"{super().counts(sample)}, {sample.count(sample.y == 1):,} events"
+        return f"{super().counts(sample)}, {sample.cases(sample.y == 1):,} events"
 
 
 def delong(sample: Sample) -> tuple[float, np.ndarray]:
@@ -79,23 +78,25 @@ def auc_interval(sample: Sample, auc: float, influence: np.ndarray) -> Estimate:
 
 def calibration_slope(sample: Sample) -> Estimate:
     """Regress the events on their log-odds. Under separation the slope has no interval."""
-    logits = sample.scores[0].clip(-_SURE, _SURE)
-    if not np.ptp(sample.y):
+    logits = sample.scores[0].clip(-_MAX_LOGIT, _MAX_LOGIT)
+    if not (np.ptp(sample.y) and np.ptp(logits)):
         return Estimate()
     design = np.array([np.ones(len(logits)), logits])
-    family = Binomial(sample.y, sample.weights * sample.count() / sample.weights.sum())
+    family = Binomial(sample.y, sample.weights * sample.cases() / sample.weights.sum())
     fit = family.fit(design, np.array([0, _SLOPE_RIDGE]))
-    if not np.ptp(logits) or family.diverging(design, fit.scores)[1]:
+    if family.diverging(design, fit.scores)[1]:
         return Estimate(fit.coefficients[1])
     return sample.interval(fit.coefficients[1], _influence(sample, design, fit.scores)[1])
 
 
 def _calibration_intercept(sample: Sample) -> Estimate:
     """Find what must be added to every log-odds for the expected events to equal the observed."""
-    logits = sample.scores[0].clip(-_SURE, _SURE)
+    logits = sample.scores[0].clip(-_MAX_LOGIT, _MAX_LOGIT)
     if not np.ptp(sample.y):
         return Estimate()
-    shift = brentq(lambda a: sample.weights @ (sample.y - expit(logits + a)), -4 * _SURE, 4 * _SURE)
+    shift = brentq(
+        lambda a: sample.weights @ (sample.y - expit(logits + a)), -4 * _MAX_LOGIT, 4 * _MAX_LOGIT
+    )
     return sample.interval(shift, _influence(sample, np.ones((1, len(logits))), logits + shift)[0])
 
 

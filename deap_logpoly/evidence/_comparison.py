@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ..model import Task
+from ._measures import Measures
 from ._sample import Sample
 from ._wording import estimate_text
-from ._yardstick import Yardstick
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -18,7 +19,8 @@ class CrossValidation:
     ----------
     folds : DataFrame
         The task's measures and the ``terms``, for each ``fold`` and ``model``: ``polynomial``,
-        and the baseline ``logistic`` or ``linear``. A threshold is set on a fold's training rows.
+        and the baseline ``logistic``, ``linear`` or ``poisson``. A threshold is set on a fold's
+        training rows.
     difference : DataFrame
         For each measure, the polynomial less the baseline: the mean ``value`` over the folds, and
         the ``lower`` and ``upper`` ends of a 95% interval.
@@ -34,27 +36,30 @@ class CrossValidation:
     predictions: pd.DataFrame
     recurrence: pd.Series
     column_recurrence: pd.Series
-    yardstick: Yardstick
+    measures: Measures
     samples: dict[str, Sample]
+
+    @property
+    def task(self) -> Task:
+        """What was predicted."""
+        return self.measures.task
 
     def summary(self) -> pd.DataFrame:
         """Average over the folds, and give the standard deviation of the AUC or of R squared."""
         by_model = self.folds.drop(columns="fold").groupby("model", sort=False)
-        table, measure = by_model.mean(), self.yardstick.task.measure
+        table, measure = by_model.mean(), self.task.measure
         table.insert(1, f"{measure}_sd", by_model[measure].std())
         return table
 
     def verdict(self) -> str:
         """Say whether the polynomial is worth having."""
-        measure, baseline = self.yardstick.task.measure, f"{self.yardstick.baseline} regression"
+        measure, baseline = self.task.measure, self.task.baseline_title
         _, lower, upper = difference = self.difference.loc[measure]
-        finding = (
-            "better than"
-            if lower > 0
-            else "worse than"
-            if upper < 0
-            else "not clearly different from"
-        )
+        finding = "not clearly different from"
+        if lower > 0:
+            finding = "better than"
+        elif upper < 0:
+            finding = "worse than"
         return (
             f"The polynomial is {finding} {baseline}: the difference in {measure.upper()}, with "
             f"its 95% interval, is {estimate_text(difference)}."

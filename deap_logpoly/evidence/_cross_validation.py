@@ -12,17 +12,16 @@ from scipy.special import stdtrit
 from sklearn.base import clone
 from tqdm import tqdm
 
-from ..estimators import SearchEstimator, settings_of, task_for, weights_of
-from ..model import formula_of
+from ..estimators import SearchEstimator
 from ..roc import ROCCurve, check_goal
 from ..running import RandomState, draw_seed, make_folds
 from ..tables import as_frame
 from ._baseline import Baseline
 from ._comparison import CrossValidation
+from ._measures import Measures
 from ._rows import Rows
 from ._sample import Sample
-from ._yardstick import Yardstick
-from ._yardsticks import yardstick_for
+from ._tasks import measures_for
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -74,22 +73,22 @@ def cross_validate_search(
     >>> lp.cross_validate_search(search, X, y, cv=2).summary().index.tolist()
     ['polynomial', 'logistic']
     """
-    task = task_for(classifier, y)
+    task = classifier.read_task(y)
     if threshold:
-        if len(task.labels) != 2:
+        if not task.has_event:
             raise ValueError(f"threshold needs two classes, not a {task.kind} task.")
         check_goal(**threshold)
-    rows, yardstick = Rows.read(task, as_frame(X), y, sample_weight, groups), yardstick_for(task)
+    rows, measures = Rows.read(task, as_frame(X), y, sample_weight, groups), measures_for(task)
     splits = folds_of(rows, cv, draw_seed(random_state))
     search = clone(classifier).set_params(checkpoint=None, progress=False, n_jobs=None)
-    trial = _Trial(search, yardstick, rows, threshold)
+    trial = _Trial(search, measures, rows, threshold)
     running = Parallel(n_jobs, return_as="generator")(delayed(trial.run)(*s) for s in splits)
     folds = list(tqdm(running, total=len(splits), unit="fold", leave=False, disable=not progress))
 
     table = pd.DataFrame(
-        {"fold": number, "model": name, **measures}
+        {"fold": number, "model": name, **figures}
         for number, fold in enumerate(folds)
-        for name, measures in fold.measures.items()
+        for name, figures in fold.figures.items()
     )
     tests = [test for _, test in splits]
     held_out, samples = np.concatenate(tests), {}
@@ -98,15 +97,15 @@ def cross_validate_search(
         scores = np.hstack([fold.samples[name].scores for fold in folds])
         predicted = np.hstack([fold.samples[name].predicted for fold in folds])
         samples[name] = Sample.of(rows[held_out], scores, predicted)
-        columns |= yardstick.columns(name, samples[name])
+        columns |= measures.columns(name, samples[name])
     columns["fold"] = np.repeat(range(len(tests)), [len(test) for test in tests])
     return CrossValidation(
         table,
-        _difference(table, yardstick, splits),
+        _difference(table, measures, splits),
         pd.DataFrame(columns, pd.Index(held_out, name="row")).sort_index(),
         _recurrence([fold.terms for fold in folds]),
         _recurrence([fold.columns for fold in folds]),
-        yardstick,
+        measures,
         samples,
     )
 
@@ -115,7 +114,7 @@ def folds_of(rows: Rows, cv: Any, seed: int) -> list[Split]:
     """Split the rows that count, and give their positions among all rows."""
     task, counted = rows.task, rows.counted
     groups = None if rows.groups is None else rows.groups[counted]
-    splits = make_folds(cv, rows.y[counted], seed, groups, classes=bool(task.labels))
+    splits = make_folds(cv, rows.y[counted], seed, groups, classes=task.has_classes)
     for train, _ in splits:
         task.check_variety(rows.y[counted[train]], "the training rows of one fold")
     return [(counted[train], counted[test]) for train, test in splits]
@@ -126,7 +125,7 @@ def folds_of(rows: Rows, cv: Any, seed: int) -> list[Split]:
 @dataclass(frozen=True)
 class _Fold:
     samples: dict[str, Sample]
-    measures: dict[str, dict[str, float]]
+    figures: dict[str, dict[str, float]]
     terms: list[str]
     columns: tuple[str, ...]
 
@@ -134,39 +133,39 @@ class _Fold:
 @dataclass(frozen=True, eq=False)
 class _Trial:
     search: SearchEstimator
-    yardstick: Yardstick
+    measures: Measures
     rows: Rows
     threshold: Mapping[str, Any] | None
 
     def run(self, train: np.ndarray, test: np.ndarray) -> _Fold:
-        seen, unseen, yardstick = self.rows[train], self.rows[test], self.yardstick
+        seen, unseen, measures = self.rows[train], self.rows[test], self.measures
         fitted = clone(self.search).fit(seen.X, seen.target, seen.weights)
         if fitted.stop_reason_ == "interrupted":
             raise KeyboardInterrupt
-        model, weights = fitted.model_, weights_of(fitted, seen.target, seen.weights)
-        baseline = Baseline(yardstick, seen.X, seen.target, weights, settings_of(fitted))
-        samples, measures = {}, {}
+        model, weights = fitted.model_, fitted.row_weights(seen.target, seen.weights)
+        baseline = Baseline(measures.task, seen.X, seen.target, weights, fitted.merged_settings())
+        samples, figures = {}, {}
         for name, score, terms in (
-            ("polynomial", formula_of(model).scores, model.n_terms),
-            (yardstick.baseline, baseline.scores, baseline.n_terms),
+            ("polynomial", model.formula.scores, model.n_terms),
+            (measures.task.baseline, baseline.scores, baseline.n_terms),
         ):
             scores, cutoff = score(unseen.X), 0.0
             if self.threshold:
                 curve = ROCCurve.from_scores(seen.y, score(seen.X)[0], seen.weights)
                 cutoff = curve.threshold_for(**self.threshold)
-            samples[name] = Sample.of(unseen, scores, yardstick.decide(scores - cutoff))
-            values = yardstick.metrics(samples[name])["value"]
-            measures[name] = values[list(yardstick.in_folds)].to_dict() | {"terms": terms}
-        return _Fold(samples, measures, model.terms, model.columns)
+            samples[name] = Sample.of(unseen, scores, measures.task.predict(scores, cutoff))
+            values = measures.metrics(samples[name])["value"]
+            figures[name] = values[list(measures.in_folds)].to_dict() | {"terms": terms}
+        return _Fold(samples, figures, model.terms, model.columns)
 
 
-def _difference(table: pd.DataFrame, yardstick: Yardstick, splits: list[Split]) -> pd.DataFrame:
+def _difference(table: pd.DataFrame, measures: Measures, splits: list[Split]) -> pd.DataFrame:
     """Give Nadeau and Bengio's (2003) corrected interval for the paired differences.
 
     Folds share most of their training rows, so the plain standard error would be too small.
     """
-    measures = table.set_index(["model", "fold"])[list(yardstick.in_folds)]
-    differences = measures.loc["polynomial"] - measures.loc[yardstick.baseline]
+    figures = table.set_index(["model", "fold"])[list(measures.in_folds)]
+    differences = figures.loc["polynomial"] - figures.loc[measures.task.baseline]
     trained, tested = (sum(map(len, part)) for part in zip(*splits, strict=True))
     errors = differences.std() * np.sqrt(1 / len(splits) + tested / trained)
     mean, margin = differences.mean(), stdtrit(len(splits) - 1, 0.975) * errors

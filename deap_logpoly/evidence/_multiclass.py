@@ -5,23 +5,23 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_softmax, logsumexp, softmax
+from scipy.special import log_softmax, logsumexp
 
-from ._binary import TwoClasses, auc_interval, delong
+from ..tasks import Binary
+from ._binary import BinaryMeasures, auc_interval, delong
+from ._measures import Measures
 from ._sample import Estimate, Sample
-from ._yardstick import Yardstick
 
 _OF_EACH_CLASS = ("auc", "calibration_intercept", "calibration_slope", "sensitivity", "ppv")
 
 
-class SeveralClasses(Yardstick):
-    measures: ClassVar = {
+class MulticlassMeasures(Measures):
+    titles: ClassVar = {
         "auc": "Mean AUC",
         "accuracy": "Accuracy",
         "brier": "Brier score",
         "log_loss": "Log loss",
     }
-    in_folds = tuple(measures)
 
     def estimates(self, sample: Sample) -> dict[str, Estimate]:
         """The mean AUC is over the classes that these rows have."""
@@ -29,7 +29,8 @@ class SeveralClasses(Yardstick):
         logs = log_softmax(sample.scores, axis=0)
         parts = dict(zip(self.task.labels, against_the_rest(sample), strict=True))
         aucs, influences = zip(*(delong(p) for p in parts.values() if p.y.any()), strict=True)
-        each = {label: TwoClasses(self.task).estimates(part) for label, part in parts.items()}
+        against_rest = BinaryMeasures(Binary(None, (False, True)))
+        each = {label: against_rest.estimates(part) for label, part in parts.items()}
         return {
             "auc": auc_interval(sample, float(np.mean(aucs)), np.mean(influences, axis=0)),
             "accuracy": sample.share(sample.predicted == sample.y),
@@ -37,19 +38,16 @@ class SeveralClasses(Yardstick):
             "log_loss": sample.loss(*sample.mean(-(logs * truth).sum(axis=0))),
         } | {f"{name}[{label}]": each[label][name] for name in _OF_EACH_CLASS for label in each}
 
-    def details(self, figures: pd.Series) -> dict[str, pd.DataFrame]:
+    def details(self, sample: Sample, figures: pd.Series) -> dict[str, pd.DataFrame]:
         labels = self.task.labels
         table = {
-            TwoClasses.measures[name]: [figures[f"{name}[{label}]"] for label in labels]
+            BinaryMeasures.titles[name]: [figures[f"{name}[{label}]"] for label in labels]
             for name in _OF_EACH_CLASS
         }
         return {"Each class against the rest": pd.DataFrame(table, list(labels))}
 
-    def decide(self, scores: np.ndarray) -> np.ndarray:
-        return scores.argmax(axis=0)
-
     def columns(self, name: str, sample: Sample) -> dict[str, np.ndarray]:
-        pairs = zip(self.task.labels, softmax(sample.scores, axis=0), strict=True)
+        pairs = zip(self.task.labels, self.task.expected(sample.scores), strict=True)
         observed = self.task.decode(sample.y.astype(int))
         return {"observed": observed} | {f"{name}_{label}": values for label, values in pairs}
 
@@ -59,6 +57,7 @@ def against_the_rest(sample: Sample) -> list[Sample]:
     return [
         replace(
             sample,
+            classes=2,
             y=(sample.y == code).astype(float),
             scores=(own - logsumexp(np.delete(sample.scores, code, axis=0), axis=0))[None],
             predicted=sample.predicted == code,

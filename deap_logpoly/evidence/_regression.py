@@ -1,52 +1,68 @@
 """The measures of a predicted number."""
 
-from typing import Any, ClassVar
-
 import numpy as np
+import pandas as pd
 
-from ._sample import Estimate, Sample
-from ._yardstick import Yardstick
+from ..tasks import Regression
+from ._measures import Measures
+from ._sample import Estimate, Sample, quantile_groups
+from ._wording import estimate_text, number_text
+
+_DECILES = 10
 
 
-class Amounts(Yardstick):
-    measures: ClassVar = {
-        "r2": "R2",
-        "rmse": "Root mean squared error",
-        "mae": "Mean absolute error",
-        "calibration_intercept": "Calibration intercept",
-        "calibration_slope": "Calibration slope",
-    }
-    in_folds = ("r2", "rmse", "mae", "calibration_slope")
-    baseline = "linear"
+class RegressionMeasures(Measures):
+    task: Regression
+
+    @property
+    def titles(self) -> dict[str, str]:
+        return {
+            self.task.measure: self.task.measure_title,
+            "rmse": "Root mean squared error",
+            "mae": "Mean absolute error",
+            "calibration_intercept": "Calibration intercept",
+            "calibration_slope": "Calibration slope",
+        }
+
+    @property
+    def in_folds(self) -> tuple[str, ...]:
+        return self.task.measure, "rmse", "mae", "calibration_slope"
 
     def estimates(self, sample: Sample) -> dict[str, Estimate]:
         residuals = sample.y - sample.predicted
         return {
-            "r2": _r_squared(sample),
+            self.task.measure: self._deviance_explained(sample),
             "rmse": Estimate(*np.sqrt(sample.loss(*sample.mean(residuals**2)))),
             "mae": sample.loss(*sample.mean(abs(residuals))),
             "calibration_intercept": sample.average(residuals),
             "calibration_slope": _calibration_slope(sample),
         }
 
-    def decide(self, scores: np.ndarray) -> np.ndarray:
-        return scores[0]
-
     def columns(self, name: str, sample: Sample) -> dict[str, np.ndarray]:
         return {"observed": sample.y, name: sample.predicted}
 
-    def baseline_estimator(self) -> Any:
-        from sklearn.linear_model import LinearRegression
+    def details(self, sample: Sample, figures: pd.Series) -> dict[str, pd.DataFrame]:
+        """Set predicted against observed means, where single rows scatter too much to be read."""
+        if self.task.variance_power == 0:
+            return {}
+        table = [
+            {
+                "rows": f"{sample.cases(among):,}",
+                "predicted": number_text(sample.mean(sample.predicted, among)[0]),
+                "observed": estimate_text(sample.average(sample.y, among)),
+            }
+            for among in quantile_groups(sample.predicted, _DECILES)
+        ]
+        title = "Predicted against observed means, by decile of the prediction"
+        return {title: pd.DataFrame(table, range(1, len(table) + 1))}
 
-        return LinearRegression()
-
-
-def _r_squared(sample: Sample) -> Estimate:
-    if not np.ptp(sample.y):
-        return Estimate()
-    errors, spread = (sample.y - sample.predicted) ** 2, _centred(sample, sample.y) ** 2
-    unexplained = sample.loss(*_ratio(sample, errors, spread))
-    return Estimate(1 - unexplained.value, 1 - unexplained.upper, 1 - unexplained.lower)
+    def _deviance_explained(self, sample: Sample) -> Estimate:
+        if not np.ptp(sample.y):
+            return Estimate()
+        left = self.task.deviances(sample.y, sample.predicted)
+        total = self.task.deviances(sample.y, np.average(sample.y, weights=sample.weights))
+        unexplained = sample.loss(*_ratio(sample, left, total))
+        return Estimate(1 - unexplained.value, 1 - unexplained.upper, 1 - unexplained.lower)
 
 
 def _calibration_slope(sample: Sample) -> Estimate:

@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from ..model import Task
-from ..variables import check_lengths, check_weights
+from ..variables import Outcomes
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """A table, with each row's target, weight and group. `name` says which rows they are.
+class Rows(Outcomes):
+    """Outcomes with their table of inputs. `name` says which rows they are.
 
-    `y` is the target as the task encodes it, with NaN where it is missing.
+    `y` is the target as the task encodes it, with NaN where it is missing. The weights are as
+    the user gave them. If they come from an `exposure` column, the target was divided by it.
     """
 
     task: Task
     X: Any
-    y: np.ndarray
-    weights: np.ndarray
-    groups: np.ndarray | None
     name: str
+    exposure: str | None = None
 
     @classmethod
     def read(
@@ -37,27 +36,21 @@ class Rows:
         name: str = "the new rows",
     ) -> Rows:
         """Encode the target, and check that all parts have one entry for each row."""
-        encoded = task.encode(y)
-        check_lengths(len(X), encoded)
+        outcomes = task.outcomes(y, sample_weight, len(X))
         if groups is not None:
             groups = one_for_each_row(groups, len(X), "groups").to_numpy()
-            if absent := np.sum(pd.isna(groups) & ~np.isnan(encoded)):
+            if absent := np.sum(pd.isna(groups) & ~np.isnan(outcomes.y)):
                 raise ValueError(f"Every row needs a group, but {absent:,} in {name} have none.")
-        return cls(task, X, encoded, check_weights(sample_weight, len(X)), groups, name)
+        return cls(outcomes.y, outcomes.weights, outcomes.classes, task, X, name, groups=groups)
 
     @property
     def target(self) -> pd.Series:
         """The target in the task's own labels, so that any part of the rows has the same event."""
         values = self.y
-        if self.task.labels:
+        if self.has_classes:
             labels = np.array([*self.task.labels, None], dtype=object)
             values = labels[np.nan_to_num(self.y, nan=-1).astype(int)]
         return pd.Series(values, name=self.task.name)
-
-    @property
-    def counted(self) -> np.ndarray:
-        """The positions of the rows that have a target and a weight."""
-        return np.flatnonzero(~np.isnan(self.y) & (self.weights > 0))
 
     def check_variety(self) -> None:
         """Raise `ValueError` unless a model could be judged on these rows."""
@@ -65,10 +58,9 @@ class Rows:
             found = "only one class or value" if count else "no value"
             raise ValueError(f"The target has {found} in {self.name}, so no model can be judged.")
 
-    def __getitem__(self, rows: np.ndarray) -> Rows:
-        groups = None if self.groups is None else self.groups[rows]
-        X, y, weights = self.X.iloc[rows], self.y[rows], self.weights[rows]
-        return replace(self, X=X, y=y, weights=weights, groups=groups)
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        outcomes = Outcomes.__getitem__(replace(self, X=None), rows)
+        return replace(outcomes, X=self.X.iloc[rows])
 
 
 def one_for_each_row(labels: Any, rows: int, name: str) -> pd.Series:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from ..variables import Outcomes
 from ._rows import Rows
 
 
@@ -22,7 +23,7 @@ class Estimate(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Sample(Outcomes):
     """Rows that a model has scored.
 
     To first order, the error of any measure is a weighted sum of one *influence* for each row.
@@ -38,27 +39,24 @@ class Sample:
         that many independent copies of its row.
     """
 
-    y: np.ndarray
     scores: np.ndarray
     predicted: np.ndarray
-    weights: np.ndarray
     units: np.ndarray | None
     confidence: float = 0.95
 
     @classmethod
     def of(cls, rows: Rows, scores: np.ndarray, predicted: np.ndarray) -> Sample:
-        """Take the rows that count. Weights with fractions cannot be numbers of copies."""
+        """Take the rows that count. Fractions of cases, and exposures, are not copies."""
+        weights, units = rows.rescaled().weights, None
         if rows.groups is not None:
             units = pd.factorize(rows.groups)[0]
+        elif rows.task.weight_is_exposure or not np.allclose(weights, weights.round(), rtol=0):
+            units = np.arange(len(rows.y))
         else:
-            units = np.arange(len(rows.y)) if (rows.weights % 1).any() else None
-        return cls(rows.y, scores, predicted, rows.weights, units)[rows.counted]
+            weights = weights.round()
+        return cls(rows.y, weights, rows.classes, scores, predicted, units)[rows.counted]
 
-    def __getitem__(self, rows: np.ndarray) -> Sample:
-        parts = {name: v[..., rows] for name, v in vars(self).items() if isinstance(v, np.ndarray)}
-        return replace(self, **parts)  # type: ignore[arg-type]
-
-    def count(self, among: Any = True) -> int:
+    def cases(self, among: Any = True) -> int:
         """Count rows, or their copies."""
         return int(np.sum(among * (self.weights if self.units is None else np.ones(len(self.y)))))
 
@@ -103,11 +101,18 @@ class Sample:
 
     def wilson(self, rate: float, trials: float) -> Estimate:
         """Give Wilson's interval for a rate in so many independent trials."""
-        pull, rate = self._quantile() ** 2 / trials, np.clip(rate, 0, 1)
-        margin = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
-        lower, upper = (rate + pull / 2 + np.array([-margin, margin])) / (1 + pull)
+        shrinkage, rate = self._quantile() ** 2 / trials, np.clip(rate, 0, 1)
+        margin = np.sqrt(shrinkage * rate * (1 - rate) + shrinkage**2 / 4)
+        lower, upper = (rate + shrinkage / 2 + np.array([-margin, margin])) / (1 + shrinkage)
         return Estimate(rate, np.clip(lower, 0, rate), np.clip(upper, rate, 1))
 
     def _quantile(self) -> float:
         freedom = math.inf if self.units is None else len(np.unique(self.units)) - 1
         return stdtrit(freedom, (1 + self.confidence) / 2)
+
+
+def quantile_groups(values: np.ndarray, count: int) -> list[np.ndarray]:
+    """Flag the rows of up to `count` groups of about equal size, from the lowest values up."""
+    edges = np.quantile(values, np.arange(1, count) / count, method="nearest")
+    bins = edges.searchsorted(values)
+    return [bins == number for number in np.unique(bins)]

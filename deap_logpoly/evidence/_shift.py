@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..expression import Number, leaves
-from ..model import Model, formula_of
+from ..model import Model
 from ..tables import read_numbers, read_text
 from ._rows import Rows
 
@@ -36,7 +36,7 @@ def shift_notes(table: pd.DataFrame) -> Iterator[str]:
 
 
 def _shares(model: Model, rows: Rows) -> pd.DataFrame:
-    frame, counted = formula_of(model).inputs(rows.X), rows.counted
+    frame, counted = model.formula.inputs(rows.X), rows.counted
     unseen = model.unseen_levels(rows.X)
     table = pd.DataFrame(np.nan, pd.Index(model.columns, name="column"), list(_USUAL))
     for name, cells in frame.items():

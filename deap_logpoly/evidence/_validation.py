@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..model import Model, formula_of, performance, task_of
+from ..model import Model
 from ..tables import as_frame, essence, find_column, numbers_in, read_text
 from ..tasks import LogisticPolynomial
+from ._measures import Measures
 from ._rows import Rows, one_for_each_row
 from ._sample import Sample
 from ._shift import shift_notes, shift_table
+from ._tasks import measures_for
 from ._wording import estimate_text
-from ._yardstick import Yardstick
-from ._yardsticks import yardstick_for
 
 _MAX_LEVELS = 100
 _ESTIMATE = ["value", "lower", "upper"]
@@ -55,7 +55,7 @@ class Validation:
 
     def summary(self) -> str:
         """Describe the whole result as text."""
-        parts = [f"On {self.name}: {self._yardstick.counts(self.sample)}."]
+        parts = [f"On {self.name}: {self._measures.counts(self.sample)}."]
         for title, table in self.tables().items():
             parts.append(f"{title}\n{table.to_string(line_width=100)}")
         remarks = [*self.cautions, *self.notes]
@@ -63,11 +63,11 @@ class Validation:
         return "\n\n".join(filter(None, [*parts, "\n".join(notes)]))
 
     def tables(self, between: str = " ") -> dict[str, pd.DataFrame]:
-        """Write the tables for reading, by title. `between` parts a level's value and interval."""
-        figures, titles = self.metrics.apply(estimate_text, axis=1), self._yardstick.measures
+        """Write the tables for reading, by title. `between` goes before a level's interval."""
+        figures, titles = self.metrics.apply(estimate_text, axis=1), self._measures.titles
         heading = f"value ({100 * self.sample.confidence:g}% interval)"
         tables = {"Performance": figures[list(titles)].rename(titles).to_frame(heading)}
-        tables |= self._yardstick.details(figures)
+        tables |= self._measures.details(self.sample, figures)
         if self.by is not None:
             figures = self.by[_ESTIMATE].apply(estimate_text, axis=1, between=between)
             levels = self.by[["rows", "caution"]].groupby(level=0, sort=False).first()
@@ -81,8 +81,8 @@ class Validation:
         return {title: table.rename_axis(None) for title, table in tables.items()}
 
     @property
-    def _yardstick(self) -> Yardstick:
-        return yardstick_for(task_of(self.model))
+    def _measures(self) -> Measures:
+        return measures_for(self.model.task)
 
     def __repr__(self) -> str:
         return self.summary()
@@ -110,8 +110,8 @@ def validate(
     X, y
         The new rows. Those without a target are left out.
     sample_weight
-        Whole numbers count as that many copies of a row. Other weights are sampling weights,
-        whose scale does not matter.
+        As in ``fit``: how many cases each row stands for, or with counts its exposure. Unless
+        the weights are whole numbers of cases, the intervals use robust variances.
     by
         A column of `X`, or a label for each row. Each level is also judged by itself.
     confidence
@@ -141,22 +141,22 @@ def validate(
     if isinstance(by, str):
         frame = as_frame(X)
         by = frame[find_column(by, list(frame.columns))]
-    return judge(model, Rows.read(task_of(model), X, y, sample_weight, groups), by, confidence)
+    return validate_rows(model, Rows.read(model.task, X, y, sample_weight, groups), by, confidence)
 
 
-def judge(
+def validate_rows(
     model: Model, rows: Rows, by: Any = None, confidence: float = 0.95, training: Rows | None = None
 ) -> Validation:
     """Validate a model, and set the shares of any `training` rows beside those of the new rows."""
     if not 0 < confidence < 1:
         raise ValueError(f"confidence must be between 0 and 1, not {confidence}.")
     rows.check_variety()
-    yardstick = yardstick_for(task_of(model))
+    measures = measures_for(model.task)
     sample = replace(sample_of(model, rows), confidence=confidence)
-    levels = None if by is None else _by_level(yardstick, sample, _levels(by, rows))
-    metrics, shift = yardstick.metrics(sample), shift_table(model, rows, training)
+    levels = None if by is None else _by_level(measures, sample, _levels(by, rows))
+    metrics, shift = measures.metrics(sample), shift_table(model, rows, training)
     cautions = [*_cautions(model, rows, metrics["value"].iloc[0], training), *shift_notes(shift)]
-    if yardstick.caution(sample):
+    if measures.caution(sample):
         cautions.append(
             "There are few rows, or few of some class, so even the intervals are rough."
         )
@@ -166,8 +166,8 @@ def judge(
 
 def sample_of(model: Model, rows: Rows) -> Sample:
     """Score some rows."""
-    scores = formula_of(model).scores(rows.X)
-    return Sample.of(rows, scores, task_of(model).encode(model.predict(rows.X)))
+    scores = model.formula.scores(rows.X)
+    return Sample.of(rows, scores, model.task.encode(model.predict(rows.X)))
 
 
 def _levels(by: Any, rows: Rows) -> pd.Series:
@@ -186,10 +186,10 @@ def _levels(by: Any, rows: Rows) -> pd.Series:
     return pd.Series(pd.Categorical(np.array(spelt)[cells.codes], list(ordered)), name=name)
 
 
-def _by_level(yardstick: Yardstick, sample: Sample, levels: pd.Series) -> pd.DataFrame:
+def _by_level(measures: Measures, sample: Sample, levels: pd.Series) -> pd.DataFrame:
     parts = {level: sample[rows.index] for level, rows in levels.groupby(levels, observed=True)}
     tables = {
-        level: yardstick.metrics(part).assign(rows=part.count(), caution=yardstick.caution(part))
+        level: measures.metrics(part).assign(rows=part.cases(), caution=measures.caution(part))
         for level, part in parts.items()
     }
     return pd.concat(tables, names=[levels.name])
@@ -197,7 +197,7 @@ def _by_level(yardstick: Yardstick, sample: Sample, levels: pd.Series) -> pd.Dat
 
 def _cautions(model: Model, rows: Rows, measure: float, training: Rows | None) -> Iterator[str]:
     """Tell when the rows are not as new as they should be."""
-    if math.isclose(measure, performance(model)) and measure < 0.999:
+    if math.isclose(measure, model.performance()) and measure < 0.999 and model.n_terms:
         yield "These seem to be the training rows, which flatter the model."
     if training and training.groups is not None and rows.groups is not None:
         shared = set(rows.groups[rows.counted]).intersection(training.groups[training.counted])
@@ -217,6 +217,9 @@ def _notes(model: Model, rows: Rows, sample: Sample, levels: pd.DataFrame | None
         )
     if rows.groups is not None:
         yield f"The intervals take {len(set(rows.groups[rows.counted])):,} groups as independent."
+    elif model.task.weight_is_exposure:
+        if (rows.weights != 1).any():
+            yield "The target is a rate, and each row is weighted by its exposure."
     elif sample.units is not None:
         yield "The weights are not whole numbers, so the intervals take them as sampling weights."
     elif (sample.weights != 1).any():

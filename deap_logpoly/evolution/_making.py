@@ -35,7 +35,7 @@ def make_toolbox(
     settings
         By default, ``Settings()``.
     sample_weight
-        A weight counts as that many copies of its row.
+        How many cases each row stands for. Weights with a mean under 1 are scaled up to 1.
     positive
         The event, of two classes. By default it is the label that sorts last.
 
@@ -65,7 +65,10 @@ def make_regression_toolbox(
     X, y, sample_weight
         As for `make_toolbox`, with numbers in `y`.
     settings
-        By default the inputs are not transformed, and there is no ridge.
+        Without any, they are ``Settings(center=False, clip=False, log=False, ridge=0)``: plain
+        least squares on the raw columns. Settings that you pass replace these whole, so
+        ``Settings(max_terms=5)`` also turns on centring, clipping, logarithms and the ridge. To
+        change one setting alone, repeat those four beside it.
 
     Examples
     --------
@@ -82,4 +85,6 @@ def toolbox_for(task: Task, X: Any, y: Any, settings: Settings, sample_weight: A
     """Make the toolbox of a task that has been read from `y`."""
     if not isinstance(settings, Settings):
         raise TypeError(f"settings must be a Settings object, not {type(settings).__name__}.")
+    if task.weight_is_exposure:
+        task.read_weights(sample_weight, len(y))
     return Toolbox(Problem(X, y, task, settings, sample_weight))

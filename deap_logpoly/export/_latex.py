@@ -15,6 +15,7 @@ _FORMS = {
     "ln": r"\ln({})",
     "max": r"\max({}, {})",
     "asinh": r"\operatorname{{asinh}}({})",
+    "exp": "e^{{{}}}",
     "softmax": r"e^{{{}}} / \textstyle\sum_k e^{{\text{{z}}[k]}}",
     "logistic": r"\frac{{1}}{{1 + e^{{-{}}}}}",
 }
@@ -48,6 +49,8 @@ def to_latex(rule: Rule) -> str:
         f"P({_text(rule.target)} = {_text(str(label))}) &= {spell(value, leaf, _FORMS)}"
         for label, value in rule.probabilities.items()
     ]
+    if rule.mean:
+        lines.append(f"{_text(rule.target)} &= {spell(rule.mean, leaf, _FORMS)}")
     for score, row in zip(scores, formula.coefficients, strict=True):
         parts = signed_parts(
             row, terms, lambda x: _scientific(f"{x:.{formula.digits}g}"), r" \cdot "
@@ -67,20 +70,17 @@ def _name(variable: Variable) -> str:
 
 def _definitions(variable: Variable) -> list[str]:
     """Define a primed name, or say what a column stands for in a name that is spelt out."""
-    expression = variable.expression()
-    return [
-        (
-            rf"{_text(number.column)} &\leftarrow {_leaf(number)}"
-            if variable.inline
-            else f"{_name(variable)} &= {spell(expression, _leaf, _FORMS)}"
-        )
-        + rf" \quad (\text{{fill: }} {_constant(number.fill)}"
-        + "".join(rf"\text{{, also for }} {_constant(code)}" for code in number.codes)
-        + ")"
-        for number in leaves(expression)
-        if isinstance(number, Number)
-        and (number.low > -math.inf or number.codes or not variable.inline)
-    ]
+    expression, lines = variable.expression(), []
+    for number in (node for node in leaves(expression) if isinstance(node, Number)):
+        if not variable.inline:
+            definition = f"{_name(variable)} &= {spell(expression, _leaf, _FORMS)}"
+        elif number.low > -math.inf or number.codes:
+            definition = rf"{_text(number.column)} &\leftarrow {_leaf(number)}"
+        else:
+            continue
+        codes = "".join(rf"\text{{, also for }} {_constant(code)}" for code in number.codes)
+        lines.append(rf"{definition} \quad (\text{{fill: }} {_constant(number.fill)}{codes})")
+    return lines
 
 
 def _leaf(node: Expression, bare: bool = False) -> str:

@@ -5,7 +5,17 @@ import math
 import numpy as np
 import pandas as pd
 
-from ..expression import Expression, Highest, IsCode, IsLevel, IsMissing, Number, Score, spell
+from ..expression import (
+    EXP_LIMIT,
+    Expression,
+    Highest,
+    IsCode,
+    IsLevel,
+    IsMissing,
+    Number,
+    Score,
+    spell,
+)
 from ..tables import BOOLEANS, MISSING_MARKERS, parse_numbers
 from ._rule import Rule, signed_parts
 
@@ -16,6 +26,7 @@ _FORMS = {
     "ln": "math.log({})",
     "max": "max({}, {})",
     "asinh": "math.asinh({})",
+    "exp": f"math.exp(min(max({{}}, -{EXP_LIMIT}), {EXP_LIMIT}))",
     "softmax": "_softmax({}, [{rest}])",
     "logistic": "math.exp(min({0}, 0)) / (1 + math.exp(-abs({0})))",
 }
@@ -128,7 +139,7 @@ def to_python(rule: Rule) -> str:
 
 def _classifier(rule: Rule) -> str:
     values = {label: _code(value) for label, value in rule.probabilities.items()}
-    if len(values) > 1:
+    if rule.per_class:
         items = ",\n        ".join(f"{label!a}: {value}" for label, value in values.items())
         return _PROBABILITIES.format(items=items, labels=tuple(values))
     return "".join(_ONE_PROBABILITY.format(label=k, value=value) for k, value in values.items())

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..expression import Expression, Label, Score
+from ..expression import Expression, Label, Operation, Score
 from ..formula import Formula
 
 
@@ -30,13 +30,23 @@ class Rule:
     prediction: Expression = field(default_factory=Score)
 
     @property
+    def per_class(self) -> bool:
+        """Whether each class has a score and a probability of its own."""
+        return len(self.scores) > 1
+
+    @property
+    def mean(self) -> Operation | None:
+        """How a predicted number follows from the score, if it is not the score itself."""
+        return self.prediction if isinstance(self.prediction, Operation) else None
+
+    @property
     def outputs(self) -> dict[str, Expression]:
         """The columns of a scored table."""
-        several = len(self.probabilities) > 1
-        return {
-            f"probability_{label}" if several else "probability": value
+        probabilities = {
+            f"probability_{label}" if self.per_class else "probability": value
             for label, value in self.probabilities.items()
-        } | {"prediction": self.prediction}
+        }
+        return probabilities | {"prediction": self.prediction}
 
 
 def signed_parts(

@@ -26,6 +26,7 @@ def to_sympy(rule: Rule) -> Any:
         "ln": sympy.log,
         "max": sympy.Max,
         "asinh": sympy.asinh,
+        "exp": exp,
         "softmax": lambda own, *scores: exp(own) / sum(map(exp, scores)),
         "logistic": lambda z: 1 / (1 + exp(-z)),
     }
@@ -46,7 +47,7 @@ def to_sympy(rule: Rule) -> Any:
     def score(node: Score) -> Any:
         return sympy.Add(*map(sympy.Mul, rule.formula.coefficients[node.index], terms))
 
-    found = {label: interpret(p, score, operations) for label, p in rule.probabilities.items()}
-    if len(found) > 1:
-        return found
-    return found.popitem()[1] if found else interpret(rule.prediction, score, operations)
+    if rule.per_class:
+        return {label: interpret(p, score, operations) for label, p in rule.probabilities.items()}
+    first_output, *_ = rule.outputs.values()
+    return interpret(first_output, score, operations)

@@ -20,6 +20,7 @@ _FORMS = {
     "ln": "ln({})",
     "max": "max({}, {})",
     "asinh": "asinh({})",
+    "exp": "exp({})",
     "softmax": "exp({}) / (the sum of exp(z) over all classes)",
     "logistic": "1 / (1 + exp(-{}))",
 }
@@ -61,7 +62,9 @@ def formula_text(formula: Formula, left: Sequence[str], whole: bool = False) -> 
             _table(formula, left),
         ]
     definitions = [f"  {line}" for line in _definitions(formula, whole)]
-    return "\n".join(equations + (["where", *definitions] if definitions else []))
+    if definitions:
+        equations += ["where", *definitions]
+    return "\n".join(equations)
 
 
 def one_line(formula: Formula, left: Sequence[str]) -> str:
@@ -81,6 +84,8 @@ def to_text(rule: Rule) -> str:
         f"P({event_text(rule.target, label)}) = {spell(value, leaf, _FORMS)}"
         for label, value in rule.probabilities.items()
     ]
+    if rule.mean:
+        lines.append(f"{quoted(rule.target)} = {spell(rule.mean, leaf, _FORMS)}")
     lines.append(formula_text(rule.formula, rule.scores, whole=True))
     nodes = [node for v in rule.formula.variables for node in leaves(v.expression())]
     if any(isinstance(node, Number) and node.high < math.inf for node in nodes):
@@ -117,18 +122,18 @@ def _definitions(formula: Formula, whole: bool) -> list[str]:
 
     lines: list[str] = []
     for column in formula.columns:
-        name, own = quoted(column), {}
+        name, definitions, numbers = quoted(column), [], []
         for variable in (v for v in formula.variables if v.column == column):
             for number in (n for n in leaves(variable.expression()) if isinstance(n, Number)):
+                numbers.append(number)
                 if not variable.inline:
-                    own[f"{name}' = {spell(variable.expression(), leaf, _FORMS)}"] = number
-                else:
-                    own[f"{name} stands for {leaf(number)}" if leaf(number) != name else ""] = (
-                        number
-                    )
-        for place, (line, number) in enumerate(own.items()):
-            lines.append("; ".join(filter(None, [line, *([] if place else _fills(number, whole))])))
-    return list(filter(None, lines))
+                    definitions.append(f"{name}' = {spell(variable.expression(), leaf, _FORMS)}")
+                elif leaf(number) != name:
+                    definitions.append(f"{name} stands for {leaf(number)}")
+        if numbers:
+            definitions = list(dict.fromkeys(definitions))
+            lines += ["; ".join([*definitions[:1], *_fills(numbers[0], whole)]), *definitions[1:]]
+    return [line for line in lines if line]
 
 
 def _fills(number: Number, whole: bool) -> Iterator[str]:

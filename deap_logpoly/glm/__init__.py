@@ -9,6 +9,7 @@ from ._family import Family, Fit
 from ._forecast import Forecast, screen_products
 from ._gaussian import Gaussian
 from ._multinomial import Multinomial
+from ._separation import separating_terms
 from ._signs import fit_with_signs
 from ._solvers import SOLVERS
 from ._threads import single_threaded
@@ -25,5 +26,6 @@ __all__ = [
     "TermColumns",
     "fit_with_signs",
     "screen_products",
+    "separating_terms",
     "single_threaded",
 ]

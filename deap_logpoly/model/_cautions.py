@@ -16,20 +16,23 @@ _NEAR_COPY = 0.95
 def scarcity(record: Record) -> list[str]:
     """Point out too few rows, or too few of a class, for the number of terms."""
     counts, terms = record.statistics.counts, len(record.formula.terms)
-    if len(counts) > 2:
+    if record.task.score_per_class:
         rare = [
             f"{label!r} ({count:,.10g})"
             for label, count in zip(record.task.labels, counts, strict=True)
             if count < max(_EVENTS_PER_TERM, 2 * terms)
         ]
-        subject = f"Rare classes have few rows for {terms} terms: {', '.join(rare)}."
-        return [f"{subject} Their coefficients are unreliable; consider merging classes."] * bool(
-            rare
-        )
-    fewest = min(counts, default=record.statistics.rows)
+        if not rare:
+            return []
+        return [
+            f"Rare classes have few rows for {terms} terms: {', '.join(rare)}. Their coefficients "
+            "are unreliable; consider merging classes."
+        ]
+    fewest, what = record.statistics.rows, "rows"
+    if record.task.has_event:
+        fewest, what = min((counts[1], "events"), (counts[0], "non-events"))
     if fewest >= _EVENTS_PER_TERM * terms:
         return []
-    what = "rows" if not counts else "events" if fewest == counts[1] else "non-events"
     return [
         f"Too few {what}: {fewest:,.10g} for {terms} terms, where about {_EVENTS_PER_TERM} for "
         "each term are advised. The coefficients are unstable, and training figures "
@@ -42,14 +45,16 @@ def separation(record: Record) -> list[str]:
     errors, coefficients = record.statistics.standard_errors[0], record.formula.coefficients[0]
     rows = zip(term_names(record.formula), errors[1:], coefficients[1:], strict=True)
     unbounded = [name for name, error, coefficient in rows if error is None and coefficient]
+    if not unbounded:
+        return []
     return [
         f"Separation: {', '.join(unbounded)} can predict some or all rows perfectly. Such a "
         "coefficient has no finite maximum-likelihood estimate, so no interval is given."
-    ] * bool(unbounded)
+    ]
 
 
 def near_copies(formula: Formula, design: Design, fit: Fit, weights: np.ndarray) -> list[str]:
-    """Name the pairs of terms, from different columns, that are nearly equal and pull apart."""
+    """Name pairs of terms from different columns that nearly agree, but have opposite signs."""
     rows = design.matrix[1:] * np.sqrt(weights)
     products, slopes = rows @ rows.T, np.atleast_2d(fit.coefficients)[:, 1:]
     lengths = np.sqrt(products.diagonal()) + 1e-300

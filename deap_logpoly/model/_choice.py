@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from ._model import Model, performance, task_of
+from ._model import Model
 
 M = TypeVar("M", bound=Model)
 
@@ -50,19 +50,19 @@ def choose_model(
         raise ValueError("Give a sensitivity or a desirability, not both.")
     if not front:
         raise ValueError("The front is empty.")
-    if sensitivity is not None and not hasattr(front[0], "with_threshold"):
-        raise ValueError(f"sensitivity needs two classes, not a {task_of(front[0]).kind} task.")
+    if sensitivity is not None and not front[0].task.has_event:
+        raise ValueError(f"sensitivity needs two classes, not a {front[0].task.kind} task.")
     models = sorted(front, key=lambda model: model.n_terms)
     if max_terms is not None and models[0].n_terms > max_terms:
         raise ValueError(
             f"No model has {max_terms} terms or fewer; the shortest has {models[0].n_terms}."
         )
 
-    def merit(model: Any) -> float:
+    def value(model: Any) -> float:
         if sensitivity is not None:
             return model.roc(X, y, sample_weight).specificity_at(sensitivity)
         if desirability:
-            return desirability(performance(model, X, y, sample_weight), model.n_terms)
-        return -model.criterion if X is None else performance(model, X, y, sample_weight)
+            return desirability(model.performance(X, y, sample_weight), model.n_terms)
+        return -model.criterion if X is None else model.performance(X, y, sample_weight)
 
-    return max((m for m in models if max_terms is None or m.n_terms <= max_terms), key=merit)
+    return max((m for m in models if max_terms is None or m.n_terms <= max_terms), key=value)

@@ -11,80 +11,124 @@ from ..glm import Design, Fit, fit_with_signs, single_threaded
 from ..polynomial import Term
 from ..tables import Schema
 from ..variables import Outcomes, Variable, required_sign
-from ._record import Statistics, Task
+from ._cautions import near_copies
+from ._record import Statistics
+from ._task import Task
 
 _PRINTING_ERROR = 1e-4
 
 
-class Estimate(NamedTuple):
-    """A formula and its statistics, with the fit behind them."""
+class Specification(NamedTuple):
+    """A formula before it has coefficients. The terms need not use all of the variables."""
+
+    schema: Schema
+    variables: Sequence[Variable]
+    terms: Sequence[Term]
+    monotone: Mapping[str, int]
+
+    def signs(self) -> np.ndarray:
+        """Give the sign that the intercept and each term must keep, or 0 where it is free."""
+        factors = [[self.variables[index] for index in term] for term in [(), *self.terms]]
+        return np.array([required_sign(variables, self.monotone) for variables in factors])
+
+    def formula(self, coefficients: np.ndarray, digits: int) -> Formula:
+        """Add the coefficients, and keep only the variables that the terms use."""
+        used = sorted({index for term in self.terms for index in term})
+        return Formula(
+            self.schema,
+            tuple(self.variables[index] for index in used),
+            tuple(tuple(map(used.index, term)) for term in self.terms),
+            tuple(map(tuple, coefficients.tolist())),
+            digits,
+        )
+
+
+class Fitted(NamedTuple):
+    """A formula with its statistics and cautions, and the standardised fit behind them."""
 
     formula: Formula
     statistics: Statistics
+    cautions: tuple[str, ...]
     fit: Fit
 
 
-def estimate(
-    task: Task,
-    schema: Schema,
-    variables: Sequence[Variable],
-    terms: Sequence[Term],
-    design: Design,
-    outcomes: Outcomes,
-    monotone: Mapping[str, int],
-    ridge: float = 0.0,
-    solver: str = "newton",
-    searched: bool = False,
-) -> Estimate:
-    """Fit the `design` of some terms. Standard errors come from the penalised curvature."""
-    family = task.family(outcomes, solver)
-    penalties = np.array([0.0] + [ridge] * len(terms))
-    signs = np.array(
-        [required_sign([variables[i] for i in term], monotone) for term in [(), *terms]]
-    )
-    basis, units = family.basis, design.to_original_units()
-    with single_threaded():
-        fit = fit_with_signs(family, design.matrix, penalties, signs)
-        free = (signs == 0) | np.atleast_2d(fit.coefficients).any(axis=0)
-        curvature = family.information(design.matrix[free], fit.scores)
-        curvature += np.diag(np.tile(penalties[free], basis.shape[1]))
-        values, vectors = np.linalg.eigh(curvature)
-        root = np.kron(basis, units[:, free]) @ vectors / np.sqrt(np.maximum(values, 1e-12))
-        errors = np.hypot.reduce(root, axis=1, initial=0).reshape(len(basis), -1).astype(object)
-        free[free] = ~family.diverging(design.matrix[free], fit.scores)
-        errors[:, ~free] = None
-        coefficients = np.atleast_2d(fit.coefficients) @ units.T
-        measures = task.measures(outcomes.y, basis @ np.atleast_2d(fit.scores), outcomes.weights)
-    # Terms that nearly cancel need more digits than their sum.
-    reach = (abs(coefficients) @ (np.abs(design.means) + design.scales)).max()
-    digits = min(17, max(6, math.ceil(math.log10(1 + reach / _PRINTING_ERROR))))
-    statistics = Statistics(
-        float(outcomes.weights.sum()),
-        tuple(float(outcomes.weights[outcomes.y == k].sum()) for k in range(outcomes.classes)),
-        float(fit.deviance),
-        measures,
-        ridge if terms else 0.0,
-        tuple(map(tuple, errors.tolist())),
-        searched,
-    )
-    return Estimate(
-        _formula(schema, variables, terms, basis @ coefficients, digits), statistics, fit
-    )
+class Estimation:
+    """Fits formulas to one set of rows. `searched` says whether these rows chose the terms."""
+
+    def __init__(
+        self,
+        task: Task,
+        rows: Outcomes,
+        ridge: float = 0.0,
+        solver: str = "newton",
+        searched: bool = False,
+    ) -> None:
+        self.task, self.rows, self.ridge, self.searched = task, rows, ridge, searched
+        self.family = task.family(rows, solver)
+        self._cautions = task.cautions(rows)
+        self._counts = tuple(float(rows.weights[rows.y == k].sum()) for k in range(rows.classes))
+
+    def fit(
+        self, specification: Specification, design: Design, start: np.ndarray | None = None
+    ) -> Fitted:
+        """Fit the `design` of some terms, perhaps from standardised coefficients to `start` at."""
+        family, rows, signs = self.family, self.rows, specification.signs()
+        penalties = np.array([0.0] + [self.ridge] * len(specification.terms))
+        with single_threaded():
+            fit = fit_with_signs(family, design.matrix, penalties, signs, start)
+            coefficients = np.atleast_2d(fit.coefficients) @ design.to_original_units().T
+            formula = specification.formula(
+                family.basis @ coefficients, _digits(coefficients, design)
+            )
+            free = (signs == 0) | np.atleast_2d(fit.coefficients).any(axis=0)
+            scores = family.basis @ np.atleast_2d(fit.scores)
+            statistics = Statistics(
+                rows=rows.count if self.task.weight_is_exposure else float(rows.weights.sum()),
+                counts=self._counts,
+                deviance=float(fit.deviance),
+                measures=self.task.measures(rows.y, scores, rows.weights),
+                ridge=self.ridge if specification.terms else 0.0,
+                standard_errors=self._standard_errors(design, fit, penalties, free),
+                searched=self.searched,
+                dispersion=self._dispersion(fit, int(free.sum())),
+            )
+            cautions = (*self._cautions, *near_copies(formula, design, fit, rows.weights))
+        return Fitted(formula, statistics, cautions, fit)
+
+    def _covariance_root(
+        self, design: Design, fit: Fit, penalties: np.ndarray, free: np.ndarray
+    ) -> np.ndarray:
+        """Return R, with R R' the covariance of all coefficients in original units, score by score.
+
+        It comes from the penalised information. Coefficients that are not `free` are held at 0.
+        """
+        basis, matrix = self.family.basis, design.matrix if free.all() else design.matrix[free]
+        information = self.family.information(matrix, fit.scores)
+        information += np.diag(np.tile(penalties[free], basis.shape[1]))
+        values, vectors = np.linalg.eigh(information)
+        to_original_units = np.kron(basis, design.to_original_units()[:, free])
+        return to_original_units @ vectors / np.sqrt(np.maximum(values, 1e-12))
+
+    def _standard_errors(
+        self, design: Design, fit: Fit, penalties: np.ndarray, free: np.ndarray
+    ) -> tuple[tuple[float | None, ...], ...]:
+        root = self._covariance_root(design, fit, penalties, free)
+        # Squares of the entries could overflow.
+        errors = np.hypot.reduce(root, axis=1, initial=0).reshape(-1, len(free)).astype(object)
+        bounded, matrix = free.copy(), design.matrix if free.all() else design.matrix[free]
+        bounded[free] = ~self.family.diverging(matrix, fit.scores)
+        errors[:, ~bounded] = None
+        return tuple(map(tuple, errors.tolist()))
+
+    def _dispersion(self, fit: Fit, parameters: int) -> float | None:
+        """Give the dispersion for one unit of the user's exposure."""
+        if not self.task.weight_is_exposure:
+            return None
+        dispersion = self.family.dispersion(fit.scores, parameters) * self.rows.weight_unit
+        return dispersion if math.isfinite(dispersion) else None
 
 
-def _formula(
-    schema: Schema,
-    variables: Sequence[Variable],
-    terms: Sequence[Term],
-    coefficients: np.ndarray,
-    digits: int,
-) -> Formula:
-    """Keep only the variables that the terms use."""
-    used = sorted({index for term in terms for index in term})
-    return Formula(
-        schema,
-        tuple(variables[index] for index in used),
-        tuple(tuple(map(used.index, term)) for term in terms),
-        tuple(map(tuple, coefficients.tolist())),
-        digits,
-    )
+def _digits(coefficients: np.ndarray, design: Design) -> int:
+    """Count the digits to print. Terms that nearly cancel need more than their sum does."""
+    magnitude = (abs(coefficients) @ (np.abs(design.means) + design.scales)).max()
+    return min(17, max(6, math.ceil(math.log10(1 + magnitude / _PRINTING_ERROR))))

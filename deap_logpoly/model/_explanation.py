@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -68,3 +69,28 @@ def contributions(
         for column, change in changes.items():
             parts[column] += saturated(coefficient * others[column] * change)
     return float(baseline), parts
+
+
+def own_contributions(
+    formula: Formula, scores: np.ndarray, values: np.ndarray, reference: np.ndarray
+) -> np.ndarray:
+    """Give the parts of `contributions`, where `scores` says which score to split in each row."""
+    parts = np.zeros((len(formula.columns), len(scores)))
+    for score in np.unique(scores):
+        rows = scores == score
+        _, parts[:, rows] = contributions(formula, score, values[:, rows], reference)
+    return parts
+
+
+def ranked_reasons(columns: Sequence[str], parts: np.ndarray, count: int) -> dict[str, np.ndarray]:
+    """Name the columns that raise each row's score the most, or nothing where no more raise it.
+
+    `parts` has the shape (rows, columns).
+    """
+    if count < 1:
+        raise ValueError(f"reasons must be 1 or more, not {count}.")
+    # The padding gives every row enough places, however few columns the model has.
+    parts, names = np.pad(parts, [(0, 0), (0, count)]), np.array([*columns] + [""] * count)
+    order = np.argsort(-parts, kind="stable")
+    ranked = np.where(np.take_along_axis(parts, order, axis=1) > 0, names[order], "")
+    return {f"reason_{place + 1}": ranked[:, place] for place in range(count)}

@@ -1,73 +1,81 @@
-"""The model file: a list of one model, or of a front's. A change to its fields is a new version."""
+"""The model file: a list of one model, or of a front's.
+
+An entry is flat. It holds the task, and every field of a `Record` and of its parts. Once a version
+is released its fields are frozen in a file of their own, and any change makes a new version.
+"""
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import field, fields, make_dataclass
 from functools import reduce
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, get_type_hints
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, TypeAdapter
 
 from ..expression import Label
 from ..formula import Formula
 from ..storage import Format, PathLike
 from ..tables import Schema
 from ..variables import STAGES
-from . import _version_1
-from ._record import Record, Statistics, Task
+from . import _version_1, _version_2
+from ._record import Record, Statistics
+from ._task import Task
 
 _KINDS: Any = reduce(operator.or_, [kind for stage in STAGES for kind in stage])
+_STRICTER_TYPES = {
+    "variables": tuple[Annotated[_KINDS, Field(discriminator="kind")], ...],
+    "terms": _version_1.Terms,
+    "digits": Annotated[int, Field(ge=1, le=17)],
+}
 
 
-@dataclass(frozen=True)
-class _Stored:
-    __pydantic_config__: ClassVar[ConfigDict] = ConfigDict(allow_inf_nan=False, extra="forbid")
-
-    task: str
-    target: str | None
-    classes: tuple[Label, ...]
-    columns: tuple[str, ...]
-    named: bool
-    missing: tuple[str, ...]
-    variables: tuple[Annotated[_KINDS, Field(discriminator="kind")], ...]
-    terms: _version_1.Terms
-    coefficients: tuple[tuple[float, ...], ...]
-    digits: Annotated[int, Field(ge=1, le=17)]
-    cutoff: float
-    cutoff_reason: str
-    rows: Annotated[float, Field(gt=0)]
-    counts: tuple[float, ...]
-    deviance: float
-    measures: dict[str, float]
-    ridge: float
-    standard_errors: tuple[tuple[float | None, ...], ...]
-    searched: bool
-    size: int
-    criterion: float
-    notices: tuple[str, ...]
-    levels: dict[str, tuple[str, ...]]
-    cautions: tuple[str, ...]
-    monotone: dict[str, int]
+def _entry_fields() -> list[Any]:
+    """List the name, type and default of each field of an entry."""
+    found: list[Any] = [("task", str), ("target", str | None), ("classes", tuple[Label, ...])]
+    parts = (Schema, Formula, Statistics, Record)
+    for part in parts:
+        types = get_type_hints(part, include_extras=True) | _STRICTER_TYPES
+        for one in fields(part):
+            if types[one.name] not in (Task, *parts):
+                default: Any = {"default": one.default, "default_factory": one.default_factory}
+                found.append((one.name, types[one.name], field(**default)))
+    return found
 
 
-def _upgraded(models: list[_version_1.Model]) -> list[_Stored]:
-    return [_Stored(**_version_1.as_version_2(model)) for model in models]
+_Entry: Any = make_dataclass("_Entry", _entry_fields(), frozen=True, kw_only=True)
+_Entry.__pydantic_config__ = ConfigDict(allow_inf_nan=False, extra="forbid")
+
+
+def _from_version_2(models: list[Any]) -> list[Any]:
+    """Version 3 only added fields, which take their defaults."""
+    return TypeAdapter(list[_Entry]).validate_python(models)
+
+
+def _from_version_1(models: list[_version_1.Model]) -> list[Any]:
+    return _from_version_2([_version_1.as_version_2(model) for model in models])
 
 
 FORMAT = Format(
-    "model", 2, list[_Stored], max_megabytes=64, earlier={1: (list[_version_1.Model], _upgraded)}
+    "model",
+    3,
+    list[_Entry],
+    max_megabytes=64,
+    earlier={
+        1: (list[_version_1.Model], _from_version_1),
+        2: (list[_version_2.Model], _from_version_2),
+    },
 )
 
 
 def file_text(records: Sequence[Record]) -> str:
     """Return the text of a model file."""
-    return FORMAT.dumps([_stored(record) for record in records], indent=1)
+    return FORMAT.dumps([_entry(record) for record in records], indent=1)
 
 
 def read_models(path: PathLike, tasks: Sequence[type[Task]]) -> list[Any]:
     """Read a file of models for one of these tasks."""
     content, kinds = FORMAT.load(path), {task.kind: task for task in tasks}
-    if other := {stored.task for stored in content} - set(kinds):
+    if other := {entry.task for entry in content} - set(kinds):
         raise ValueError(
             f"{path} holds a {other.pop()!r} model, not {' or '.join(kinds)}; deap_logpoly.load "
             "reads any kind."
@@ -75,7 +83,7 @@ def read_models(path: PathLike, tasks: Sequence[type[Task]]) -> list[Any]:
     try:
         if not content:
             raise ValueError("It holds no model.")
-        records = [_record(stored, kinds[stored.task]) for stored in content]
+        records = [_record(entry, kinds[entry.task]) for entry in content]
         return [record.task.model(record) for record in records]
     except ValueError as error:
         raise ValueError(f"{path} is damaged. {error}") from None
@@ -89,18 +97,18 @@ def read_model(path: PathLike, tasks: Sequence[type[Task]]) -> Any:
     return first
 
 
-def _stored(record: Record) -> _Stored:
+def _entry(record: Record) -> _Entry:
     task, formula = record.task, record.formula
     parts = vars(record) | vars(formula) | vars(formula.schema) | vars(record.statistics)
-    return _picked(_Stored, parts, task=task.kind, target=task.name, classes=task.labels)
+    return _picked(_Entry, parts, task=task.kind, target=task.name, classes=task.labels)
 
 
-def _record(stored: _Stored, task: type[Task]) -> Record:
-    parts = vars(stored)
+def _record(entry: _Entry, task: type[Task]) -> Record:
+    parts = vars(entry)
     return _picked(
         Record,
         parts,
-        task=task(stored.target, stored.classes),
+        task=task(entry.target, entry.classes),
         formula=_picked(Formula, parts, schema=_picked(Schema, parts)),
         statistics=_picked(Statistics, parts),
     )
@@ -108,4 +116,4 @@ def _record(stored: _Stored, task: type[Task]) -> Record:
 
 def _picked(kind: Any, parts: dict[str, Any], **more: Any) -> Any:
     """Make a dataclass from the parts that are named like its fields."""
-    return kind(**{field.name: (parts | more)[field.name] for field in fields(kind)})
+    return kind(**{one.name: (parts | more)[one.name] for one in fields(kind)})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,11 +18,12 @@ from ..formula import Formula
 from ..glm import TermColumns
 from ..storage import PathLike, write_atomically
 from ..tables import matches, read_text, widen
-from ..variables import Outcomes, Variable, check_lengths, check_weights, variable_values
+from ..variables import Outcomes, Variable, variable_values
 from . import _cautions, _files, _summary
-from ._estimation import estimate
-from ._explanation import contributions, reference_row
-from ._record import Record, Task
+from ._estimation import Estimation, Specification
+from ._explanation import contributions, own_contributions, ranked_reasons, reference_row
+from ._record import Record
+from ._task import Task
 
 
 class Model(ABC):
@@ -35,18 +37,31 @@ class Model(ABC):
 
     def __init__(self, record: Record) -> None:
         self._record = record
-        if len(self._rule().scores) != len(record.formula.coefficients):
-            raise ValueError("The coefficients do not go with the classes.")
+
+    @property
+    def task(self) -> Task:
+        """What the model predicts. This is for the package's own use."""
+        return self._record.task
+
+    @property
+    def formula(self) -> Formula:
+        """The terms and coefficients. This is for the package's own use."""
+        return self._record.formula
+
+    @property
+    def exposure(self) -> str | None:
+        """The column of ``fit --exposure``, if the model predicts a rate for each unit of it."""
+        return self._record.exposure
 
     @property
     def n_terms(self) -> int:
         """The number of terms, without the intercept."""
-        return len(self._record.formula.terms)
+        return len(self.formula.terms)
 
     @property
     def degree(self) -> int:
         """The highest degree of a term."""
-        return max(map(len, self._record.formula.terms), default=0)
+        return max(map(len, self.formula.terms), default=0)
 
     @property
     def size(self) -> int:
@@ -56,38 +71,66 @@ class Model(ABC):
     @property
     def terms(self) -> list[str]:
         """The terms, as the formula prints them."""
-        return export.term_names(self._record.formula)
+        return export.term_names(self.formula)
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The columns that prediction needs."""
-        return self._record.formula.columns
+        return self.formula.columns
 
     @property
     def variables(self) -> tuple[Variable, ...]:
         """What was learnt about those columns: fills, transforms and levels."""
-        return self._record.formula.variables
+        return self.formula.variables
 
     @property
     def criterion(self) -> float:
-        """The penalised deviance that `choose_model` minimises within a front."""
+        """The penalised deviance that ranks a front. After `refit` it is the new rows' BIC."""
         return self._record.criterion
 
     @property
     def notices(self) -> tuple[str, ...]:
         """What was left out of the training table or was missing in it, and what to beware of."""
-        return (*self._record.notices, *self._record.cautions, *_cautions.scarcity(self._record))
+        record = self._record
+        return (*self._attributed(record.notices + record.cautions), *_cautions.scarcity(record))
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """What a reviewer should hear first, such as leaks, too few rows and separation."""
+        record = self._record
+        own = (*_cautions.scarcity(record), *_cautions.separation(record))
+        return (*self._attributed(record.cautions), *own)
+
+    @property
+    def output_names(self) -> list[str]:
+        """The columns of `outputs`: any probabilities, and then the prediction."""
+        return list(self._rule().outputs)
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict the label or the response of each row."""
-        return self._outputs(self._record.formula.scores(X))[-1]
+        return self._predicted(self.formula.scores(X))
 
-    def explain(self, X: Any, label: Label | None = None) -> pd.DataFrame:
+    def outputs(self, X: Any) -> dict[str, np.ndarray]:
+        """Compute the columns that the predict command and the SQL export add to a table."""
+        scores = self.formula.scores(X)
+        probabilities = list(self.task.expected(scores)) if self.task.has_classes else []
+        return dict(zip(self.output_names, [*probabilities, self._predicted(scores)], strict=True))
+
+    def performance(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> float:
+        """Return the AUC or the share of deviance explained, by default on the training rows."""
+        if X is None:
+            return self._record.statistics.measures[self.task.measure]
+        scores, rows = self._scored(X, y, sample_weight)
+        return self.task.measures(rows.y, scores, rows.weights)[self.task.measure]
+
+    def explain(
+        self, X: Any, label: Label | None = None, *, reasons: int | None = None
+    ) -> pd.DataFrame:
         """Split each row's score among the columns, by exact Shapley values.
 
-        The score is the log-odds, a class's score or a regression's prediction. It is compared
-        with that of one reference row, which has each number's training median, and in each text
-        column a level without a term. ``attrs["reference"]`` of the result holds that row.
+        The score is the polynomial's value, such as the log-odds. It is compared with that of one
+        reference row, which has each number's training median, and in each text column a level
+        without a term. ``attrs["reference"]`` of the result holds that row.
 
         Parameters
         ----------
@@ -95,6 +138,9 @@ class Model(ABC):
             The rows to explain.
         label
             With three or more classes, the class whose score is explained.
+        reasons
+            Give the columns ``reason_1`` and so on instead: the names of this many columns that
+            raise the score the most. Without a `label`, each row's predicted class is explained.
 
         Returns
         -------
@@ -102,17 +148,20 @@ class Model(ABC):
             ``baseline``, the reference row's score, and the contribution of each of `columns`.
             Each row adds up to its score.
         """
-        task, formula = self._record.task, self._record.formula
-        if (label is None) != (len(formula.coefficients) == 1):
-            raise ValueError("explain needs a label with three or more classes, and only then.")
-        score = 0 if label is None else int(task.encode([label])[0])
-        row = reference_row(self._record)
+        formula, row = self.formula, reference_row(self._record)
+        index = X.index if isinstance(X, pd.DataFrame) else None
         with np.errstate(over="ignore", invalid="ignore"):
             reference = variable_values(formula.variables, pd.DataFrame(row, [0]))[:, 0]
-            baseline, parts = contributions(formula, score, formula.variable_values(X), reference)
-        table = pd.DataFrame(
-            parts.T, X.index if isinstance(X, pd.DataFrame) else None, self.columns
-        )
+            values = formula.variable_values(X)
+            if reasons is not None and label is None and self.task.score_per_class:
+                predicted = self.task.predict(formula.scores(X))
+                parts = own_contributions(formula, predicted, values, reference)
+            else:
+                score = self.task.score_index(label)
+                baseline, parts = contributions(formula, score, values, reference)
+        if reasons is not None:
+            return pd.DataFrame(ranked_reasons(self.columns, parts.T, reasons), index)
+        table = pd.DataFrame(parts.T, index, self.columns)
         table.insert(0, "baseline", baseline, allow_duplicates=True)
         table.attrs["reference"] = row
         return table
@@ -120,7 +169,8 @@ class Model(ABC):
     def unseen_levels(self, X: Any) -> dict[str, dict[str, int]]:
         """Count, by column, the levels that training did not meet. They switch no indicator on."""
         levels, unseen = self._record.levels, {}
-        for name, column in self._record.formula.schema.select(X, levels).items():
+        inputs = self.formula.schema.select(X, levels) if levels else {}
+        for name, column in inputs.items():
             cells = read_text(column)
             (known,) = widen([levels[name]], levels[name])
             counts = cells[~matches(cells, known)].value_counts()
@@ -132,40 +182,42 @@ class Model(ABC):
 
         If the search never saw these rows, the intervals of the result are valid. Fills and
         transforms stay as they are, and monotone columns monotone; a threshold returns to one half.
+        The statistics and the `criterion` are those of the new rows.
 
         Parameters
         ----------
         X, y
             The new rows. Those without a target are left out.
         sample_weight
-            A weight counts as that many copies of its row.
+            As in ``fit``.
         """
-        record, formula = self._record, self._record.formula
-        values = formula.variable_values(X)
-        outcomes = self._outcomes(y, sample_weight, values.shape[1])
-        values, outcomes = values[:, outcomes.weights > 0], outcomes[outcomes.weights > 0]
-        record.task.check_variety(outcomes.y, "the rows for the refit")
-        design = TermColumns(values, outcomes.weights).design(formula.terms)
+        formula, values = self.formula, self.formula.variable_values(X)
+        rows = self.task.outcomes(y, sample_weight, values.shape[1])
+        values, rows = values[:, rows.counted], rows[rows.counted].rescaled()
+        self.task.check_variety(rows.y, "the rows for the refit")
+        design = TermColumns(values, rows.weights).design(formula.terms)
         if np.linalg.matrix_rank(design.matrix) <= self.n_terms:
             raise ValueError(
                 "These rows cannot tell the terms apart: there are too few, or a term is constant "
                 "in them or follows from the others."
             )
-        new = estimate(
-            record.task,
-            formula.schema,
-            formula.variables,
-            formula.terms,
-            design,
-            outcomes,
-            record.monotone,
+        terms = Specification(formula.schema, self.variables, formula.terms, self._record.monotone)
+        new = Estimation(self.task, rows).fit(terms, design)
+        return self._replace(
+            formula=new.formula,
+            statistics=new.statistics,
+            criterion=new.fit.deviance + math.log(new.statistics.rows) * new.fit.coefficients.size,
+            cutoff=Record.cutoff,
+            cutoff_reason=Record.cutoff_reason,
         )
-        usual: Any = {"cutoff": Record.cutoff, "cutoff_reason": Record.cutoff_reason}
-        return type(self)(replace(record, formula=new.formula, statistics=new.statistics, **usual))
 
     def coefficient_table(self, confidence: float = 0.95) -> pd.DataFrame:
-        """Tabulate the coefficients with their standard errors and intervals."""
-        return _summary.coefficient_table(self._record, confidence)
+        """Tabulate the coefficients, their standard errors and intervals, and any odds ratios.
+
+        The intervals of least squares are Student's, and the others are Wald's. A model of counts
+        has rate ratios.
+        """
+        return _summary.coefficient_table(self._record, confidence, self._degrees_of_freedom())
 
     def summary(self, confidence: float = 0.95) -> str:
         """Describe the model in full: the scoring rule, its statistics and their caveats."""
@@ -179,6 +231,10 @@ class Model(ABC):
     def to_text(self) -> str:
         """Write all that is needed to score a row by hand."""
         return export.to_text(self._rule())
+
+    def to_line(self) -> str:
+        """Write the whole formula on one line, as for a cell of a table."""
+        return export.one_line(self.formula, self.task.left_sides)
 
     def to_sql(self, dialect: str | None = None, *, table: str | None = None) -> str:
         """Write SQL that scores raw rows in a database.
@@ -214,41 +270,49 @@ class Model(ABC):
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Read a model of this kind. A damaged or newer file raises `ValueError`."""
-        return _files.read_model(path, [cls._task_type])
+        return _files.read_model(path, [cls._task_type, *cls._task_type.__subclasses__()])
 
-    @abstractmethod
-    def _rule(self) -> export.Rule:
-        """Say how probabilities and predictions follow from the scores."""
-
-    @abstractmethod
-    def _outputs(self, scores: np.ndarray) -> list[np.ndarray]:
-        """Compute the rule's outputs from scores of shape (scores, rows)."""
+    def _replace(self, **fields: Any) -> Self:
+        """Return a copy with other values in some fields of its record, as a named tuple does."""
+        return type(self)(replace(self._record, **fields))
 
     @abstractmethod
     def _fit_line(self) -> str:
         """Give the counts of rows and the measures of fit."""
 
-    def _left_sides(self) -> Sequence[str]:
-        return self._rule().scores
+    def _degrees_of_freedom(self) -> float:
+        return math.inf
 
-    def _outcomes(self, y: Any, sample_weight: Any, rows: int) -> Outcomes:
-        """Read the target of some rows. Those without one get no weight."""
-        encoded = self._record.task.encode(y)
-        check_lengths(rows, encoded)
-        weights = check_weights(sample_weight, rows) * ~np.isnan(encoded)
-        return Outcomes(np.nan_to_num(encoded), weights, len(self._record.task.labels)).rescaled()
+    def _rule(self) -> export.Rule:
+        return self.task.rule(self.formula, self._record.cutoff)
+
+    def _predicted(self, scores: np.ndarray) -> np.ndarray:
+        encoded = self.task.predict(scores, self._record.cutoff)
+        return self.task.decode(encoded) if self.task.has_classes else encoded
+
+    def _scored(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, Outcomes]:
+        """Give the scores and the outcomes of the rows that have a target and a weight."""
+        scores = self.formula.scores(X)
+        rows = self.task.outcomes(y, sample_weight, scores.shape[1])
+        return scores[:, rows.counted], rows[rows.counted]
+
+    def _attributed(self, remarks: tuple[str, ...]) -> tuple[str, ...]:
+        """Say whose rows the stored remarks are about, where a refit leaves room for doubt."""
+        if self._record.statistics.searched:
+            return remarks
+        return tuple(f"In the search's rows, not the refit's: {remark}" for remark in remarks)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self._record == other._record
 
     def __hash__(self) -> int:
-        return hash(self._record.formula)
+        return hash(self.formula)
 
     def __str__(self) -> str:
-        return export.formula_text(self._record.formula, self._left_sides())
+        return export.formula_text(self.formula, self.task.left_sides)
 
     def __repr__(self) -> str:
-        measure = f"training {self._record.task.measure.upper()} {performance(self):.4f}"
+        measure = f"training {self.task.measure.upper()} {self.performance():.4f}"
         return f"<{type(self).__name__}: {self.n_terms} terms, {measure}>"
 
     def _repr_html_(self) -> str:
@@ -259,74 +323,6 @@ class Model(ABC):
             '<div class="tex2jax_ignore mathjax_ignore">'
             f"<pre>{html.escape(self.to_text())}</pre>{table}<ul>{items}</ul></div>"
         )
-
-
-# The package's other layers use these functions, which keeps them out of the public interface.
-
-
-def task_of(model: Model) -> Task:
-    """Return the task that a model was made for."""
-    return model._record.task
-
-
-def formula_of(model: Model) -> Formula:
-    """Return a model's terms and coefficients."""
-    return model._record.formula
-
-
-def cautions(model: Model) -> list[str]:
-    """List what a reviewer should hear first: leaks, near-copies, too few rows and separation."""
-    record = model._record
-    return [*record.cautions, *_cautions.scarcity(record), *_cautions.separation(record)]
-
-
-def performance(model: Model, X: Any = None, y: Any = None, sample_weight: Any = None) -> float:
-    """Return the task's measure on some rows or, without any, on the training rows."""
-    record = model._record
-    if X is None:
-        return record.statistics.measures[record.task.measure]
-    scores = record.formula.scores(X)
-    outcomes = model._outcomes(y, sample_weight, scores.shape[1])
-    return record.task.measures(outcomes.y, scores, outcomes.weights)[record.task.measure]
-
-
-def output_names(model: Model) -> list[str]:
-    """Name the columns of a scored table: any probabilities, and then the prediction."""
-    return list(model._rule().outputs)
-
-
-def predictions(model: Model, X: Any) -> dict[str, np.ndarray]:
-    """Compute the columns of a scored table."""
-    values = model._outputs(model._record.formula.scores(X))
-    return dict(zip(output_names(model), values, strict=True))
-
-
-def reasons(model: Model, X: Any, count: int) -> dict[str, np.ndarray]:
-    """Name the columns that raise each row's score the most, or nothing where no more raise it.
-
-    With three or more classes the score is that of the predicted class.
-    """
-    labels = model._record.task.labels
-    if len(labels) > 2:
-        predicted, parts = model.predict(X), np.zeros((len(X), len(model.columns)))
-        for label in pd.unique(predicted):
-            parts[predicted == label] = model.explain(X[predicted == label], label).iloc[:, 1:]
-    else:
-        parts = model.explain(X).to_numpy()[:, 1:]
-    parts = np.pad(parts, [(0, 0), (0, count)])
-    names, order = np.array([*model.columns, *[""] * count]), np.argsort(-parts, kind="stable")
-    ranked = np.where(np.take_along_axis(parts, order, axis=1) > 0, names[order], "")
-    return {f"reason_{place + 1}": ranked[:, place] for place in range(count)}
-
-
-def missing_marks(model: Model) -> tuple[str, ...]:
-    """Return the marks for a missing cell that were declared in training."""
-    return model._record.formula.schema.missing
-
-
-def formula_line(model: Model) -> str:
-    """Write the whole formula on one line."""
-    return export.one_line(model._record.formula, model._left_sides())
 
 
 def models_json(models: Sequence[Model]) -> str:

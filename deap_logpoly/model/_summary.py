@@ -9,11 +9,12 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ..export import term_names
+from ..formula import Formula
 from ._cautions import separation
 from ._record import Record
 
 
-def coefficient_table(record: Record, confidence: float, freedom: float = math.inf) -> pd.DataFrame:
+def coefficient_table(record: Record, confidence: float, freedom: float) -> pd.DataFrame:
     """Tabulate the coefficients with Wald's intervals, or Student's on some degrees of freedom."""
     if not 0 < confidence < 1:
         raise ValueError(f"confidence must be between 0 and 1, not {confidence}.")
@@ -26,8 +27,20 @@ def coefficient_table(record: Record, confidence: float, freedom: float = math.i
         "lower": coefficients - margins,
         "upper": coefficients + margins,
     }
+    if record.task.ratio:
+        meaningful = np.array([False, *_stands_alone(record.formula)]) & ~np.isnan(errors)
+        with np.errstate(over="ignore"):
+            columns[record.task.ratio] = np.where(meaningful, np.exp(coefficients), np.nan)
     names = ["intercept", *term_names(record.formula)] * len(record.formula.coefficients)
     return pd.DataFrame(columns, index=pd.Index(names, name="term"))
+
+
+def _stands_alone(formula: Formula) -> list[bool]:
+    """Tell for each term whether it alone gives the effect of one unit of its column."""
+    variables, terms = formula.variables, formula.terms
+    others = {variables[index].column for term in terms if len(term) > 1 for index in term}
+    others |= {variable.column for variable in variables if not variable.in_units}
+    return [variables[term[0]].column not in others for term in terms]
 
 
 def table_text(table: pd.DataFrame, confidence: float = 0.95) -> str:
@@ -41,8 +54,8 @@ def with_headings(table: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame
         "standard_error": "std. error",
         "lower": f"{100 * confidence:g}% interval: from",
         "upper": "to",
-        "odds_ratio": "odds ratio",
     }
+    headings = {name: headings.get(name, name.replace("_", " ")) for name in table.columns}
     return table.rename(columns=headings).rename_axis([None] * table.index.nlevels)
 
 
@@ -59,6 +72,8 @@ def caveats(record: Record) -> list[str]:
             f"By constraint, the prediction never {', and never '.join(ways)}. A coefficient that "
             "the rows would turn the other way is held at 0, and has no interval."
         )
+    if not record.formula.terms:
+        return [*notes, "The model has no terms, so it predicts the same for every row."]
     if statistics.searched:
         notes.append(
             "These intervals ignore the search that chose the terms on the same rows, so they are "
@@ -71,6 +86,12 @@ def caveats(record: Record) -> list[str]:
         notes.append(
             f"A ridge penalty of {statistics.ridge:.3g} on the standardised terms shrinks the "
             "coefficients and their standard errors."
+        )
+    if record.task.ratio:
+        notes.append(
+            f"Each {record.task.ratio.replace('_', ' ')} is for one unit, or for a level against "
+            "the levels without a term. It is left out where a column enters through a logarithm, "
+            "a bend, a power or a product."
         )
     return notes
 

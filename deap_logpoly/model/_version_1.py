@@ -8,7 +8,6 @@ from typing_extensions import TypedDict
 
 from ..expression import Label
 from ..tables import widen
-from ..variables import Level, Missing, Numeric
 
 Terms = Annotated[
     tuple[Annotated[tuple[int, ...], Field(min_length=1, max_length=20)], ...],
@@ -16,7 +15,9 @@ Terms = Annotated[
 ]
 
 
-class _Numeric(TypedDict):
+class Numeric(TypedDict):
+    """A numeric column."""
+
     kind: Literal["numeric"]
     column: str
     fill: float
@@ -28,14 +29,18 @@ class _Numeric(TypedDict):
     binary: bool
 
 
-class _Level(TypedDict):
+class Level(TypedDict):
+    """A level of a text column."""
+
     kind: Literal["level"]
     column: str
     level: str
     spellings: Annotated[tuple[str, ...], Field(min_length=1)]
 
 
-class _Missing(TypedDict):
+class Missing(TypedDict):
+    """The flag of a missing cell."""
+
     kind: Literal["missing"]
     column: str
     text: bool
@@ -54,7 +59,7 @@ class _Schema(TypedDict):
 
 class _Formula(TypedDict):
     schema: _Schema
-    variables: tuple[Annotated[_Numeric | _Level | _Missing, Field(discriminator="kind")], ...]
+    variables: tuple[Annotated[Numeric | Level | Missing, Field(discriminator="kind")], ...]
     terms: Terms
     intercept: float
     coefficients: tuple[float, ...]
@@ -90,14 +95,16 @@ class Model:
 
 def as_version_2(model: Model) -> dict[str, Any]:
     """Give the fields of the same model in version 2."""
-    kinds: dict[str, Any] = {"numeric": Numeric, "level": Level, "missing": Missing}
     fields: dict[str, Any] = {**vars(model), **model.formula, **model.statistics}
     del fields["formula"], fields["statistics"]
     fields |= fields.pop("schema")
     events = fields.pop("events")
-    for level in (variable for variable in fields["variables"] if variable["kind"] == "level"):
-        known = model.levels.get(level["column"], ())
-        (level["spellings"],) = widen([level["spellings"]], known)
+    for variable in fields["variables"]:
+        if variable["kind"] == "level":
+            known = model.levels.get(variable["column"], ())
+            (variable["spellings"],) = widen([variable["spellings"]], known)
+        elif variable["kind"] == "numeric":
+            variable |= {"signed": False, "codes": (), "filled": True, "clipped": True}
     return fields | {
         "task": "binary",
         "missing": (),
@@ -105,7 +112,6 @@ def as_version_2(model: Model) -> dict[str, Any]:
         "monotone": {},
         "target": model.classes["name"],
         "classes": (model.classes["other"], model.classes["event"]),
-        "variables": tuple(kinds[variable["kind"]](**variable) for variable in fields["variables"]),
         "coefficients": ((fields.pop("intercept"), *fields["coefficients"]),),
         "standard_errors": (fields["standard_errors"],),
         "counts": (fields["rows"] - events, events),

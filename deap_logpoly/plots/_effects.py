@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,10 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ..expression import IsCode, IsLevel, IsMissing, Label, Number, leaves
-from ..model import Model, formula_of, predictions, task_of
+from ..model import Model
 from ..tables import read_numbers
 from ._axes import axes, literal
-from ._explanation import chosen_score
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,16 +38,15 @@ def plot_effect(model: Model, X: Any, column: str, *, ax: Axes | None = None) ->
     This is the partial dependence, on at most 300 evenly spaced rows of `X`. Each of three or
     more classes has its own line.
     """
-    frame, labels = formula_of(model).inputs(X), task_of(model).labels
+    frame, task = model.formula.inputs(X), model.task
     values = _values(model, frame, column, _GRID)
 
     def outputs(rows: pd.DataFrame) -> np.ndarray:
-        *probabilities, prediction = predictions(model, rows).values()
-        return np.array(probabilities or [prediction])
+        return task.expected(model.formula.scores(rows))
 
     means = _partial_dependence(outputs, frame, column, values)
-    lines = dict(zip(map(str, labels) if len(means) > 1 else [""], means, strict=True))
-    quantity = "Mean probability" if labels else "Mean prediction"
+    lines = dict(zip(map(str, task.labels) if task.score_per_class else [""], means, strict=True))
+    quantity = "Mean probability" if task.has_classes else "Mean prediction"
     return _draw(axes(ax, title=literal(column)), values, lines, quantity)
 
 
@@ -78,7 +77,8 @@ def plot_interaction(
     """
     if first == second:
         raise ValueError(f"An interaction needs two columns, but both are {first!r}.")
-    formula, (index, quantity) = formula_of(model), chosen_score(model, label)
+    formula, index = model.formula, model.task.score_index(label)
+    quantity = model.task.score_title(index)
     frame = formula.inputs(X)
     values = _values(model, frame, first, _GRID)
     values = _Values(values.numbers, {}) if values.numbers else values
@@ -117,7 +117,10 @@ def _partial_dependence(
     fixed: Sequence[tuple[str, Any]] = (),
 ) -> np.ndarray:
     """Average the outputs over the rows, as an array of shape (outputs, values)."""
-    rows, cells = frame.iloc[:: -(-len(frame) // _ROWS)], [*values.numbers, *values.cases.values()]
+    rows, cells = (
+        frame.iloc[:: math.ceil(len(frame) / _ROWS)],
+        [*values.numbers, *values.cases.values()],
+    )
     copies = pd.concat([rows] * len(cells), ignore_index=True)
     for name, cell in (*fixed, (column, np.repeat(np.array(cells, object), len(rows)))):
         copies[name] = cell

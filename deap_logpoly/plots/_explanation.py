@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..expression import Label
-from ..model import Model, formula_of, task_of
+from ..model import Model
 from ._axes import axes, literal
 
 if TYPE_CHECKING:
@@ -32,8 +32,8 @@ def plot_explanation(
     label
         With three or more classes, the class to explain. By default it is the predicted one.
     """
-    cells = formula_of(model).inputs(X).iloc[[row]]
-    if label is None and len(task_of(model).labels) > 2:
+    cells = model.formula.inputs(X).iloc[[row]]
+    if label is None and model.task.score_per_class:
         (label,) = model.predict(cells).tolist()
     baseline, *parts = model.explain(cells, label).iloc[0]
     names = [f"{name[:30]} = {_cell_text(cells[name].iloc[0])}" for name in model.columns]
@@ -44,7 +44,8 @@ def plot_explanation(
 
     score, places = baseline + steps.sum(), range(len(steps))
     title = f"From {baseline:.5g} for the reference row to {score:.5g}"
-    ax = axes(ax, xlabel=literal(chosen_score(model, label)[1]), title=title)
+    quantity = model.task.score_title(model.task.score_index(label))
+    ax = axes(ax, xlabel=literal(quantity), title=title)
     starts, colors = baseline + steps.cumsum() - steps, np.where(steps > 0, "C3", "C0")
     bars = ax.barh(places, steps, 0.6, starts, color=colors)
     ax.bar_label(bars, [f"{step:+.4g}" if step else "0" for step in steps], padding=3)
@@ -55,16 +56,6 @@ def plot_explanation(
     ax.margins(x=0.2)
     ax.invert_yaxis()
     return ax
-
-
-def chosen_score(model: Model, label: Label | None) -> tuple[int, str]:
-    """Give the position and the name of a model's only score, or of a class's."""
-    task = task_of(model)
-    if (label is None) == (len(task.labels) > 2):
-        raise ValueError("A label is needed with three or more classes, and only then.")
-    if label is not None:
-        return int(task.encode([label])[0]), f"Score of {label}"
-    return 0, f"Log-odds of {task.labels[1]}" if task.labels else f"Predicted {task.name or 'y'}"
 
 
 def _cell_text(cell: Any) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..model import Model, performance, task_of
+from ..model import Model
 from ..roc import ROCCurve
 from ._axes import axes, literal
 
@@ -26,12 +26,12 @@ def plot_front(
     ax: Axes | None = None,
 ) -> Axes:
     """Plot AUC or R squared against terms, on the training rows and on any held-out `X` and `y`."""
-    ax = axes(ax, xlabel="Terms", ylabel=task_of(front[0]).measure.upper())
+    ax = axes(ax, xlabel="Terms", ylabel=front[0].task.measure.upper())
     models = sorted(front, key=lambda model: model.n_terms)
     terms = [model.n_terms for model in models]
-    ax.plot(terms, [performance(model) for model in models], "o-", ms=4, label="Training rows")
+    ax.plot(terms, [model.performance() for model in models], "o-", ms=4, label="Training rows")
     if X is not None:
-        held_out = [performance(model, X, y) for model in models]
+        held_out = [model.performance(X, y) for model in models]
         ax.plot(terms, held_out, "s-", ms=4, label="Held-out rows")
     if chosen is not None:
         ax.axvline(chosen.n_terms, color="0.4", linestyle=":", label="Chosen")

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import partial, singledispatch
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import expit
 
-from ..evidence import Sample, against_the_rest
+from ..evidence import Sample, against_the_rest, quantile_groups
 from ..expression import Label
 from ..model import Task
 from ..plots import literal, plot_roc
 from ..roc import ROCCurve
+from ..tasks import Binary, Multiclass, Regression
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,13 +30,14 @@ _THRESHOLDS = np.linspace(0.01, 0.99, 99)
 _MOST_POINTS = 1500
 
 
+@singledispatch
 def figures_for(task: Task, samples: Samples) -> Figures:
     """List the figures that suit a task."""
-    draw = {"binary": _two_classes, "multiclass": _several_classes, "regression": _amounts}
-    return draw[task.kind](task, samples)
+    raise NotImplementedError(f"The task {task.kind!r} has no figures.")
 
 
-def _two_classes(task: Task, samples: Samples) -> Figures:
+@figures_for.register(Binary)
+def _binary(task: Task, samples: Samples) -> Figures:
     return {
         "The ROC curve.": partial(_roc, samples),
         _CALIBRATION: partial(_calibration, samples),
@@ -44,7 +47,8 @@ def _two_classes(task: Task, samples: Samples) -> Figures:
     }
 
 
-def _several_classes(task: Task, samples: Samples) -> Figures:
+@figures_for.register(Multiclass)
+def _multiclass(task: Task, samples: Samples) -> Figures:
     sample, *_ = samples.values()
     pairs = zip(task.labels, against_the_rest(sample), strict=True)
     classes = {str(label): part for label, part in pairs if part.y.any()}
@@ -55,12 +59,15 @@ def _several_classes(task: Task, samples: Samples) -> Figures:
     }
 
 
-def _amounts(task: Task, samples: Samples) -> Figures:
+@figures_for.register(Regression)
+def _regression(task: Regression, samples: Samples) -> Figures:
     sample, *_ = samples.values()
     return {
         "Observed against predicted values.": partial(_observed, sample),
-        "Residuals. A trend or a fan shows what the formula misses.": partial(_residuals, sample),
-        _CALIBRATION: partial(_calibration, samples, classes=False),
+        "Residuals. A trend or a fan shows what the formula misses.": partial(
+            _residuals, sample, task.variance_power
+        ),
+        _CALIBRATION: partial(_calibration, samples),
     }
 
 
@@ -69,14 +76,12 @@ def _roc(samples: Samples, ax: Axes) -> None:
     plot_roc(curves, ax=ax)
 
 
-def _calibration(samples: Samples, ax: Axes, classes: bool = True) -> None:
-    marks = []
+def _calibration(samples: Samples, ax: Axes) -> None:
+    marks, classes = [], next(iter(samples.values())).has_classes
     for sample in samples.values():
         expected = expit(sample.scores[0]) if classes else sample.predicted
-        groups = min(10, max(2, len(expected) // 20))
-        edges = np.quantile(expected, np.arange(1, groups) / groups, method="nearest")
-        bins, points = edges.searchsorted(expected), []
-        for among in (bins == number for number in np.unique(bins)):
+        groups, points = min(10, max(2, len(expected) // 20)), []
+        for among in quantile_groups(expected, groups):
             observed = sample.share if classes else sample.average
             points.append([sample.mean(expected, among)[0], *observed(sample.y, among)])
         x, y, lower, upper = np.transpose(points)
@@ -93,7 +98,7 @@ def _decision_curve(samples: Samples, ax: Axes) -> None:
     for name, sample in samples.items():
         risks, shares = expit(sample.scores[0]), sample.weights / sample.weights.sum()
         hits, alarms = np.transpose(
-            [np.bincount(sample.y == 0, shares * (risks >= least)) for least in _THRESHOLDS]
+            [np.bincount(sample.y == 0, shares * (risks >= least), 2) for least in _THRESHOLDS]
         )
         ax.plot(_THRESHOLDS, hits - alarms * odds, label=name)
     events = shares @ sample.y
@@ -123,12 +128,16 @@ def _observed(sample: Sample, ax: Axes) -> None:
     ax.axline((sample.y[0], sample.y[0]), slope=1, color="0.6", linewidth=1)
 
 
-def _residuals(sample: Sample, ax: Axes) -> None:
-    _scatter(ax, sample.predicted, sample.y - sample.predicted, "Observed less predicted")
+def _residuals(sample: Sample, variance_power: float, ax: Axes) -> None:
+    residuals, label = sample.y - sample.predicted, "Observed less predicted"
+    if variance_power:
+        residuals *= np.sqrt(sample.weights / sample.predicted**variance_power)
+        label = "Pearson residual"
+    _scatter(ax, sample.predicted, residuals, label)
     ax.axhline(0, color="0.6", linewidth=1)
 
 
 def _scatter(ax: Axes, x: np.ndarray, y: np.ndarray, ylabel: str) -> None:
-    step = -(-len(x) // _MOST_POINTS)
+    step = math.ceil(len(x) / _MOST_POINTS)
     ax.plot(x[::step], y[::step], ".", ms=5, alpha=0.5, markeredgewidth=0)
     ax.set(xlabel="Predicted", ylabel=ylabel)

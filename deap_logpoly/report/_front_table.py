@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ..model import Model, formula_line, performance, task_of
+from ..model import Model
 
 
 def front_table(front: Sequence[Model], chosen: Model) -> pd.DataFrame:
@@ -13,10 +13,10 @@ def front_table(front: Sequence[Model], chosen: Model) -> pd.DataFrame:
         {
             "terms": model.n_terms,
             "degree": model.degree,
-            f"training_{task_of(model).measure}": performance(model),
+            f"training_{model.task.measure}": model.performance(),
             "criterion": model.criterion,
             "chosen": model == chosen,
-            "formula": formula_line(model),
+            "formula": model.to_line(),
         }
         for model in front
     )

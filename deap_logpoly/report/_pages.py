@@ -6,9 +6,10 @@ from itertools import combinations
 from typing import Any
 
 from .. import plots
-from ..evidence import CrossValidation, Rows, Validation, sample_of, yardstick_for
-from ..model import Model, cautions, formula_of, performance, task_of
+from ..evidence import CrossValidation, Rows, Validation, measures_for, sample_of
+from ..model import Model
 from ..tables import as_frame
+from ..tasks import Binary
 from . import _tables
 from ._figures import Figures, figures_for
 from ._rendering import render
@@ -52,7 +53,7 @@ def html_report(
     >>> lp.html_report(search.front_, search.model_, X[:200], y[:200], validation=later)[:15]
     '<!DOCTYPE html>'
     """
-    task, (folds, validations) = task_of(model), _sorted_evidence(validation, model)
+    task, (folds, validations) = model.task, _sorted_evidence(validation, model)
     rows = Rows.read(task, as_frame(X), y, sample_weight)
     if folds:
         samples = {title: folds.samples[name] for name, title in _tables.model_names(folds).items()}
@@ -66,14 +67,14 @@ def html_report(
         validations=validations,
         refit=refit,
         tables=_tables,
-        training=performance(model),
-        cautions=cautions(model),
+        training=model.performance(),
+        cautions=model.cautions,
         notices=[*notices, *model.notices],
         figures=figures_for(task, samples),
         ranked=ranked,
         effects={name: partial(plots.plot_effect, model, rows.X, name) for name in ranked.index},
         interactions=_interactions(model, rows, list(ranked.index)),
-        front=[(member, performance(member)) for member in front],
+        front=[(member, member.performance()) for member in front],
         front_plot=partial(plots.plot_front, front, chosen=model),
         leaders=_tables.leader_table(front, model, rows),
     )
@@ -85,17 +86,20 @@ def validation_page(validation: Validation) -> str:
 
 
 def _about(model: Model) -> dict[str, Any]:
-    task = task_of(model)
+    task = model.task
     return {
         "model": model,
-        "subject": getattr(model, "event", task.name or "the target"),
-        "yardstick": yardstick_for(task),
+        "subject": task.event if isinstance(task, Binary) else task.name or "the target",
+        "task": task,
+        "measures": measures_for(task),
         "figures_for": partial(figures_for, task),
     }
 
 
 def _sorted_evidence(given: Any, model: Model) -> tuple[CrossValidation | None, list[Validation]]:
-    results = [] if given is None else given if isinstance(given, Sequence) else [given]
+    results = [] if given is None else given
+    if not isinstance(results, Sequence):
+        results = [given]
     folds = [result for result in results if isinstance(result, CrossValidation)]
     validations = [result for result in results if isinstance(result, Validation)]
     if len(folds[:1] + validations) < len(results):
@@ -104,18 +108,18 @@ def _sorted_evidence(given: Any, model: Model) -> tuple[CrossValidation | None, 
         )
     if any(validation.model != model for validation in validations):
         raise ValueError("The validation is of another model or threshold than the report.")
-    if folds and folds[0].yardstick.task.labels != task_of(model).labels:
+    if folds and folds[0].task.labels != model.task.labels:
         raise ValueError("The cross-validation has other classes or another event than the model.")
     return folds[0] if folds else None, validations
 
 
 def _interactions(model: Model, rows: Rows, ranked: list[str]) -> Figures:
     """Draw the leading pairs of columns that share a term, with a number along the axis."""
-    variables, labels = model.variables, task_of(model).labels
-    joined = [{variables[index].column for index in term} for term in formula_of(model).terms]
+    variables, label = model.variables, model.task.scored_labels[0]
+    joined = [{variables[index].column for index in term} for term in model.formula.terms]
     pairs = [pair for pair in combinations(ranked, 2) if any(set(pair) <= c for c in joined)]
     texts = {variable.column for variable in variables if variable.text}
-    draw = partial(plots.plot_interaction, model, rows.X, label=labels[0] if labels[2:] else None)
+    draw = partial(plots.plot_interaction, model, rows.X, label=label)
     return {
         " with ".join(pair): partial(draw, *sorted(pair, key=texts.__contains__))
         for pair in pairs[:_MOST_INTERACTIONS]

@@ -1,12 +1,13 @@
 """The report's tables, as they are read."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from ..evidence import CrossValidation, Rows, estimate_text, number_text
-from ..model import Model, task_of, with_headings
+from ..model import Model, with_headings
 
 _SENSITIVITIES = (0.5, 0.8, 0.9, 0.95)
 _EXPLAINED_ROWS = 20_000
@@ -14,8 +15,10 @@ _EXPLAINED_ROWS = 20_000
 
 def model_names(folds: CrossValidation) -> dict[str, str]:
     """Give the two cross-validated models their titles."""
-    baseline = folds.yardstick.baseline
-    return {"polynomial": "This search", baseline: f"{baseline.capitalize()} regression"}
+    return {
+        "polynomial": "This search",
+        folds.task.baseline: folds.task.baseline_title.capitalize(),
+    }
 
 
 def fold_table(folds: CrossValidation) -> pd.DataFrame:
@@ -24,7 +27,7 @@ def fold_table(folds: CrossValidation) -> pd.DataFrame:
     table = means.loc[folds.difference.index].map(number_text)
     table["Difference (95% interval)"] = folds.difference.apply(estimate_text, axis="columns")
     table.loc["Terms"] = [*means.loc["terms"].map("{:.1f}".format), ""]
-    return table.rename(folds.yardstick.measures)
+    return table.rename(folds.measures.titles)
 
 
 def coefficient_table(model: Model, folds: CrossValidation | None = None) -> pd.DataFrame:
@@ -39,8 +42,8 @@ def coefficient_table(model: Model, folds: CrossValidation | None = None) -> pd.
 
 def importances(model: Model, rows: Rows) -> pd.Series:
     """Rank the columns by their mean absolute contribution, over all classes if there are many."""
-    rows, labels = rows[rows.counted[:: -(-len(rows.y) // _EXPLAINED_ROWS)]], task_of(model).labels
-    explained = (model.explain(rows.X, label) for label in (labels if labels[2:] else [None]))
+    rows = rows[rows.counted[:: math.ceil(len(rows.y) / _EXPLAINED_ROWS)]]
+    explained = (model.explain(rows.X, label) for label in model.task.scored_labels)
     sizes = np.mean([abs(table.iloc[:, 1:]) for table in explained], axis=0)
     means = pd.Series(np.average(sizes, axis=0, weights=rows.weights), model.columns)
     return means.sort_values(ascending=False, kind="stable")
@@ -56,7 +59,7 @@ def importance_table(ranked: pd.Series, folds: CrossValidation | None) -> pd.Dat
 
 def leader_table(front: Sequence[Model], model: Model, rows: Rows) -> pd.DataFrame | None:
     """For two classes, set the model's specificity beside that of the best member."""
-    if not hasattr(model, "roc"):
+    if not model.task.has_event:
         return None
     table_of_rows = rows.X, rows.target, rows.weights
     curves = [member.roc(*table_of_rows) for member in (model, *front)]  # type: ignore[attr-defined]

@@ -1,11 +1,12 @@
 """One table and its settings, as a problem that any search algorithm could work on."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..glm import TermColumns, single_threaded
-from ..model import Record, Task, estimate, near_copies
+from ..glm import single_threaded
+from ..model import ModelMaker, SampleFit, Task
 from ..polynomial import Polynomial
 from ..tables import Schema, essence
 from ..variables import SampleValues, TrainingSet, Transforms, prepare
@@ -48,7 +49,9 @@ class Problem:
         self.searched_rows = len(rows)
         self.given_order = np.searchsorted(rows, data.copy_of[np.isin(data.copy_of, rows)])
         self.cache = FitCache(self.fitter)
-        self.ranker = MoveRanker(self.fitter, knots, thorough=not task.labels)
+        self.ranker = MoveRanker(self.fitter, knots, thorough=not task.has_classes)
+        monotone = self.grammar.monotone
+        self._maker = ModelMaker(task, data, monotone, settings.ridge, settings.solver)
 
     def losses(self, polynomial: Polynomial) -> np.ndarray:
         """Return a fit's log loss or squared error in each searched row, in the user's order."""
@@ -58,30 +61,11 @@ class Problem:
 
     def model(self, polynomial: Polynomial, size: int) -> Any:
         """Fit a polynomial to all training rows, and write it in original units."""
-        data, terms, monotone = self.data, polynomial.ordered(), self.grammar.monotone
-        used = sorted({index for term in terms for index in term})
-        values = dict(zip(used, data.values(used), strict=True))
-        with single_threaded():
-            design = TermColumns(values, data.outcomes.weights).design(terms)
-            formula, statistics, fit = estimate(
-                self.task, data.schema, data.variables, terms, design, data.outcomes, monotone,
-                self.settings.ridge, self.settings.solver, searched=True,
-            )  # fmt: skip
-            cautions = (*data.leaks, *near_copies(formula, design, fit, data.outcomes.weights))
-        levels = {name: data.levels[name] for name in formula.columns if name in data.levels}
-        criterion = self._prior.criterion(terms, design.matrix, fit)
-        record = Record(
-            self.task,
-            formula,
-            statistics,
-            size,
-            criterion,
-            data.notices,
-            levels,
-            cautions,
-            monotone,
-        )
-        return self.task.model(record)
+        terms, fitter, sample = polynomial.ordered(), self.fitter, None
+        if self.searched_rows < len(self.data.outcomes.y):
+            coefficients = fitter(polynomial).coefficients
+            sample = SampleFit(fitter.family, fitter.columns.design(terms), coefficients)
+        return self._maker.model(terms, size, partial(self._prior.criterion, terms), sample)
 
 
 def training_set(X: Any, y: Any, task: Task, sample_weight: Any, settings: Settings) -> TrainingSet:

@@ -1,18 +1,20 @@
 """What is predicted. Each task is one file, with its `Task` and the model that users hold."""
 
 from ._binary import Binary, LogisticPolynomial
-from ._multiclass import MultinomialPolynomial
+from ._multiclass import Multiclass, MultinomialPolynomial
 from ._regression import Regression, RegressionPolynomial
-from ._tasks import TASKS, choose_task, classification_task, load
+from ._tasks import TASKS, choose_task, classification_task, load, regression_task
 
 __all__ = [
     "TASKS",
     "Binary",
     "LogisticPolynomial",
+    "Multiclass",
     "MultinomialPolynomial",
     "Regression",
     "RegressionPolynomial",
     "choose_task",
     "classification_task",
     "load",
+    "regression_task",
 ]

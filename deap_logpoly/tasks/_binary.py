@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.special import expit
 
-from ..export import Rule, event_text, quoted
-from ..expression import Highest, Label, Score, apply
+from ..export import event_text, quoted
+from ..expression import Expression, Highest, Label, Score, apply
 from ..glm import Binomial, Family
-from ..model import Model, Record, Task, Verdict, information_criteria, performance
+from ..model import Model, Record, Task, Verdict, information_criteria
 from ..roc import Ranker, ROCCurve
 from ..variables import Outcomes, read_classes
 
@@ -23,6 +20,8 @@ class Binary(Task):
     """The second label is the event."""
 
     kind = "binary"
+    has_classes = has_event = True
+    ratio = "odds_ratio"
 
     @classmethod
     def read(cls, y: Any, positive: Label | None = None) -> Binary:
@@ -42,6 +41,34 @@ class Binary(Task):
     def model(self, record: Record) -> LogisticPolynomial:
         return LogisticPolynomial(record)
 
+    @property
+    def inverse_link(self) -> tuple[Expression, ...]:
+        return (apply("logistic", Score()),)
+
+    def decision(self, cutoff: float) -> Expression:
+        other, event = self.labels
+        return Highest((event, other), (Score(), cutoff))
+
+    @property
+    def event(self) -> str:
+        """The event in words."""
+        return event_text(self.subject, self.labels[1])
+
+    @property
+    def description(self) -> str:
+        return f"The event is {self.labels[1]!r}, not {self.labels[0]!r}."
+
+    @property
+    def score_names(self) -> tuple[str, ...]:
+        return ("z",)
+
+    @property
+    def left_sides(self) -> tuple[str, ...]:
+        return (f"logit P({self.event})",)
+
+    def score_title(self, index: int) -> str:
+        return f"Log-odds of {self.labels[1]}"
+
 
 def _verdict(ranker: Ranker, shares: np.ndarray, scores: np.ndarray) -> Verdict:
     roc, (hits, false_alarms) = ranker.curve(scores), shares.dot(scores >= 0).tolist()
@@ -60,42 +87,43 @@ class LogisticPolynomial(Model):
     """
 
     _task_type = Binary
+    task: Binary
 
     @property
     def classes(self) -> tuple[Label, Label]:
         """The other class and the event, in the order of `predict_proba`'s columns."""
-        other, event = self._record.task.labels
+        other, event = self.task.labels
         return other, event
 
     @property
     def event(self) -> str:
         """The event in words, such as ``Status = bad``."""
-        return event_text(self._rule().target, self.classes[1])
+        return self.task.event
 
     @property
     def threshold(self) -> float:
         """The probability from which `predict` gives the event."""
-        return float(expit(self._record.cutoff))
+        return self.task.expected(np.array([[self._record.cutoff]])).item()
 
     @property
     def training_auc(self) -> float:
         """The AUC on the rows that gave the coefficients, which flatters the model."""
-        return performance(self)
+        return self.performance()
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return the log-odds of the event."""
-        return self._record.formula.scores(X)[0]
+        return self.formula.scores(X)[0]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probabilities of the other class and of the event, with shape (rows, 2)."""
-        logits = self.decision_function(X)
-        return np.column_stack([expit(-logits), expit(logits)])
+        scores = self.formula.scores(X)
+        # Subtracting from 1 would round a small probability of the other class to 0.
+        return np.vstack([self.task.expected(-scores), self.task.expected(scores)]).T
 
     def roc(self, X: Any, y: Any, sample_weight: Any = None) -> ROCCurve:
         """Return the ROC curve of the log-odds on some rows. Rows without a class do not count."""
-        logits = self.decision_function(X)
-        outcomes = self._outcomes(y, sample_weight, len(logits))
-        return ROCCurve.from_scores(outcomes.y, logits, outcomes.weights)
+        scores, rows = self._scored(X, y, sample_weight)
+        return ROCCurve.from_scores(rows.y, scores[0], rows.weights)
 
     def with_threshold(
         self, X: Any, y: Any, sample_weight: Any = None, **goal: Any
@@ -116,21 +144,7 @@ class LogisticPolynomial(Model):
         below = logits[logits < above].max(initial=above - 1)
         wanted = ", ".join(f"{name} {value}" for name, value in goal.items() if value is not None)
         cutoff = max(float((above + below) / 2), np.nextafter(below, np.inf).item())
-        return type(self)(replace(self._record, cutoff=cutoff, cutoff_reason=f"set for {wanted}"))
-
-    def coefficient_table(self, confidence: float = 0.95) -> pd.DataFrame:
-        """Tabulate coefficients, standard errors, Wald intervals and odds ratios."""
-        table = super().coefficient_table(confidence)
-        meaningful = np.array([False, *self._stands_alone()]) & table["standard_error"].notna()
-        with np.errstate(over="ignore"):
-            return table.assign(odds_ratio=np.exp(table["coefficient"]).where(meaningful))
-
-    def notes(self) -> list[str]:
-        return [
-            *super().notes(),
-            "An odds ratio is for one unit, or for a level against the levels without a term. It "
-            "is left out where a column enters through a logarithm, a bend, a power or a product.",
-        ]
+        return self._replace(cutoff=cutoff, cutoff_reason=f"set for {wanted}")
 
     def to_text(self) -> str:
         other, event = (quoted(str(label)) for label in self.classes)
@@ -139,19 +153,6 @@ class LogisticPolynomial(Model):
             f"(z >= {self._record.cutoff:.6g}), else {other}; {self._record.cutoff_reason}."
         )
 
-    def _rule(self) -> Rule:
-        record, (other, event) = self._record, self.classes
-        probability = {event: apply("logistic", Score())}
-        prediction = Highest((event, other), (Score(), record.cutoff))
-        return Rule(record.formula, record.task.name or "class", ("z",), probability, prediction)
-
-    def _outputs(self, scores: np.ndarray) -> list[np.ndarray]:
-        events = scores[0] >= self._record.cutoff
-        return [expit(scores[0]), self._record.task.decode(events.astype(int))]
-
-    def _left_sides(self) -> list[str]:
-        return [f"logit P({self.event})"]
-
     def _fit_line(self) -> str:
         found = self._record.statistics
         return (
@@ -159,10 +160,3 @@ class LogisticPolynomial(Model):
             f"On these rows: AUC {self.training_auc:.4f}, deviance {found.deviance:.2f}, "
             f"{information_criteria(found.deviance, 1 + self.n_terms, found.rows)}."
         )
-
-    def _stands_alone(self) -> list[bool]:
-        """Tell for each term whether it alone gives the effect of one unit of its column."""
-        variables, terms = self.variables, self._record.formula.terms
-        entangled = {variables[i].column for term in terms if len(term) > 1 for i in term}
-        entangled |= {variable.column for variable in variables if not variable.in_units}
-        return [variables[term[0]].column not in entangled for term in terms]

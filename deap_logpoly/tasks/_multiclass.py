@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
-from ..export import Rule, quoted
-from ..expression import Highest, Label, Score, apply
+from ..export import quoted
+from ..expression import Expression, Highest, Label, Score, apply
 from ..glm import Family, Multinomial
-from ..model import Model, Record, Task, Verdict, information_criteria, performance
+from ..model import Model, Record, Task, Verdict, information_criteria
 from ..roc import ClassCurves, Ranker, ROCCurve
 from ..variables import Outcomes, find_classes
 
@@ -22,6 +21,7 @@ class Multiclass(Task):
     """Each class is judged by its ROC curve against the rest."""
 
     kind = "multiclass"
+    has_classes = score_per_class = True
 
     @classmethod
     def read(cls, y: Any, positive: Label | None = None) -> Multiclass:
@@ -46,12 +46,34 @@ class Multiclass(Task):
 
     def measures(self, y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> dict[str, float]:
         """Average the AUC over the classes that these rows have."""
-        probabilities, present = softmax(scores, axis=0), np.unique(y[weights > 0]).astype(int)
+        probabilities, present = self.expected(scores), np.unique(y[weights > 0]).astype(int)
         curves = [ROCCurve.from_scores(y == k, probabilities[k], weights) for k in present]
         return {"auc": ClassCurves(curves).auc}
 
     def model(self, record: Record) -> MultinomialPolynomial:
         return MultinomialPolynomial(record)
+
+    @property
+    def inverse_link(self) -> tuple[Expression, ...]:
+        return tuple(apply("softmax", score, *self._scores) for score in self._scores)
+
+    def decision(self, cutoff: float) -> Expression:
+        return Highest(self.labels, self._scores)
+
+    @property
+    def description(self) -> str:
+        return f"The classes are {self.examples()}."
+
+    @property
+    def score_names(self) -> tuple[str, ...]:
+        return tuple(f"z[{quoted(str(label))}]" for label in self.labels)
+
+    def score_title(self, index: int) -> str:
+        return f"Score of {self.labels[index]}"
+
+    @property
+    def _scores(self) -> tuple[Score, ...]:
+        return tuple(map(Score, range(len(self.labels))))
 
 
 def _verdict(family: Any, rankers: list[Ranker], scores: np.ndarray) -> Verdict:
@@ -71,20 +93,20 @@ class MultinomialPolynomial(Model):
     @property
     def classes(self) -> tuple[Label, ...]:
         """The labels, in the order of `predict_proba`'s columns."""
-        return self._record.task.labels
+        return self.task.labels
 
     @property
     def training_auc(self) -> float:
         """The mean AUC of each class against the rest, on the rows that gave the coefficients."""
-        return performance(self)
+        return self.performance()
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return the scores, with shape (rows, classes). Two of them differ by a log-odds."""
-        return self._record.formula.scores(X).T
+        return self.formula.scores(X).T
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probabilities, with shape (rows, classes)."""
-        return softmax(self.decision_function(X), axis=1)
+        return self.task.expected(self.formula.scores(X)).T
 
     def coefficient_table(self, confidence: float = 0.95) -> pd.DataFrame:
         """Tabulate coefficients, standard errors and Wald intervals by class and term."""
@@ -101,19 +123,6 @@ class MultinomialPolynomial(Model):
 
     def to_text(self) -> str:
         return f"{super().to_text()}\nPredict the class with the highest score z."
-
-    def _rule(self) -> Rule:
-        names = tuple(f"z[{quoted(str(label))}]" for label in self.classes)
-        scores = tuple(map(Score, range(len(names))))
-        probabilities = {
-            label: apply("softmax", score, *scores)
-            for label, score in zip(self.classes, scores, strict=True)
-        }
-        target, prediction = self._record.task.name or "class", Highest(self.classes, scores)
-        return Rule(self._record.formula, target, names, probabilities, prediction)
-
-    def _outputs(self, scores: np.ndarray) -> list[np.ndarray]:
-        return [*softmax(scores, axis=0), self._record.task.decode(scores.argmax(axis=0))]
 
     def _fit_line(self) -> str:
         found, parameters = self._record.statistics, (1 + self.n_terms) * (len(self.classes) - 1)

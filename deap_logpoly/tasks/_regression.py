@@ -6,23 +6,40 @@ import math
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 
-from ..export import Rule, quoted
-from ..expression import Label
+from ..export import quoted
+from ..expression import Expression, Label, Score
 from ..glm import Family, Gaussian
-from ..model import Model, Record, Task, Verdict, coefficient_table, information_criteria
+from ..model import Model, Record, Task, Verdict, information_criteria
 from ..variables import Outcomes, read_response
+
+_SKEWED = 1.0
 
 
 class Regression(Task):
-    """The search minimises the mean squared error, and models report R squared."""
+    """The search minimises the mean deviance, and models report the share that they explain.
+
+    Here these are the mean squared error and R squared. A subclass gives another family.
+
+    Attributes
+    ----------
+    family_name
+        The ``family`` of `PolynomialRegressor` that selects it.
+    variance_power
+        The target's variance is taken to grow like this power of its mean.
+    measure_title
+        The `measure` in words.
+    """
 
     kind = "regression"
+    family_name: ClassVar[str] = "gaussian"
+    variance_power: ClassVar[float] = 0
     measure, chance, worst = "r2", 0.0, sys.float_info.max**0.5
+    measure_title: ClassVar[str] = "R2"
+    baseline, baseline_title = "linear", "linear regression"
 
     @classmethod
     def read(cls, y: Any, positive: Label | None = None) -> Regression:
@@ -30,19 +47,52 @@ class Regression(Task):
             raise ValueError("positive names one of two classes, and a regression has none.")
         return cls(**vars(read_response(y)))
 
+    def cautions(self, rows: Outcomes) -> list[str]:
+        if self.variance_power > 0 or rows.y.min() < 0:
+            return []
+        deviations = (rows.y - np.average(rows.y, weights=rows.weights)) / np.ptp(rows.y)
+        variance, third = np.average([deviations**2, deviations**3], axis=1, weights=rows.weights)
+        if (skewness := third / variance**1.5) < _SKEWED:
+            return []
+        return [
+            f"The target is never negative and is skewed (skewness {skewness:.1f}). Least squares "
+            "follows its largest values, and can predict negative ones. The family 'poisson' "
+            "suits counts, prices and costs."
+        ]
+
     def family(self, rows: Outcomes, solver: str = "newton") -> Family:
         return Gaussian.of(rows.y, rows.weights, solver)
 
     def judge(self, family: Family) -> Callable[[np.ndarray], Verdict]:
         return partial(_verdict, family)
 
+    def deviances(self, y: np.ndarray, means: np.ndarray | float) -> np.ndarray:
+        """Return each row's deviance from its predicted mean."""
+        return (y - means) ** 2
+
     def measures(self, y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> dict[str, float]:
-        error = float(np.average((y - scores[0]) ** 2, weights=weights))
-        variance = float(np.cov(y, aweights=weights, ddof=0))
-        return {"r2": 1 - error / variance if variance else math.nan, "mse": error}
+        means, mean = self.predict(scores), partial(np.average, weights=weights)
+        deviance, null = mean(self.deviances(y, means)), mean(self.deviances(y, mean(y)))
+        explained = float(1 - deviance / null) if null else math.nan
+        return {self.measure: explained, "mse": float(mean((y - means) ** 2))}
 
     def model(self, record: Record) -> RegressionPolynomial:
         return RegressionPolynomial(record)
+
+    @property
+    def inverse_link(self) -> tuple[Expression, ...]:
+        return (Score(),)
+
+    @property
+    def description(self) -> str:
+        return "The target is a number."
+
+    @property
+    def score_names(self) -> tuple[str, ...]:
+        return (quoted(self.subject),)
+
+    def score_title(self, index: int) -> str:
+        return f"Predicted {self.subject}"
 
 
 def _verdict(family: Family, scores: np.ndarray) -> Verdict:
@@ -59,17 +109,8 @@ class RegressionPolynomial(Model):
         """The mean squared error on the rows that gave the coefficients."""
         return self._record.statistics.measures["mse"]
 
-    def coefficient_table(self, confidence: float = 0.95) -> pd.DataFrame:
-        """Tabulate coefficients, standard errors and Student's intervals."""
-        freedom = self._record.statistics.rows - self.n_terms - 1
-        return coefficient_table(self._record, confidence, freedom)
-
-    def _rule(self) -> Rule:
-        target = self._record.task.name or "y"
-        return Rule(self._record.formula, target, (quoted(target),))
-
-    def _outputs(self, scores: np.ndarray) -> list[np.ndarray]:
-        return [scores[0]]
+    def _degrees_of_freedom(self) -> float:
+        return self._record.statistics.rows - self.n_terms - 1
 
     def _fit_line(self) -> str:
         found, error = self._record.statistics, max(self.training_error, sys.float_info.min)

@@ -8,14 +8,23 @@ from ..storage import PathLike
 from ..variables import MAX_CLASSES, distinct_values, find_classes, is_key_name
 from ._binary import Binary
 from ._multiclass import Multiclass
+from ._poisson import Poisson
 from ._regression import Regression
 
-TASKS: tuple[type[Task], ...] = (Binary, Multiclass, Regression)
+TASKS: tuple[type[Task], ...] = (Binary, Multiclass, Regression, Poisson)
 
 
 def classification_task(y: Any, positive: Label | None = None) -> Task:
     """Read a target that is known to hold classes."""
     return (Binary if len(find_classes(y).labels) == 2 else Multiclass).read(y, positive)
+
+
+def regression_task(y: Any, family: str) -> Task:
+    """Read a target that is known to hold numbers."""
+    families = {task.family_name: task for task in TASKS if issubclass(task, Regression)}
+    if family not in families:
+        raise ValueError(f"family must be {' or '.join(map(repr, families))}, not {family!r}.")
+    return families[family].read(y)
 
 
 def choose_task(y: Any, positive: Label | None = None, kind: str | None = None) -> Task:

@@ -26,6 +26,8 @@ class Outcomes:
         A label for each row, if rows with one label belong together.
     copies
         How many of the user's rows each row stands for, if equal rows were merged.
+    weight_unit
+        The user's weight that a weight of 1 stands for, after `rescaled`.
     """
 
     y: np.ndarray
@@ -33,6 +35,7 @@ class Outcomes:
     classes: int
     groups: np.ndarray | None = field(default=None, kw_only=True)
     copies: np.ndarray | None = field(default=None, kw_only=True)
+    weight_unit: float = field(default=1.0, kw_only=True)
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
         arrays: dict[str, Any] = {
@@ -52,12 +55,17 @@ class Outcomes:
         """The positions of the rows that have a target and a weight."""
         return np.flatnonzero(~np.isnan(self.y) & (self.weights > 0))
 
+    @property
+    def count(self) -> int:
+        """How many of the user's rows have a target and a weight."""
+        return len(self.counted) if self.copies is None else int(self.copies[self.counted].sum())
+
     def rescaled(self) -> Self:
         """Scale the weights up to a mean of 1, if that of the rows that count is lower."""
         weights = self.weights[self.counted]
         if len(weights) == 0 or weights.mean() >= 1:
             return self
-        return replace(self, weights=self.weights / weights.mean())
+        return replace(self, weights=self.weights / weights.mean(), weight_unit=weights.mean())
 
     def strata(self) -> list[np.ndarray]:
         """Index the rows of each class that has any, or else all rows together."""

@@ -8,9 +8,8 @@ import pytest
 from scipy.special import expit, softmax
 from sklearn.model_selection import KFold
 
-from deap_logpoly.evidence import Rows, Sample, yardstick_for
+from deap_logpoly.evidence import Rows, Sample, measures_for
 from deap_logpoly.evidence._cross_validation import _difference
-from deap_logpoly.model import task_of
 
 from .cases import fitted
 
@@ -30,9 +29,17 @@ def study(kind, design, rng, rows):
         scores = scores[:1]
         y = truth[0] if kind == "regression" else rng.random(rows) < expit(truth[0] - 0.5)
     weights = rng.lognormal(0, 0.5, rows) if design == "weights" else np.ones(rows)
-    yardstick = yardstick_for(task_of(fitted(kind).model_))
-    drawn = Rows(yardstick.task, None, 1.0 * y, weights, groups if design == "groups" else None, "")
-    return yardstick.estimates(Sample.of(drawn, scores, yardstick.decide(scores)))
+    measures = measures_for(fitted(kind).model_.task)
+    drawn = Rows(
+        1.0 * y,
+        weights,
+        len(measures.task.labels),
+        measures.task,
+        None,
+        "",
+        groups=groups if design == "groups" else None,
+    )
+    return measures.estimates(Sample.of(drawn, scores, measures.task.predict(scores)))
 
 
 def coverage(kind, design, studies=STUDIES):
@@ -58,15 +65,15 @@ def test_coverage(kind, design):
 def test_coverage_of_the_difference_between_two_cross_validated_fits():
     """A longer least-squares fit stands in for the search. The truth is the mean of all studies."""
     rng, splits = np.random.default_rng(0), list(KFold(5).split(range(100)))
-    yardstick, found = yardstick_for(task_of(fitted("regression").model_)), []
+    measures, found = measures_for(fitted("regression").model_.task), []
     for _ in range(STUDIES):
         X, rows = rng.normal(size=(100, 12)), []
         y = X[:, 0] + 0.4 * X[:, -1] + rng.normal(size=100)
         for fold, (train, test) in enumerate(splits):
             for name, inputs in {"polynomial": X, "linear": X[:, :2]}.items():
                 errors = y[test] - inputs[test] @ np.linalg.lstsq(inputs[train], y[train])[0]
-                measures = dict.fromkeys(yardstick.in_folds, abs(errors).mean())
-                rows.append({"model": name, "fold": fold} | measures)
-        found.append(_difference(pd.DataFrame(rows), yardstick, splits).loc["mae"])
+                figures = dict.fromkeys(measures.in_folds, abs(errors).mean())
+                rows.append({"model": name, "fold": fold} | figures)
+        found.append(_difference(pd.DataFrame(rows), measures, splits).loc["mae"])
     value, lower, upper = np.transpose(found)
     assert 0.92 <= np.mean((lower < value.mean()) & (value.mean() < upper)) < 0.995

@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from sklearn.metrics import confusion_matrix
 
 import deap_logpoly as lp
-from deap_logpoly.model import task_of
 from deap_logpoly.report._figures import figures_for
 
 from ..tables import model_with
@@ -18,7 +17,7 @@ from .cases import fitted, table
 def drawn(kind, weights):
     model, axes = fitted(kind).model_, Figure().subplots(3)
     sample = lp.validate(model, *table(kind, seed=1), sample_weight=weights).sample
-    for draw, ax in zip(figures_for(task_of(model), {"ours": sample}).values(), axes, strict=True):
+    for draw, ax in zip(figures_for(model.task, {"ours": sample}).values(), axes, strict=True):
         draw(ax=ax)
     return model, axes
 

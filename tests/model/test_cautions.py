@@ -3,13 +3,11 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from deap_logpoly.model import cautions
-
 from ..tables import loans, model_with
 
 
 def test_an_ordinary_model_has_none():
-    assert cautions(model_with(*loans(), ["Income", "Records"])) == []
+    assert model_with(*loans(), ["Income", "Records"]).cautions == ()
 
 
 @pytest.mark.parametrize(("events", "warned"), [(1, True), (19, True), (20, False)])
@@ -31,7 +29,7 @@ def test_too_few_events_for_the_terms(events, warned):
 def test_a_column_that_gives_the_target_away_is_named(leak):
     X, y = loans()
     model = model_with(X.assign(Later=leak(X, y == "bad")), y, ["Age"])
-    (caution,) = cautions(model)
+    (caution,) = list(model.cautions)
     assert caution.startswith("Column 'Later'")
     assert "known before the outcome?" in caution
     assert caution in model.notices

@@ -8,6 +8,7 @@ import numpy as np
 from sqlglot import exp
 
 from ...expression import (
+    EXP_LIMIT,
     Expression,
     Highest,
     IsCode,
@@ -27,8 +28,6 @@ from .._rule import signed_parts
 from ._cells import Cell, constant, first_of, indicator
 from ._dialects import Dialect, Tree
 
-_EXP_LIMIT = 700
-"""A little beyond this, EXP leaves the range of doubles, which most databases take for an error."""
 _LOGISTIC = "(1e0 / (1e0 + EXP(-x)))"
 _FORMS = {
     "add": "x + y",
@@ -36,10 +35,12 @@ _FORMS = {
     "divide": "x / y",
     "max": "CASE WHEN x < y THEN y ELSE x END",
     "ln": "LN(x)",
-    "logistic": f"CASE WHEN x < -{_EXP_LIMIT} THEN 0e0 WHEN x > {_EXP_LIMIT} THEN 1e0 "
+    "exp": f"EXP(CASE WHEN x < -{EXP_LIMIT} THEN -{EXP_LIMIT}e0 WHEN x > {EXP_LIMIT} "
+    f"THEN {EXP_LIMIT}e0 ELSE x END)",
+    "logistic": f"CASE WHEN x < -{EXP_LIMIT} THEN 0e0 WHEN x > {EXP_LIMIT} THEN 1e0 "
     f"ELSE {_LOGISTIC} END",
 }
-_RELATIVE_ODDS = f"CASE WHEN x - y < -{_EXP_LIMIT} THEN 0e0 ELSE EXP(x - y) END"
+_RELATIVE_ODDS = f"CASE WHEN x - y < -{EXP_LIMIT} THEN 0e0 ELSE EXP(x - y) END"
 
 
 class Printer:
@@ -56,8 +57,8 @@ class Printer:
         missing = (*MISSING_MARKERS, *formula.schema.missing_spellings)
         self._cells = {name: Cell(dialect, name, prefix, missing) for name in formula.columns}
         forms = _FORMS | {"asinh": dialect.asinh}
-        if _largest_score(formula) < _EXP_LIMIT:
-            forms["logistic"] = _LOGISTIC
+        if _largest_score(formula) < EXP_LIMIT:
+            forms |= {"logistic": _LOGISTIC, "exp": "EXP(x)"}
         self._operations: dict[str, Callable[..., Tree]] = {
             name: partial(self._apply, form) for name, form in forms.items()
         }

@@ -1,0 +1,21 @@
+"""The measures that go with each task."""
+
+from typing import Any
+
+from ..model import Task
+from ..tasks import Binary, Multiclass, Regression
+from ._binary import BinaryMeasures
+from ._measures import Measures
+from ._multiclass import MulticlassMeasures
+from ._regression import RegressionMeasures
+
+_MEASURES: dict[type[Task], Any] = {
+    Binary: BinaryMeasures,
+    Multiclass: MulticlassMeasures,
+    Regression: RegressionMeasures,
+}
+
+
+def measures_for(task: Task) -> Measures:
+    """Return the measures of a task. A subclass of a task has the same ones."""
+    return next(measures(task) for kind, measures in _MEASURES.items() if isinstance(task, kind))

@@ -1,0 +1,75 @@
+"""Making the models of a search, from all of its training rows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..glm import Design, Family, Fit, TermColumns
+from ..polynomial import Term
+from ..variables import SampleValues, TrainingSet
+from ._estimation import Estimation, Specification
+from ._record import Record
+from ._task import Task
+
+
+class SampleFit(NamedTuple):
+    """A fit of the same terms to a sample of the rows, with its standardised coefficients."""
+
+    family: Family
+    design: Design
+    coefficients: np.ndarray
+
+
+class ModelMaker:
+    """Fits terms to all training rows, and wraps each result in the task's kind of model."""
+
+    def __init__(
+        self, task: Task, data: TrainingSet, monotone: Mapping[str, int], ridge: float, solver: str
+    ) -> None:
+        self._task, self._data, self._monotone = task, data, dict(monotone)
+        self._estimation = Estimation(task, data.outcomes, ridge, solver, searched=True)
+
+    @cached_property
+    def _columns(self) -> TermColumns:
+        """The members of a front share most of their terms, so each is standardised only once."""
+        every_row: Any = slice(None)
+        return TermColumns(SampleValues(self._data, every_row), self._data.outcomes.weights)
+
+    def model(
+        self,
+        terms: Sequence[Term],
+        size: int,
+        criterion: Callable[[np.ndarray, Fit], float],
+        sample: SampleFit | None = None,
+    ) -> Any:
+        """Make one model. `criterion` is a function of its design matrix and its fit."""
+        data, design = self._data, self._columns.design(terms)
+        specification = Specification(data.schema, data.variables, terms, self._monotone)
+        start = None if sample is None else self._start(sample, design)
+        formula, statistics, cautions, fit = self._estimation.fit(specification, design, start)
+        record = Record(
+            task=self._task,
+            formula=formula,
+            statistics=statistics,
+            size=size,
+            criterion=criterion(design.matrix, fit),
+            notices=data.notices,
+            levels={name: data.levels[name] for name in formula.columns if name in data.levels},
+            cautions=(*data.leaks, *cautions),
+            monotone=self._monotone,
+        )
+        return self._task.model(record)
+
+    def _start(self, sample: SampleFit, design: Design) -> np.ndarray:
+        """Write a sample's coefficients for the `design` of all rows.
+
+        A sample balances the classes. That moves a logit's intercept by as much as it moves that
+        of the constant model, and leaves the slopes alone (Prentice and Pyke, 1979).
+        """
+        start = sample.coefficients * np.divide(design.scales, sample.design.scales)
+        shifts = np.subtract(design.means, sample.design.means) / sample.design.scales
+        start[..., 0] += sample.coefficients @ shifts
+        start[..., 0] += self._estimation.family.intercept - sample.family.intercept
+        return start

@@ -1,0 +1,171 @@
+"""What is predicted, and all that follows from that. Other code asks the task."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from ..export import Rule
+from ..expression import Expression, Highest, Label, evaluate
+from ..formula import Formula
+from ..glm import Family
+from ..variables import Outcomes, Target, check_lengths, check_weights
+
+if TYPE_CHECKING:
+    from ._record import Record
+
+
+class Verdict(NamedTuple):
+    """A fit's first objective, its ROC curve, and its two rates at a probability of one half."""
+
+    performance: float
+    roc: Any = None
+    rates: tuple[float, float] = (0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Task(Target, ABC):
+    """A target, with the way to fit, judge and present its models. It is chosen once for a table.
+
+    Attributes
+    ----------
+    kind
+        Its name in files and in messages.
+    has_classes
+        Whether the target is a class, and not a number.
+    has_event
+        Whether it is one of two classes, so that a model has one ROC curve and a threshold.
+    score_per_class
+        Whether each class has a polynomial of its own. Other tasks have one in all.
+    weight_is_exposure
+        Whether a row of any weight is one observation, and not that many.
+    measure, chance
+        The one of `measures` that ranks models, higher being better, and its value for a guess.
+    worst
+        A first objective that is worse than that of any fit.
+    ratio
+        What the exponential of a coefficient is called, if it means anything.
+    baseline, baseline_title
+        The plain regression that a formula is compared with, as tables and as sentences name it.
+    """
+
+    kind: ClassVar[str]
+    has_classes: ClassVar[bool] = False
+    has_event: ClassVar[bool] = False
+    score_per_class: ClassVar[bool] = False
+    weight_is_exposure: ClassVar[bool] = False
+    measure: ClassVar[str] = "auc"
+    chance: ClassVar[float] = 0.5
+    worst: ClassVar[float] = 0.0
+    ratio: ClassVar[str | None] = None
+    baseline: ClassVar[str] = "logistic"
+    baseline_title: ClassVar[str] = "logistic regression"
+
+    # Reading rows
+
+    @classmethod
+    @abstractmethod
+    def read(cls, y: Any, positive: Label | None = None) -> Task:
+        """Read the target's name and classes, or raise `ValueError` if it is of another kind."""
+
+    def read_weights(self, sample_weight: Any, rows: int) -> np.ndarray:
+        """Return one valid weight for each row."""
+        return check_weights(sample_weight, rows)
+
+    def outcomes(self, y: Any, sample_weight: Any, rows: int) -> Outcomes:
+        """Read the target and the weights of so many rows. A missing target is NaN."""
+        weights, encoded = self.read_weights(sample_weight, rows), self.encode(y)
+        check_lengths(rows, encoded)
+        return Outcomes(encoded, weights, len(self.labels))
+
+    def cautions(self, rows: Outcomes) -> list[str]:
+        """Say what makes this task a poor choice for these rows."""
+        return []
+
+    # Fitting and measuring
+
+    @abstractmethod
+    def family(self, rows: Outcomes, solver: str = "newton") -> Family:
+        """Make the likelihood of some rows."""
+
+    @abstractmethod
+    def judge(self, family: Family) -> Callable[[np.ndarray], Verdict]:
+        """Make the function that gives a search its verdict on the scores of a fit."""
+
+    @abstractmethod
+    def measures(self, y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+        """Measure a model's scores, of shape (scores, rows), against an encoded target."""
+
+    @abstractmethod
+    def model(self, record: Record) -> Any:
+        """Wrap a record in this task's kind of `Model`."""
+
+    # From scores to predictions
+
+    @property
+    @abstractmethod
+    def inverse_link(self) -> tuple[Expression, ...]:
+        """For each score, its probability or its mean. NumPy and every export follow these."""
+
+    def decision(self, cutoff: float) -> Expression:
+        """Say how the predicted label or number follows from the scores."""
+        return self.inverse_link[0]
+
+    def expected(self, scores: np.ndarray) -> np.ndarray:
+        """Turn scores of shape (scores, rows) into probabilities or means of the same shape."""
+        return np.array(evaluate(self.inverse_link, scores))
+
+    def predict(self, scores: np.ndarray, cutoff: float = 0.0) -> np.ndarray:
+        """Turn scores into predictions, which are encoded like the target."""
+        decision = self.decision(cutoff)
+        (values,) = evaluate([decision], scores)
+        if isinstance(decision, Highest):
+            return np.array([self.labels.index(label) for label in decision.labels])[values]
+        return values
+
+    # Wording
+
+    @property
+    def subject(self) -> str:
+        """What the target is called in a formula."""
+        return self.name or ("class" if self.has_classes else "y")
+
+    @property
+    @abstractmethod
+    def description(self) -> str:
+        """A sentence that tells how the target was understood."""
+
+    @property
+    @abstractmethod
+    def score_names(self) -> tuple[str, ...]:
+        """A short name for each score, which the link refers to."""
+
+    @property
+    def left_sides(self) -> tuple[str, ...]:
+        """What each polynomial equals, in a formula that is printed without its link."""
+        return self.score_names
+
+    @abstractmethod
+    def score_title(self, index: int) -> str:
+        """Name a score for an axis."""
+
+    def score_index(self, label: Label | None) -> int:
+        """Find the position of a class's score, or of the only score."""
+        if self.score_per_class != (label is not None):
+            raise ValueError("A label is needed with three or more classes, and only then.")
+        return int(self.encode([label])[0]) if self.score_per_class else 0
+
+    @property
+    def scored_labels(self) -> tuple[Label | None, ...]:
+        """The `label` that selects each score."""
+        return self.labels if self.score_per_class else (None,)
+
+    def rule(self, formula: Formula, cutoff: float) -> Rule:
+        """Gather what an export prints."""
+        labels = self.labels[1:] if self.has_event else self.labels
+        probabilities = dict(zip(labels, self.inverse_link, strict=False))
+        return Rule(formula, self.subject, self.score_names, probabilities, self.decision(cutoff))
