@@ -14,7 +14,7 @@ from deap_logpoly.tasks import classification_task, regression_task
 X = pd.DataFrame({"a": np.arange(60.0), "kind": ["p", "q", "r"] * 20})
 y = pd.Series([0, 1, 1, 1, 2, 4] * 10, name="y")
 TASKS = {
-    "binary": (classification_task(y > 0), y > 0, True),
+    "binary": (classification_task(y.clip(0, 1)), y.clip(0, 1), 1),
     "multiclass": (classification_task(y), y, 1),
     "regression": (regression_task(y, "gaussian"), y, 1.5),
     "poisson": (regression_task(y, "poisson"), y, 1.5),
