@@ -59,7 +59,7 @@ class ROCCurve:
                 "y, scores and any weights must be one-dimensional and of one length; "
                 f"their shapes are {y.shape}, {scores.shape} and {weights.shape}."
             )
-        if not np.isin(y, (0, 1)).all():
+        if not ((y == 0) | (y == 1)).all():
             raise ValueError("y must hold 0 and 1, or booleans.")
         if not np.isfinite(scores).all():
             raise ValueError("The scores hold NaN or infinite values.")
@@ -174,8 +174,9 @@ class Ranker:
 
     def __init__(self, positive: np.ndarray, weights: np.ndarray) -> None:
         rows = np.flatnonzero(weights)
-        whole = (weights % 1 == 0).all() and weights.sum() <= max(_MAX_REPEATED_ROWS, len(rows))
-        if whole:
+        whole = (weights == weights.round()).all()
+        whole &= weights.sum() <= max(_MAX_REPEATED_ROWS, len(rows))
+        if whole and weights.sum() > len(rows):
             rows = np.repeat(rows, weights[rows].astype(int))
         self._weights = None if whole else weights
         self._positives, self._negatives = rows[positive[rows]], rows[~positive[rows]]

@@ -3,7 +3,9 @@
 A run replaces the saved figures of the parts that it ran.
 """
 
-import multiprocessing
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -94,20 +96,42 @@ def solvers(size: Callable[[int], int], folder: Path | None) -> Figures:
     return {"BFGS / Newton": ratio(partial(evaluate, "bfgs"), partial(evaluate, "newton"))}
 
 
-def fit_and_measure(rows: int, columns: int, generations: int) -> tuple[float, float]:
+def fit_and_measure(rows: int, columns: int, classes: int, generations: int) -> tuple[float, float]:
+    X, y = simulated(rows, columns)
+    if classes == 4:
+        noise = np.random.default_rng(0).logistic(size=rows)
+        y = 2 * y + (X.iloc[:, 0] - X.iloc[:, 1] + X.iloc[:, 2] * X.iloc[:, 3] + noise > 0)
     classifier = lp.LogisticPolynomialClassifier(generations=generations, random_state=0)
-    taken = seconds(partial(classifier.fit, *simulated(rows, columns)))
+    taken = seconds(partial(classifier.fit, X, y), time.process_time)
     # Linux keeps a peak that is free of the parent's.
     status = Path("/proc/self/status").read_text()
     return taken, int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
+def in_a_fresh_process(*arguments: int, package: str | None = None) -> list[float]:
+    """Run `fit_and_measure`, perhaps with the deap_logpoly of another checkout."""
+    first = f"import sys; sys.path.insert(0, {package!r}); import deap_logpoly; del sys.path[0]; "
+    code = f"from experiments.speed import fit_and_measure; print(*fit_and_measure{arguments})"
+    command = [sys.executable, "-c", first + code if package else code]
+    return [float(word) for word in subprocess.check_output(command, text=True).split()]
+
+
 def scaling(size: Callable[[int], int], folder: Path | None) -> Figures:
-    figures = {}
-    for rows, columns in ((size(20_000), 20), (size(200_000), 20), (500, size(2000))):
-        with multiprocessing.get_context("spawn").Pool(1) as fresh:
-            taken, peak = fresh.apply(fit_and_measure, (rows, columns, size(40)))
-        figures |= {f"{rows:,} x {columns:,}, seconds": taken, f"{rows:,} x {columns:,}, MB": peak}
+    """Set EARLIER_RELEASE to a checkout of an earlier release to compare with that too."""
+    short, long, longest, generations = size(20_000), size(200_000), size(1_000_000), size(40)
+    shapes = [(rows, 20, classes) for classes in (2, 4) for rows in (short, long)]
+    figures, taken = {}, {}
+    for shape in (*shapes, (longest, 20, 2), (500, size(2000), 2)):
+        taken[shape], peak = in_a_fresh_process(*shape, generations)
+        name = "{:,} x {:,}, {} classes".format(*shape)
+        figures |= {f"{name}, seconds": taken[shape], f"{name}, MB": peak}
+    for classes in (2, 4):
+        growth = taken[long, 20, classes] / taken[short, 20, classes]
+        figures[f"{long:,} / {short:,} rows, {classes} classes"] = growth
+    figures[f"{longest:,} / {long:,} rows"] = taken[longest, 20, 2] / taken[long, 20, 2]
+    if release := os.environ.get("EARLIER_RELEASE"):
+        before, _ = in_a_fresh_process(long, 20, 2, generations, package=release)
+        figures[f"{long:,} rows, now / the earlier release"] = taken[long, 20, 2] / before
     return figures
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy.linalg import helmert
@@ -14,6 +14,7 @@ from ._joint_forecast import JointForecast, information, term_pairs
 
 _PAIR_CELLS = 10_000_000
 """Bounds terms x terms x the rows whose pairs of terms are held in memory at once."""
+_BLOCK_CELLS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,16 +58,19 @@ class Multinomial(Family):
         return self._observed - self.weights * (self.basis.T @ probabilities), probabilities
 
     def hessian_of(self, design: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        size = max(1, _PAIR_CELLS // len(design) ** 2)
-        blocks = [slice(start, start + size) for start in range(0, design.shape[1], size)]
-
-        @lru_cache(1)
-        def pairs(number: int) -> np.ndarray:
-            return term_pairs(design[:, blocks[number]])
+        if design.size * len(design) <= _PAIR_CELLS:
+            pairs = term_pairs(design)
+            return lambda probabilities: information(pairs, self._curvatures(probabilities))
 
         def hessian(probabilities: np.ndarray) -> np.ndarray:
-            rows = self._curvatures(probabilities)
-            return np.sum([information(pairs(i), rows[:, b]) for i, b in enumerate(blocks)], axis=0)
+            # Blocks of rows keep the pairs in the processor's cache.
+            curvatures, size = (
+                self._curvatures(probabilities),
+                max(_BLOCK_CELLS // len(design) ** 2, 256),
+            )
+            blocks = (slice(start, start + size) for start in range(0, design.shape[1], size))
+            parts = (information(term_pairs(design[:, b]), curvatures[:, b]) for b in blocks)
+            return reduce(np.add, parts)
 
         return hessian
 

@@ -16,6 +16,8 @@ from ._record import Statistics
 from ._task import Task
 
 _PRINTING_ERROR = 1e-4
+_FIRST_LOOK = 3000
+"""The rows of a long table in which separation is looked for first."""
 
 
 class Specification(NamedTuple):
@@ -116,9 +118,20 @@ class Estimation:
         # Squares of the entries could overflow.
         errors = np.hypot.reduce(root, axis=1, initial=0).reshape(-1, len(free)).astype(object)
         bounded, matrix = free.copy(), design.matrix if free.all() else design.matrix[free]
-        bounded[free] = ~self.family.diverging(matrix, fit.scores)
+        bounded[free] = ~self._diverging(matrix, fit.scores)
         errors[:, ~bounded] = None
         return tuple(map(tuple, errors.tolist()))
+
+    def _diverging(self, matrix: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """If some of the rows tell the terms apart and are not separated, nor are all of them."""
+        if matrix.shape[1] > 2 * _FIRST_LOOK:
+            some = slice(None, None, matrix.shape[1] // _FIRST_LOOK)
+            part = np.ascontiguousarray(matrix[:, some])
+            if np.linalg.matrix_rank(part) == len(part):
+                flags = self.family[some].diverging(part, scores[..., some])
+                if not flags.any():
+                    return flags
+        return self.family.diverging(matrix, scores)
 
     def _dispersion(self, fit: Fit, parameters: int) -> float | None:
         """Give the dispersion for one unit of the user's exposure."""

@@ -14,6 +14,7 @@ from ..export import quoted
 from ..expression import Expression, Label, Score
 from ..glm import Family, Gaussian
 from ..model import Model, Record, Task, Verdict, information_criteria
+from ..tables import argument
 from ..variables import Outcomes, read_response
 
 _SKEWED = 1.0
@@ -56,8 +57,8 @@ class Regression(Task):
             return []
         return [
             f"The target is never negative and is skewed (skewness {skewness:.1f}). Least squares "
-            "follows its largest values, and can predict negative ones. The family 'poisson' "
-            "suits counts, prices and costs."
+            "follows its largest values, and can predict negative ones. For counts, prices and "
+            f"costs, try {argument('family', 'poisson')}."
         ]
 
     def family(self, rows: Outcomes, solver: str = "newton") -> Family:

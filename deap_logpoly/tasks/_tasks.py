@@ -5,6 +5,7 @@ from typing import Any
 from ..expression import Label
 from ..model import Task, read_model
 from ..storage import PathLike
+from ..tables import argument
 from ..variables import MAX_CLASSES, distinct_values, find_classes, is_key_name
 from ._binary import Binary
 from ._multiclass import Multiclass
@@ -38,13 +39,14 @@ def choose_task(y: Any, positive: Label | None = None, kind: str | None = None) 
     if not target.continuous and count <= MAX_CLASSES:
         raise ValueError(
             f"The target, {target}, holds {count} different whole numbers, which could be classes "
-            "or amounts. Say which, with --task multiclass or --task regression."
+            f"or amounts. Say which, with {argument('task', 'multiclass')} or "
+            f"{argument('task', 'regression')}."
         )
     like_a_key = is_key_name(target.name or "") or max(numbers) - min(numbers) < 1.5 * count
     if not target.continuous and count == len(y) and like_a_key:
         raise ValueError(
-            f"The target, {target}, numbers the rows like an identifier. Name another --target "
-            "or, if it is an amount, pass --task regression."
+            f"The target, {target}, numbers the rows like an identifier. Name another "
+            f"{argument('target')} or, if it is an amount, pass {argument('task', 'regression')}."
         )
     return Regression.read(y, positive)
 

@@ -39,7 +39,7 @@ class Outcomes:
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
         arrays: dict[str, Any] = {
-            name: part[..., rows]
+            name: part[rows] if part.ndim == 1 else part[:, rows]
             for name, part in vars(self).items()
             if isinstance(part, np.ndarray)
         }
