@@ -1,6 +1,6 @@
 """The polynomial search in DEAP's terms: the toolbox, the term operators and `evolve`."""
 
-from ._evolve import Result, evolve
+from ._evolve import Evolution, evolve
 from ._front import front_members
 from ._making import make_regression_toolbox, make_toolbox, toolbox_for
 from ._operators import (
@@ -12,10 +12,14 @@ from ._operators import (
     mutSwapTerm,
     mutTerms,
 )
-from ._resuming import identity_of
+from ._planning import plan_for, require
+from ._result import Result
+from ._resuming import checkpoint_of, identity_of
 
 __all__ = [
+    "Evolution",
     "Result",
+    "checkpoint_of",
     "cxTerms",
     "evolve",
     "front_members",
@@ -28,5 +32,7 @@ __all__ = [
     "mutDropTerm",
     "mutSwapTerm",
     "mutTerms",
+    "plan_for",
+    "require",
     "toolbox_for",
 ]

@@ -1,21 +1,20 @@
 """From trees to their fitness values and models, with workers given only what is new."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from deap import base, gp
+from deap import gp
 
 from ..pareto import Evaluation
 from ..polynomial import OPERATOR_NAMES, ForeignNodeError, Polynomial
-from ..running import preserved_random_state, thread_map
+from ..running import function_of
 from ..search import Problem
 
 Map = Callable[..., Iterable[Any]]
 
-_FEWEST_ROWS_FOR_THREADS = 10_000
-"""Below this, a fit spends too much of its time holding the interpreter lock."""
+_MOST_RECENT_TREES = 128
+"""A third of all offspring repeat a recent tree, which need not be expanded again."""
 
 
 class Evaluator:
@@ -27,30 +26,56 @@ class Evaluator:
 
     def __init__(self, problem: Problem, pset: gp.PrimitiveSet) -> None:
         self._names = OPERATOR_NAMES.union(pset.mapping)
-        self._grammar, self._cache = problem.grammar, problem.cache
+        self._grammar, self.cache = problem.grammar, problem.cache
+        self._recent: dict[tuple[str, ...], Polynomial | None] = {}
+        self.rows = problem.searched_rows
         self._worst = problem.task.worst, problem.grammar.oversize
         self._tolerance = problem.settings.tolerance
 
     def __call__(self, tree: Sequence[Any]) -> tuple[float, ...]:
-        return self.many([tree])[0]
+        return self.many([tree], [self.read(tree)])[0]
 
     def read(self, tree: Sequence[Any]) -> Polynomial | None:
         """Expand a tree, or give None if it is over a cap."""
-        # Only the primitive set can tell a constant called c2 from an input.
-        if foreign := {node.name for node in tree} - self._names:
-            raise ForeignNodeError(min(foreign))
-        return self._grammar.read(tree)
+        names = tuple([node.name for node in tree])
+        polynomial = self._recent.get(names)
+        if polynomial is None:
+            # Only the primitive set can tell a constant called c2 from an input.
+            if not self._names.issuperset(names):
+                raise ForeignNodeError(min(set(names) - self._names))
+            if len(self._recent) >= _MOST_RECENT_TREES:
+                self._recent.clear()
+            polynomial = self._recent[names] = self._grammar.read(tree)
+        return polynomial
 
-    def many(self, trees: Sequence[Sequence[Any]], map_: Map = map) -> list[tuple[float, ...]]:
-        """Evaluate trees, giving `map_` only the polynomials that are new."""
-        polynomials = list(map(self.read, trees))
-        fits = self._cache.fitted([p for p in polynomials if p is not None], map_)
+    def size(self, tree: Sequence[Any]) -> float:
+        """Give the size of a tree's model, whichever fitness the tree has."""
+        polynomial = self.read(tree)
+        return self._worst[1] if polynomial is None else self._grammar.size(tree, polynomial)
+
+    def many(
+        self,
+        trees: Sequence[Sequence[Any]],
+        polynomials: Sequence[Polynomial | None],
+        map_: Map = map,
+    ) -> list[tuple[float, ...]]:
+        """Evaluate trees that have been `read`, giving `map_` only the polynomials that are new."""
+        fits = self.cache.fitted([p for p in polynomials if p is not None], map_)
         return [
             self._worst
             if polynomial is None
             else Evaluation(fits[polynomial], self._grammar.size(tree, polynomial), self._tolerance)
             for tree, polynomial in zip(trees, polynomials, strict=True)
         ]
+
+
+def evaluator_of(toolbox: Any) -> Evaluator | None:
+    """Return the evaluator of a toolbox of ours, or of a plain one that took its ``evaluate``."""
+    owner = getattr(function_of(toolbox.evaluate), "__self__", None)
+    for candidate in (getattr(toolbox, "evaluator", None), owner):
+        if isinstance(candidate, Evaluator):
+            return candidate
+    return None
 
 
 def model_of(problem: Problem, evaluator: Evaluator, tree: Sequence[Any]) -> Any:
@@ -67,31 +92,3 @@ def losses_of(problem: Problem, evaluator: Evaluator, tree: Sequence[Any]) -> np
     if polynomial is None:
         return np.full(len(problem.given_order), np.inf)
     return problem.losses(polynomial)
-
-
-@contextmanager
-def cached_map(toolbox: base.Toolbox, n_jobs: int | None) -> Iterator[Map]:
-    """Yield the ``map`` of one run, which puts the cache of fits in front of ``toolbox.map``."""
-    problem, evaluator = toolbox.problem, toolbox.evaluator
-
-    def registered(function: Callable[..., Any], items: Iterable[Any]) -> list[Any]:
-        with preserved_random_state():  # A cluster's client may draw from `random`.
-            return list(toolbox.map(function, items))
-
-    with thread_map(n_jobs if problem.searched_rows >= _FEWEST_ROWS_FOR_THREADS else None) as own:
-
-        def map_(function: Callable[..., Any], trees: Iterable[Any]) -> list[Any]:
-            serial = _function(toolbox.map) is map
-            if _function(function) == evaluator.__call__:
-                return evaluator.many(list(trees), own if serial else registered)
-            results = list((map if serial else registered)(function, trees))
-            for result in results:
-                fit = getattr(result, "fit", None)
-                problem.cache.count(fit and fit.polynomial)
-            return results
-
-        yield map_
-
-
-def _function(registered: Any) -> Any:
-    return getattr(registered, "func", registered)

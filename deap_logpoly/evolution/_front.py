@@ -3,7 +3,7 @@
 from operator import ge
 from typing import Any
 
-from ..pareto import fit_of, is_dominated, size_of
+from ..pareto import fit_of, further_objectives, is_dominated, size_of
 from ._evaluation import Evaluator
 
 
@@ -20,10 +20,9 @@ def front_members(evaluator: Evaluator, individuals: list[Any]) -> list[Any]:
     return list({evaluator.read(one): one for one in best}.values())
 
 
-def _keeps_up(fitness: Any, other: Any) -> bool:
-    """Tell whether a fitness is as good as `other` in any objectives that the user has added."""
-    first = len(fitness.wvalues) - len(fitness.evaluation[2:])
-    return all(map(ge, fitness.wvalues[first:], other.wvalues[first:]))
+def _keeps_up(individual: Any, other: Any) -> bool:
+    """Tell whether an individual is as good as `other` in any objectives that the user added."""
+    return all(map(ge, further_objectives(individual), further_objectives(other)))
 
 
 def _outclassed(member: Any, others: list[Any]) -> bool:
@@ -32,7 +31,7 @@ def _outclassed(member: Any, others: list[Any]) -> bool:
     smaller = [
         one.fitness.evaluation
         for one in others
-        if size_of(one) < size_of(member) and _keeps_up(one.fitness, member.fitness)
+        if size_of(one) < size_of(member) and _keeps_up(one, member)
     ]
     return any(
         other.roc.covers(values.roc) if values.roc else other[0] <= values[0] for other in smaller

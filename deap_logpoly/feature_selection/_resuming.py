@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..running import Checkpoint, Run, parts_of
+from ..running import Checkpoint, Run, StoredIndividual, parts_of
 from ..storage import PathLike
 from ._genetics import Subset, SubsetEvaluator
 from ._scoring import Folds
@@ -36,23 +36,31 @@ class SelectionCheckpoint:
     def save(self, state: Run) -> None:
         """Replace the file with the state after a whole generation."""
         remembered = list(self._evaluator.remembered)
-        self._file.save(state, lambda bits: "".join(str(int(bit)) for bit in bits), remembered)
+        self._file.save(state, _stored, remembered)
 
     def resume(self, state: Run) -> None:
         """Fill a fresh `state` from the file, if there is one."""
-        if self._file.path.exists():
-            self._evaluator.remembered = dict.fromkeys(self._file.restore(state, self._subsets))
+        remembered = self._file.restore(state, self._subsets)
+        if state.logbook:
+            if not state.halloffame:
+                raise ValueError(f"The checkpoint {self._file.path} is damaged.")
+            self._evaluator.remembered = dict.fromkeys(remembered)
             self._evaluator.fits = state.logbook[-1]["fits"]
             for record in state.logbook:
                 record["subset"] = tuple(record.get("subset", ()))
 
-    def _subsets(self, texts: list[str]) -> list[Subset]:
-        if not texts or any(len(text) != self._columns or text.strip("01") for text in texts):
+    def _subsets(self, stored: list[StoredIndividual]) -> list[Subset]:
+        texts = [str(one.genes) for one in stored]
+        if any(len(text) != self._columns or text.strip("01") for text in texts):
             raise ValueError(f"The checkpoint {self._file.path} is damaged.")
         subsets = [Subset(map(int, text)) for text in texts]
         for subset, values in zip(subsets, self._evaluator.many(subsets), strict=True):
             subset.fitness.values = values
         return subsets
+
+
+def _stored(bits: Subset) -> StoredIndividual:
+    return StoredIndividual("".join(str(int(bit)) for bit in bits))
 
 
 def _digest(arrays: list[np.ndarray]) -> str:

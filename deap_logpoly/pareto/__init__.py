@@ -8,8 +8,11 @@ from ._fitness import (
     Evaluation,
     ROCFitness,
     ThresholdFitness,
+    evaluation_of,
     fit_of,
+    further_objectives,
     is_dominated,
+    keeps_values,
     size_of,
 )
 from ._lexicase import selROCLexicase
@@ -27,8 +30,11 @@ __all__ = [
     "NicheCount",
     "ROCFitness",
     "ThresholdFitness",
+    "evaluation_of",
     "fit_of",
+    "further_objectives",
     "is_dominated",
+    "keeps_values",
     "roc_values",
     "selNichedPareto",
     "selROCLexicase",

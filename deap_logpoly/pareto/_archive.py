@@ -1,17 +1,25 @@
 """The paper's bounded non-dominated set (Hunter, section 4)."""
 
 import copy
+import math
 import warnings
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from operator import neg
+from operator import ge, neg
 from typing import Any
 
 import numpy as np
 
 from ._distances import Distance, check_distance, distances_between
-from ._fitness import ROCFitness, evaluation_of, fit_of, is_dominated, size_of
+from ._fitness import (
+    ROCFitness,
+    evaluation_of,
+    fit_of,
+    further_objectives,
+    is_dominated,
+    size_of,
+)
 
 
 class Archive(Sequence[Any]):
@@ -32,7 +40,8 @@ class Archive(Sequence[Any]):
         None sets no bound.
     best_per_size
         Keep the best of each size instead of the non-dominated set. That is the polynomial with
-        the best criterion, or else the individual with the best first objective.
+        the best criterion, or else the individual with the best first objective. With further
+        objectives, such as a cost, each size keeps its trade-offs between that and them.
     distance, neighbours
         How crowding is measured; see `selNichedPareto`.
 
@@ -93,6 +102,8 @@ class Archive(Sequence[Any]):
                 else _nondominated(pool, members, cleared)
             )
             kept = self._pruned(best)
+            if self.best_per_size and len(kept) == len(best):
+                break
             remaining = self._entries([*kept, *offered])
             if _ids(remaining) == _ids(pool):
                 break
@@ -104,7 +115,9 @@ class Archive(Sequence[Any]):
         entries, alike = [], defaultdict[Any, list[Any]](list)
         for one in sorted(_admissible(individuals), key=_rank):
             fit = fit_of(one)
-            others = alike[fit.polynomial if fit else one.fitness.wvalues]
+            others = alike[
+                (fit.polynomial, further_objectives(one)) if fit else one.fitness.wvalues
+            ]
             if not others or not (fit or any(self._are_twins(one, other) for other in others)):
                 others.append(one)
                 entries.append(one)
@@ -134,7 +147,13 @@ class Archive(Sequence[Any]):
 def _admissible(individuals: list[Any]) -> list[Any]:
     if carrying := list(filter(evaluation_of, individuals)):
         return [one for one in carrying if (fit := fit_of(one)) is None or fit.polynomial]
-    return [x for x in individuals if x.fitness.valid and not isinstance(x.fitness, ROCFitness)]
+    return [
+        one
+        for one in individuals
+        if one.fitness.valid
+        and not isinstance(one.fitness, ROCFitness)
+        and not any(map(math.isnan, one.fitness.wvalues))
+    ]
 
 
 def _rank(individual: Any) -> tuple[Any, ...]:
@@ -148,8 +167,13 @@ def _rank(individual: Any) -> tuple[Any, ...]:
 
 def _best_of_each_size(pool: list[Any]) -> list[Any]:
     ranked = sorted(pool, key=lambda one: fit.criterion if (fit := fit_of(one)) else 0)
-    best = {size_of(one): one for one in reversed(ranked)}
-    return [best[size] for size in sorted(best)]
+    kept, best = set(), defaultdict[float, list[tuple[float, ...]]](list)
+    for one in ranked:
+        further, better = further_objectives(one), best[size_of(one)]
+        if not any(all(map(ge, other, further)) for other in better):
+            better.append(further)
+            kept.add(id(one))
+    return [one for one in pool if id(one) in kept]
 
 
 def _nondominated(pool: list[Any], members: set[int], cleared: set[int]) -> list[Any]:

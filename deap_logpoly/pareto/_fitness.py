@@ -125,6 +125,8 @@ class ROCFitness(_CarryingFitness):
             return (mine is not None or theirs is None) and super().dominates(other, obj)
         if self.wvalues[1] < other.wvalues[1]:  # Half of all calls end here, at little cost.
             return False
+        if mine is theirs:  # A population holds many copies.
+            return False
         rest, other_rest = self.wvalues[1:], other.wvalues[1:]
         if rest == other_rest:
             return mine.roc.dominates(theirs.roc, mine.tolerance)
@@ -169,6 +171,11 @@ class ErrorFitness(_CarryingFitness):
     weights = (-1.0, -1.0)
 
 
+def keeps_values(fitness: base.Fitness) -> bool:
+    """Tell whether a fitness is of a class that keeps the curve and fit behind its numbers."""
+    return isinstance(fitness, _CarryingFitness)
+
+
 def evaluation_of(individual: Any) -> Values | None:
     """Return the `Values` that an individual's fitness keeps, if it keeps any."""
     return getattr(individual.fitness, "evaluation", None)
@@ -186,6 +193,14 @@ def size_of(individual: Any) -> float:
     if evaluation := getattr(fitness, "evaluation", None):
         return evaluation[1]
     return -fitness.wvalues[-1] / abs(fitness.weights[-1] or 1) if fitness.wvalues[1:] else 0
+
+
+def further_objectives(individual: Any) -> tuple[float, ...]:
+    """Return the weighted objectives that are neither the performance nor the size."""
+    fitness = individual.fitness
+    if isinstance(fitness, ThresholdFitness):
+        return fitness.wvalues[3:]
+    return fitness.wvalues[2:] if isinstance(fitness, _CarryingFitness) else fitness.wvalues[1:-1]
 
 
 def is_dominated(fitness: base.Fitness, rivals: Iterable[base.Fitness]) -> bool:

@@ -1,14 +1,28 @@
 """Descriptions of operators that read the same in any process, for files that must not be mixed."""
 
+import dis
 import inspect
+import sys
 import zlib
+from collections.abc import Iterator
 from dataclasses import is_dataclass
 from functools import partial
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+_LIBRARIES = ("deap", "deap_logpoly", "numpy", "pandas", "scipy", "sklearn")
 _DEEPEST = 8
 """A wrapper can hold itself, and so nesting needs a limit."""
+
+
+def function_of(operator: Any) -> Any:
+    """Return the function that was registered, however many times."""
+    while isinstance(operator, partial):
+        operator = operator.func
+    return operator
 
 
 def name_of(operator: Any) -> str:
@@ -46,6 +60,84 @@ def parts_of(value: Any, depth: int = 0) -> str:
     if inspect.isfunction(value) and hasattr(value, "__wrapped__"):
         return listed(**inspect.getclosurevars(value).nonlocals)
     return value.__name__ + _source(value) if inspect.isroutine(value) else ""
+
+
+def variables_of(operator: Any) -> str:
+    """Describe the numbers, texts and functions that a user's own operator reads from outside."""
+    texts = []
+    for name, value in held_by(operator):
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, int | float | str):
+            texts.append(f"{name}={value!r}")
+        elif inspect.isfunction(value) and _is_users(value):
+            # A function that was typed at a prompt has no source, but it still has constants.
+            texts.append(f"{name}={_source(value) or parts_of(value.__code__.co_consts)}")
+        elif inspect.isroutine(value):
+            texts.append(f"{name}={value.__name__}")
+    return f"{zlib.crc32(', '.join(texts).encode()):08x}"
+
+
+def data_of(operator: Any) -> str:
+    """Fingerprint the arrays and tables that an operator holds."""
+    checksum = 0
+    for _, value in held_by(operator):
+        if isinstance(value, pd.DataFrame | pd.Series):
+            value = pd.util.hash_pandas_object(value, index=False).to_numpy()
+        if isinstance(value, np.ndarray) and value.dtype != object:
+            checksum = zlib.crc32(value.tobytes(), checksum)
+    return f"{checksum:08x}"
+
+
+def held_by(operator: Any) -> Iterator[tuple[str, Any]]:
+    """Yield an operator and, by name, all that it holds directly or through other functions."""
+    waiting, seen = [("operator", operator)], {}
+    while waiting:
+        name, value = waiting.pop()
+        yield name, value
+        if id(value) not in seen:
+            seen[id(value)] = value  # Keeping the value keeps its id from being used again.
+            waiting += _contents(value).items()
+
+
+def _contents(value: Any) -> dict[str, Any]:
+    if isinstance(value, tuple):
+        return {str(position): item for position, item in enumerate(value)}
+    if isinstance(value, partial):
+        return {"function": value.func, "arguments": value.args} | dict(
+            sorted(value.keywords.items())
+        )
+    if inspect.ismethod(value):
+        return {"function": value.__func__, "self": value.__self__} if _is_users(value) else {}
+    if inspect.isfunction(value):
+        return _outer_variables(value) if _is_users(value) or hasattr(value, "__wrapped__") else {}
+    if hasattr(value, "__dict__") and _is_users(type(value)) and not inspect.isclass(value):
+        # An object's other attributes are likely to be its state, which a run changes.
+        arguments = inspect.signature(type(value).__init__).parameters
+        return {name: part for name, part in vars(value).items() if name in arguments}
+    return {}
+
+
+def _outer_variables(function: Any) -> dict[str, Any]:
+    """List a function's defaults, and the outer variables that it reads and never assigns."""
+    read, assigned, codes = set(), set(), [function.__code__]
+    for code in codes:  # Comprehensions and inner functions have code of their own.
+        codes += filter(inspect.iscode, code.co_consts)
+        for step in dis.get_instructions(code):
+            if step.opname == "LOAD_GLOBAL":
+                read.add(step.argval)
+            elif step.opname in ("STORE_GLOBAL", "STORE_DEREF"):
+                assigned.add(step.argval)
+    variables = {name: function.__globals__.get(name) for name in sorted(read)}
+    variables |= inspect.getclosurevars(function).nonlocals
+    variables |= {"defaults": function.__defaults__} | (function.__kwdefaults__ or {})
+    return {name: value for name, value in variables.items() if name not in assigned}
+
+
+def _is_users(function: Any) -> bool:
+    """Tell a user's own function or class from one of Python or of a library that we rely on."""
+    package = str(getattr(function, "__module__", "")).partition(".")[0]
+    return package not in _LIBRARIES and package not in sys.stdlib_module_names
 
 
 def _source(function: Any) -> str:

@@ -7,7 +7,7 @@ from numbers import Real
 
 @dataclass(frozen=True)
 class Stopping:
-    """Limits that are checked after each generation. The clock starts with this object."""
+    """The limits of a run. The clock starts with this object."""
 
     max_time: float | None = None
     max_fits: int | None = None
@@ -20,7 +20,7 @@ class Stopping:
             if limit is not None and not (isinstance(limit, Real) and float(limit) > 0):
                 raise ValueError(f"{name} must be a positive number or None, not {limit!r}.")
 
-    def reason(self, fits: int, stagnant_generations: int) -> str | None:
+    def reason(self, fits: int, stagnant_generations: int = 0) -> str | None:
         """Name the limit that has been reached, if any."""
         if self.max_fits is not None and fits >= self.max_fits:
             return "max_fits"

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-from joblib import effective_n_jobs
+from joblib.parallel import ThreadingBackend
 
 from ._seeding import preserved_random_state
 
@@ -17,7 +17,8 @@ def thread_map(n_jobs: int | None) -> Iterator[Callable[..., Iterable[Any]]]:
     A large fit spends its time in NumPy, outside the interpreter lock. Threads share the data and
     the caches, and take no time to start.
     """
-    workers = 1 if n_jobs is None else effective_n_jobs(n_jobs)
+    # The active backend is not asked, as Dask's would answer with the size of the whole cluster.
+    workers = 1 if n_jobs is None else ThreadingBackend().effective_n_jobs(n_jobs)
     if workers == 1:
         yield map
         return
@@ -45,7 +46,7 @@ class DaskMap:
         if not items:
             return []
         with preserved_random_state():  # Dask's client draws from `random`.
-            if not self._sent or self._sent[0][0] != function:
+            if not self._has_sent(function):
                 self._sent[:] = [(function, self._client.submit(_Batch, function, pure=False))]
             # Dask spends about a millisecond on each task, so items travel in batches.
             size = -(-len(items) // (2 * max(1, sum(self._client.nthreads().values()))))
@@ -56,6 +57,10 @@ class DaskMap:
                 for i in range(0, len(items), size)
             ]
             return [result for batch in self._client.gather(futures) for result in batch]
+
+    def _has_sent(self, function: Callable[[Any], Any]) -> bool:
+        """Tell whether the cluster still holds the function. A restart cancels its task."""
+        return any(sent == function and not task.cancelled() for sent, task in self._sent)
 
 
 class _Items:

@@ -6,10 +6,10 @@ from itertools import product
 from typing import Any
 
 import pandas as pd
-from joblib import Parallel, delayed
 from tqdm import tqdm
 
-from ..evolution import identity_of
+from ..evolution import identity_of, plan_for
+from ..running import run_jobs
 from ..storage import PathLike
 from ._store import DESIGN, KEY, Store
 from ._trial import Design, Trial, Variant
@@ -92,7 +92,7 @@ def compare(
         X, _, y, _ = _first_split(design, *rows)
         for name, variant in variants.items():
             toolbox = variant(X, y)
-            identities[f"{name!r} on {table!r}"] = identity_of(toolbox)
+            identities[f"{name!r} on {table!r}"] = identity_of(toolbox, plan_for(toolbox))
             tasks[name, table] = toolbox.task
         identities[f"the table {table!r}"] = {"cells": _digest(*rows)}
     done = Store(store, identities)
@@ -103,11 +103,9 @@ def compare(
         for key in dict.fromkeys(wanted)
         if key not in done.runs
     ]
-    # Runs differ in length, so each worker takes one at a time, and none waits for its turn.
-    workers = Parallel(n_jobs, batch_size=1, return_as="generator_unordered")
-    finished = workers(map(delayed(Trial.run), trials))
+    finished = run_jobs(Trial.run, trials, n_jobs)
     bar = tqdm(finished, total=len(trials), unit="run", leave=False, disable=not progress)
-    for key, measures in bar:
+    for _, (key, measures) in bar:
         done.add(key, measures)
     columns = design.columns(sorted({task.measure for task in tasks.values()}))
     return pd.DataFrame([done.runs[key] for key in wanted]).reindex(columns=[*KEY, *columns])

@@ -43,23 +43,3 @@ def tree_of(polynomial: Polynomial, pset: gp.PrimitiveSet) -> list[Any]:
         nodes += [times] * (len(term) - 1)
         nodes += [inputs[index] for index in term]
     return nodes
-
-
-def tree_to_text(tree: gp.PrimitiveTree) -> str:
-    """Name a tree's nodes in prefix order."""
-    return " ".join([node.name for node in tree])
-
-
-def tree_from_text(text: str, pset: gp.PrimitiveSet) -> list[Any]:
-    """Undo `tree_to_text`. DEAP's ``from_string`` would pass unknown words to ``eval``."""
-    known = {node.name: node for node in pset.mapping.values()}
-    nodes, open_places = [], 1
-    for name in text.split():
-        if name not in known or open_places == 0:
-            break
-        nodes.append(known[name])
-        open_places += known[name].arity - 1
-    else:
-        if open_places == 0:
-            return nodes
-    raise ValueError(f"A stored tree is damaged: {text[:60]!r}.")

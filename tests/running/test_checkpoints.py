@@ -1,4 +1,5 @@
 import json
+import random
 import shutil
 import subprocess
 import sys
@@ -8,9 +9,14 @@ from operator import attrgetter
 from pathlib import Path
 
 import pytest
-from deap import gp, tools
+from deap import creator, gp, tools
 
 import deap_logpoly as lp
+from deap_logpoly.evolution import checkpoint_of
+from deap_logpoly.running import seed_to_resume
+
+from ..plain_toolboxes import koza, one_max
+from ..tables import numeric
 
 SAMPLE = Path(__file__).parent.parent / "samples" / "checkpoint-1.json"
 
@@ -145,3 +151,79 @@ def test_what_an_operator_is_built_from_is_compared(tmp_path, change, first, sec
     assert run(first) == run(first)
     with pytest.raises(ValueError, match="differs in"):
         run(second)
+
+
+def aging(individuals, k):
+    """Favour the young. An individual that stands in the pool twice ages twice."""
+    for one in individuals:
+        one.age = getattr(one, "age", 0) + 1
+        one.notes = {"ages": (*getattr(one, "notes", {"ages": ()})["ages"][-2:], one.age)}
+    pairs = [random.sample(individuals, 2) for _ in range(k)]
+    return [min(pair, key=lambda one: sum(one.notes["ages"])) for pair in pairs]
+
+
+def noisy():
+    toolbox = one_max()
+    toolbox.register("evaluate", lambda bits: (sum(bits) + random.random(),))
+    return toolbox
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        make,
+        one_max,
+        noisy,
+        partial(one_max, creator.Floats),
+        partial(one_max, creator.Vector),
+        lambda: koza(*numeric()),
+    ],
+)
+def test_any_trees_and_lists_resume_with_their_attributes(tmp_path, build):
+    def run(generations, **keywords):
+        toolbox = build()
+        toolbox.register("select", aging)
+        keywords |= {"algorithm": "mu_plus_lambda", "random_state": 0}
+        result = lp.evolve(toolbox, generations=generations, **keywords)
+        everyone = result.population + result.archive
+        return [(type(one), str(one), vars(one)) for one in everyone], result.logbook
+
+    run(3, checkpoint=tmp_path / "run.json")
+    assert run(6, checkpoint=tmp_path / "run.json") == run(6)
+
+
+def test_other_individuals_are_refused_before_any_evaluation(tmp_path):
+    toolbox = one_max(creator.Bag)
+    toolbox.register("evaluate", pytest.fail)
+    with pytest.raises(TypeError, match="trees or lists of numbers"):
+        lp.evolve(toolbox, checkpoint=tmp_path / "run.json")
+
+
+def test_a_plain_toolbox_on_other_rows_is_refused(tmp_path):
+    lp.evolve(koza(*numeric()), generations=0, checkpoint=tmp_path / "run.json")
+    with pytest.raises(ValueError, match="differs in data"):
+        lp.evolve(koza(*numeric(rows=99)), checkpoint=tmp_path / "run.json")
+
+
+@pytest.mark.parametrize("max_fits", [5, 50])
+def test_a_run_that_a_limit_cut_short_goes_on_as_an_unbroken_one(tmp_path, max_fits):
+    lp.evolve(make(paper=True), random_state=3, max_fits=max_fits, checkpoint=tmp_path / "run.json")
+    resumed = lp.evolve(make(paper=True), checkpoint=tmp_path / "run.json")
+    assert resumed.logbook == lp.evolve(make(paper=True), random_state=3).logbook
+
+
+def test_the_islands_travel_with_the_run_and_the_files_population_wins(tmp_path):
+    toolbox, path, islands = make(paper=True), tmp_path / "run.json", {"0": {"loss": [0.5]}}
+    checkpoint, start = checkpoint_of(toolbox, path), toolbox.population(n=6)
+    assert checkpoint.load(seed=7) is None
+    checkpoint.save_islands(7, islands)
+    with pytest.raises(ValueError, match="random_state"):
+        checkpoint.save_islands(8, {})
+    lp.evolve(toolbox, population=start, generations=2, checkpoint=path)
+    assert checkpoint.load(7).islands == islands
+    checkpoint.save_islands(7, {})
+    resumed = lp.evolve(toolbox, population=start[:2], generations=4, checkpoint=path)
+    whole = lp.evolve(toolbox, population=start, generations=4, random_state=7)
+    assert (resumed.logbook, checkpoint.load(7).islands) == (whole.logbook, {})
+    old = shutil.copy(SAMPLE, tmp_path)
+    assert checkpoint_of(toolbox, old).load(seed_to_resume(None, old)).islands is None

@@ -113,6 +113,7 @@ def test_statistics_reach_the_logbook(toolbox):
 def test_memory_levels_off_over_2000_generations(monkeypatch):
     # Smaller caches fill sooner, which keeps the test short.
     monkeypatch.setattr("deap_logpoly.search._cache._MOST_CACHED", 100)
+    monkeypatch.setattr("deap_logpoly.search._cache._MOST_REMEMBERED", 100)
     monkeypatch.setattr("deap_logpoly.search._moves._MOST_CACHED", 50)
     monkeypatch.setattr("deap_logpoly.search._grammar._MOST_REPAIRS", 100)
     monkeypatch.setattr("deap_logpoly.glm._design._MOST_CACHED", 64)

@@ -5,12 +5,14 @@ import signal
 import threading
 
 import joblib
+import numpy as np
 import pytest
 from dask.sizeof import sizeof
 from deap import algorithms
 from distributed import Client, LocalCluster
 
 import deap_logpoly as lp
+from deap_logpoly.running import run_jobs, thread_map
 from deap_logpoly.search._fitting import Fitter
 
 from ..tables import loans, numeric
@@ -83,18 +85,18 @@ def test_a_message_that_dask_sizes_in_mid_run_changes_nothing():
     assert outcome(toolbox) == outcome(make())
 
 
+LOCAL = {
+    "n_workers": 2,
+    "threads_per_worker": 1,
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+}
+
+
 @pytest.fixture(scope="module")
 def client():
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-    }
-    with (
-        LocalCluster(**options, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}) as cluster,
-        Client(cluster) as client,
-    ):
+    with LocalCluster(**LOCAL) as cluster, Client(cluster) as client:
         yield client
 
 
@@ -113,16 +115,60 @@ def test_dask_gives_the_serial_result_even_if_a_worker_dies(client):
     assert victim not in client.run(os.getpid).values()
 
 
-def test_folds_and_seeds_run_through_joblibs_dask_backend(client):
+def test_folds_run_through_joblibs_dask_backend(client):
     classifier = lp.LogisticPolynomialClassifier(generations=3, max_terms=5, random_state=0)
+    with joblib.parallel_config(backend="dask"):
+        on_cluster = lp.cross_validate_search(classifier, *loans(), cv=2, n_jobs=-1).folds
+    assert on_cluster.equals(lp.cross_validate_search(classifier, *loans(), cv=2).folds)
 
-    def study(n_jobs):
-        folds = lp.cross_validate_search(classifier, *loans(), cv=3, n_jobs=n_jobs).folds
-        runs = lp.compare(
-            {"ours": make}, {"loans": loans()}, seeds=range(3), max_fits=60, n_jobs=n_jobs
-        )
-        return folds.to_dict(), runs.drop(columns="seconds").to_dict()
+
+def study(n_jobs):
+    variants, tables = {"ours": lambda X, y: make(X, y)}, {"loans": loans()}
+    runs = lp.compare(variants, tables, seeds=range(3), max_fits=40, n_jobs=n_jobs)
+    return runs.drop(columns="seconds").to_dict()
+
+
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing", "threading", "dask"])
+def test_a_study_is_the_serial_one_on_any_backend(client, backend):
+    with joblib.parallel_config(backend=backend):
+        spread = study(2)
+    assert spread == study(None)
+
+
+def test_jobs_that_are_large_arrays_survive_a_killed_worker(client, tmp_path):
+    def total(numbers):
+        if numbers[0] == 3 and not (tmp_path / "killed").exists():
+            (tmp_path / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return numbers.sum()
 
     with joblib.parallel_config(backend="dask"):
-        on_cluster = study(-1)
-    assert on_cluster == study(None)
+        totals = dict(run_jobs(total, [np.full(1000, n) for n in range(8)], 2))
+    assert (tmp_path / "killed").exists()
+    assert totals == {n: 1000 * n for n in range(8)}
+
+
+def test_threads_are_counted_on_this_machine_under_the_dask_backend(client):
+    together = threading.Barrier(3, timeout=10)
+    with joblib.parallel_config(backend="dask"), thread_map(3) as map_:
+        assert sorted(map_(lambda _: together.wait(), range(3))) == [0, 1, 2]
+
+
+def test_a_dask_map_sends_its_function_again_after_a_restart(client):
+    map_ = lp.DaskMap(client)
+    assert map_(abs, [-1, -2]) == [1, 2]
+    client.restart()
+    assert map_(abs, [-3]) == [3]
+
+
+def test_workers_in_this_process_give_the_serial_study():
+    with (
+        LocalCluster(processes=False, protocol="tcp://", **LOCAL) as cluster,
+        Client(cluster),
+        joblib.parallel_config(backend="dask"),
+    ):
+        spread = study(-1)
+        assert dict(run_jobs(lambda _: threading.get_ident(), [0], -1)) == {
+            0: threading.get_ident()
+        }
+    assert spread == study(None)

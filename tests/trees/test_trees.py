@@ -5,7 +5,7 @@ import pytest
 from deap import gp
 
 import deap_logpoly as lp
-from deap_logpoly.trees import make_pset, tree_from_text, tree_of, tree_to_text
+from deap_logpoly.trees import TreeText, make_pset, tree_of
 
 from ..tables import evaluated
 
@@ -17,13 +17,15 @@ def test_trees_survive_being_rewritten_or_stored():
         tree = gp.PrimitiveTree(lp.genUniformSize(PSET, 1, 10))
         polynomial = lp.Polynomial.from_tree(tree)
         assert lp.Polynomial.from_tree(tree_of(polynomial, PSET)) == polynomial
-        assert tree_from_text(tree_to_text(tree), PSET) == tree
+        assert TreeText(PSET).read(TreeText(PSET).write(tree)) == tree
 
 
-@pytest.mark.parametrize("text", ["", "PLUS ARG0", "ARG0 ARG1", "PLUS ARG0 ARG9", "print(1)"])
+@pytest.mark.parametrize(
+    "text", ["", "PLUS ARG0", "ARG0 ARG1", "PLUS ARG0 ARG9", "print(1)", "ARG0=1", "={"]
+)
 def test_damaged_text_is_refused(text):
     with pytest.raises(ValueError, match="damaged"):
-        tree_from_text(text, PSET)
+        TreeText(PSET).read(text)
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))])
