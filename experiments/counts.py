@@ -19,7 +19,7 @@ from ._results import parser_for, save_table
 
 # The target, and the columns that would give it away.
 TABLES = {
-    "ISLR2/Bikeshare": ("bikers", ["casual", "registered"]),
+    "modeldata/ames": ("Sale_Price", []),
     "ggplot2/diamonds": ("price", []),
     "AER/CPS1988": ("wage", []),
     "COUNT/rwm1984": ("docvis", ["hospvis"]),
