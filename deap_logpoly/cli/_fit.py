@@ -66,6 +66,10 @@ def run(arguments: argparse.Namespace) -> int:
     labels = y.to_frame().join(X[design])
     rows = study_rows(arguments, task, X.drop(columns=design), labels, arguments.table.name)
     test = _test_rows(arguments, rows, settings, notices) if arguments.test else None
+    if arguments.checkpoint and arguments.checkpoint.resolve().is_relative_to(
+        arguments.out.resolve()
+    ):
+        arguments.checkpoint.parent.mkdir(parents=True, exist_ok=True)
     if not arguments.quiet:
         tell(f"Read {len(X):,} rows. {task.description}")
     found = analyse(
@@ -78,10 +82,12 @@ def run(arguments: argparse.Namespace) -> int:
         seed=arguments.seed,
     )
     found.notices[:0] = notices
-    files = found.write(arguments.out)
-    print(*_findings(found), sep="\n\n")
-    for notice in found.notices:
-        tell(notice)
+    try:
+        files = found.write(arguments.out)
+    finally:  # A full disk must not cost the results, nor a closed pipe the files.
+        print(*_findings(found), sep="\n\n")
+        for notice in found.notices:
+            tell(notice)
     tell(f"Wrote {', '.join(file.name for file in files)} to {files[0].parent}")
     return INTERRUPTED if found.interrupted else 0
 

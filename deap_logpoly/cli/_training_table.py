@@ -22,6 +22,8 @@ def file_options(arguments: argparse.Namespace, model: Model | None = None) -> F
         MARKS.get(arguments.decimal),
         arguments.sheet,
         (*arguments.missing, *(missing_marks(model) if model else ())),
+        # A constant model needs no column, so only those of its training table show the header.
+        model.formula.schema.columns if model and not model.columns else (),
     )
 
 

@@ -16,7 +16,7 @@ from ..expression import (
     Score,
     spell,
 )
-from ..tables import BOOLEANS, MISSING_MARKERS, parse_numbers
+from ..tables import BOOLEANS, MISSING_MARKERS, parse_numbers, stored_forms
 from ._rule import Rule, signed_parts
 
 _FORMS = {
@@ -79,7 +79,12 @@ def _number(value, fill=None, codes=()):
     number = float(value.replace("\\u2212", "-") if isinstance(value, str) else value)
     if not math.isfinite(number) or "_" in str(value):
         raise ValueError(f"Expected a finite number, not {{value!r}}.")
-    return fill if number in codes else number
+    return fill if _is_code(value, number, codes) else number
+
+
+def _is_code(value, number, codes):
+    # NumPy compares a narrow float in its own precision, and so finds a code that it rounded.
+    return number in codes or value in codes
 '''
 
 _ONE_PROBABILITY = '''\
@@ -152,13 +157,15 @@ def _code(expression: Expression) -> str:
 def _leaf(node: Expression) -> str:
     match node:
         case Number(column, fill, low, high, codes):
+            codes = tuple(form for code in codes for form in stored_forms(code))
             value = f"_number(row[{column!a}], fill={fill!r}{f', {codes=}' if codes else ''})"
             value = value if low == -math.inf else f"max({value}, {low!r})"
             return value if high == math.inf else f"min({value}, {high!r})"
         case IsLevel(column, _, spellings):
             return f"float(_text(row[{column!a}]) in {spellings!a})"
         case IsCode(column, code):
-            return f"float(_number(row[{column!a}]) == {code!r})"
+            cell = f"row[{column!a}]"
+            return f"float(_is_code({cell}, _number({cell}), {stored_forms(code)!r}))"
         case IsMissing(column):
             return f"float(_is_missing(row[{column!a}]))"
         case Score(index):

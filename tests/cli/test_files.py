@@ -4,7 +4,6 @@ import argparse
 import errno
 import io
 import json
-import re
 from pathlib import Path
 
 import openpyxl
@@ -16,7 +15,6 @@ import deap_logpoly as lp
 from deap_logpoly.cli._table_arguments import add_table_arguments
 from deap_logpoly.cli._training_table import read_rows_for
 from deap_logpoly.model import models_json
-from deap_logpoly.storage import write_atomically
 from deap_logpoly.variables import Numeric
 
 from ..export.models import model_of
@@ -263,15 +261,19 @@ def test_a_code_in_a_narrow_float_survives_the_file(command):
     assert out.split() == ["zone,prediction", "a,2", "b,3"]
 
 
+def save_constant_model(columns):
+    empty = models_json([model_of([], [], [[0.5]], ("good", "bad"))])
+    stored = empty.replace('"columns": []', f'"columns": {json.dumps(columns)}', 1)
+    assert stored != empty
+    Path("model.json").write_text(stored)
+    return lp.load("model.json")
+
+
 @pytest.mark.parametrize("name", ["bom", "title", "xlsx", "parquet"])
 def test_a_constant_model_scores_and_validates_every_row(command, table, name):
     path, write = WRITERS[name]
     write(table, path)
-    model = model_of([], [], [[0.5]], ("good", "bad"))
-    names = json.dumps(list(table)[:-1])
-    stored = re.sub(r'"columns": \[\]', f'"columns": {names}', models_json([model]), count=1)
-    assert "Income" in stored
-    Path("model.json").write_text(stored)
+    model = save_constant_model(list(table)[:-1])
     assert len(command("predict", "model.json", path)[1].split()) == 1 + len(table)
     add_table_arguments(parser := argparse.ArgumentParser())
     X, labels, _ = read_rows_for(model, parser.parse_args([path]), Path(path), ["Status"])
@@ -301,11 +303,23 @@ def test_a_command_names_its_flags_and_python_its_arguments(command, amounts):
     assert "special_values={'x': [-999]}" in " ".join(notices)
 
 
-def test_a_full_disk_names_the_file(tmp_path, monkeypatch):
+def test_a_full_disk_names_the_file_and_keeps_the_results(command, amounts, monkeypatch):
     def refuse(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
+    amounts.to_csv("t.csv", index=False)
+    results = command(
+        "fit", "t.csv", "--target=y", *QUICK, "--out=new", "--checkpoint=new/run.json"
+    )
+    assert Path("new/run.json").exists()
     monkeypatch.setattr("os.fsync", refuse)
-    with pytest.raises(OSError, match=r"No space left.*model\.json"):
-        write_atomically(tmp_path / "model.json", "{}")
-    assert not list(tmp_path.iterdir())
+    code, out, err = command("fit", "t.csv", "--target=y", *QUICK, "--out=full")
+    assert (code, out) == (1, results[1])
+    assert err.endswith("model.json: No space left on device\n")
+    assert not list(Path("full").iterdir())
+
+
+def test_a_constant_model_finds_a_header_with_gaps_by_its_training_columns(command):
+    save_constant_model(["x"])
+    Path("t.csv").write_text(",x\n0,1.5\n1,2.5\n")
+    assert len(command("predict", "model.json", "t.csv")[1].split()) == 3

@@ -36,6 +36,7 @@ READINGS = {
     "1,234.5": {1234.5},
     "1.234.567": {1234567},
     "1 234": {1234},
+    "1'234": {1234},
 }
 """What each cell could mean."""
 COLUMNS = st.lists(st.sampled_from(list(READINGS)), min_size=1, max_size=3)
@@ -195,6 +196,8 @@ def test_a_code_or_mark_is_found_in_a_narrow_float(code, dtype):
     model = model_of(variables, [(0,), (1,)], [[0, 1, -10]], ())
     X = pd.DataFrame({"m": np.array([code, 3], dtype=np.float32)}).astype(dtype)
     assert model.predict(X).tolist() == [-8, 3]
+    exec(model.to_python(), module := {})
+    assert [module["predict"]({"m": cell}) for cell in np.float32([code, 3])] == [-8, 3]
     assert Schema.of(X, [f"{code:.10g}"]).select(X, ["m"])["m"].isna().tolist() == [True, False]
 
 

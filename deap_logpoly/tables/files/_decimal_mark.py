@@ -5,15 +5,19 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from .._arguments import argument
 from .._cells import MISSING_MARKERS, plain_numbers
 
-_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'"
+_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+_SIGNS = "-+\N{MINUS SIGN}"
 _OTHER = {".": ",", ",": "."}
 _WRITTEN_WITH = {
-    mark: rf"\s*[-+\N{{MINUS SIGN}}]?(?:(?:\d+|[1-9]\d?\d?(?:[{other}{_SPACES}]\d\d\d)+)"
-    rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?[\s{_SPACES}]*"
+    mark: rf"^[\s{_SPACES}]*[{_SIGNS}]?"
+    rf"(?:(?:\d+|[1-9]\d?\d?(?:[{other}{_SPACES}']\d\d\d)+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+    rf"(?:[eE][+-]?\d+)?[\s{_SPACES}]*$"
     for mark, other in _OTHER.items()
 }
 
@@ -39,13 +43,13 @@ class DecimalMark:
         """Give the numbers a decimal point and no other mark, and leave other cells as they are."""
         if self.plain(column) is not None:
             return column
-        rewritten = []
-        for mark in (self._mark, _OTHER[self._mark]):
-            fits = _fits(column, mark)
-            digits = column[fits].str.replace(f"[{_OTHER[mark]}{_SPACES}]", "", regex=True)
-            rewritten.append(digits.str.replace(",", "."))
-            column = column[~fits]
-        return pd.concat([*rewritten, column]).sort_index()
+        mark, other = self._mark, _OTHER[self._mark]
+        fits = _fits(column, mark)
+        rewritten = _with_point(column, mark)
+        if not fits.all():
+            rest = column[~fits]
+            rewritten[~fits] = rest.mask(_fits(rest, other), _with_point(rest, other))
+        return rewritten
 
     @cached_property
     def _mark(self) -> str:
@@ -55,11 +59,12 @@ class DecimalMark:
         ambiguous: dict[str, pd.Series] = {}
         for column in self._columns:
             point, comma = _fits(column, "."), _fits(column, ",")
-            shown |= {
-                mark for mark, only in ((".", point > comma), (",", comma > point)) if only.any()
-            }
+            shown.update(
+                m for m, only in ((".", point > comma), (",", comma > point)) if only.any()
+            )
+            either = column[point & comma]
             for mark in {".", ","}.difference(ambiguous):
-                if len(cells := column[point & comma & column.str.contains(mark, regex=False)]):
+                if len(cells := either[either.str.contains(mark, regex=False)]):
                     ambiguous[mark] = cells
         # Alone in a file, 1.234 has decimals. So other cells may cast doubt on that, but not
         # overturn it: a part of the file would then be read otherwise than the whole.
@@ -84,4 +89,11 @@ def is_mostly_numbers(column: pd.Series) -> bool:
 
 
 def _fits(column: pd.Series, mark: str) -> np.ndarray:
-    return column.str.fullmatch(_WRITTEN_WITH[mark], na=False).to_numpy(dtype=bool)
+    return np.asarray(pc.match_substring_regex(pa.array(column.fillna("")), _WRITTEN_WITH[mark]))
+
+
+def _with_point(column: pd.Series, mark: str) -> pd.Series:
+    # The search is far quicker than the replacement, and mostly finds nothing.
+    if column.str.contains(thousands := f"[{_OTHER[mark]}{_SPACES}']").any():
+        column = column.str.replace(thousands, "", regex=True)
+    return column.str.replace(",", ".")

@@ -31,10 +31,8 @@ class Layout:
         marks: Collection[str],
         padded: bool = False,
     ) -> None:
-        self._names, self._missing = (
-            {*map(essence, names)},
-            {*MISSING_MARKERS, *map(essence, marks)},
-        )
+        self._names = {*map(essence, names)}
+        self._missing = {*MISSING_MARKERS, *map(essence, marks)}
         self._padded, self._empty_rows = padded, 0
         self._remarks: list[int] = []
         self.notices: list[str] = []
@@ -66,14 +64,15 @@ class Layout:
         """Count the names that a row holds."""
         return len(self._names.intersection(map(essence, row)))
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self, _columns: Collection[str]) -> Iterator[Part]:
         """Yield every row below the header, except the empty rows and notes that are too short."""
         held = pd.DataFrame()
         for block in self._blocks:
             held = pd.concat([held, block])
-            last = held.index.difference(_empty(held))[-_FOOTER_ROWS:]
+            empty = _empty(held)
+            last = held.index.difference(empty)[-_FOOTER_ROWS:]
             settled = held.index.get_loc(last[0]) if len(last) else 0
-            yield self._part(held.iloc[:settled])
+            yield self._part(held.iloc[:settled], empty)
             held = held.iloc[settled:]
         *above, row = _cells(held.loc[last]) or [[]]
         while above and (_is_total(row) > _is_total(above[-1]) or self._is_remark(row, above)):
@@ -82,7 +81,7 @@ class Layout:
             if self._padded and sum(map(bool, row)) == 1:
                 held = held.drop(range(previous + 1, line + 1))
             row = above.pop()
-        yield self._part(held.loc[: held[0].last_valid_index()])
+        yield self._part(held.loc[: held[0].last_valid_index()], empty)
         if self._empty_rows:
             self.notices.append(f"Empty rows were skipped: {self._empty_rows:,}.")
 
@@ -108,13 +107,13 @@ class Layout:
         start = next(filter(None, row))[:80]
         self.notices.append(f"Row {line}, {start!r}, was skipped as {kind}.")
 
-    def _part(self, rows: pd.DataFrame) -> Part:
+    def _part(self, rows: pd.DataFrame, empty: pd.Index) -> Part:
         width = len(self.header)
-        cells = rows.reindex(columns=range(width)).astype(rows[0].dtype)
+        cells = rows.reindex(columns=range(width))
         short = rows.index[cells[self._fewest - 1].isna()]
         long = rows.index.difference(_empty(rows.iloc[:, width:]))
         # In a table of one column, a quoted nothing is a missing cell, and an empty line may be.
-        empty = short if width == 1 else _empty(rows)
+        empty = short if width == 1 else empty.intersection(rows.index)
         skipped = empty.union(rows.index.intersection(self._remarks))
         self._empty_rows += len(empty)
         for line in long.union(short).difference(skipped):
@@ -124,7 +123,7 @@ class Layout:
             )
         if width > 1 and len(short):
             cells, skipped = cells.drop(short), skipped.difference(short)
-        return cells.fillna("").set_axis(self.header, axis="columns"), skipped
+        return cells.astype(rows[0].dtype).fillna("").set_axis(self.header, axis="columns"), skipped
 
 
 def _cells(frame: pd.DataFrame) -> list[list[str]]:
@@ -141,8 +140,10 @@ def _is_total(row: list[str]) -> bool:
 
 
 def _empty(frame: pd.DataFrame) -> pd.Index:
+    rows = frame.index
     for name in frame:
-        frame = frame[frame[name].fillna("").str.strip() == ""]
-        if frame.empty:
+        cells = frame[name] if len(rows) == len(frame) else frame.loc[rows, name]
+        rows = rows[cells.fillna("").str.strip() == ""]
+        if rows.empty:
             break
-    return frame.index
+    return rows

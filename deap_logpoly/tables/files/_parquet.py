@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet
@@ -34,6 +33,6 @@ class Parquet:
             if absent := {*columns} - {*keys, *file.schema_arrow.names}:
                 raise ValueError(f"{fragment.path} has no column {min(absent)!r}.")
             for batch in file.iter_batches(size, columns=[*{*columns}.difference(keys)]):
-                frame = from_arrow(batch).reindex(range(len(batch))).assign(**keys)
-                yield frame.set_axis(frame.index + row), pd.Index([])
+                frame = from_arrow(batch).set_axis(range(row, row + len(batch))).assign(**keys)
+                yield frame, frame.index[:0]
                 row += len(batch)

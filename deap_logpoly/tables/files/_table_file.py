@@ -12,7 +12,7 @@ from .._cells import parse_numbers, read_numbers, without_marks
 from .._frame import MAX_COLUMNS, find_column
 from ._decimal_mark import DecimalMark, is_mostly_numbers
 from ._delimited import SPACED, detect_separator, read_delimited
-from ._layout import Layout, Part
+from ._layout import Layout
 from ._parquet import Parquet
 from ._workbook import is_workbook, read_workbook
 
@@ -67,8 +67,8 @@ class TableFile:
         """Read the rows of data as they stand. `columns` picks some, as `found` does."""
         columns = {name: name for name in self.header} if columns is None else columns
         frames, rows = [], self._source.rows if isinstance(self._source, Parquet) else 0
-        for frame, skipped in self._parts(columns):
-            frames.append(frame.drop(skipped))
+        for _, data in self._parts(columns):
+            frames.append(data)
             rows = max(rows, sum(map(len, frames)))
             if rows * len(columns) > _MAX_CELLS:
                 raise ValueError(f"{self._path} is over the limit of {_MAX_CELLS:,} cells.")
@@ -90,14 +90,14 @@ class TableFile:
         """Yield the wanted columns in parts: all rows, and the data with its `numbers` parsed."""
         mark = DecimalMark(self._options.decimal, self._separator, self._read_again(numbers))
 
-        def clean(frame: pd.DataFrame, skipped: pd.Index) -> pd.DataFrame:
-            frame = without_marks(frame.drop(skipped), self._options.missing)
+        def clean(frame: pd.DataFrame) -> pd.DataFrame:
+            frame = without_marks(frame, self._options.missing).copy(deep=False)
             for name in numbers if self._separator else ():
                 plain = mark.plain(frame[name])
                 frame[name] = mark.rewrite(frame[name]) if plain is None else plain
             return without_marks(frame, self._options.missing)
 
-        parts = ((frame, clean(frame, skipped)) for frame, skipped in self._parts(self.found))
+        parts = ((frame, clean(data)) for frame, data in self._parts(self.found))
         for frame, data in parts:
             for name in numbers:
                 try:
@@ -112,16 +112,17 @@ class TableFile:
 
     def _read_again(self, names: list[str]) -> Iterator[pd.Series]:
         table = TableFile(self._path, self.found, self._options, streamed=True)
-        for frame, skipped in table._parts(self.found):
-            data = without_marks(frame.drop(skipped), self._options.missing)
-            yield from (data[name] for name in names)
+        for _, data in table._parts(self.found):
+            yield from (
+                cells for _, cells in without_marks(data[names], self._options.missing).items()
+            )
 
-    def _parts(self, columns: dict[str, str]) -> Iterator[Part]:
-        source, names, counts = self._source, [*columns.values()], Counter(self.header)
+    def _parts(self, columns: dict[str, str]) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+        """Yield some columns in parts: all rows, and those that hold data."""
+        names, counts = [*columns.values()], Counter(self.header)
         if repeated := [name for name in names if counts[name] > 1]:
             raise ValueError(f"More than one column is named {repeated[0]!r}.")
-        for frame, skipped in (
-            source.parts(names) if isinstance(source, Parquet) else source.parts()
-        ):
-            if len(frame):
-                yield frame[names].set_axis([*columns], axis="columns"), skipped
+        for rows, skipped in self._source.parts(names):
+            if len(rows):
+                frame = rows[names].set_axis([*columns], axis="columns")
+                yield frame, frame.drop(skipped) if len(skipped) else frame
