@@ -31,7 +31,7 @@ from .report import html_report
 from .roc import ROCCurve
 from .running import DaskMap
 from .search import Settings
-from .studies import compare, paired_intervals
+from .studies import compare, paired_intervals, summarise
 from .tasks import LogisticPolynomial, MultinomialPolynomial, RegressionPolynomial, load
 from .trees import genUniformSize
 
@@ -78,5 +78,6 @@ __all__ = [
     "roc_values",
     "selNichedPareto",
     "selROCLexicase",
+    "summarise",
     "validate",
 ]

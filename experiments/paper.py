@@ -23,6 +23,7 @@ from ._tables import ionosphere10, splits
 
 TERM_BUDGETS = (17, 12, 2)
 """The paper's three polynomials have 18, 13 and 3 terms, counting the intercept."""
+QUICK = {"runs": 2, "splits": 1, "generations": 5, "population": 30, "units": [10], "jobs": 1}
 
 
 def one_run(train, settings: lp.Settings, seed: int):
@@ -235,7 +236,11 @@ def main() -> None:
     parser.add_argument("--population", type=int, default=100)
     parser.add_argument("--units", type=int, nargs="+", default=[10, 20, 40, 60], help="RBF sizes")
     parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--quick", type=Path, metavar="FOLDER", help="a short trial, written there")
     arguments = parser.parse_args()
+    if arguments.quick:
+        parser.set_defaults(**QUICK, results=arguments.quick, figures=arguments.quick)
+        arguments = parser.parse_args()
     path = arguments.results / "paper.json"
     if not arguments.redraw:
         settings = lp.Settings.paper(

@@ -38,6 +38,16 @@ def test_new_selector():
     assert Path("convergence.png").exists()
 
 
+def test_age_fitness():
+    results = run("age_fitness", seeds=[0], max_fits=100)
+    assert results["algorithm"].tolist() == ["simple", "eaAgeFitness"]
+    assert (results["train_hypervolume"] > results["progress_at_30"]).all()
+
+
+def test_koza_baseline():
+    assert (run("koza_baseline", seeds=range(2), max_fits=100)["mean"] > 0.7).all()
+
+
 def test_every_example_has_a_test():
     assert [
         path.name for path in EXAMPLES.glob("*.py") if f"test_{path.stem}" not in globals()

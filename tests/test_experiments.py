@@ -43,10 +43,6 @@ def test_redrawing(run, script, prefix, tmp_path):
     ("command", "result"),
     [
         (
-            "paper --runs 1 --splits 1 --generations 1 --population 10 --units 5 --jobs 1",
-            "paper.json",
-        ),
-        (
             "operators --tables ionosphere10 --seeds 2 --fits 5 --population 4 --jobs 1",
             "operators.csv",
         ),
@@ -57,6 +53,13 @@ def test_redrawing(run, script, prefix, tmp_path):
 def test_a_tiny_run_saves_results(run, command, result, tmp_path):
     run(*command.split(), "--results", tmp_path, "--figures", tmp_path)
     assert (tmp_path / result).stat().st_size > 200
+
+
+def test_the_papers_quick_run_writes_only_to_its_folder(run, tmp_path):
+    saved = (ROOT / "experiments" / "results" / "paper.json").read_bytes()
+    run("paper", "--quick", tmp_path, "--runs=1", "--generations=1")
+    assert {"paper.json", "paper_5_discovery.png"} <= {path.name for path in tmp_path.iterdir()}
+    assert (ROOT / "experiments" / "results" / "paper.json").read_bytes() == saved
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])

@@ -1,7 +1,8 @@
 """The polynomial search in DEAP's terms: the toolbox, the term operators and `evolve`."""
 
+from ._budget import genes_text
+from ._evaluation import evaluator_of
 from ._evolve import Evolution, evolve
-from ._front import front_members
 from ._making import make_regression_toolbox, make_toolbox, toolbox_for
 from ._operators import (
     cxTerms,
@@ -12,7 +13,7 @@ from ._operators import (
     mutSwapTerm,
     mutTerms,
 )
-from ._planning import plan_for, require
+from ._planning import new_population, plan_for
 from ._result import Result
 from ._resuming import checkpoint_of, identity_of
 
@@ -21,9 +22,10 @@ __all__ = [
     "Result",
     "checkpoint_of",
     "cxTerms",
+    "evaluator_of",
     "evolve",
-    "front_members",
     "genTerms",
+    "genes_text",
     "identity_of",
     "make_regression_toolbox",
     "make_toolbox",
@@ -32,7 +34,7 @@ __all__ = [
     "mutDropTerm",
     "mutSwapTerm",
     "mutTerms",
+    "new_population",
     "plan_for",
-    "require",
     "toolbox_for",
 ]

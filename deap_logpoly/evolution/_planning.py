@@ -18,12 +18,11 @@ _WITHOUT_SETTINGS = {
 }
 
 
-def require(toolbox: Any, names: Iterable[str], purpose: str) -> None:
-    """Raise `TypeError` unless the toolbox registers all of these."""
+def _require(toolbox: Any, names: Iterable[str]) -> None:
     if not isinstance(toolbox, base.Toolbox):
-        raise TypeError(f"{purpose} needs a base.Toolbox, not a {type(toolbox).__name__}.")
+        raise TypeError(f"A run needs a base.Toolbox, not a {type(toolbox).__name__}.")
     if missing := [name for name in names if not callable(getattr(toolbox, name, None))]:
-        raise TypeError(f"The toolbox lacks {', '.join(missing)}, which {purpose} needs.")
+        raise TypeError(f"The toolbox lacks {', '.join(missing)}, which a run needs.")
 
 
 def plan_for(
@@ -40,7 +39,7 @@ def plan_for(
         needed.append("population")
     if not callable(algorithm):
         needed += ["select", "mate", "mutate"]
-    require(toolbox, needed, "evolve")
+    _require(toolbox, needed)
     if isinstance(toolbox, Toolbox):
         toolbox.check_primitives()
         toolbox.check_subtree()

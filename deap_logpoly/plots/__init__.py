@@ -4,7 +4,7 @@ from ._axes import literal as literal
 from ._effects import plot_effect, plot_interaction
 from ._explanation import plot_explanation
 from ._models import plot_calibration, plot_front, plot_roc
-from ._runs import plot_comparison, plot_convergence, plot_history, plot_tree
+from ._runs import plot_comparison, plot_convergence, plot_history, plot_ranks, plot_tree
 
 __all__ = [
     "plot_calibration",
@@ -15,6 +15,7 @@ __all__ = [
     "plot_front",
     "plot_history",
     "plot_interaction",
+    "plot_ranks",
     "plot_roc",
     "plot_tree",
 ]

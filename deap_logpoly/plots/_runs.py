@@ -70,7 +70,7 @@ def plot_history(logbook: tools.Logbook, field: str = "best", *, ax: Axes | None
 def plot_comparison(intervals: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Plot the differences from the baseline, as `paired_intervals` gives them."""
     baseline, metric = intervals["baseline"].iloc[0], intervals["metric"].iloc[0]
-    ax = axes(ax, xlabel=literal(f"Difference in {metric} from {baseline}"))
+    ax = axes(ax, xlabel=literal(f"Difference in {metric}") + "\n" + literal(f"from {baseline}"))
     places = np.arange(len(intervals))
     ax.axvline(0, color="0.6", linewidth=1)
     ax.hlines(places, intervals["lower"], intervals["upper"])
@@ -78,6 +78,26 @@ def plot_comparison(intervals: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     labels = intervals.index.to_frame().astype(str).agg(": ".join, axis="columns")
     ax.set_yticks(places, list(map(literal, labels)))
     ax.set_ylim(len(intervals) - 0.5, -0.5)
+    ax.locator_params(axis="x", nbins=3)  # Differences have long labels.
+    return ax
+
+
+def plot_ranks(summary: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Draw the critical-difference plot of ``summarise(..., over="tables")``.
+
+    Each variant's mean rank has a bar as long as Nemenyi's critical difference. Two variants
+    differ at the 5% level if their bars do not overlap.
+    """
+    if "critical_difference" not in summary.attrs:
+        raise ValueError("plot_ranks needs the result of summarise(..., over='tables').")
+    ranks, difference = summary["rank"].dropna().sort_values(), summary.attrs["critical_difference"]
+    ax = axes(ax, xlabel=f"Mean rank (1 is best)\nCritical difference {difference:.2f}")
+    places = np.arange(len(ranks))
+    ax.hlines(places, ranks - difference / 2, ranks + difference / 2)
+    ax.plot(ranks, places, "o")
+    ax.set_yticks(places, list(map(literal, ranks.index)))
+    ax.set_ylim(len(ranks) - 0.5, -0.5)
+    ax.locator_params(axis="x", integer=True, nbins=5)
     return ax
 
 
@@ -90,7 +110,7 @@ def plot_convergence(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     progress = results.set_index(["variant", "seed"]).filter(like=_PROGRESS).dropna()
     if progress.empty:
         raise ValueError("These runs have no record of their progress. Run the study again.")
-    ax = axes(ax, xlabel="Polynomials fitted", ylabel="Training hypervolume")
+    ax = axes(ax, xlabel="Different evaluations", ylabel="Training hypervolume")
     fits, lines = progress.columns.str.removeprefix(_PROGRESS).astype(int), {}
     for variant, runs in progress.groupby("variant", sort=False):
         seeds = runs.groupby("seed").mean()
@@ -98,5 +118,6 @@ def plot_convergence(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         (line,) = ax.plot(fits, mean, marker=".", label=literal(variant))
         ax.fill_between(fits, mean - error, mean + error, color=line.get_color(), alpha=0.15, lw=0)
         lines[literal(variant)] = line
-    ax.legend(lines.values(), lines, frameon=False)
+    ax.locator_params(nbins=5)
+    ax.legend(lines.values(), lines, frameon=False, fontsize="small")
     return ax

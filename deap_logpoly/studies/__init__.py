@@ -2,5 +2,6 @@
 
 from ._compare import compare
 from ._statistics import paired_intervals
+from ._summary import summarise
 
-__all__ = ["compare", "paired_intervals"]
+__all__ = ["compare", "paired_intervals", "summarise"]

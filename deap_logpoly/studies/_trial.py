@@ -2,26 +2,29 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
 from typing import Any
 
 import moocore
-from deap import base, tools
+from deap import base
 from sklearn.model_selection import train_test_split
 
-from ..evolution import evolve, front_members
-from ..model import performance
+from ..evolution import Evolution, Result, plan_for
+from ..running import Stopping, borrowed_generators, seed_generation
+from ._findings import AUC, Finding, Findings, Scale
 from ._store import Key
 
 Variant = Callable[[Any, Any], base.Toolbox]
+Measure = Callable[[Result, Any, Any], float]
 Points = list[tuple[float, int]]
-"""The performance and number of terms of some models, shortest first."""
+"""The performance and size of some models, smallest first."""
 
 _FEWEST_FITS_PER_GENERATION = 0.05
-"""As a share of the population. A search that slows to this has run out of new polynomials."""
+"""As a share of the population. A search that slows to this has run out of new individuals."""
 _MILESTONES = 10
 
 
@@ -33,6 +36,7 @@ class Design:
     budgets: list[int]
     train_size: float
     split_seed: int | None
+    measures: Mapping[str, Measure]
 
     @property
     def milestones(self) -> list[int]:
@@ -44,7 +48,7 @@ class Design:
         """Name what is measured of a run, for tasks that are judged by these `measures`."""
         quality = ["hypervolume", *(f"{name}_at_{k}" for name in measures for k in self.budgets)]
         return [
-            *("fits", "generations", "seconds", *quality, "diversity"),
+            *("algorithm", "fits", "generations", "seconds", *quality, "diversity"),
             *(f"train_{name}" for name in quality),
             *(f"progress_at_{fits}" for fits in self.milestones),
         ]
@@ -67,77 +71,67 @@ class Trial:
     key: Key
     variant: Variant
     table: tuple[Any, Any]
-    stratified: bool
+    scale: Scale
     design: Design
 
-    def run(self) -> tuple[Key, dict[str, Any]]:
-        """Search the training rows, and return the key with the measures of the front."""
+    def run(self) -> tuple[dict[str, Any], list[tuple[type[Warning], str]]]:
+        """Return the run's measures, and its warnings, which a worker could not show."""
+        with borrowed_generators(), warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("default", UserWarning)
+            measures = self._measure()
+        return measures, [(one.category, str(one.message)) for one in caught]
+
+    def _measure(self) -> dict[str, Any]:
         design, seed = self.design, self.key[-1]
-        X, X_test, y, y_test = design.split(*self.table, seed, self.stratified)
+        X, X_test, y, y_test = design.split(*self.table, seed, stratified=self.scale == AUC)
+        seed_generation(seed, -1)  # A variant or a measure may draw random numbers too.
         started = time.thread_time()
         toolbox = self.variant(X, y)
-        logbook = _search(toolbox, seed, design.max_fits)
-        seconds = time.thread_time() - started
+        population_size = plan_for(toolbox).population_size
+        generations = design.max_fits / (_FEWEST_FITS_PER_GENERATION * population_size)
+        plan = plan_for(toolbox, generations=int(generations) + 1)
+        findings, stopping = Findings(toolbox, self.scale, X, y), Stopping(max_fits=design.max_fits)
+        result = Evolution(toolbox, plan, seed, stopping, observer=findings.observe).run()
+        if result.stop_reason == "interrupted":
+            raise KeyboardInterrupt
+        measures = {
+            "algorithm": plan.name,
+            "fits": result.logbook[-1]["fits"],
+            "generations": result.generation,
+            "seconds": time.thread_time() - started,
+        }
+        if findings.can_measure:
+            measures |= self._quality(findings.leaders_at(design.milestones), X_test, y_test)
+        for name, measure in design.measures.items():
+            measures[name] = float(measure(result, X_test, y_test))
+        return measures
 
-        fronts = _fronts_at(design.milestones, toolbox, logbook)
-        leaders, task = _leaders(fronts[-1]), toolbox.task
-        measures = {"fits": logbook[-1]["fits"], "generations": len(logbook) - 1}
-        measures |= {"seconds": seconds, "diversity": _diversity(fronts[-1])}
-        for prefix, rows in {"": (X_test, y_test), "train_": ()}.items():
-            points = _points(leaders, *rows)
-            measures[f"{prefix}hypervolume"] = _hypervolume(points, task.chance, design.budgets[-1])
-            for k in design.budgets:
+    def _quality(self, fronts: list[list[Finding]], X_test: Any, y_test: Any) -> dict[str, float]:
+        """Measure the leaders at each milestone, of which the last is the end of the run."""
+        progress = [[(one.training, one.size) for one in front] for front in fronts]
+        held_out = [(one.performance(X_test, y_test), one.size) for one in fronts[-1]]
+        measures = {"diversity": _diversity(fronts[-1])}
+        for prefix, points in {"": held_out, "train_": progress[-1]}.items():
+            measures[f"{prefix}hypervolume"] = self._hypervolume(points)
+            for k in self.design.budgets:
                 # With no member inside a budget, all that is left is a constant.
-                within = [task.chance] + [value for value, terms in points if terms <= k]
-                measures[f"{prefix}{task.measure}_at_{k}"] = within[-1]
-        for fits, front in zip(design.milestones, fronts, strict=True):
-            volume = _hypervolume(_points(front), task.chance, design.budgets[-1])
-            measures[f"progress_at_{fits}"] = volume
-        return self.key, measures
+                within = [self.scale.chance] + [value for value, size in points if size <= k]
+                measures[f"{prefix}{self.scale.measure}_at_{k}"] = within[-1]
+        for fits, points in zip(self.design.milestones, progress, strict=True):
+            measures[f"progress_at_{fits}"] = self._hypervolume(points)
+        return measures
+
+    def _hypervolume(self, points: Points) -> float:
+        chance, largest = self.scale.chance, self.design.budgets[-1]
+        inside = [(value, max(size, 1)) for value, size in points if value > chance]
+        if not inside:
+            return 0.0
+        volume = moocore.hypervolume(inside, ref=[chance, largest + 1], maximise=[True, False])
+        return float(volume) / ((1 - chance) * largest)
 
 
-def _search(toolbox: base.Toolbox, seed: int, max_fits: int) -> tools.Logbook:
-    """Run to the budget of fits, and log who was ``best_so_far`` after each generation."""
-    stats = tools.Statistics()
-    stats.register("best_so_far", lambda population: list(toolbox.archive or population))
-    generations = max_fits / (_FEWEST_FITS_PER_GENERATION * toolbox.settings.population_size)
-    result = evolve(
-        toolbox, random_state=seed, max_fits=max_fits, generations=int(generations) + 1, stats=stats
-    )
-    if result.stop_reason == "interrupted":
-        raise KeyboardInterrupt
-    return result.logbook
-
-
-def _fronts_at(
-    milestones: list[int], toolbox: base.Toolbox, logbook: tools.Logbook
-) -> list[list[Any]]:
-    """Make the models that the run would have ended with, under each of these budgets of fits."""
-    records = [next((r for r in logbook if r["fits"] >= fits), logbook[-1]) for fits in milestones]
-    fronts = [front_members(toolbox.evaluator, record["best_so_far"]) for record in records]
-    members = {id(member): member for front in fronts for member in front}
-    models = {key: toolbox.model(member) for key, member in members.items()}
-    return [[models[id(member)] for member in front] for front in fronts]
-
-
-def _leaders(front: list[Any]) -> list[Any]:
-    """Keep the models that do better on the training rows than any with as few terms."""
-    leaders: list[Any] = []
-    for model in sorted(front, key=lambda model: (model.n_terms, -performance(model))):
-        if not leaders or performance(model) > performance(leaders[-1]):
-            leaders.append(model)
-    return leaders
-
-
-def _points(models: list[Any], *rows: Any) -> Points:
-    return [(float(performance(model, *rows)), model.n_terms) for model in models]
-
-
-def _hypervolume(points: Points, chance: float, most_terms: int) -> float:
-    volume = moocore.hypervolume(points, ref=[chance, most_terms + 1], maximise=[True, False])
-    return float(volume) / ((1 - chance) * most_terms)
-
-
-def _diversity(front: list[Any]) -> float:
-    pairs = combinations([set(model.terms) for model in front], 2)
-    return fmean([len(a ^ b) / len(a | b) for a, b in pairs] or [0.0])
+def _diversity(front: list[Finding]) -> float:
+    polynomials = [one.terms for one in front if one.terms is not None]
+    if len(polynomials) < len(front):
+        return math.nan
+    return fmean([len(a ^ b) / len(a | b) for a, b in combinations(polynomials, 2)] or [0.0])

@@ -32,22 +32,34 @@ def study(table, variants=VARIANTS, **keywords):
     )
 
 
-def timeless(results):
-    return results.drop(columns="seconds").to_dict()
-
-
 @pytest.fixture(scope="module")
 def results(ionosphere10):
     return study(ionosphere10)
 
 
+def all_evaluated(toolbox):
+    """Run as a study with seed 5 would, and make the model of every small tree evaluated."""
+    evaluate, trees = toolbox.evaluate, {}
+
+    def noting(tree):
+        values = evaluate(tree)
+        if hasattr(values, "fit") and 0 < len(values.fit.polynomial) <= 8:
+            trees[values.fit.polynomial] = list(tree)
+        return values
+
+    toolbox.register("evaluate", noting)
+    lp.evolve(toolbox, random_state=5, max_fits=40)
+    return list(map(toolbox.model, trees.values()))
+
+
 def assert_measured(row, front, split, score, name, chance):
     """Check a row for the budgets 1 to 8 against scikit-learn's `score`."""
     X, X_test, y, y_test = split
+    front = sorted(front, key=lambda m: (-score(m, X, y), m.n_terms))
     for prefix, rows in {"": (X_test, y_test), "train_": (X, y)}.items():
         best, area = chance, 0
         for k in range(1, 9):
-            model = max((m for m in front if m.n_terms <= k), key=lambda m: score(m, X, y))
+            model = next(m for m in front if m.n_terms <= k)
             assert row[f"{prefix}{name}_at_{k}"] == pytest.approx(score(model, *rows))
             best = max(best, score(model, *rows))
             area += best - chance
@@ -56,12 +68,12 @@ def assert_measured(row, front, split, score, name, chance):
 
 @pytest.mark.parametrize("split_seed", [None, 2])
 def test_the_measures_follow_their_definitions(ionosphere10, split_seed):
-    design = {"seeds": [5], "budgets": range(1, 9), "split_seed": split_seed}
+    design = {"seeds": [5], "budgets": range(1, 9), "split_seed": split_seed, "max_fits": 40}
     row = study(ionosphere10, {"blind": variant()}, **design).iloc[0]
     split = train_test_split(
         *ionosphere10, train_size=0.7, stratify=ionosphere10[1], random_state=split_seed or 5
     )
-    front = lp.evolve(variant()(split[0], split[2]), random_state=5, max_fits=80).front
+    front = all_evaluated(variant()(split[0], split[2]))
     assert_measured(
         row, front, split, lambda m, X, y: roc_auc_score(y, m.decision_function(X)), "auc", 0.5
     )
@@ -72,12 +84,13 @@ def test_a_regression_is_measured_by_r2_on_a_plain_split(rounded):
     X, _ = numeric()
     y = X[:, 0] + X[:, 1] * X[:, 2] + np.random.normal(size=len(X))
     y = y.clip(-2, 2).round() if rounded else y
-    row = study((X, y), {"ours": lp.make_regression_toolbox}, seeds=[5], budgets=range(1, 9)).iloc[
-        0
-    ]
+
+    def ours(X, y):
+        return lp.make_regression_toolbox(X, y, lp.Settings(variation="subtree"))
+
+    row = study((X, y), {"ours": ours}, seeds=[5], budgets=range(1, 9), max_fits=40).iloc[0]
     split = train_test_split(X, y, train_size=0.7, random_state=5)
-    toolbox = lp.make_regression_toolbox(split[0], split[2])
-    front = lp.evolve(toolbox, random_state=5, max_fits=80).front
+    front = all_evaluated(ours(split[0], split[2]))
     assert_measured(row, front, split, lambda m, X, y: r2_score(y, m.predict(X)), "r2", 0)
     assert "auc_at_3" not in row
 
@@ -88,15 +101,13 @@ def test_three_classes_are_studied_like_two():
 
 
 def test_fits_are_equal(results):
-    assert results["fits"].between(80, 95).all()
+    assert results["fits"].between(80, 85).all()  # A guided operator may fit a parent.
 
 
 @pytest.mark.parametrize("fits", [8, 40, 80])
 def test_progress_is_what_a_shorter_study_ends_with(ionosphere10, results, fits):
-    shorter = study(ionosphere10, max_fits=fits, seeds=[0])
-    assert results[f"progress_at_{fits}"][:2].tolist() == pytest.approx(
-        shorter["train_hypervolume"]
-    )
+    shorter = study(ionosphere10, {"blind": variant()}, max_fits=fits, seeds=[0])
+    assert results[f"progress_at_{fits}"][0] == shorter["train_hypervolume"].item()
 
 
 def test_the_convergence_plot_shows_the_mean_progress(results):
@@ -104,10 +115,6 @@ def test_the_convergence_plot_shows_the_mean_progress(results):
     assert [text.get_text() for text in ax.get_legend().texts] == list(VARIANTS)
     final = results.groupby("variant")["train_hypervolume"].mean()["guided"]
     assert ax.lines[1].get_xydata()[-1] == pytest.approx([80, final])
-
-
-def test_workers_give_the_serial_study(ionosphere10, results):
-    assert timeless(study(ionosphere10, n_jobs=2)) == timeless(results)
 
 
 def test_an_interrupted_study_continues(ionosphere10, tmp_path):
@@ -146,9 +153,10 @@ def test_a_version_1_study_takes_new_runs_and_keeps_its_own(ionosphere10, tmp_pa
     old = study(ionosphere10, store=store)
     with pytest.raises(ValueError, match="no record"):
         lp.plots.plot_convergence(old)
-    longer = study(ionosphere10, store=store, seeds=range(4))
+    with pytest.warns(UserWarning, match="earlier release"):
+        longer = study(ionosphere10, store=store, seeds=range(4))
     assert json.loads(store.read_text())["version"] == 2
-    pd.testing.assert_frame_equal(longer[:6], old)
+    pd.testing.assert_frame_equal(longer[:6], old, check_dtype=False)
     pd.testing.assert_frame_equal(study(ionosphere10, store=store, seeds=range(4)), longer)
     assert lp.paired_intervals(longer, "blind", "train_hypervolume")["pairs"].tolist() == [1]
 

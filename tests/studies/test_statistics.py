@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
-from scipy.stats import ttest_rel, wilcoxon
+from scipy.stats import friedmanchisquare, rankdata, ttest_rel, wilcoxon
 from statsmodels.stats.multitest import multipletests
 
 import deap_logpoly as lp
@@ -56,3 +56,28 @@ def test_a_measure_that_no_run_has_gives_no_verdict(results):
 def test_a_wrong_argument_is_named(results, wrong):
     with pytest.raises(ValueError, match=next(iter(wrong))):
         lp.paired_intervals(results, **{"baseline": "old"} | wrong)
+
+
+def test_the_summary_holds_the_baseline_and_prints_as_latex(results):
+    summary = lp.summarise(results.replace("far better", "far_better"), "old")
+    runs = results.pivot(index=["seed", "table"], columns="variant", values="hypervolume")
+    runs = runs[list(GAINS)]
+    assert summary["mean"].tolist() == pytest.approx(runs.mean().tolist())
+    assert summary["rank"].tolist() == pytest.approx(rankdata(-runs, axis=1).mean(axis=0))
+    assert summary["difference"].tolist() == pytest.approx(summary["mean"] - runs["old"].mean())
+    assert summary["p_holm"][1:].tolist() == lp.paired_intervals(results, "old")["p_holm"].tolist()
+    latex = summary.to_latex()
+    assert "_" not in latex.replace(r"\_", "")
+    assert "nan" not in latex.lower()
+
+
+def test_over_tables_the_tests_are_friedmans_and_nemenyis(results):
+    results = results.rename(columns={"seed": "table", "table": "seed"})
+    summary = lp.summarise(results, "old", over="tables")
+    means = results.pivot_table("hypervolume", "table", "variant")
+    assert summary.attrs["p_friedman"] == pytest.approx(friedmanchisquare(*means.T.values).pvalue)
+    # Demšar (2006) tabulates q = 2.728 for five variants.
+    expected = 2.728 * np.sqrt(5 * 6 / (6 * 9))
+    assert summary.attrs["critical_difference"] == pytest.approx(expected, abs=1e-3)
+    ax = lp.plots.plot_ranks(summary, ax=Figure().subplots())
+    assert ax.get_yticklabels()[0].get_text() == "far better"

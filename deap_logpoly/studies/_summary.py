@@ -1,0 +1,109 @@
+"""The table of a study that a paper prints."""
+
+import math
+from typing import Any
+
+import pandas as pd
+from scipy import stats
+
+from ._statistics import paired_intervals
+
+
+class Summary(pd.DataFrame):
+    """A DataFrame whose LaTeX compiles as it is: escaped, rounded, and with no NaN."""
+
+    @property
+    def _constructor(self) -> type["Summary"]:
+        return Summary
+
+    def to_latex(self, *arguments: Any, **keywords: Any) -> str | None:
+        """Write a ``booktabs`` table. The arguments are those of pandas."""
+        defaults = {"escape": True, "na_rep": "--", "index_names": False}
+        if "float_format" not in keywords:
+            formatters = {"rank": "{:.2f}".format, "p_holm": _p_value}
+            defaults |= {"float_format": "%.3f", "formatters": formatters}
+        return super().to_latex(*arguments, **defaults | keywords)
+
+
+def _p_value(p: float) -> str:
+    return "$<$0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def summarise(
+    results: pd.DataFrame,
+    baseline: str,
+    metric: str = "hypervolume",
+    *,
+    over: str = "seeds",
+    higher_is_better: bool = True,
+) -> pd.DataFrame:
+    """Give one row for each variant of a `compare` study, the `baseline` included.
+
+    Parameters
+    ----------
+    metric
+        Any numeric column of `results`.
+    over
+        With ``"seeds"``, the figures speak for other seeds on these tables. With ``"tables"``, the
+        seeds of each table are averaged, and the figures speak for other tables. ``attrs`` then
+        holds Friedman's ``p_friedman`` and Nemenyi's ``critical_difference`` of ranks at 5%.
+    higher_is_better
+        Which end of the metric gets rank 1.
+
+    Returns
+    -------
+    DataFrame
+        Its ``to_latex()`` is ready for a paper.
+
+        ``mean``, ``std``
+            The mean, and the standard deviation over the seeds or the tables.
+        ``rank``
+            The mean rank among the runs of one seed and table, or among one table's means.
+        ``difference``, ``lower``, ``upper``, ``p_holm``
+            As in `paired_intervals`.
+
+    Examples
+    --------
+    >>> runs = pd.DataFrame({"variant": ["old", "new"] * 3, "seed": [0, 0, 1, 1, 2, 2]})
+    >>> runs = runs.assign(table="loans", hypervolume=[0.70, 0.74, 0.71, 0.73, 0.72, 0.75])
+    >>> summarise(runs, "old").loc["new", ["mean", "rank", "difference"]].round(2).tolist()
+    [0.74, 1.0, 0.03]
+    """
+    if over not in ("seeds", "tables"):
+        raise ValueError(f"over must be 'seeds' or 'tables', not {over!r}.")
+    if over == "tables":
+        if results["table"].nunique() < 2:
+            raise ValueError("over='tables' needs a study of at least two tables.")
+        # The tables take the part of the seeds, as the units that are paired and counted.
+        results = results.rename(columns={"seed": "table", "table": "seed"})
+    intervals = paired_intervals(results, baseline, metric)
+    runs = results.pivot(index=["seed", "table"], columns="variant", values=metric)
+    # Means and ranks are comparable only on the runs that all measured variants have.
+    runs = runs.dropna(axis="columns", how="all").dropna()
+    units = runs.groupby("seed").mean()
+    ranks = (units if over == "tables" else runs).rank(axis=1, ascending=not higher_is_better)
+    summary = Summary(
+        {"mean": units.mean(), "std": units.std(), "rank": ranks.mean()},
+        index=pd.Index(results["variant"].unique(), name="variant"),
+    )
+    for name in ("difference", "lower", "upper", "p_holm"):
+        summary[name] = intervals[name]
+    summary.loc[baseline, "difference"] = 0.0
+    if over == "tables":
+        summary.attrs = _rank_tests(ranks)
+    return summary
+
+
+def _rank_tests(ranks: pd.DataFrame) -> dict[str, float]:
+    """Apply Friedman's test, corrected for ties, and find Nemenyi's critical difference."""
+    tables, variants = ranks.shape
+    if variants < 2:
+        return {"p_friedman": math.nan, "critical_difference": math.nan}
+    centred = ranks.to_numpy() - (variants + 1) / 2
+    between, total = (centred.sum(axis=0) ** 2).sum(), (centred**2).sum()
+    statistic = (variants - 1) * between / total if total else 0.0
+    quantile = stats.studentized_range.ppf(0.95, variants, math.inf)
+    return {
+        "p_friedman": float(stats.chi2.sf(statistic, variants - 1)),
+        "critical_difference": float(quantile * (variants * (variants + 1) / (12 * tables)) ** 0.5),
+    }
