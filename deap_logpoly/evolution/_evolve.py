@@ -109,9 +109,9 @@ def evolve(
         crossover_rate=crossover_rate,
         mutation_rate=mutation_rate,
     )
-    if start and plan.is_simple and population_size not in (None, len(start)):
+    if start and not plan.selects_survivors and population_size not in (None, len(start)):
         raise ValueError(
-            f"Under algorithm='simple' the population keeps its {len(start)} individuals, and "
+            f"The algorithm {plan.name!r} gets the {len(start)} individuals of population, so "
             f"population_size={population_size} cannot apply."
         )
     seed = seed_to_resume(random_state, checkpoint)

@@ -44,11 +44,7 @@ def plan_for(
         toolbox.check_primitives()
         toolbox.check_subtree()
 
-    settings, bound = getattr(toolbox, "settings", None), getattr(algorithm, "keywords", {})
-    if not isinstance(settings, dict):
-        settings = {
-            name: getattr(settings, name, None) for name in (*_WITHOUT_SETTINGS, "algorithm")
-        }
+    settings, bound = _run_settings(toolbox), getattr(algorithm, "keywords", {})
     sources_by_precedence = [
         given,
         {"crossover_rate": bound.get("cxpb"), "mutation_rate": bound.get("mutpb")},
@@ -62,6 +58,16 @@ def plan_for(
     }
     select, usual = getattr(toolbox, "select", None), settings.get("algorithm") or "simple"
     return Plan(Plan.algorithm_for(select, algorithm, usual), **values)
+
+
+def _run_settings(toolbox: base.Toolbox) -> dict[str, Any]:
+    """Read ``toolbox.settings``, which may be any object or a dictionary."""
+    settings, names = getattr(toolbox, "settings", None), [*_WITHOUT_SETTINGS, "algorithm"]
+    if not isinstance(settings, dict):
+        return {name: getattr(settings, name, None) for name in names}
+    if unknown := [name for name in settings if name not in names]:
+        raise ValueError(f"toolbox.settings may hold {names}, and not {unknown[0]!r}.")
+    return settings
 
 
 def _own_size(toolbox: base.Toolbox, population: list[Any] | None) -> int | None:

@@ -70,7 +70,8 @@ def plot_history(logbook: tools.Logbook, field: str = "best", *, ax: Axes | None
 def plot_comparison(intervals: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Plot the differences from the baseline, as `paired_intervals` gives them."""
     baseline, metric = intervals["baseline"].iloc[0], intervals["metric"].iloc[0]
-    ax = axes(ax, xlabel=literal(f"Difference in {metric}") + "\n" + literal(f"from {baseline}"))
+    ax = axes(ax)
+    ax.set_xlabel(f"Difference in {literal(metric)}\nfrom {literal(baseline)}", loc="right")
     places = np.arange(len(intervals))
     ax.axvline(0, color="0.6", linewidth=1)
     ax.hlines(places, intervals["lower"], intervals["upper"])
@@ -97,7 +98,7 @@ def plot_ranks(summary: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.plot(ranks, places, "o")
     ax.set_yticks(places, list(map(literal, ranks.index)))
     ax.set_ylim(len(ranks) - 0.5, -0.5)
-    ax.locator_params(axis="x", integer=True, nbins=5)
+    ax.set_xticks(range(1, len(ranks) + 1, 1 + len(ranks) // 8))
     return ax
 
 
@@ -119,5 +120,7 @@ def plot_convergence(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         ax.fill_between(fits, mean - error, mean + error, color=line.get_color(), alpha=0.15, lw=0)
         lines[literal(variant)] = line
     ax.locator_params(nbins=5)
-    ax.legend(lines.values(), lines, frameon=False, fontsize="small")
+    # At one column's width, a legend inside the axes would cover the lines.
+    above = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0, "ncols": 2}
+    ax.legend(lines.values(), lines, frameon=False, fontsize="small", handlelength=1, **above)
     return ax

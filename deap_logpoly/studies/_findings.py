@@ -118,7 +118,7 @@ def performance_of(predictions: Any, y: Any, scale: Scale) -> float:
     if predictions.ndim == 0:  # A constant tree gives one number for all rows.
         predictions = np.full(len(y), predictions)
     known = pd.notna(y)
-    labels = np.unique(y[known]) if scale == AUC else ()
+    labels = np.unique(y[known]) if scale == AUC else np.empty(0)
     shapes = [(len(y), len(labels))] if len(labels) > 2 else [(len(y),), (len(y), len(labels))]
     if predictions.shape not in shapes:
         raise ValueError(

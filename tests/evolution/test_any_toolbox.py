@@ -40,6 +40,16 @@ def test_a_missing_operator_is_named(name):
         lp.evolve(toolbox)
 
 
+def test_a_plain_toolboxs_settings_take_effect_or_raise():
+    toolbox = one_max()
+    toolbox.settings = {"population_size": 5, "generations": 2}
+    result = lp.evolve(toolbox)
+    assert (len(result.population), result.generation) == (5, 2)
+    toolbox.settings = {"cxpb": 0.5}
+    with pytest.raises(ValueError, match="not 'cxpb'"):
+        lp.evolve(toolbox)
+
+
 @pytest.mark.parametrize("limit", [7, 45])
 def test_the_limit_counts_different_individuals_and_is_met_exactly(limit):
     toolbox, seen = one_max(), set()
