@@ -12,8 +12,8 @@ import deap_logpoly as lp
 creator.create("Most", base.Fitness, weights=(1.0,))
 creator.create("Bits", list, fitness=creator.Most)
 creator.create("Floats", array.array, typecode="d", fitness=creator.Most)
-creator.create("Vector", np.ndarray, fitness=creator.Most)
-creator.create("Bag", set, fitness=creator.Most)
+creator.create("NumpyBits", np.ndarray, fitness=creator.Most)
+creator.create("BitSet", set, fitness=creator.Most)
 creator.create("Formula", gp.PrimitiveTree, fitness=lp.ROCFitness)
 
 CONSTANT = partial(random.uniform, -1, 1)

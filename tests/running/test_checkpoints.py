@@ -175,7 +175,7 @@ def noisy():
         one_max,
         noisy,
         partial(one_max, creator.Floats),
-        partial(one_max, creator.Vector),
+        partial(one_max, creator.NumpyBits),
         lambda: koza(*numeric()),
     ],
 )
@@ -193,7 +193,7 @@ def test_any_trees_and_lists_resume_with_their_attributes(tmp_path, build):
 
 
 def test_other_individuals_are_refused_before_any_evaluation(tmp_path):
-    toolbox = one_max(creator.Bag)
+    toolbox = one_max(creator.BitSet)
     toolbox.register("evaluate", pytest.fail)
     with pytest.raises(TypeError, match="trees or lists of numbers"):
         lp.evolve(toolbox, checkpoint=tmp_path / "run.json")
