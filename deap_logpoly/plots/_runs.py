@@ -121,6 +121,6 @@ def plot_convergence(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         lines[literal(variant)] = line
     ax.locator_params(nbins=5)
     # At one column's width, a legend inside the axes would cover the lines.
-    above = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0, "ncols": 2}
-    ax.legend(lines.values(), lines, frameon=False, fontsize="small", handlelength=1, **above)
+    style = {"frameon": False, "fontsize": "small", "handlelength": 1, "borderaxespad": 0}
+    ax.legend(lines.values(), lines, loc="lower right", bbox_to_anchor=(1, 1), ncols=2, **style)
     return ax
