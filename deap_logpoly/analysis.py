@@ -89,7 +89,7 @@ def analyse(
     _check_enough_rows(rows, goal, folds, seed)
 
     table = rows.X, rows.target, rows.weights
-    search.fit(*table)
+    search.fit(*table, groups=rows.groups)
     front = [model.with_threshold(*table, **goal) if goal else model for model in search.front_]
     front = [model._replace(exposure=rows.exposure) for model in front]
     model = front[search.front_.index(search.model_)]

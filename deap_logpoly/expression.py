@@ -12,6 +12,8 @@ from scipy.special import expit
 
 T = TypeVar("T")
 Label = bool | int | float | str
+COMPARISONS = (">", ">=", "<", "<=")
+
 EXP_LIMIT = 700
 """The bound on the operand of exp. A little beyond it, the result leaves the range of doubles."""
 
@@ -34,11 +36,17 @@ class Number:
 
 @dataclass(frozen=True)
 class IsLevel:
-    """1 where a text column has one of the spellings of a level, and 0 elsewhere."""
+    """1 where a text column has one of these spellings, and 0 elsewhere.
+
+    They are those of the `level` or, if the `relation` is ``>=``, of the higher levels too. A
+    missing cell gives `if_missing`.
+    """
 
     column: str
     level: str
     spellings: tuple[str, ...]
+    if_missing: bool = False
+    relation: str = "="
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,7 @@ class Highest:
 class Operation:
     """One of add, subtract, divide, max, ln, asinh, exp, logistic and softmax, with its operands.
 
+    It may also be one of the `COMPARISONS`, which gives 1 if it holds and otherwise 0.
     Softmax gives the share of its first operand among the others, which include it.
     """
 

@@ -1,6 +1,7 @@
 """Polynomials in variables of raw columns, with coefficients in original units."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,13 +61,21 @@ class Formula:
 
     def scores(self, X: Any) -> np.ndarray:
         """Compute the polynomials for raw rows, as an array of shape (scores, rows)."""
-        intercepts, *slopes = np.transpose(self.coefficients)[:, :, None]
         with np.errstate(over="ignore", invalid="ignore"):
             values = self.variable_values(X)
-            total = intercepts.repeat(values.shape[1], axis=1)
-            for slope, term in zip(slopes, self.terms, strict=True):
-                total += saturated(slope * math.prod(values[index] for index in term))
-        return total
+        return polynomial_scores(np.array(self.coefficients), self.terms, values, values.shape[1])
+
+
+def polynomial_scores(
+    coefficients: np.ndarray, terms: Sequence[Term], values: Any, rows: int
+) -> np.ndarray:
+    """Add up the terms for each row of coefficients. ``values[i]`` is variable i in every row."""
+    intercepts, *slopes = coefficients.T[:, :, None]
+    total = intercepts.repeat(rows, axis=1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for slope, term in zip(slopes, terms, strict=True):
+            total += saturated(slope * math.prod(values[index] for index in term))
+    return total
 
 
 def saturated(values: np.ndarray) -> np.ndarray:

@@ -44,7 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--rule", choices=["equal_error", "least_error"], help="equal rates, or fewest errors")
 
     add = parser.add_argument_group("the evidence").add_argument
-    add("--folds", type=int, default=5, metavar="N", help="for cross-validating the search (5)")
+    add(
+        "--folds",
+        type=int,
+        metavar="N",
+        help="of the resampled searches that choose the size (4 to 10), and of the "
+        "cross-validation (5); with 0 a criterion chooses the size",
+    )
     add("--no-cv", action="store_true", help="skip the cross-validation")
     add("--refit-share", type=float, metavar="SHARE", help="hold out rows to validate and refit")
     add("--test", type=Path, metavar="TABLE", help="validate the model on this other table")
@@ -76,7 +82,7 @@ def run(arguments: argparse.Namespace) -> int:
         make_estimator(arguments, settings, task),
         rows,
         goal=goal,
-        folds=None if arguments.no_cv else arguments.folds,
+        folds=None if arguments.no_cv else _validation_folds(arguments),
         refit_share=arguments.refit_share,
         test=test,
         seed=arguments.seed,
@@ -90,6 +96,10 @@ def run(arguments: argparse.Namespace) -> int:
             tell(notice)
     tell(f"Wrote {', '.join(file.name for file in files)} to {files[0].parent}")
     return INTERRUPTED if found.interrupted else 0
+
+
+def _validation_folds(arguments: argparse.Namespace) -> int:
+    return arguments.folds or 5
 
 
 def _goal(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -134,7 +144,7 @@ def _test_rows(arguments: argparse.Namespace, rows: Any, settings: Any, notices:
     from ._training_table import file_options, read_rows
 
     data = training_set(rows.X, rows.target, rows.task, rows.weights, settings)
-    usable = [variable for index, variable in enumerate(data.variables) if index not in data.inert]
+    usable = [data.variables[index] for index in data.offered]
     extras, name = [arguments.target, *design_columns(arguments)], arguments.test.name
     try:
         X, labels, skipped = read_rows(usable, file_options(arguments), arguments.test, extras)

@@ -1,6 +1,7 @@
 """The arguments that shape a search, and the estimator that follows from them."""
 
 import argparse
+import csv
 import math
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,15 @@ def add_formula_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="[COLUMN=]CODES",
         help="numbers that are codes, as in --special=-7,-8 or --special Months=-7,-8",
     )
+    add(
+        "--ordered",
+        type=_order,
+        action="append",
+        default=[],
+        metavar="COLUMN=LEVELS",
+        help="levels from lowest to highest, as in --ordered stage=I,II,III",
+    )
+    add("--hierarchy", action="store_true", help="give each column of a product its own term too")
     add("--no-bends", action="store_true", help="use no factors such as max(Age - 40, 0)")
     add("--no-center", action="store_true", help="do not centre the columns")
     add("--no-clip", action="store_true", help="do not clip extreme values")
@@ -38,7 +48,7 @@ def add_formula_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("the run (limits apply to each search)").add_argument
+    add = parser.add_argument_group("the run (limits apply to each whole fit)").add_argument
     add("--generations", type=int, metavar="N", help="the length of a search")
     add("--max-time", type=float, metavar="SECONDS", help="stop after this time")
     add("--max-fits", type=int, metavar="N", help="stop after this many fits")
@@ -58,6 +68,8 @@ def make_settings(arguments: argparse.Namespace) -> Any:
         forbidden_pairs=arguments.forbid_pair,
         monotone=_monotone(arguments.increasing, arguments.decreasing),
         special_values=_special_values(arguments.special),
+        hierarchy=arguments.hierarchy,
+        ordered=dict(arguments.ordered) or None,
         bends=False if arguments.no_bends else None,
         center=not arguments.no_center,
         clip=not arguments.no_clip,
@@ -73,6 +85,7 @@ def make_estimator(arguments: argparse.Namespace, settings: Any, task: Any) -> A
 
     search = {
         "settings": settings,
+        "folds": arguments.folds,
         "max_time": arguments.max_time,
         "max_fits": arguments.max_fits,
         "patience": arguments.patience,
@@ -96,6 +109,13 @@ def _codes(text: str) -> tuple[str | None, list[float]]:
     if not all(map(math.isfinite, codes)):
         raise argparse.ArgumentTypeError(f"{text!r} should be like -7,-8 or Months=-7,-8")
     return column or None, codes
+
+
+def _order(text: str) -> tuple[str, list[str]]:
+    column, _, levels = text.partition("=")
+    if not column or "," not in levels:
+        raise argparse.ArgumentTypeError(f"{text!r} should be like stage=I,II,III")
+    return column, next(csv.reader([levels], skipinitialspace=True))
 
 
 def _special_values(given: list[tuple[str | None, list[float]]]) -> Any:

@@ -27,9 +27,12 @@ class LogisticPolynomialClassifier(ClassifierMixin, SearchEstimator):
     Parameters
     ----------
     max_terms, max_degree, required_terms, forbidden_inputs, forbidden_pairs, bends, monotone, \
-special_values, generations, population_size
+special_values, hierarchy, ordered, generations, population_size
         Fields of `Settings`. None keeps the value in `settings`: by default at most 30 terms, of
         degree at most 6, with bends.
+    folds
+        How many resampled searches choose the size. Each holds out a fifth of the rows. None suits
+        the table, with 4 to 10. With 0 there is one search, and its criterion chooses.
     settings
         Every other choice about the search.
     select
@@ -39,7 +42,8 @@ special_values, generations, population_size
     class_weight
         ``"balanced"`` or a weight for each label. It multiplies ``sample_weight``.
     max_time, max_fits, patience, callback, checkpoint, progress, n_jobs, random_state
-        As in `evolve`.
+        As in `evolve`. The limits, the checkpoint and the progress cover the whole fit, and the
+        others the last search, on all rows. `n_jobs` resampled searches run at once, by joblib.
 
     Attributes
     ----------
@@ -47,8 +51,12 @@ special_values, generations, population_size
         By growing size.
     model_
         The choice of `choose_model`. Assign another model to predict with that one.
+    held_out_ : DataFrame or None
+        By number of terms, the ``loss`` and ``score`` of the resampled searches on unseen rows.
+    stability_ : Series or None
+        For each input column, the share of the resampled searches whose formula uses it.
     logbook_, stop_reason_
-        As in `Result`.
+        As in `Result`, for the search on all rows.
     classes_, n_features_in_, feature_names_in_
 
     Examples
@@ -70,6 +78,9 @@ special_values, generations, population_size
         bends: bool | None = None,
         monotone: Mapping[Any, int] | None = None,
         special_values: Mapping[Any, Sequence[float]] | Sequence[float] | None = None,
+        hierarchy: bool | None = None,
+        ordered: Mapping[Any, Sequence[Any]] | None = None,
+        folds: int | None = None,
         generations: int | None = None,
         population_size: int | None = None,
         settings: Settings | None = None,
@@ -94,6 +105,9 @@ special_values, generations, population_size
             bends=bends,
             monotone=monotone,
             special_values=special_values,
+            hierarchy=hierarchy,
+            ordered=ordered,
+            folds=folds,
             generations=generations,
             population_size=population_size,
             settings=settings,
@@ -110,9 +124,9 @@ special_values, generations, population_size
         self.positive = positive
         self.class_weight = class_weight
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Search for a front and choose from it. A weight is the cases that its row stands for."""
-        super().fit(X, y, sample_weight)
+        super().fit(X, y, sample_weight, groups)
         target = find_classes(y)
         self.classes_ = target.decode(np.arange(len(target.labels)))
         return self

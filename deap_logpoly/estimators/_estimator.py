@@ -9,14 +9,16 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from ..evolution import Result, evolve, toolbox_for
+from ..evolution import Result
+from ..islands import Controls, search_with_islands
 from ..model import Task, choose_model
 from ..running import RandomState
-from ..search import Settings
+from ..search import Problem, Settings, training_set
 from ..storage import PathLike
 
 _SHORTCUTS = (
@@ -28,10 +30,14 @@ _SHORTCUTS = (
     "bends",
     "monotone",
     "special_values",
+    "hierarchy",
+    "ordered",
     "generations",
     "population_size",
 )
-_RUN = (
+_CONTROLS = (
+    "folds",
+    "select",
     "max_time",
     "max_fits",
     "patience",
@@ -57,6 +63,9 @@ class SearchEstimator(BaseEstimator):
         bends: bool | None = None,
         monotone: Mapping[Any, int] | None = None,
         special_values: Mapping[Any, Sequence[float]] | Sequence[float] | None = None,
+        hierarchy: bool | None = None,
+        ordered: Mapping[Any, Sequence[Any]] | None = None,
+        folds: int | None = None,
         generations: int | None = None,
         population_size: int | None = None,
         settings: Settings | None = None,
@@ -78,6 +87,9 @@ class SearchEstimator(BaseEstimator):
         self.bends = bends
         self.monotone = monotone
         self.special_values = special_values
+        self.hierarchy = hierarchy
+        self.ordered = ordered
+        self.folds = folds
         self.generations = generations
         self.population_size = population_size
         self.settings = settings
@@ -91,21 +103,28 @@ class SearchEstimator(BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Search for a front and choose from it. A weight is the cases that its row stands for."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Search for a front and choose from it.
+
+        A weight is the number of cases that its row stands for. Rows with one label in `groups`,
+        such as the visits of one patient, are held out together.
+        """
         settings = self.merged_settings()
+        controls = Controls(**{name: getattr(self, name) for name in _CONTROLS})
         X = self._checked(X, reset=True)
         if y is None or not (isinstance(y, list) or hasattr(y, "name") or hasattr(y, "columns")):
             y = column_or_1d(y, warn=True)
-        task = self.read_task(y)
-        toolbox = toolbox_for(task, X, y, settings, self.row_weights(y, sample_weight))
-        if self.select is not None:
-            toolbox.register("select", self.select)
-        result = evolve(toolbox, **{name: getattr(self, name) for name in _RUN})
+        task, weights = self.read_task(y), self.row_weights(y, sample_weight)
+        data = training_set(X, y, task, weights, settings, alternatives=True)
+        numbers = None if groups is None else _group_numbers(groups, data.used)
+        result = search_with_islands(Problem(data, task, settings), controls, numbers)
         if result.stop_reason == "interrupted":
             warnings.warn("The search was interrupted; it kept the front so far.", stacklevel=2)
         self.front_, self.model_ = result.front, choose_model(result.front)
         self.logbook_, self.stop_reason_ = result.logbook, result.stop_reason
+        resampling = self.model_.resampling
+        self.held_out_ = resampling.held_out() if resampling else None
+        self.stability_ = resampling.stability_of(data.schema.columns) if resampling else None
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -143,3 +162,16 @@ class SearchEstimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _group_numbers(groups: Any, used: np.ndarray) -> np.ndarray:
+    """Number the groups. Each row that is `used` must have one."""
+    labels = np.asarray(groups, dtype=object)
+    if labels.shape not in ((len(used),), (len(used), 1)):
+        raise ValueError(
+            f"groups needs one label for each of {len(used)} rows, not {labels.shape}."
+        )
+    numbers, _ = pd.factorize(labels.ravel())
+    if absent := np.count_nonzero(numbers[used] < 0):
+        raise ValueError(f"Every row needs a group, but {absent:,} have none.")
+    return numbers

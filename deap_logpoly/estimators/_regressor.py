@@ -25,8 +25,8 @@ class PolynomialRegressor(RegressorMixin, SearchEstimator):
     Parameters
     ----------
     max_terms, max_degree, required_terms, forbidden_inputs, forbidden_pairs, bends, monotone, \
-special_values, generations, population_size, settings, select, max_time, max_fits, patience, \
-callback, checkpoint, progress, n_jobs, random_state
+special_values, hierarchy, ordered, generations, population_size, folds, settings, select, \
+max_time, max_fits, patience, callback, checkpoint, progress, n_jobs, random_state
         As in `LogisticPolynomialClassifier`.
     family
         ``"gaussian"`` fits by least squares. ``"poisson"`` is for counts and positive amounts: the
@@ -59,6 +59,9 @@ callback, checkpoint, progress, n_jobs, random_state
         bends: bool | None = None,
         monotone: Mapping[Any, int] | None = None,
         special_values: Mapping[Any, Sequence[float]] | Sequence[float] | None = None,
+        hierarchy: bool | None = None,
+        ordered: Mapping[Any, Sequence[Any]] | None = None,
+        folds: int | None = None,
         generations: int | None = None,
         population_size: int | None = None,
         settings: Settings | None = None,
@@ -82,6 +85,9 @@ callback, checkpoint, progress, n_jobs, random_state
             bends=bends,
             monotone=monotone,
             special_values=special_values,
+            hierarchy=hierarchy,
+            ordered=ordered,
+            folds=folds,
             generations=generations,
             population_size=population_size,
             settings=settings,

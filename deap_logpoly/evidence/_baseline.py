@@ -28,7 +28,7 @@ class Baseline:
         meanings = {name: getattr(settings, name) for name in kept}
         plain = Settings(center=False, clip=False, log=False, bends=False, **meanings)
         data = training_set(X, y, task, weights, plain)
-        used = [index for index in range(len(data.variables)) if index not in data.inert]
+        used = data.offered
         self._schema, self._variables = data.schema, [data.variables[index] for index in used]
         self._rows_at_once = _MOST_CELLS // len(used)
         rows = data.sample(self._rows_at_once)

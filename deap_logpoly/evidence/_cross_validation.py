@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from scipy.special import stdtrit
 from sklearn.base import clone
 from tqdm import tqdm
 
 from ..estimators import SearchEstimator
 from ..roc import ROCCurve, check_goal
-from ..running import RandomState, draw_seed, make_folds
+from ..running import RandomState, draw_seed, make_folds, run_jobs
 from ..tables import as_frame
 from ._baseline import Baseline
 from ._comparison import CrossValidation
@@ -82,8 +81,10 @@ def cross_validate_search(
     splits = folds_of(rows, cv, draw_seed(random_state))
     search = clone(classifier).set_params(checkpoint=None, progress=False, n_jobs=None)
     trial = _Trial(search, measures, rows, threshold)
-    running = Parallel(n_jobs, return_as="generator")(delayed(trial.run)(*s) for s in splits)
-    folds = list(tqdm(running, total=len(splits), unit="fold", leave=False, disable=not progress))
+    running = run_jobs(trial.run, splits, n_jobs)
+    bar = tqdm(running, total=len(splits), unit="fold", leave=False, disable=not progress)
+    finished = dict(iter(bar))
+    folds = [finished[number] for number in range(len(splits))]
 
     table = pd.DataFrame(
         {"fold": number, "model": name, **figures}
@@ -137,9 +138,10 @@ class _Trial:
     rows: Rows
     threshold: Mapping[str, Any] | None
 
-    def run(self, train: np.ndarray, test: np.ndarray) -> _Fold:
+    def run(self, split: Split) -> _Fold:
+        train, test = split
         seen, unseen, measures = self.rows[train], self.rows[test], self.measures
-        fitted = clone(self.search).fit(seen.X, seen.target, seen.weights)
+        fitted = clone(self.search).fit(seen.X, seen.target, seen.weights, seen.groups)
         if fitted.stop_reason_ == "interrupted":
             raise KeyboardInterrupt
         model, weights = fitted.model_, fitted.row_weights(seen.target, seen.weights)

@@ -16,10 +16,12 @@ from ._operators import (
 from ._planning import new_population, plan_for
 from ._result import Result
 from ._resuming import checkpoint_of, identity_of
+from ._toolbox import Toolbox
 
 __all__ = [
     "Evolution",
     "Result",
+    "Toolbox",
     "checkpoint_of",
     "cxTerms",
     "evaluator_of",

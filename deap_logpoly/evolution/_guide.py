@@ -1,74 +1,71 @@
 """A search problem as the term operators see it: in trees."""
 
-from collections.abc import Iterable
-from functools import cached_property
+import random
+from collections.abc import Collection
 from typing import Any
 
+import numpy as np
 from deap import gp
 
-from ..pareto import fit_of
+from ..memo import Memo
 from ..polynomial import Polynomial, Term
-from ..search import Moves, Path, Problem, floating_path
+from ..search import Candidate, Moves, Problem
 from ..trees import tree_of
+
+_CACHED_RANKINGS = 512
 
 
 class Guide:
-    """Reads and writes trees, and ranks their moves. It is ``toolbox.guide``.
-
-    Attributes
-    ----------
-    floats
-        Whether the operators draw on the floating `path`, which pays with bends and in regression.
-    """
+    """Reads and writes trees, and ranks their moves. It is ``toolbox.guide``."""
 
     def __init__(self, problem: Problem, pset: gp.PrimitiveSet) -> None:
-        self.grammar, self._cache, self._ranker = problem.grammar, problem.cache, problem.ranker
-        self._fitter, self._pset = problem.fitter, pset
-        self.floats = bool(self.grammar.bends) or not problem.task.labels
-
-    @property
-    def inputs_by_promise(self) -> list[int]:
-        """The usable variables, by how well each does alone."""
-        return self._ranker.inputs_by_promise
+        self.grammar, self.variables = problem.grammar, problem.data.offered
+        self._cache, self._ranker, self._pset = problem.cache, problem.ranker, pset
+        self._moves = Memo(self._rank, _CACHED_RANKINGS)
+        self._linear = Memo(self._rank_linear, _CACHED_RANKINGS)
 
     def polynomial(self, individual: Any) -> Polynomial:
         """Read a tree. One that is over the caps starts again from the required terms."""
-        return self.grammar.read(individual) or Polynomial(self.grammar.required)
+        return self.grammar.read(individual) or self.grammar.completed([])
 
-    def moves(self, polynomial: Polynomial, individual: Any = None) -> Moves:
+    def exhausted(self) -> bool:
+        """Tell whether the run has used up its fits or its time."""
+        return self._cache.exhausted()
+
+    def can_fit(self, polynomial: Polynomial) -> bool:
+        """Tell whether a polynomial has been fitted, or the run's limits allow one more fit."""
+        return not (self._cache.is_new(polynomial) and self.exhausted())
+
+    def linear(self, polynomial):
+        return self._linear.get(polynomial)
+
+    def _rank_linear(self, polynomial):
+        return self._ranker.linear_additions(self.fit(polynomial))
+
+    def fit(self, polynomial: Polynomial) -> Candidate:
+        """Look up the fit of a polynomial, or make it."""
+        return self._cache.fitted([polynomial])[polynomial]
+
+    def moves(self, polynomial: Polynomial) -> Moves:
         """Rank a polynomial's moves."""
-        return self._ranker.moves(self._fit(polynomial, individual))
+        self.fit(polynomial)  # A run counts this fit, even if an earlier run left the ranking.
+        return self._moves.get(polynomial)
 
-    def drops(self, polynomial: Polynomial, individual: Any = None) -> list[Term]:
-        """Rank the terms that a polynomial could lose."""
-        return self._ranker.drops(self._fit(polynomial, individual))
-
-    @cached_property
-    def path(self) -> Path:
-        """A good polynomial of each size. It is found once, and is the same in every run."""
-        return floating_path(self._fitter, self._ranker)
-
-    def count_path(self) -> None:
-        """Count the fits behind the `path` among those of this run, unless they are counted."""
-        for polynomial in self.path.fitted:
-            self._cache.count(polynomial)
-        for fit in self.path.members:
-            self._cache.count(fit.polynomial, fit)
+    def with_product(self, polynomial: Polynomial) -> Polynomial | None:
+        """Draw products of centred variables, and add the best if it pays its price."""
+        rng = np.random.default_rng(random.getrandbits(64))
+        return self._ranker.with_product(self.fit(polynomial), rng)
 
     def nodes(self, polynomial: Polynomial) -> list[Any]:
         """Spell a polynomial as a sum of products."""
         return tree_of(polynomial, self._pset)
 
-    def rewrite(self, individual: Any, terms: Iterable[Term]) -> None:
+    def rewrite(self, individual: Any, terms: Collection[Term]) -> None:
         """Make a tree spell these terms, unless there are none or they are over a cap."""
-        polynomial = Polynomial(terms)
+        polynomial = self.grammar.completed(terms)
         if self.grammar.can_write(polynomial):
             # PrimitiveTree's own slice assignment would check the arities again.
             list.__setitem__(individual, slice(None), self.nodes(polynomial))
 
-    def _fit(self, polynomial: Polynomial, individual: Any) -> Any:
-        """Take the fit that `individual` carries, if that is the fit of this polynomial."""
-        fit = fit_of(individual) if getattr(individual, "fitness", None) is not None else None
-        if fit is None or fit.polynomial != polynomial:
-            return self._cache.fitted([polynomial])[polynomial]
-        return fit
+    def _rank(self, polynomial: Polynomial) -> Moves:
+        return self._ranker.moves(self.fit(polynomial))

@@ -6,7 +6,7 @@ from deap import base
 
 from ..expression import Label
 from ..model import Task
-from ..search import Problem, Settings
+from ..search import Problem, Settings, training_set
 from ..tasks import Regression, classification_task
 from ._toolbox import Toolbox
 
@@ -85,6 +85,4 @@ def toolbox_for(task: Task, X: Any, y: Any, settings: Settings, sample_weight: A
     """Make the toolbox of a task that has been read from `y`."""
     if not isinstance(settings, Settings):
         raise TypeError(f"settings must be a Settings object, not {type(settings).__name__}.")
-    if task.weight_is_exposure:
-        task.read_weights(sample_weight, len(y))
-    return Toolbox(Problem(X, y, task, settings, sample_weight))
+    return Toolbox(Problem(training_set(X, y, task, sample_weight, settings), task, settings))

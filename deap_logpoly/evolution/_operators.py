@@ -1,52 +1,52 @@
 """Term-aware operators. Each takes ``guide=toolbox.guide`` and rewrites trees as sums of terms."""
 
+import math
 import random
-from collections.abc import Sequence
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
 
 from deap import gp
 
+from ..pareto import fit_of
 from ..polynomial import Polynomial, product
+from ..search import Move
 from ._guide import Guide
 
-T = TypeVar("T")
 Tree: TypeAlias = gp.PrimitiveTree
-
-_MEAN_RANK = 2.0
-_RESTARTS = 0.25
+_MEAN_RANK = 1.5
+_PRODUCT_SHARE = 0.1
+_LOOK_AHEAD = 10
+TEMP, LIN, JUNK = 2, 0.5, 1e9
 
 
 def genTerms(guide: Guide) -> list[Any]:
-    """Generate a good start: by coin toss, a forward selection or a sum of promising inputs."""
-    grow = random.choice([_from_path if guide.floats else _forward_selection, _promising_sum])
-    polynomial = grow(guide) or Polynomial([(guide.inputs_by_promise[0],)])
-    return guide.nodes(polynomial)
+    """Generate a good start: a forward selection of random length."""
+    return guide.nodes(random.choice(forward_selection(guide, random.random() < LIN)))
 
 
 def mutAddTerm(individual: Tree, guide: Guide) -> tuple[Tree]:
     """Add a term, drawn among those with the highest score test against the parent's fit."""
-    parent = guide.polynomial(individual)
-    if len(parent) < guide.grammar.max_terms and (
-        terms := guide.moves(parent, individual).additions
-    ):
-        guide.rewrite(individual, parent | {_among_best(terms)})
-    return (individual,)
+    return _moved(individual, guide, guide.moves(guide.polynomial(individual)).additions)
 
 
 def mutDropTerm(individual: Tree, guide: Guide) -> tuple[Tree]:
     """Drop a term, drawn among those with the lowest Wald statistic."""
-    parent = guide.polynomial(individual)
-    if len(parent) > 1 and (terms := guide.drops(parent, individual)):
-        guide.rewrite(individual, parent - {_among_best(terms)})
-    return (individual,)
+    return _moved(individual, guide, guide.moves(guide.polynomial(individual)).drops)
 
 
 def mutSwapTerm(individual: Tree, guide: Guide) -> tuple[Tree]:
     """Exchange one term for another, drawn among the pairs with the best joint forecast."""
-    parent = guide.polynomial(individual)
-    if swaps := guide.moves(parent, individual).swaps:
-        old, new = _among_best(swaps)
-        guide.rewrite(individual, parent - {old} | {new})
+    return _moved(individual, guide, guide.moves(guide.polynomial(individual)).swaps)
+
+
+def mutAddProduct(individual: Tree, guide: Guide) -> tuple[Tree]:
+    """Screen a random block of products of centred variables, and add the best if it pays.
+
+    This crosses in one step to a law such as a parity, none of whose parts has an effect. The
+    parent's terms that do not pay their price are dropped at the same time.
+    """
+    if child := guide.with_product(guide.polynomial(individual)):
+        guide.rewrite(individual, child)
     return (individual,)
 
 
@@ -56,18 +56,15 @@ def mutChangeFactor(individual: Tree, guide: Guide) -> tuple[Tree]:
     if free := sorted(parent - grammar.required):
         old = random.choice(free)
         fewer = random.sample(old, len(old) - 1)
-        factor = random.choice(grammar.usable)
+        factor = random.choice(guide.variables)
         options = [product(*fewer, factor), product(*old, factor), product(*fewer)]
         if options := [t for t in options if t and t not in parent and grammar.allows(t)]:
             guide.rewrite(individual, parent - {old} | {random.choice(options)})
     return (individual,)
 
 
-def mutTerms(individual: Tree, guide: Guide) -> tuple[Tree]:
-    """Apply one of the four term mutations. This is the default search's ``mutate``.
-
-    With bends and in regression it sometimes takes a polynomial of the floating selection instead,
-    since the first population has too few places for all of them. That also costs no fit.
+def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tuple[Tree]:
+    """Add, drop or swap a term, or sometimes add a product. This is the default ``mutate``.
 
     Parameters
     ----------
@@ -75,6 +72,9 @@ def mutTerms(individual: Tree, guide: Guide) -> tuple[Tree]:
         A tree, which is changed in place.
     guide
         The ``guide`` of a toolbox from `make_toolbox`. All term operators take these two.
+    archive
+        The best individuals so far. A move is then made only if its forecast comes near the best
+        criterion of its size, so that a search which has settled spends no more fits.
 
     Examples
     --------
@@ -82,13 +82,22 @@ def mutTerms(individual: Tree, guide: Guide) -> tuple[Tree]:
     >>> toolbox.register("mutate", lp.mutTerms, guide=toolbox.guide)
     >>> (child,) = toolbox.mutate(toolbox.individual())
     """
-    if guide.floats and random.random() < _RESTARTS and guide.path.members:
-        guide.rewrite(individual, random.choice(guide.path.members).polynomial)
+    if guide.exhausted():
         return (individual,)
-    (mutation,) = random.choices(
-        [mutAddTerm, mutDropTerm, mutSwapTerm, mutChangeFactor], weights=[30, 25, 35, 10]
-    )
-    return mutation(individual, guide)
+    if random.random() < _PRODUCT_SHARE:
+        return mutAddProduct(individual, guide)
+    to_beat = _best_criteria(archive)
+    # As in Metropolis' rule, a worse formula passes with the odds that the criterion gives it.
+    tolerance = random.expovariate(1 / TEMP)
+    parent = guide.polynomial(individual)
+    if guide.fit(parent).criterion > to_beat.get(len(parent), math.inf) + JUNK:
+        return (individual,)
+    kinds = [
+        [m for m in moves if m.criterion < to_beat.get(len(m.polynomial), math.inf) + tolerance]
+        for moves in guide.moves(parent)
+    ]
+    promising = [moves for moves in kinds if moves]
+    return _moved(individual, guide, random.choice(promising) if promising else [])
 
 
 def cxTerms(ind1: Tree, ind2: Tree, guide: Guide) -> tuple[Tree, Tree]:
@@ -102,39 +111,41 @@ def cxTerms(ind1: Tree, ind2: Tree, guide: Guide) -> tuple[Tree, Tree]:
     return ind1, ind2
 
 
-def _forward_selection(guide: Guide) -> Polynomial:
-    """Add the most promising term a uniform number of times. All lengths share one path's fits."""
-    polynomial = Polynomial(guide.grammar.required)
-    for _ in range(random.randint(1, guide.grammar.max_terms) - len(polynomial)):
-        longer = Polynomial(polynomial.union(guide.moves(polynomial).additions[:1]))
-        if longer == polynomial or not guide.grammar.can_write(longer):
+def forward_selection(guide: Guide, linear: bool = False) -> list[Polynomial]:
+    """Add the most promising term again and again, until that has long stopped paying."""
+    polynomial = guide.grammar.completed([])
+    path = [polynomial] if polynomial else []
+    best = guide.fit(polynomial)
+    while len(polynomial) < len(best.polynomial) + max(_LOOK_AHEAD, len(best.polynomial)):
+        additions = guide.linear(polynomial) if linear else guide.moves(polynomial).additions
+        fits = (guide.fit(move.polynomial) for move in additions if guide.can_fit(move.polynomial))
+        current = guide.fit(polynomial).criterion
+        fit = next((fit for fit in fits if fit.criterion < current + 90), None)
+        if fit is None:
             break
-        polynomial = longer
-    return polynomial
+        polynomial = fit.polynomial
+        path.append(polynomial)
+        if fit.criterion < best.criterion:
+            best = fit
+    return path or [Polynomial([(guide.variables[0],)])]
 
 
-def _from_path(guide: Guide) -> Polynomial:
-    """Draw a length. By coin toss, take the path's polynomial of it or the best one up to it."""
-    guide.count_path()
-    path = guide.path.members
-    if not path:
-        return Polynomial()
-    length = random.randint(1, len(path))
-    return random.choice(
-        [path[length - 1], min(path[:length], key=lambda fit: fit.criterion)]
-    ).polynomial
+def _best_criteria(archive: Iterable[Any]) -> dict[int, float]:
+    """Find the best criterion for each number of terms.
+
+    With a further objective, a formula with a worse criterion may be wanted, so none is given.
+    """
+    best: dict[int, float] = {}
+    for member in archive:
+        if (fit := fit_of(member)) and len(member.fitness.evaluation) == 2:
+            size = len(fit.polynomial)
+            best[size] = min(fit.criterion, best.get(size, math.inf))
+    return best
 
 
-def _promising_sum(guide: Guide) -> Polynomial:
-    """Draw inputs among those that do best alone. Short sums, which fit quickly, are likelier."""
-    polynomial, inputs = Polynomial(guide.grammar.required), list(guide.inputs_by_promise)
-    for _ in range(int((min(guide.grammar.max_terms, len(inputs)) + 1) ** random.random())):
-        inputs.remove(index := _among_best(inputs))
-        longer = Polynomial(polynomial | {(index,)})
-        if guide.grammar.can_write(longer):
-            polynomial = longer
-    return polynomial
-
-
-def _among_best(ranked: Sequence[T]) -> T:
-    return ranked[int(random.expovariate(1 / _MEAN_RANK)) % len(ranked)]
+def _moved(individual: Tree, guide: Guide, ranked: Sequence[Move]) -> tuple[Tree]:
+    """Make one of the moves. Each is about half as likely as the one before it."""
+    if ranked:
+        rank = int(random.expovariate(1 / _MEAN_RANK)) % len(ranked)
+        guide.rewrite(individual, ranked[rank].polynomial)
+    return (individual,)

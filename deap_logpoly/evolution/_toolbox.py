@@ -64,7 +64,7 @@ class Toolbox(base.Toolbox):
         if settings.variation == "guided":
             self.register("expr", genTerms, guide=self.guide)
             self.register("mate", cxTerms, guide=self.guide)
-            self.register("mutate", mutTerms, guide=self.guide)
+            self.register("mutate", mutTerms, guide=self.guide, archive=self.archive)
         else:
             self._register_subtree_variation(problem.grammar)
 

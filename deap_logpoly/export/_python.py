@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..expression import (
+    COMPARISONS,
     EXP_LIMIT,
     Expression,
     Highest,
@@ -26,6 +27,7 @@ _FORMS = {
     "ln": "math.log({})",
     "max": "max({}, {})",
     "asinh": "math.asinh({})",
+    **{relation: f"float({{}} {relation} {{}})" for relation in COMPARISONS},
     "exp": f"math.exp(min(max({{}}, -{EXP_LIMIT}), {EXP_LIMIT}))",
     "softmax": "_softmax({}, [{rest}])",
     "logistic": "math.exp(min({0}, 0)) / (1 + math.exp(-abs({0})))",
@@ -161,6 +163,9 @@ def _leaf(node: Expression) -> str:
             value = f"_number(row[{column!a}], fill={fill!r}{f', {codes=}' if codes else ''})"
             value = value if low == -math.inf else f"max({value}, {low!r})"
             return value if high == math.inf else f"min({value}, {high!r})"
+        case IsLevel(column, _, spellings, if_missing=True):
+            cell = f"row[{column!a}]"
+            return f"float(_text({cell}) in {spellings!a} or _is_missing({cell}))"
         case IsLevel(column, _, spellings):
             return f"float(_text(row[{column!a}]) in {spellings!a})"
         case IsCode(column, code):

@@ -5,7 +5,7 @@ import operator
 from functools import partial
 from typing import Any
 
-from ..expression import Expression, Number, Score, interpret
+from ..expression import COMPARISONS, Expression, Number, Score, interpret
 from ..variables import Variable
 from ._rule import Rule
 from ._text import variable_name
@@ -19,6 +19,10 @@ def to_sympy(rule: Rule) -> Any:
         raise ImportError("to_sympy needs SymPy: pip install sympy") from error
 
     exp = partial(sympy.exp, evaluate=False)
+
+    def step(relation: str, value: Any, threshold: float) -> Any:
+        return sympy.Piecewise((1, sympy.Rel(value, threshold, relation)), (0, True))
+
     operations = {
         "add": operator.add,
         "subtract": operator.sub,
@@ -26,6 +30,7 @@ def to_sympy(rule: Rule) -> Any:
         "ln": sympy.log,
         "max": sympy.Max,
         "asinh": sympy.asinh,
+        **{relation: partial(step, relation) for relation in COMPARISONS},
         "exp": exp,
         "softmax": lambda own, *scores: exp(own) / sum(map(exp, scores)),
         "logistic": lambda z: 1 / (1 + exp(-z)),

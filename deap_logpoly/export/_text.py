@@ -6,7 +6,18 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ..expression import Expression, IsCode, IsLevel, IsMissing, Label, Number, Score, leaves, spell
+from ..expression import (
+    COMPARISONS,
+    Expression,
+    IsCode,
+    IsLevel,
+    IsMissing,
+    Label,
+    Number,
+    Score,
+    leaves,
+    spell,
+)
 from ..formula import Formula
 from ..polynomial import powers
 from ..variables import Variable
@@ -21,6 +32,7 @@ _FORMS = {
     "max": "max({}, {})",
     "asinh": "asinh({})",
     "exp": "exp({})",
+    **{relation: f"[{{}} {relation} {{}}]" for relation in COMPARISONS},
     "softmax": "exp({}) / (the sum of exp(z) over all classes)",
     "logistic": "1 / (1 + exp(-{}))",
 }
@@ -30,7 +42,8 @@ def variable_name(variable: Variable) -> str:
     """Name a variable. A prime marks a transformed column, and brackets a 0/1 indicator."""
     if not variable.inline:
         return f"{quoted(variable.column)}'"
-    return spell(variable.expression(), lambda leaf: _leaf(leaf, bare=True), _FORMS)
+    name = spell(variable.expression(), lambda leaf: _leaf(leaf, bare=True), _FORMS)
+    return f"({name})" if getattr(variable.expression(), "name", "") == "subtract" else name
 
 
 def term_names(formula: Formula) -> list[str]:
@@ -153,7 +166,7 @@ def _leaf(node: Expression, bare: bool = False) -> str:
         case Number(column):
             return quoted(column)
         case IsLevel(column, level):
-            return f"[{event_text(column, level)}]"
+            return f"[{quoted(column)} {node.relation} {quoted(level)}]"
         case IsCode(column, code):
             return f"[{quoted(column)} = {exact(code)}]"
         case IsMissing(column):

@@ -59,6 +59,11 @@ class Family(ABC):
     def working_values(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's weighted residual, and the variances that `hessian_of` takes."""
 
+    def losses_of_model(self, scores: np.ndarray) -> np.ndarray:
+        """Return the `losses` of scores on a model's scale, with the shape (scores, rows)."""
+        own = np.linalg.pinv(self.basis) @ scores
+        return self.losses(own.reshape(*np.shape(self.intercept), -1))
+
     def negative_log_likelihood(self, scores: np.ndarray) -> float:
         """Return what the solver minimises, at a dispersion of 1 and up to a constant."""
         return float(self.weights @ self.losses(scores))
@@ -117,6 +122,10 @@ class Family(ABC):
     ) -> Forecast:
         """Prepare to forecast what other terms would gain."""
         return Forecast(design, coefficients, ridge, *self.derivatives(scores))
+
+    def deviance_gain(self, forecasts: np.ndarray) -> np.ndarray:
+        """Turn the gains of a `forecast` into gains in deviance."""
+        return forecasts
 
     def diverging(self, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Flag the terms whose coefficients would grow for ever without a penalty."""

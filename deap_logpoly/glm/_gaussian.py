@@ -85,6 +85,11 @@ class Gaussian(Family):
             self._variance(scores) * rows / (rows - parameters) if rows > parameters else math.inf
         )
 
+    def deviance_gain(self, forecasts: np.ndarray) -> np.ndarray:
+        """Allow for the change in the variance, which a forecast holds fixed."""
+        rows = self.weights.sum()
+        return -rows * np.log(np.maximum(1 - forecasts / rows, _LEAST_VARIANCE))
+
     def _optimism(self, scores: np.ndarray, leverages: np.ndarray, parameters: int) -> float:
         """Judge each row by the fit without it, and charge more as the parameters near the rows.
 

@@ -6,13 +6,16 @@ from ._functions import missing_marks, output_names, performance, predictions, r
 from ._making import ModelMaker, SampleFit
 from ._model import Model, models_json
 from ._record import Record
+from ._resampling import UNSTABLE, Resampling
 from ._summary import information_criteria, table_text, with_headings
 from ._task import Task, Verdict
 
 __all__ = [
+    "UNSTABLE",
     "Model",
     "ModelMaker",
     "Record",
+    "Resampling",
     "SampleFit",
     "Task",
     "Verdict",

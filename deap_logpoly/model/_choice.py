@@ -20,8 +20,9 @@ def choose_model(
 ) -> M:
     """Choose a member of a front, without searching again. Of equals, the shortest wins.
 
-    By default it is the one with the lowest `criterion`, a deviance penalised for the terms and
-    for the search that found them.
+    By default it is the one of the size that held-out rows chose. In a front without folds it is
+    the one with the lowest `criterion`, a deviance penalised for the terms and for the search that
+    found them.
 
     Parameters
     ----------
@@ -58,11 +59,18 @@ def choose_model(
             f"No model has {max_terms} terms or fewer; the shortest has {models[0].n_terms}."
         )
 
-    def value(model: Any) -> float:
+    has_folds = all(model.resampling for model in models)
+
+    def value(model: Any) -> Any:
         if sensitivity is not None:
             return model.roc(X, y, sample_weight).specificity_at(sensitivity)
         if desirability:
             return desirability(model.performance(X, y, sample_weight), model.n_terms)
-        return -model.criterion if X is None else model.performance(X, y, sample_weight)
+        if X is not None:
+            return model.performance(X, y, sample_weight)
+        if not has_folds:
+            return -model.criterion
+        excess = model.n_terms - model.resampling.chosen_terms
+        return excess <= 0, -abs(excess), -model.criterion
 
     return max((m for m in models if max_terms is None or m.n_terms <= max_terms), key=value)

@@ -23,6 +23,7 @@ from . import _cautions, _files, _summary
 from ._estimation import Estimation, Specification
 from ._explanation import contributions, own_contributions, ranked_reasons, reference_row
 from ._record import Record
+from ._resampling import Resampling
 from ._task import Task
 
 
@@ -52,6 +53,11 @@ class Model(ABC):
     def exposure(self) -> str | None:
         """The column of ``fit --exposure``, if the model predicts a rate for each unit of it."""
         return self._record.exposure
+
+    @property
+    def resampling(self) -> Resampling | None:
+        """What held-out rows said about the search that found this model, if it had folds."""
+        return self._record.resampling
 
     @property
     def n_terms(self) -> int:
@@ -92,7 +98,17 @@ class Model(ABC):
     def notices(self) -> tuple[str, ...]:
         """What was left out of the training table or was missing in it, and what to beware of."""
         record = self._record
-        return (*self._attributed(record.notices + record.cautions), *_cautions.scarcity(record))
+        remarks = (*self.verdict, *record.notices, *record.cautions)
+        return (*self._attributed(remarks), *_cautions.scarcity(record))
+
+    @property
+    def verdict(self) -> tuple[str, ...]:
+        """A plain sentence if the search found nothing, or nothing better than a linear model."""
+        if self.resampling:
+            return tuple(self.resampling.verdict(self.formula, self.task.measure.upper()))
+        if self.n_terms == 0 and self._record.statistics.searched:
+            return ("No formula beats the constant model by enough to pay for its terms.",)
+        return ()
 
     @property
     def cautions(self) -> tuple[str, ...]:
@@ -226,7 +242,10 @@ class Model(ABC):
 
     def notes(self) -> list[str]:
         """List the measures of fit, and what to bear in mind when reading the coefficients."""
-        return [self._fit_line(), *_summary.caveats(self._record)]
+        notes = [self._fit_line()]
+        if self.resampling:
+            notes += self.resampling.notes(self.formula, self.task.measure.upper())
+        return [*notes, *_summary.caveats(self._record)]
 
     def to_text(self) -> str:
         """Write all that is needed to score a row by hand."""
@@ -271,6 +290,10 @@ class Model(ABC):
     def load(cls, path: PathLike) -> Self:
         """Read a model of this kind. A damaged or newer file raises `ValueError`."""
         return _files.read_model(path, [cls._task_type, *cls._task_type.__subclasses__()])
+
+    def after_search(self, resampling: Resampling | None, notices: Sequence[str]) -> Self:
+        """Return a copy that carries the evidence and the notices of the whole search."""
+        return self._replace(resampling=resampling, notices=(*notices, *self._record.notices))
 
     def _replace(self, **fields: Any) -> Self:
         """Return a copy with other values in some fields of its record, as a named tuple does."""

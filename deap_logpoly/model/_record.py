@@ -10,6 +10,7 @@ from typing import Annotated
 from pydantic import Field
 
 from ..formula import Formula
+from ._resampling import Resampling
 from ._task import Task
 
 
@@ -55,6 +56,8 @@ class Record:
         With two classes, the log-odds from which a row is an event.
     exposure
         The column that a command divided the target by.
+    resampling
+        What held-out rows said about the search, if it had folds.
     """
 
     task: Task
@@ -69,6 +72,7 @@ class Record:
     cutoff: float = 0.0
     cutoff_reason: str = "the default"
     exposure: str | None = None
+    resampling: Resampling | None = None
 
     def __post_init__(self) -> None:
         errors, coefficients = self.statistics.standard_errors, self.formula.coefficients

@@ -2,18 +2,9 @@
 
 from ._fitting import Candidate
 from ._grammar import Grammar
-from ._moves import Moves
-from ._path import Path, floating_path
-from ._problem import Problem, training_set
+from ._moves import Move, Moves
+from ._problem import Problem
 from ._settings import Settings
+from ._training import training_set
 
-__all__ = [
-    "Candidate",
-    "Grammar",
-    "Moves",
-    "Path",
-    "Problem",
-    "Settings",
-    "floating_path",
-    "training_set",
-]
+__all__ = ["Candidate", "Grammar", "Move", "Moves", "Problem", "Settings", "training_set"]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..polynomial import Term, product
 from ..tables import find_column, fold
-from ..variables import Level, Numeric, TrainingSet
+from ..variables import Level, Numeric, Rank, Table, TrainingSet
 from ._settings import Column, Settings
 
 
@@ -43,18 +43,21 @@ def monotone_columns(settings: Settings, data: TrainingSet) -> dict[str, int]:
                 "monotone needs one prediction to follow, so not three or more classes."
             )
         if direction:
-            check_numeric(name, data, "monotone")
+            if name not in data.cells or name not in data.declarations.orders:
+                check_numeric(name, data, "monotone", " Levels need an order, given by ordered.")
             if directions.setdefault(name, direction) != direction:
                 raise ValueError(f"Column {name!r} cannot be both increasing and decreasing.")
     return directions
 
 
-def check_numeric(name: str, data: TrainingSet, setting: str) -> None:
+def check_numeric(name: str, data: Table, setting: str, advice: str = "") -> None:
     """Raise `ValueError` unless a setting's column is an input of numbers."""
     if name not in data.cells:
         raise ValueError(f"{setting} names the column {name!r}, which is forbidden or no input.")
     if not isinstance(data.cells[name], np.ndarray):
-        raise ValueError(f"{setting} needs numbers, but the column {name!r} holds text or levels.")
+        raise ValueError(
+            f"{setting} needs numbers, but the column {name!r} holds text or levels.{advice}"
+        )
 
 
 def required_terms(
@@ -74,10 +77,12 @@ def required_terms(
 
 def _variables(factor: Column, data: TrainingSet) -> list[int]:
     """Find the variable that a required factor names, or the levels of a whole text column."""
-    levels = {i: v for i, v in enumerate(data.variables) if isinstance(v, Level)}
-    named = {i: v for i, v in levels.items() if str(factor).startswith(f"{v.column}=")}
+    offered = {index: data.variables[index] for index in data.offered}
+    levels = {i: v for i, v in offered.items() if isinstance(v, Level | Rank)}
+    named = {i: v for i, v in levels.items() if str(factor).startswith(_prefix(v))}
     for index, level in named.items():
-        if fold(str(factor).removeprefix(f"{level.column}=")) in level.spellings:
+        text = fold(str(factor).removeprefix(_prefix(level)))
+        if text == fold(level.level) or (isinstance(level, Level) and text in level.spellings):
             return [index]
     if named and factor not in data.schema.columns:
         raise ValueError(
@@ -85,13 +90,17 @@ def _variables(factor: Column, data: TrainingSet) -> list[int]:
             f"with a variable include {[level.level for level in named.values()][:10]}."
         )
     column = column_name(factor, data.schema.columns)
-    found = [
-        i
-        for i, v in enumerate(data.variables)
-        if v.column == column and isinstance(v, Numeric | Level)
-    ]
+    own = {i: v for i, v in offered.items() if v.column == column}
+    if numbers := [i for i, v in own.items() if isinstance(v, Numeric)]:
+        return numbers[:1]
+    found = [index for index in own if index in levels]
     if not found:
         raise ValueError(f"The required column {column!r} is forbidden or is not a usable input.")
-    if len(found) > 1:  # The commonest level is the one that the others are compared with.
-        found.pop(int(np.argmax(data.values(found) @ data.outcomes.weights)))
+    if len(found) > 1 and column not in data.declarations.orders:
+        # The commonest level is the one that the others are compared with.
+        found = [index for index in found if not levels[index].if_missing]
     return found
+
+
+def _prefix(level: Level | Rank) -> str:
+    return f"{level.column}>=" if isinstance(level, Rank) else f"{level.column}="

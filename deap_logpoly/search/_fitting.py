@@ -7,9 +7,10 @@ import numpy as np
 
 from ..glm import Family, TermColumns, fit_with_signs, single_threaded
 from ..model import Verdict
-from ..polynomial import Polynomial
+from ..polynomial import Polynomial, Term
+from ..variables import SampleValues
+from ._criterion import Criterion
 from ._grammar import Grammar
-from ._prior import Prior
 
 
 class Candidate(NamedTuple):
@@ -27,6 +28,7 @@ class Candidate(NamedTuple):
 
     polynomial: Polynomial
     coefficients: np.ndarray
+    deviance: float
     criterion: float
     performance: float
     roc: Any = None
@@ -38,19 +40,25 @@ class Fitter:
 
     def __init__(
         self,
-        values: Any,
+        values: SampleValues,
         family: Family,
-        prior: Prior,
+        criterion: Criterion,
         grammar: Grammar,
         judge: Callable[[np.ndarray], Verdict],
     ) -> None:
-        self.columns = TermColumns(values, family.weights)
-        self.family, self.prior, self.grammar, self._judge = family, prior, grammar, judge
+        self.values, self.columns = values, TermColumns(values, family.weights)
+        self.family, self.criterion, self.grammar, self._judge = family, criterion, grammar, judge
 
     def __call__(self, polynomial: Polynomial) -> Candidate:
         terms = polynomial.ordered()
         with single_threaded():
-            design, signs = self.columns.design(terms).matrix, self.grammar.signs([(), *terms])
-            fit = fit_with_signs(self.family, design, self.prior.penalties(terms), signs)
-            criterion = self.prior.criterion(terms, design, fit)
-            return Candidate(polynomial, fit.coefficients, criterion, *self._judge(fit.scores))
+            design, signs = self.design(terms), self.grammar.signs([(), *terms])
+            fit = fit_with_signs(self.family, design, self.criterion.penalties(terms), signs)
+            criterion = self.criterion.of_fit(terms, design, fit)
+            return Candidate(
+                polynomial, fit.coefficients, fit.deviance, criterion, *self._judge(fit.scores)
+            )
+
+    def design(self, terms: list[Term]) -> np.ndarray:
+        """Return the intercept and the standardised terms, with the shape (1 + terms, rows)."""
+        return self.columns.design(terms).matrix

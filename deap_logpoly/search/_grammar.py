@@ -1,17 +1,18 @@
 """Which terms and polynomials a search may use."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from ..memo import Memo
 from ..polynomial import Polynomial, Term, TooLargeError, product
-from ..variables import Bend, TrainingSet, required_sign
+from ..variables import TrainingSet, required_sign
 from ._constraints import column_name, monotone_columns, required_terms
 from ._settings import Settings
 
-_MOST_REPAIRS = 10_000
+_CACHED_TERMS = 10_000
 
 
 class Grammar:
@@ -21,40 +22,35 @@ class Grammar:
 
     Attributes
     ----------
-    usable
-        The variables that a term may use, apart from the `bends`.
     required
-        The terms that join every polynomial.
+        The terms that join every polynomial which lacks a term of the same shape.
     """
 
     def __init__(self, data: TrainingSet, settings: Settings) -> None:
         self.max_terms, self.max_degree = settings.max_terms, settings.max_degree
         self.max_nodes = settings.max_nodes or 2 * self.max_terms * self.max_degree
-        self.bends = frozenset(i for i, v in enumerate(data.variables) if isinstance(v, Bend))
-        self.usable = sorted(set(range(len(data.variables))) - data.inert - self.bends)
         self.monotone = monotone_columns(settings, data)
-        self._size = settings.size
-        self._inert = data.inert
-        self.variables = data.variables
-        self._binary = frozenset(i for i, v in enumerate(data.variables) if v.idempotent)
+        self._size, self._hierarchy = settings.size, settings.hierarchy
+        self._variables, self._inert = data.variables, data.inert
+        numbers: dict[Hashable, int] = {}
+        self._shape_of = [numbers.setdefault(v.shape, len(numbers)) for v in data.variables]
+        self._has_twins = len(numbers) < len(data.variables)
         self._forbidden = {
             frozenset(column_name(column, data.schema.columns) for column in pair)
             for pair in settings.forbidden_pairs
         }
-        # Most tables need no look at pairs of factors, and that check is the slow one.
-        columns = {variable.column for variable in data.variables}
-        self._has_clashes = bool(self._forbidden) or len(columns) < len(data.variables)
-        self._repairs: dict[Term, Term] = {}
+        self._repaired = Memo(self._repair, _CACHED_TERMS)
+        self._shapes = Memo(self._shape, _CACHED_TERMS)
         self.required = frozenset(required_terms(settings, data, self.allows))
-        if self.required and not self.can_write(Polynomial(self.required)):
+        if self.required and not self.can_write(self.completed([])):
             raise ValueError(
-                f"The {len(self.required)} required terms need more than "
+                f"The {len(self.completed([]))} required terms need more than "
                 f"max_terms={self.max_terms} or max_nodes={self.max_nodes}."
             )
 
     def allows(self, term: Term) -> bool:
         """Tell whether a term is within the degree, has a meaning and breaks no constraint."""
-        return len(term) <= self.max_degree and self._repaired(term) == term
+        return len(term) <= self.max_degree and self._repaired.get(term) == term
 
     def signs(self, terms: Sequence[Term]) -> np.ndarray:
         """Give the sign that each allowed term's coefficient must have, or 0 if it is free."""
@@ -70,8 +66,35 @@ class Grammar:
             )
         except TooLargeError:
             return None
-        polynomial = Polynomial(self.required.union(filter(None, map(self._repaired, expanded))))
+        polynomial = self.completed(self.repaired(expanded))
         return polynomial if len(polynomial) <= self.max_terms else None
+
+    def repaired(self, terms: Collection[Term]) -> list[Term]:
+        """Leave out the terms that are meaningless or forbidden."""
+        return [term for term in map(self._repaired.get, terms) if term]
+
+    def completed(self, terms: Collection[Term]) -> Polynomial:
+        """Keep one term of each shape, and add those that the user's constraints ask for."""
+        if self._has_twins:
+            in_rising_priority = [*sorted(self.required), *sorted(terms)]
+            shapes = map(self._shapes.get, in_rising_priority)
+            polynomial = Polynomial(dict(zip(shapes, in_rising_priority, strict=True)).values())
+        else:
+            polynomial = Polynomial(self.required.union(terms))
+        return self._with_main_effects(polynomial) if self._hierarchy else polynomial
+
+    def legal_changes(self, terms: Sequence[Term], candidates: Sequence[Term]) -> np.ndarray:
+        """Flag the changes that keep every required shape, and have no shape twice.
+
+        The flags have the shape (1 + terms, 1 + candidates). Row 0 drops no term, and column 0
+        adds no candidate.
+        """
+        rows = {self._shapes.get(term): row for row, term in enumerate(terms, start=1)}
+        twin_rows = np.array([0, *(rows.get(self._shapes.get(term), 0) for term in candidates)])
+        is_free = np.ones(1 + len(terms), dtype=bool)
+        is_free[[rows[self._shapes.get(term)] for term in self.required]] = False
+        replaces_twin = np.arange(1 + len(terms))[:, None] == twin_rows
+        return replaces_twin | (is_free[:, None] & (twin_rows == 0))
 
     def within_caps(self, tree: Sequence[Any]) -> bool:
         """Tell whether a tree can be evaluated."""
@@ -94,32 +117,35 @@ class Grammar:
         caps = {"nodes": self.max_nodes, "terms": self.max_terms}
         return caps.get(self._size, self.max_terms * self.max_degree) + 1
 
-    def _sign(self, term: Term) -> int | None:
-        return required_sign([self.variables[index] for index in term], self.monotone)
+    def _with_main_effects(self, polynomial: Polynomial) -> Polynomial:
+        """Give a term of its own to each column that so far is only in products or powers."""
+        terms = set(polynomial)
+        has_own = {self._variables[term[0]].column for term in terms if len(term) == 1}
+        for index in sorted({index for term in terms for index in term}):
+            if self._variables[index].column not in has_own:
+                has_own.add(self._variables[index].column)
+                terms.add((index,))
+        return Polynomial(terms)
 
-    def _repaired(self, term: Term) -> Term:
-        repaired = self._repairs.get(term)
-        if repaired is None:
-            if len(self._repairs) > _MOST_REPAIRS:
-                self._repairs.clear()
-            repaired = self._repairs[term] = self._repair(term)
-        return repaired
+    def _shape(self, term: Term) -> Term:
+        return product(*[self._shape_of[index] for index in term])
+
+    def _sign(self, term: Term) -> int | None:
+        return required_sign([self._variables[index] for index in term], self.monotone)
 
     def _repair(self, term: Term) -> Term:
         """Lower powers of binary variables to 1. A meaningless or forbidden term becomes ()."""
         if not self._inert.isdisjoint(term):
             return ()
-        if len(term) == 1:
-            return term
-        if not self._binary.isdisjoint(term):
-            term = product(
-                *self._binary.intersection(term), *(i for i in term if i not in self._binary)
-            )
-        if self._has_clashes and any(self._clash(a, b) for a, b in combinations(term, 2)):
+        if len(set(term)) < len(term):
+            binary = {index for index in term if self._variables[index].idempotent}
+            term = product(*binary, *(index for index in term if index not in binary))
+        if any(self._clash(a, b) for a, b in combinations(term, 2)):
             return ()
         return () if self.monotone and self._sign(term) is None else term
 
     def _clash(self, a: int, b: int) -> bool:
-        first, second = self.variables[a], self.variables[b]
-        meaningless = a != b and first.column == second.column
-        return meaningless or frozenset((first.column, second.column)) in self._forbidden
+        first, second = self._variables[a].column, self._variables[b].column
+        if a != b and first == second:
+            return True
+        return bool(self._forbidden) and frozenset((first, second)) in self._forbidden

@@ -1,218 +1,144 @@
-"""Ranking the terms that a polynomial could gain, lose or exchange."""
+"""Forecasting what a polynomial would gain from a new, a dropped or an exchanged term."""
 
-import math
 from functools import cached_property
-from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..glm import Forecast, screen_products, single_threaded
-from ..polynomial import Polynomial, Term, product
-from ._bending import Knots
+from ..glm import Forecast, single_threaded
+from ..polynomial import Polynomial, Term
 from ._fitting import Candidate, Fitter
+from ._forms import Forms
+from ._screens import Screens, best_first
 
-_SHORTLIST = 64
-"""How many screened candidates get the exact score test. Bends take half of the places."""
+_EXTENSIONS, _VARIANTS = 64, 48
+"""How many terms of each kind get the exact score test."""
+_KEPT = 8
+"""How many moves of each kind are worth remembering."""
 _SUPPORT = 15
 """The rows in which a product must be other than 0. Bends can narrow one down to a few outliers."""
-_PAIRING_INPUTS = 8
-_PAIR_SCREEN_WORK = 5 * 10**9
-"""Bounds variables x variables x rows in the one screen of all pairs, to about a second."""
-_THOROUGH_WORK = 20_000_000
-_KEPT = 24
-"""How many moves of each kind are worth remembering."""
-_MOST_CACHED = 512
-_CACHED_CELLS = 10_000_000
+
+
+class Move(NamedTuple):
+    """A changed polynomial, and the criterion that it is expected to have."""
+
+    polynomial: Polynomial
+    criterion: float
 
 
 class Moves(NamedTuple):
     """Single changes to a polynomial, the most promising first."""
 
-    additions: list[Term]
-    drops: list[Term]
-    swaps: list[tuple[Term, Term]]
+    additions: list[Move]
+    drops: list[Move]
+    swaps: list[Move]
 
 
 class MoveRanker:
-    """Its advice depends only on the polynomial, so runs repeat whatever has been cached.
+    """Ranks changes by the score test and Wald's test, neither of which needs a refit."""
 
-    A `thorough` ranker also screens all terms up to degree 4, as far as that is cheap. An exact
-    law can hold a long product none of whose parts shows by itself.
-    """
-
-    def __init__(self, fitter: Fitter, knots: Knots, thorough: bool) -> None:
-        self._thorough = thorough
-        self._fitter, self._grammar, self._knots = fitter, fitter.grammar, knots
-        self._moves: dict[Polynomial, Moves] = {}
-        self._bends: dict[int, np.ndarray] = {}
+    def __init__(self, fitter: Fitter, forms: Forms) -> None:
+        self._fitter, self._forms = fitter, forms
+        self._family, self._grammar, self._criterion = (
+            fitter.family,
+            fitter.grammar,
+            fitter.criterion,
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._fitter, self._knots, self._thorough)
+        return type(self), (self._fitter, self._forms)
+
+    @cached_property
+    def _screens(self) -> Screens:
+        rows = len(self._family.y)
+        return Screens(self._fitter.values, rows, self._forms, self._grammar, self._criterion)
 
     def moves(self, fit: Candidate) -> Moves:
-        """Rank the moves from one fit."""
-        if fit.polynomial not in self._moves:
-            if len(self._moves) >= _MOST_CACHED:
-                del self._moves[next(iter(self._moves))]
-            with single_threaded():
-                self._moves[fit.polynomial] = self._rank(fit)
-        return self._moves[fit.polynomial]
-
-    def drops(self, fit: Candidate) -> list[Term]:
-        """Rank only the drops, which takes no screen of new terms."""
-        if fit.polynomial in self._moves:
-            return self._moves[fit.polynomial].drops
+        """Rank the moves from a fit. They depend only on its polynomial, so runs repeat."""
+        parent = fit.polynomial
+        rng = np.random.default_rng([index for term in parent.ordered() for index in term])
         with single_threaded():
-            return self._drops(fit.polynomial.ordered(), self._forecast(fit)[0])
+            forecast, derivatives = self._forecast(fit)
+            candidates = self._screens.extensions(parent, derivatives, _EXTENSIONS, rng)
+            candidates += self._screens.variants(parent, _VARIANTS, rng)
+            return self._ranked(fit, forecast, list(dict.fromkeys(candidates)))
 
-    @cached_property
-    def inputs_by_promise(self) -> list[int]:
-        """The usable variables, by their score test against a model with no terms."""
-        (scores,) = self._screen_alone([()])
-        return sorted(self._grammar.usable, key=lambda index: -scores[index])
-
-    @cached_property
-    def _pairing_inputs(self) -> list[Term]:
-        """The variables with the best square or product, which may have no effect by themselves."""
-        inputs = self.inputs_by_promise[: max(1, _PAIR_SCREEN_WORK // self._factors[0].size)]
-        best = np.concatenate(
-            [
-                self._screen_alone([(index,) for index in inputs[start : start + 256]]).max(axis=1)
-                for start in range(0, len(inputs), 256)
-            ]
-        )
-        return [(inputs[i],) for i in _best_first(best, _PAIRING_INPUTS)]
-
-    @cached_property
-    def _all_stems(self) -> tuple[list[Term], np.ndarray, np.ndarray]:
-        """All affordable stems of two or three factors, with their columns and charges."""
-        usable, stems = self._grammar.usable, list[Term]()
-        for degree in range(2, min(4, self._grammar.max_degree) if self._thorough else 0):
-            if math.comb(len(usable) + degree, degree) * self._factors[0].size <= _THOROUGH_WORK:
-                stems += filter(self._grammar.allows, combinations_with_replacement(usable, degree))
-        return stems, self._columns(stems), self._costs(stems)
-
-    def _costs(self, stems: list[Term]) -> np.ndarray:
-        return np.array([self._fitter.prior.cost(stem, further=1) for stem in stems])
-
-    def _screen_alone(self, stems: list[Term]) -> np.ndarray:
+    def linear_additions(self, fit: Candidate) -> list[Move]:
+        """Rank the additions of a single column."""
+        candidates = [(i,) for i in self._forms.plainest + self._forms.centred]
+        candidates = [t for t in dict.fromkeys(candidates) if t not in fit.polynomial]
         with single_threaded():
-            derivatives = self._fitter.family.plain_derivatives()
-            return screen_products(self._columns(stems), *self._factors, *derivatives)
+            return self._ranked(fit, self._forecast(fit)[0], candidates).additions
 
-    @cached_property
-    def _factors(self) -> tuple[np.ndarray, np.ndarray]:
-        """The variables before the bends, and their squares."""
-        count = min(self._grammar.bends, default=self._grammar.usable[-1] + 1)
-        factors = np.array([self._scaled(index) for index in range(count)])
-        return factors, factors * factors
+    def with_product(self, fit: Candidate, rng: np.random.Generator) -> Polynomial | None:
+        """Draw products, and add the best if it pays its price. Terms that do not pay make way.
 
-    def _scaled(self, index: int) -> np.ndarray:
-        """Scale a variable so that products fit in single precision."""
-        values = self._fitter.columns.values[index]
-        return (values / (abs(values).max() or 1)).astype(np.float32)
+        They would stay for many generations otherwise, as most are chance finds of a search that
+        lacked the product.
+        """
+        with single_threaded():
+            forecast, derivatives = self._forecast(fit)
+            candidates = self._screens.products(fit.polynomial, derivatives, _KEPT, rng)
+            terms = fit.polynomial.ordered()
+            candidates, criteria = self._criteria(fit, forecast, candidates)
+        if not candidates or criteria[0, 1:].min() >= fit.criterion:
+            return None
+        kept = [t for t, c in zip(terms, criteria[1:, 0], strict=True) if c > fit.criterion]
+        return self._grammar.completed([*kept, candidates[int(criteria[0, 1:].argmin())]])
 
-    def _factor(self, index: int) -> np.ndarray:
-        if index not in self._grammar.bends:
-            return self._factors[0][index]
-        if index not in self._bends:
-            if len(self._bends) * len(self._fitter.family.y) > _CACHED_CELLS:
-                self._bends.clear()
-            self._bends[index] = self._scaled(index)
-        return self._bends[index]
-
-    def _columns(self, terms: list[Term]) -> np.ndarray:
-        columns = np.empty((len(terms), len(self._fitter.family.y)), dtype=np.float32)
-        for column, term in zip(columns, terms, strict=True):
-            column[:] = self._factor(term[0]) if term else 1
-            for index in term[1:]:
-                column *= self._factor(index)
-        return columns
-
-    def _forecast(self, fit: Candidate) -> tuple[Forecast, np.ndarray]:
+    def _forecast(self, fit: Candidate) -> tuple[Forecast, tuple[np.ndarray, np.ndarray]]:
         terms = fit.polynomial.ordered()
-        design, ridge = (
-            self._fitter.columns.design(terms).matrix,
-            self._fitter.prior.penalties(terms),
-        )
+        design, ridge = self._fitter.design(terms), self._criterion.penalties(terms)
         scores = fit.coefficients @ design
-        return self._fitter.family.forecast(design, fit.coefficients, scores, ridge), scores
+        forecast = self._family.forecast(design, fit.coefficients, scores, ridge)
+        return forecast, self._family.derivatives(scores)
 
-    def _drops(self, terms: list[Term], forecast: Forecast) -> list[Term]:
-        gains = np.array([self._fitter.prior.cost(term) for term in terms]) - forecast.drops()
-        free = [row for row, term in enumerate(terms) if term not in self._grammar.required]
-        return [terms[free[i]] for i in _best_first(gains[free])]
+    def _criteria(
+        self, fit: Candidate, forecast: Forecast, candidates: list[Term]
+    ) -> tuple[list[Term], np.ndarray]:
+        """Keep the candidates with enough rows, and forecast the criterion after each change.
 
-    def _rank(self, fit: Candidate) -> Moves:
-        prior, family, terms = self._fitter.prior, self._fitter.family, fit.polynomial.ordered()
-        forecast, scores = self._forecast(fit)
-        candidates = self._shortlist(fit.polynomial, family.derivatives(scores))
-        columns = self._columns(candidates)
-        if self._knots:
-            support = (columns != 0) @ family.weights.astype(np.float32)
-            kept = [
-                i for i, term in enumerate(candidates) if len(term) == 1 or support[i] >= _SUPPORT
-            ]
-            candidates, columns = [candidates[i] for i in kept], columns[kept]
-        shares = (family.weights / family.weights.sum()).astype(np.float32)
-        variances = np.maximum((columns * columns) @ shares - (columns @ shares) ** 2, 0)
-        ridge, signs = prior.penalties(candidates)[1:] * variances, self._grammar.signs(candidates)
-        added, swapped = forecast.additions(columns, ridge, signs)
+        The criteria are laid out as by `Criterion.prices_after`. Those that break a rule of the
+        grammar are infinite.
+        """
+        terms, weights = fit.polynomial.ordered(), self._family.weights.astype(np.float32)
+        columns = self._screens.columns(candidates)
+        is_product = np.array([len(term) > 1 for term in candidates], dtype=bool)
+        thin = is_product & ((columns != 0) @ weights < min(_SUPPORT, weights.sum() / 5))
+        if thin.any():
+            candidates, columns = [candidates[i] for i in np.flatnonzero(~thin)], columns[~thin]
 
-        saved = np.array([prior.cost(term) for term in terms])
-        spent = np.array([prior.cost(term) for term in candidates])
-        free = [row for row, term in enumerate(terms) if term not in self._grammar.required]
-        swaps = _best_first((swapped + saved[:, None] - spent)[free].ravel())
-        return Moves(
-            [candidates[i] for i in _best_first(added - spent)],
-            self._drops(terms, forecast),
-            [(terms[free[i // len(candidates)]], candidates[i % len(candidates)]) for i in swaps],
+        gains = np.zeros((1 + len(terms), 1 + len(candidates)))
+        gains[1:, 0] = -forecast.drops()
+        if candidates:
+            shares = weights / weights.sum()
+            variances = np.maximum((columns * columns) @ shares - (columns @ shares) ** 2, 0)
+            ridge, signs = self._criterion.ridge * variances, self._grammar.signs(candidates)
+            gains[0, 1:], gains[1:, 1:] = forecast.additions(columns, ridge, signs)
+        prices = self._criterion.prices_after(terms, candidates)
+        criteria = fit.criterion + prices - prices[0, 0] - self._family.deviance_gain(gains)
+        return candidates, np.where(
+            self._grammar.legal_changes(terms, candidates), criteria, np.inf
         )
 
-    def _shortlist(
-        self, polynomial: Polynomial, derivatives: tuple[np.ndarray, np.ndarray]
-    ) -> list[Term]:
-        """Screen the products of each variable with the terms, their parts and the constant."""
-        parts = {(), *polynomial, *self._pairing_inputs}
-        for term in polynomial:
-            for position, index in enumerate(term):
-                parts.update([(index,), term[:position] + term[position + 1 :]])
-        stems = sorted(stem for stem in parts if len(stem) < self._grammar.max_degree)
-        columns, costs = self._columns(stems), self._costs(stems)
-        places = _SHORTLIST // 2 if self._knots else _SHORTLIST
-        found = self._screened(polynomial, derivatives, places, stems, columns, costs)
-        if self._all_stems[0]:
-            found |= self._screened(polynomial, derivatives, _SHORTLIST // 8, *self._all_stems)
-        if self._knots:
-            bent = self._knots.proposals(polynomial, stems, columns, costs, derivatives)
-            found |= {t: None for t in bent if t not in polynomial and self._grammar.allows(t)}
-        return list(found)
+    def _ranked(self, fit: Candidate, forecast: Forecast, candidates: list[Term]) -> Moves:
+        parent, terms = fit.polynomial, fit.polynomial.ordered()
+        candidates, criteria = self._criteria(fit, forecast, candidates)
+        dropped, added = [[], *([term] for term in terms)], [[], *([term] for term in candidates)]
 
-    def _screened(
-        self,
-        polynomial: Polynomial,
-        derivatives: tuple[np.ndarray, np.ndarray],
-        places: int,
-        stems: list[Term],
-        columns: np.ndarray,
-        costs: np.ndarray,
-    ) -> dict[Term, None]:
-        # The screen understates gains, so only a part of the charge is set against them.
-        scores = screen_products(columns, *self._factors, *derivatives) - costs[:, None] / 4
-        found: dict[Term, None] = {}
-        for flat in _best_first(scores.ravel(), 6 * _SHORTLIST):
-            stem, index = divmod(flat, scores.shape[1])
-            term = product(*stems[stem], index)
-            if term not in polynomial and self._grammar.allows(term):
-                found[term] = None
-                if len(found) == places:
-                    break
-        return found
+        def best(rows: slice, columns: slice) -> list[Move]:
+            part, moves = criteria[rows, columns], []
+            for place in best_first(-part.ravel(), _KEPT):
+                row, column = divmod(place, part.shape[1])
+                changed = parent.difference(dropped[rows][row]).union(added[columns][column])
+                child = self._grammar.completed(changed)
+                if (
+                    part[row, column] < np.inf
+                    and child != parent
+                    and self._grammar.can_write(child)
+                ):
+                    moves.append(Move(child, float(part[row, column])))
+            return moves
 
-
-def _best_first(gains: np.ndarray, count: int = _KEPT) -> list[int]:
-    best = (
-        np.argpartition(-gains, count)[:count] if len(gains) > 4 * count else np.arange(len(gains))
-    )
-    return best[np.lexsort((best, -gains[best]))][:count].tolist()
+        nothing, one = slice(1), slice(1, None)
+        return Moves(best(nothing, one), best(one, nothing), best(one, one))

@@ -5,23 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from ..formula import polynomial_scores
 from ..glm import single_threaded
 from ..model import ModelMaker, SampleFit, Task
 from ..polynomial import Polynomial
-from ..tables import Schema, essence
-from ..variables import SampleValues, TrainingSet, Transforms, prepare
-from ._bending import Knots
+from ..variables import Complexity, SampleValues, TrainingSet
 from ._cache import FitCache
-from ._constraints import check_numeric, column_name, special_codes
-from ._fitting import Fitter
+from ._criterion import Criterion
+from ._fitting import Candidate, Fitter
+from ._forms import Forms
 from ._grammar import Grammar
 from ._moves import MoveRanker
-from ._prior import Prior
 from ._settings import Settings
 
 _MAX_SEARCH_CELLS = 200_000_000
-_KNOTS = 11
-"""The most that are spread over one column."""
 
 
 class Problem:
@@ -30,26 +27,20 @@ class Problem:
     Fits and moves use a sample of a long table. Models use all of its rows.
     """
 
-    def __init__(self, X: Any, y: Any, task: Task, settings: Settings, sample_weight: Any) -> None:
-        self.task, self.settings = task, settings
-        self.data = data = training_set(X, y, task, sample_weight, settings)
+    def __init__(self, data: TrainingSet, task: Task, settings: Settings) -> None:
+        self.data, self.task, self.settings = data, task, settings
         self.grammar = Grammar(data, settings)
-        rows = _search_rows(
-            data, settings.search_rows, len(data.variables) - len(self.grammar.bends)
-        )
-        values, sample = SampleValues(data, rows), data.outcomes[rows]
-        family = task.family(sample, settings.solver)
-        knots = Knots(data.variables, values)
-        with single_threaded():
-            total, bending = data.outcomes.weights.sum(), knots.p_values(family)
-            self._prior = Prior.for_table(
-                values, sample, self.grammar, total, settings.ridge, bending
-            )
-        self.fitter = Fitter(values, family, self._prior, self.grammar, task.judge(family))
+        self.rows = rows = _search_rows(data, settings.search_rows)
+        family = task.family(data.outcomes[rows], settings.solver)
+        self._criterion = Criterion(data, settings.ridge, family.basis.shape[1])
+        values = SampleValues(data, rows)
+        self.fitter = Fitter(values, family, self._criterion, self.grammar, task.judge(family))
         self.searched_rows = len(rows)
         self.given_order = np.searchsorted(rows, data.copy_of[np.isin(data.copy_of, rows)])
         self.cache = FitCache(self.fitter)
-        self.ranker = MoveRanker(self.fitter, knots, thorough=not task.has_classes)
+        with single_threaded():
+            self.forms = Forms(data)
+        self.ranker = MoveRanker(self.fitter, self.forms)
         monotone = self.grammar.monotone
         self._maker = ModelMaker(task, data, monotone, settings.ridge, settings.solver)
 
@@ -59,33 +50,25 @@ class Problem:
         design = self.fitter.columns.design(polynomial.ordered())
         return self.fitter.family.losses(fit.coefficients @ design.matrix)[self.given_order]
 
+    def scores(self, fit: Candidate, values: SampleValues) -> np.ndarray:
+        """Score other rows with a fit. The result has the shape (a model's scores, rows)."""
+        terms = fit.polynomial.ordered()
+        units = self.fitter.columns.design(terms).to_original_units()
+        coefficients = self.fitter.family.basis @ np.atleast_2d(fit.coefficients) @ units.T
+        return polynomial_scores(coefficients, terms, values, values.rows)
+
     def model(self, polynomial: Polynomial, size: int) -> Any:
         """Fit a polynomial to all training rows, and write it in original units."""
         terms, fitter, sample = polynomial.ordered(), self.fitter, None
         if self.searched_rows < len(self.data.outcomes.y):
             coefficients = fitter(polynomial).coefficients
             sample = SampleFit(fitter.family, fitter.columns.design(terms), coefficients)
-        return self._maker.model(terms, size, partial(self._prior.criterion, terms), sample)
+        return self._maker.model(terms, size, partial(self._criterion.of_fit, terms), sample)
 
 
-def training_set(X: Any, y: Any, task: Task, sample_weight: Any, settings: Settings) -> TrainingSet:
-    """Learn the variables that `settings` ask for, from the columns that they allow."""
-    schema = Schema.of(X, settings.missing_marks)
-    ignore = {column_name(column, schema.columns) for column in settings.forbidden_inputs}
-    steps = Transforms(
-        settings.center, settings.clip, settings.log, _KNOTS if settings.bends else 0
-    )
-    factors = {essence(str(factor)) for term in settings.required_terms for factor in term}
-    required = [name for i, name in enumerate(schema.columns) if {essence(name), str(i)} & factors]
-    codes = special_codes(settings, schema.columns)
-    data = prepare(X, schema, y, task, sample_weight, steps, ignore, required, codes)
-    for name in codes.keys() - {None}:
-        check_numeric(str(name), data, "special_values")
-    return data
-
-
-def _search_rows(data: TrainingSet, limit: int | None, variables: int) -> np.ndarray:
+def _search_rows(data: TrainingSet, limit: int | None) -> np.ndarray:
     rows = data.sample(limit or len(data.outcomes.y))
+    variables = len({v.shape for v in data.variables if v.complexity != Complexity.KNOTTED})
     if len(rows) * variables > _MAX_SEARCH_CELLS:
         raise ValueError(
             f"{len(rows):,} rows of {variables:,} variables are over the search's limit "

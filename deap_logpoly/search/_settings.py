@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
@@ -23,6 +23,7 @@ _CHOICES = {
     "clip": (True, False),
     "log": (True, False),
     "bends": (True, False, None),
+    "hierarchy": (True, False),
 }
 _WHOLE_RANGES = {
     "population_size": (2, 100_000),
@@ -91,6 +92,11 @@ class Settings:
         A longer table is searched on a sample of this many rows, and the front refitted on all.
     missing_marks
         Further texts that mean a missing cell, such as ``"."``. Models remember them.
+    hierarchy
+        Give each column that is in a product or a power a term of its own too.
+    ordered
+        The levels of ordered columns from lowest to highest, as in
+        ``{"stage": ["I", "II", "III"]}``. Their terms are steps, such as ``[stage >= II]``.
 
     Examples
     --------
@@ -128,6 +134,8 @@ class Settings:
     special_values: Mapping[Any, Sequence[float]] | Sequence[float] = field(default=(), hash=False)
     search_rows: int | None = 6000
     missing_marks: Sequence[str] = ()
+    hierarchy: bool = False
+    ordered: Mapping[Any, Sequence[Any]] | None = field(default=None, hash=False)
 
     @classmethod
     def paper(cls, **overrides: Any) -> Settings:
@@ -169,6 +177,7 @@ class Settings:
             self._check_number(name, float, low, high)
         self._freeze_constraints()
         self._freeze_knowledge()
+        self._freeze_orders()
         if self.algorithm != "simple" and self.crossover_rate + self.mutation_rate > 1:
             raise ValueError(
                 f"Under {self.algorithm}, crossover_rate + mutation_rate must be 1 at most."
@@ -213,6 +222,20 @@ class Settings:
         object.__setattr__(
             self, "special_values", special if type(special) is dict else _codes(special)
         )
+
+    def _freeze_orders(self) -> None:
+        if self.ordered is None:
+            return
+        if not isinstance(self.ordered, Mapping):
+            raise ValueError(f"ordered must map columns to their levels, not be {self.ordered!r}.")
+        orders = {column: _as_tuple(levels) for column, levels in self.ordered.items()}
+        for column, levels in orders.items():
+            if len(levels) < 2 or isinstance(self.ordered[column], Set):
+                raise ValueError(
+                    f"The order of column {column!r} must be a list of at least two levels, not "
+                    f"{self.ordered[column]!r}."
+                )
+        object.__setattr__(self, "ordered", orders)
 
 
 def _codes(values: Any) -> tuple[float, ...]:

@@ -1,12 +1,13 @@
 """What a table's columns mean, and the variables of a formula that are made from them."""
 
-from ._bends import Bend
 from ._column import Transforms
 from ._kinds import STAGES
 from ._monotone import required_sign
 from ._numeric import Numeric
+from ._ordered import Rank
 from ._outcomes import Outcomes
 from ._screening import is_key_name, read_column
+from ._table import Declarations, Table, read_table
 from ._target import (
     MAX_CLASSES,
     Target,
@@ -17,18 +18,21 @@ from ._target import (
     read_classes,
     read_response,
 )
-from ._training import SampleValues, TrainingSet, prepare
-from ._variables import Level, Missing, Variable, variable_values
+from ._training import SampleValues, TrainingSet, learn_variables
+from ._variables import Complexity, Level, Missing, Variable, variable_values
 
 __all__ = [
     "MAX_CLASSES",
     "STAGES",
-    "Bend",
+    "Complexity",
+    "Declarations",
     "Level",
     "Missing",
     "Numeric",
     "Outcomes",
+    "Rank",
     "SampleValues",
+    "Table",
     "Target",
     "TrainingSet",
     "Transforms",
@@ -38,10 +42,11 @@ __all__ = [
     "distinct_values",
     "find_classes",
     "is_key_name",
-    "prepare",
+    "learn_variables",
     "read_classes",
     "read_column",
     "read_response",
+    "read_table",
     "required_sign",
     "variable_values",
 ]

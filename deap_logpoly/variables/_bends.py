@@ -1,32 +1,32 @@
 """Bends: factors such as max(Age - 40, 0), which are flat on one side of a knot."""
 
-import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from ..expression import Expression, apply, minus
-from ._column import Column, quantile
-from ._numeric import Numeric, learn_numeric, safe_scale
-from ._variables import Variable
+from ._column import Column
+from ._knots import coarse_count, fine_knots, place_knots
+from ._numeric import Numeric, safe_scale
+from ._variables import Complexity, Variable
 
-_ROWS_PER_KNOT = 25
-"""The rows that a knot needs on either side, and between it and the next."""
-_PILE = 0.1
-_SLACK = 0.4
-"""How far a knot may move to a rounder number, as a share of the way to the next knot."""
+_NEARLY_A_STEP = 0.8
+"""A bend is a step in disguise if this share of the rows on its sloping side have one value."""
 
 
 @dataclass(frozen=True)
 class Bend(Variable):
-    """How far the filled and clipped column lies `above` the knot, or else below it."""
+    """How far the filled, and perhaps clipped, column lies `above` the knot, or else below it."""
 
     knot: float
     above: bool
     source: Numeric
     kind: Literal["bend"] = "bend"
     idempotent = False
+    in_units = False
+    complexity = Complexity.KNOTTED
 
     def __post_init__(self) -> None:
         if self.source.column != self.column:
@@ -34,50 +34,57 @@ class Bend(Variable):
 
     def expression(self) -> Expression:
         x = self.source.number()
-        return apply(
-            "max", minus(x, self.knot) if self.above else apply("subtract", self.knot, x), 0.0
-        )
+        distance = minus(x, self.knot) if self.above else apply("subtract", self.knot, x)
+        return apply("max", distance, 0.0)
 
     @property
     def direction(self) -> int:
         return 1 if self.above else -1
 
     @property
-    def in_units(self) -> bool:
-        return False
+    def shape(self) -> Hashable:
+        return self.column, self.kind, self.knot, self.above
 
 
 def learn_bends(column: Column) -> list[Bend]:
-    """Put knots near evenly spaced quantiles, and bend both ways at each."""
-    if column.text or not column.steps.knots:
+    """Bend the clipped column both ways, at a few knots."""
+    if not can_bend(column):
         return []
-    (x, outcomes), (source,) = column.ascending(), learn_numeric(column)
-    x, weights = x.clip(*source.limits), outcomes.weights
-    if source.binary or safe_scale(x) != 1 or not x.size:
+    (x, outcomes), source = column.ascending(), column.learnt(Numeric)[0]
+    x = x.clip(*source.limits)
+    if safe_scale(x) != 1:
         return []
-    # Many rows may share the least or the greatest value, such as 0 or a full score. The knots are
-    # spread over the other rows, and one goes right beside such a pile, to act as a step.
-    low_pile, high_pile = (weights[x == end].sum() > _PILE * weights.sum() for end in x[[0, -1]])
-    spread = ~((low_pile & (x == x[0])) | (high_pile & (x == x[-1])))
-    count, knots = min(column.steps.knots, int(weights[spread].sum() // _ROWS_PER_KNOT) - 1), set()
-    for place in range(1 - int(low_pile), count + 1 + int(high_pile)) if count >= 0 else ():
-        shares = ((place + np.array([-_SLACK, 0, _SLACK])) / (count + 1)).clip(0, 1)
-        knot = _roundest(*(quantile(x[spread], weights[spread], share) for share in shares))
-        if min(weights[x < knot].sum(), weights[x > knot].sum()) >= _ROWS_PER_KNOT * (1 - _SLACK):
-            knots.add(knot)
-    return [
-        Bend(column.name, knot, above, source) for knot in sorted(knots) for above in (True, False)
+    knots = place_knots(x, outcomes.weights, coarse_count(column), slack=0.4)
+    bends = [Bend(column.name, knot, above, source) for knot in knots for above in (True, False)]
+    column.retired.extend(bend for bend in bends if _is_nearly_a_step(bend, x))
+    return bends
+
+
+def learn_unclipped_bends(column: Column) -> list[Bend]:
+    """Bend the column as it is both ways, at finer knots."""
+    if not can_bend(column) or safe_scale(x := column.ascending()[0]) != 1:
+        return []
+    source = column.learnt(Numeric)[0].untransformed()
+    bends = [
+        Bend(column.name, knot, above, source)
+        for knot in fine_knots(column)
+        for above in (True, False)
     ]
+    return [bend for bend in bends if not _is_nearly_a_step(bend, x)]
 
 
-def _roundest(low: float, ideal: float, high: float) -> float:
-    """Find the number that a person would say: 40 rather than 45, and 45 rather than 43."""
-    if low <= 0 <= high or low == high:
-        return ideal if low == high else 0.0
-    power = math.ceil(math.log10(max(abs(low), abs(high))))
-    for digits in range(-power, 17 - power):
-        for step in (10.0**-digits, 10.0**-digits / 2):
-            nearby = [round(step * (ideal // step + up), digits + 1) for up in (0, 1)]
-            if inside := [number for number in nearby if low <= number <= high]:
-                return min(inside, key=lambda number: abs(number - ideal))
-    return ideal
+def can_bend(column: Column) -> bool:
+    """Tell whether knots are asked for, and the column has more than two different numbers."""
+    if column.text or not coarse_count(column):
+        return False
+    return column.ascending()[0].size > 0 and not column.learnt(Numeric)[0].binary
+
+
+def _is_nearly_a_step(bend: Bend, ascending: np.ndarray) -> bool:
+    if bend.above:
+        sloping = len(ascending) - ascending.searchsorted(bend.knot, "right")
+        at_the_end = len(ascending) - ascending.searchsorted(ascending[-1], "left")
+    else:
+        sloping = ascending.searchsorted(bend.knot, "left")
+        at_the_end = ascending.searchsorted(ascending[0], "right")
+    return bool(at_the_end >= _NEARLY_A_STEP * sloping)

@@ -2,32 +2,63 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from ..tables import Cells
 from ._outcomes import Outcomes
+from ._variables import Variable
+
+V = TypeVar("V", bound=Variable)
 
 
 @dataclass(frozen=True)
 class Transforms:
-    """Which steps may be applied to numeric columns, and how many knots each may have."""
+    """What may be done to the columns.
+
+    Attributes
+    ----------
+    bends
+        Whether numbers get bends and steps.
+    alternatives
+        Whether a column gets several forms, among which the search chooses. Without them it has
+        one form, with all the transforms that suit it.
+    """
 
     center: bool
     clip: bool
     log: bool
-    knots: int = 0
+    bends: bool = False
+    alternatives: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """One column's training cells. Whatever learns from it may add to its `notices`."""
+    """One column's training cells, and what has been learnt from them so far.
+
+    Attributes
+    ----------
+    table_width
+        The number of columns, which share a limited number of knots.
+    codes
+        Numbers that are codes and not amounts.
+    order
+        The levels from lowest to highest, if they have an order.
+    retired
+        Variables that a later one replaces. Stored trees may name them, but no search proposes
+        them.
+    """
 
     name: str
     cells: Cells
     outcomes: Outcomes
-    steps: Transforms
+    transforms: Transforms
+    table_width: int = 1
     codes: tuple[float, ...] = ()
+    order: tuple[str, ...] = ()
+    variables: list[Variable] = field(default_factory=list)
+    retired: list[Variable] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
     @property
@@ -35,17 +66,30 @@ class Column:
         """Whether the cells are text."""
         return not isinstance(self.cells, np.ndarray)
 
+    def learnt(self, kind: type[V]) -> list[V]:
+        """List the variables of one kind that earlier stages have learnt."""
+        return [variable for variable in self.variables if isinstance(variable, kind)]
+
     def ascending(self) -> tuple[np.ndarray, Outcomes]:
         """Return the numbers that are neither missing nor codes, in order, with their outcomes."""
-        return self.cells[self._order], self.outcomes[self._order]
+        return self._ascending
 
     @cached_property
-    def _order(self) -> np.ndarray:
+    def _ascending(self) -> tuple[np.ndarray, Outcomes]:
         amounts = np.where(np.isin(self.cells, self.codes), np.nan, self.cells)
-        return np.argsort(amounts)[: np.count_nonzero(~np.isnan(amounts))]
+        order = np.argsort(amounts)[: np.count_nonzero(~np.isnan(amounts))]
+        outcomes = self.outcomes
+        return amounts[order], Outcomes(
+            outcomes.y[order], outcomes.weights[order], outcomes.classes
+        )
+
+
+def quantiles(ascending: np.ndarray, weights: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Return the least values at which the weights add up to these shares of their total."""
+    cumulative = weights.cumsum()
+    return ascending[cumulative.searchsorted(shares * cumulative[-1] * (1 - 1e-12))]
 
 
 def quantile(ascending: np.ndarray, weights: np.ndarray, share: float) -> float:
-    """Return the least value at which the weights add up to this share of their total."""
-    cumulative = weights.cumsum()
-    return float(ascending[cumulative.searchsorted(share * cumulative[-1] * (1 - 1e-12))])
+    """Return one of the `quantiles`."""
+    return float(quantiles(ascending, weights, np.array(share)))

@@ -2,43 +2,31 @@
 
 from collections.abc import Callable, Sequence
 
-import pandas as pd
-
-from ._bends import Bend, learn_bends
+from ._bends import Bend, learn_bends, learn_unclipped_bends
 from ._codes import Code, learn_codes
 from ._column import Column
-from ._levels import FEWEST_ROWS, learn_levels
-from ._numeric import Numeric, learn_numeric
+from ._contrasts import Contrast, learn_centred, learn_contrasts
+from ._indicators import (
+    learn_filled_level,
+    learn_level_indicators,
+    learn_missing,
+    learn_other_level,
+)
+from ._logarithm import Logarithm, learn_logarithm
+from ._numeric import Numeric, learn_numeric, learn_plain
+from ._ordered import Rank, learn_ranks
+from ._steps import Step, learn_steps
 from ._variables import Level, Missing, Variable
 
-
-def _learn_levels(column: Column) -> list[Level]:
-    if not column.text:
-        return []
-    levels, rare = learn_levels(column.name, column.cells, column.outcomes.weights)
-    if rare:
-        shown = ", ".join(repr(level[:80]) for level in rare[:5])
-        column.notices.append(
-            f"Column {column.name!r} has levels with under {FEWEST_ROWS} rows, which get no term: "
-            + (f"{shown} and {len(rare) - 5} more." if rare[5:] else f"{shown}.")
-        )
-    return levels
-
-
-def _learn_missing(column: Column) -> list[Missing]:
-    weights = column.outcomes.weights
-    if missing := weights[pd.isna(column.cells)].sum():
-        column.notices.append(
-            f"Column {column.name!r} is missing in {missing:g} of {weights.sum():g} rows."
-        )
-    return [Missing(column.name, column.text)] if missing >= FEWEST_ROWS else []
-
-
 STAGES: Sequence[dict[type[Variable], Callable[[Column], Sequence[Variable]]]] = (
-    {Numeric: learn_numeric, Level: _learn_levels},
-    {Missing: _learn_missing},
+    {Numeric: learn_numeric, Level: learn_level_indicators},
+    {Missing: learn_missing},
     {Code: learn_codes},
     {Bend: learn_bends},
+    {Numeric: learn_plain, Level: learn_filled_level},
+    {Numeric: learn_centred, Contrast: learn_contrasts, Logarithm: learn_logarithm},
+    {Level: learn_other_level, Rank: learn_ranks},
+    {Bend: learn_unclipped_bends, Step: learn_steps},
 )
 """Variables are numbered by stage and then by column. Checkpoints name them by number, so a new
 kind goes into a new, last stage."""

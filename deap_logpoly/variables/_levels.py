@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -32,12 +33,13 @@ def merge_spellings(cells: pd.Categorical) -> tuple[np.ndarray, list[list[str]]]
 
 
 def learn_levels(
-    name: str, cells: pd.Categorical, weights: np.ndarray
+    name: str, cells: pd.Categorical, weights: np.ndarray, every: bool = False
 ) -> tuple[list[Level], list[str]]:
     """Make an indicator for each common level, and name the rare levels, which get none.
 
     The search picks among the indicators, so no level is set aside as the reference. Only in a
-    column of two levels, where one indicator says it all, is the commoner level left out.
+    column of two levels, where one indicator says it all, is the commoner level left out, unless
+    `every` level is asked for.
     """
     codes, levels = merge_spellings(cells)
     if len(levels) > MAX_LEVELS:
@@ -50,11 +52,17 @@ def learn_levels(
     labels = [max(spellings, key=usage.__getitem__) for spellings in levels]
     common = [number for number, count in enumerate(counts) if count >= FEWEST_ROWS]
     rare = [label for label, count in zip(labels, counts, strict=True) if count < FEWEST_ROWS]
-    if len(levels) == len(common) == 2:
+    if len(levels) == len(common) == 2 and not every:
         boolean = [*map(essence, labels)] == ["false", "true"]
         common = [int(boolean or counts[1] <= counts[0])]
     spellings = widen((_cased(levels[i]) for i in common), known_spellings(cells))
     return [Level(name, labels[i], s) for i, s in zip(common, spellings, strict=True)], rare
+
+
+def spellings_of(levels: Sequence[str]) -> list[tuple[str, ...]]:
+    """List the spellings that each of these levels may have in a cell, after `fold`."""
+    cased = [_cased([level.strip(" ")]) for level in levels]
+    return list(widen(cased, [spelling for level in cased for spelling in level]))
 
 
 def known_spellings(cells: pd.Categorical) -> tuple[str, ...]:

@@ -13,8 +13,12 @@ def required_sign(factors: Sequence[Variable], monotone: Mapping[str, int]) -> i
     """
     signs = set()
     for place, factor in enumerate(factors):
-        if sign := monotone.get(factor.column, 0) * factor.direction:
-            if not all(other.non_negative for i, other in enumerate(factors) if i != place):
-                return None
-            signs.add(sign)
-    return sum(signs) if len(signs) < 2 else None
+        if factor.column not in monotone or factor.direction == 0:
+            continue
+        others = [*factors[:place], *factors[place + 1 :]]
+        if factor.direction is None or not all(other.non_negative for other in others):
+            return None
+        signs.add(monotone[factor.column] * factor.direction)
+    if len(signs) > 1:
+        return None
+    return signs.pop() if signs else 0

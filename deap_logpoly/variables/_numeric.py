@@ -1,6 +1,7 @@
 """A numeric column as one variable: its fill, clipping, logarithm and centre."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,7 +10,7 @@ import numpy as np
 from ..expression import Expression, Number, apply, minus
 from ._column import Column, quantile
 from ._outcomes import Outcomes, standardised
-from ._variables import Variable
+from ._variables import Complexity, Variable
 
 _TAIL = 0.025
 _SKEWED, _HEAVY_TAILED = 1.0, 6.0
@@ -65,6 +66,26 @@ class Numeric(Variable):
         """Return the column after the first two steps."""
         return Number(self.column, self.fill, *self.limits, self.codes, self.filled, self.clipped)
 
+    def untransformed(self) -> "Numeric":
+        """Return the column with its fill, and no other step."""
+        return Numeric(
+            self.column,
+            self.fill,
+            binary=self.binary,
+            codes=self.codes,
+            filled=self.filled,
+            clipped=False,
+        )
+
+    @property
+    def shape(self) -> Hashable:
+        return self.column, self.kind
+
+    @property
+    def complexity(self) -> Complexity:
+        steps = self.low, self.high, self.log_scale, self.center
+        return Complexity.PLAIN if steps == (None, None, None, 0) else Complexity.TRANSFORMED
+
     @property
     def limits(self) -> tuple[float, float]:
         """The bounds of the clipping, infinite where there is none."""
@@ -92,7 +113,7 @@ def learn_numeric(column: Column) -> list[Numeric]:
     """Learn one variable. Its constants are rounded, so the printed ones are the real ones."""
     if column.text:
         return []
-    (x, outcomes), steps = column.ascending(), column.steps
+    (x, outcomes), steps = column.ascending(), column.transforms
     if not x.size:
         return [Numeric(column.name, fill=0.0)]
     weights, binary = outcomes.weights, bool(((x == x[0]) | (x == x[-1])).all())
@@ -111,6 +132,16 @@ def learn_numeric(column: Column) -> list[Numeric]:
     filled, clipped = bool(np.isnan(column.cells).any()), bool(x[0] < low or x[-1] > high)
     scale = safe_scale(variable.values(x[[0, -1]]))
     return [replace(variable, scale=scale, filled=filled, clipped=clipped)]
+
+
+def learn_plain(column: Column) -> list[Numeric]:
+    """Offer the column as it is, so that a transform is kept only where the rows bear it out."""
+    if column.text or not column.transforms.alternatives:
+        return []
+    (transformed,) = column.learnt(Numeric)
+    if transformed.complexity == Complexity.PLAIN:
+        return []
+    return [replace(transformed.untransformed(), scale=safe_scale(column.ascending()[0]))]
 
 
 def safe_scale(values: np.ndarray) -> float:

@@ -1,60 +1,65 @@
-"""From a raw table to the distinct, weighted rows and the variables that a search works on."""
+"""A table with the variables that a search works on."""
 
-import hashlib
-from collections.abc import Collection, Iterable, Mapping
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from types import MappingProxyType
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..tables import MAX_COLUMNS, Cells, Schema
+from ..tables import MAX_COLUMNS
 from ._column import Column, Transforms
 from ._kinds import STAGES
 from ._leaks import leak_notice
-from ._levels import FEWEST_ROWS, known_spellings, merge_spellings
+from ._levels import FEWEST_ROWS, known_spellings
 from ._numeric import learn_numeric
-from ._outcomes import Outcomes
-from ._screening import screen
-from ._target import Target, check_lengths, check_weights
+from ._table import Table
 from ._variables import Variable
 
 _MAX_VARIABLES = 2 * MAX_COLUMNS
-_MOST_KNOTS = 1000
-"""In all columns together. Among still more, a true bend could not be told from chance."""
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingSet:
-    """Distinct rows, in an order that looks random but depends only on their content.
-
-    So the order of the user's rows changes nothing, whole weights equal repeated rows, and the
-    first rows are a fair sample.
+class TrainingSet(Table):
+    """A table, and what was learnt from it.
 
     Attributes
     ----------
-    copy_of
-        For each of the user's rows that is used, its place among the distinct rows.
-    inert
-        Variables of constant, empty or duplicate numeric columns. They keep their place, so that
-        in a table of numbers variable i is column i, but no formula uses them.
+    retired
+        Variables that stored trees may name, but that no search proposes.
     leaks
         Notices about columns that give the target away.
-    digest
-        A fingerprint of the rows.
     """
 
-    schema: Schema
-    cells: dict[str, Cells]
-    outcomes: Outcomes
-    copy_of: np.ndarray
+    transforms: Transforms
     variables: tuple[Variable, ...]
-    inert: frozenset[int]
-    notices: tuple[str, ...]
+    retired: frozenset[Variable]
     leaks: tuple[str, ...]
-    digest: str
+
+    @cached_property
+    def inert(self) -> frozenset[int]:
+        """The variables of redundant numeric columns, which no formula uses.
+
+        They keep their place, so that in a table of numbers variable i is column i.
+        """
+        return frozenset(i for i, v in enumerate(self.variables) if v.column in self.redundant)
+
+    @cached_property
+    def offered(self) -> list[int]:
+        """The variables that a search may propose."""
+        return [
+            index
+            for index, variable in enumerate(self.variables)
+            if index not in self.inert and variable not in self.retired
+        ]
+
+    @cached_property
+    def levels(self) -> dict[str, tuple[str, ...]]:
+        """The spellings that each text column is known to have."""
+        texts = {name: c for name, c in self.cells.items() if isinstance(c, pd.Categorical)}
+        return {name: known_spellings(cells) for name, cells in texts.items()}
 
     def values(self, indices: Iterable[int]) -> np.ndarray:
         """Compute some variables, as an array of shape (variables, rows)."""
@@ -64,139 +69,89 @@ class TrainingSet:
             row[:] = variable.values(self.cells[variable.column])
         return values
 
-    @cached_property
-    def levels(self) -> dict[str, tuple[str, ...]]:
-        """The spellings that each text column is known to have."""
-        texts = {name: c for name, c in self.cells.items() if isinstance(c, pd.Categorical)}
-        return {name: known_spellings(cells) for name, cells in texts.items()}
+    def __getitem__(self, rows: np.ndarray) -> TrainingSet:
+        """Take some rows, with the same variables."""
+        return replace(
+            self,
+            cells={name: column[rows] for name, column in self.cells.items()},
+            outcomes=self.outcomes[rows],
+            used=np.ones(len(rows), dtype=bool),
+            copy_of=np.arange(len(rows)),
+        )
 
-    def sample(self, count: int) -> np.ndarray:
-        """Index at most `count` rows. Classes share the places equally, as far as they can."""
-        groups, taken = sorted(self.outcomes.strata(), key=len), np.array([], dtype=int)
-        for place, rows in enumerate(groups):
-            taken = np.r_[taken, rows[: (count - len(taken)) // (len(groups) - place)]]
-        return np.sort(taken)
+    def relearnt(self) -> TrainingSet:
+        """Learn the variables of numbers afresh, as their transforms have seen the target.
+
+        Those of text have not. They stay, so that a required level cannot become too rare.
+        """
+        variables = [variable for variable in self.variables if variable.text]
+        retired = [variable for variable in self.retired if variable.text]
+        for name, cells in self.cells.items():
+            if isinstance(cells, np.ndarray):
+                column, _ = _learn_column(self, name, self.transforms)
+                variables += column.variables
+                retired += column.retired
+        return replace(self, variables=tuple(variables), retired=frozenset(retired))
 
 
 class SampleValues:
     """The variables on some rows, each computed when it is asked for: ``values[i]``."""
 
-    def __init__(self, data: TrainingSet, rows: np.ndarray) -> None:
-        self._variables = data.variables
-        self._cells = {name: cells[rows] for name, cells in data.cells.items()}
+    def __init__(self, data: TrainingSet, rows: np.ndarray | slice) -> None:
+        self.variables = data.variables
+        self.cells = {name: cells[rows] for name, cells in data.cells.items()}
+        self.rows = len(data.outcomes.y[rows])
 
     def __getitem__(self, index: int) -> np.ndarray:
-        variable = self._variables[index]
-        return variable.values(self._cells[variable.column])
+        variable = self.variables[index]
+        return variable.values(self.cells[variable.column])
 
 
-def prepare(
-    X: Any,
-    schema: Schema,
-    y: Any,
-    target: Target,
-    sample_weight: Any,
-    steps: Transforms,
-    ignore: Collection[str] = (),
-    required: Collection[str] = (),
-    codes: Mapping[str | None, tuple[float, ...]] = MappingProxyType({}),
-) -> TrainingSet:
-    """Learn variables from the training rows that have a target and a weight.
-
-    `codes` gives each column's special values; those under None are for all numeric columns.
-    """
-    y = target.encode(y)
-    frame = schema.select(X, schema.columns)
-    check_lengths(len(frame), y)
-    weights = check_weights(sample_weight, len(y))
-    notices = []
-    if unknown := np.isnan(y).sum():
-        notices.append(f"Rows without a class or response were left out: {unknown} of {len(y)}.")
-    used = ~np.isnan(y) & (weights > 0)
-    target.check_variety(y[used], "the rows that have a weight")
-
-    if (weights != 1).any():
-        notices.append(
-            f"The {used.sum()} rows are weighted. Counts, probabilities and standard errors treat "
-            "a weight as that many copies of its row."
-        )
-
-    frame = frame.drop(columns=list(ignore))[used]
-    cells, remarks = screen(
-        frame, required if schema.named and frame.shape[1] > 1 else frame.columns
-    )
-    redundant, row_hashes = _compare(cells, y[used])
-    notices += remarks + [f"Column {n!r} {why} and was left out." for n, why in redundant.items()]
-    if len(redundant) == len(cells):
-        raise ValueError(" ".join(["The table has no usable input column.", *notices[:5]]))
-
-    hashes, first, copy_of = np.unique(row_hashes, return_index=True, return_inverse=True)
-    weights, copies = np.bincount(copy_of, weights[used]), np.bincount(copy_of)
-    outcomes = Outcomes(y[used][first], weights, len(target.labels), copies=copies).rescaled()
-    cells = {name: column[first] for name, column in cells.items()}
-
-    steps = replace(steps, knots=min(steps.knots, _MOST_KNOTS // len(cells)))
-    columns = [
-        Column(
-            name,
-            column,
-            outcomes,
-            steps,
-            tuple(sorted({*codes.get(None, ()), *codes.get(name, ())})),
-        )
-        for name, column in cells.items()
-    ]
-    variables = [
-        variable
-        for stage in STAGES
-        for column in columns
-        for learn in stage.values()
-        if column.name not in redundant or learn is learn_numeric
-        for variable in learn(column)
-    ]
-    notices += [notice for column in columns for notice in column.notices]
-    leaks = tuple(filter(None, (leak_notice(c) for c in columns if c.name not in redundant)))
-    inert = frozenset(i for i, variable in enumerate(variables) if variable.column in redundant)
-    if len(inert) == len(variables):
-        raise ValueError(f"The table has no usable input: no level has {FEWEST_ROWS} rows.")
-    if len(variables) > _MAX_VARIABLES:
+def learn_variables(table: Table, transforms: Transforms) -> TrainingSet:
+    """Learn each kind of variable from each column."""
+    by_stage: list[list[Variable]] = [[] for _ in STAGES]
+    retired, notices, leaks = [], list(table.notices), []
+    for name in table.cells:
+        column, stages = _learn_column(table, name, transforms)
+        for stage, learnt in zip(by_stage, stages, strict=False):
+            stage += learnt
+        retired += column.retired
+        notices += column.notices
+        if name not in table.redundant and (leak := leak_notice(column)):
+            leaks.append(leak)
+    if len(by_stage[0]) > _MAX_VARIABLES:
         raise ValueError(
-            f"The table gives {len(variables):,} variables; the limit is {_MAX_VARIABLES:,}."
+            f"The table gives {len(by_stage[0]):,} variables; the limit is {_MAX_VARIABLES:,}."
         )
-    header = f"Schema(columns={schema.columns!r}, named={schema.named})"
-    digest = hashlib.sha256(
-        hashes.tobytes() + outcomes.weights.tobytes() + header.encode()
-    ).hexdigest()
-    return TrainingSet(
-        schema, cells, outcomes, copy_of, tuple(variables), inert, tuple(notices), leaks, digest
+    data = TrainingSet(
+        **vars(replace(table, notices=tuple(notices))),
+        transforms=transforms,
+        variables=tuple(variable for stage in by_stage for variable in stage),
+        retired=frozenset(retired),
+        leaks=tuple(leaks),
     )
+    if not data.offered:
+        raise ValueError(f"The table has no usable input: no level has {FEWEST_ROWS} rows.")
+    return data
 
 
-def _compare(cells: dict[str, Cells], y: np.ndarray) -> tuple[dict[str, str], np.ndarray]:
-    """Find the columns that add nothing, and hash each row by its class and the other columns."""
-    redundant: dict[str, str] = {}
-    seen: dict[bytes, str] = {}
-    row_hashes = _mixed(y + 1)
-    for name, column in cells.items():
-        missing = pd.isna(column)
-        numbers = merge_spellings(column)[0] if isinstance(column, pd.Categorical) else column
-        # Adding zero turns -0.0 into 0.0, and `where` gives every NaN the same bits.
-        hashes = _mixed(np.where(missing, np.nan, numbers + 0.0))
-        first = seen.setdefault(hashlib.sha256(hashes.tobytes()).digest(), name)
-        if missing.all():
-            redundant[name] = "is empty"
-        elif (hashes == hashes[0]).all():
-            redundant[name] = "is constant"
-        elif first != name:
-            redundant[name] = f"is a duplicate of {first!r}"
-        else:
-            row_hashes = _mixed(row_hashes + np.uint64(1)) ^ hashes
-    return redundant, _mixed(row_hashes)
-
-
-def _mixed(values: np.ndarray) -> np.ndarray:
-    """Scramble 64-bit values with SplitMix64's last step. Stored fingerprints depend on this."""
-    bits = values.view(np.uint64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    return bits
+def _learn_column(
+    table: Table, name: str, transforms: Transforms
+) -> tuple[Column, Sequence[Sequence[Variable]]]:
+    """Take one column through the stages, and list what each stage has learnt."""
+    column = Column(
+        name,
+        table.cells[name],
+        table.outcomes,
+        transforms,
+        table_width=len(table.cells),
+        codes=table.declarations.codes_of(name),
+        order=table.declarations.orders.get(name, ()),
+    )
+    if name in table.redundant:
+        return column, [learn_numeric(column)]
+    stages = []
+    for stage in STAGES:
+        stages.append([variable for learn in stage.values() for variable in learn(column)])
+        column.variables.extend(stages[-1])
+    return column, stages

@@ -1,8 +1,9 @@
 """The variables of a formula: each is one learnt function of one column."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Annotated, Literal
 
 import numpy as np
@@ -12,14 +13,26 @@ from pydantic import Field
 from ..expression import Expression, IsCode, IsLevel, IsMissing, Number, interpret, leaves
 from ..tables import Cells, matches, read_numbers, read_text
 
-_OPERATIONS = {
+_OPERATIONS: dict[str, Callable[..., np.ndarray]] = {
     "add": np.add,
     "subtract": np.subtract,
     "divide": np.divide,
     "max": np.maximum,
     "ln": np.log,
     "asinh": np.arcsinh,
+    ">": lambda a, b: (a > b).astype(float),
+    ">=": lambda a, b: (a >= b).astype(float),
+    "<": lambda a, b: (a < b).astype(float),
+    "<=": lambda a, b: (a <= b).astype(float),
 }
+
+
+class Complexity(IntEnum):
+    """How much was chosen to make a variable from its column. The search pays for each choice."""
+
+    PLAIN = 0
+    TRANSFORMED = 1
+    KNOTTED = 2
 
 
 @dataclass(frozen=True)
@@ -56,9 +69,25 @@ class Variable(ABC):
         return True
 
     @property
-    def direction(self) -> int:
-        """1 if it never falls as its column's amount grows, -1 if it never rises, 0 if flat."""
+    def direction(self) -> int | None:
+        """1 if it never falls as its column grows, -1 if it never rises, None if it may do both.
+
+        It is 0 for the indicator of a cell that holds no amount.
+        """
         return 0
+
+    @property
+    def complexity(self) -> Complexity:
+        """How far it is from the plain column."""
+        return Complexity.PLAIN
+
+    @property
+    def shape(self) -> Hashable:
+        """What it has in common with variables that differ only in a bound, centre or logarithm.
+
+        A formula never has two terms whose factors have the same shapes.
+        """
+        return self
 
     @property
     def non_negative(self) -> bool:
@@ -72,15 +101,21 @@ class Variable(ABC):
 
 @dataclass(frozen=True)
 class Level(Variable):
-    """1 where a text column has one of the spellings of a level."""
+    """1 where a text column has one of the spellings of a level, and `if_missing` in a gap."""
 
     level: str
     spellings: Annotated[tuple[str, ...], Field(min_length=1)]
+    if_missing: bool = False
     kind: Literal["level"] = "level"
     text = True
+    direction = None
 
     def expression(self) -> Expression:
-        return IsLevel(self.column, self.level, self.spellings)
+        return IsLevel(self.column, self.level, self.spellings, self.if_missing)
+
+    @property
+    def shape(self) -> Hashable:
+        return self.column, self.kind, self.level
 
 
 @dataclass(frozen=True)
@@ -123,6 +158,8 @@ def _leaf_values(leaf: Expression, cells: Cells) -> np.ndarray:
             return np.where(absent, leaf.fill, cells).clip(leaf.low, leaf.high)
         case IsCode():
             return (cells == leaf.code).astype(float)
+        case IsLevel(if_missing=True):
+            return (matches(cells, leaf.spellings) | pd.isna(cells)).astype(float)
         case IsLevel():
             return matches(cells, leaf.spellings).astype(float)
         case IsMissing():

@@ -8,6 +8,7 @@ import numpy as np
 from sqlglot import exp
 
 from ...expression import (
+    COMPARISONS,
     EXP_LIMIT,
     Expression,
     Highest,
@@ -34,6 +35,7 @@ _FORMS = {
     "subtract": "x - y",
     "divide": "x / y",
     "max": "CASE WHEN x < y THEN y ELSE x END",
+    **{relation: f"CASE WHEN x {relation} y THEN 1e0 ELSE 0e0 END" for relation in COMPARISONS},
     "ln": "LN(x)",
     "exp": f"EXP(CASE WHEN x < -{EXP_LIMIT} THEN -{EXP_LIMIT}e0 WHEN x > {EXP_LIMIT} "
     f"THEN {EXP_LIMIT}e0 ELSE x END)",
@@ -81,7 +83,9 @@ class Printer:
                 return self._cells[column].number(node)
             case IsCode(column):
                 return self._cells[column].is_code(node)
-            case IsLevel(column, _, spellings):
+            case IsLevel(column, _, spellings, if_missing):
+                if if_missing:
+                    spellings = (*spellings, *self._cells[column].missing)
                 return indicator(self._cells[column].is_one_of(spellings))
             case IsMissing(column):
                 return indicator(self._cells[column].is_one_of(self._cells[column].missing))

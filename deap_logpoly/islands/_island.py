@@ -1,0 +1,155 @@
+"""One search on part of the rows, and how its front does on the rest."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..evolution import Result, Toolbox, evolve
+from ..glm import single_threaded
+from ..model import Task
+from ..pareto import fit_of
+from ..polynomial import Polynomial
+from ..search import Candidate, Problem, Settings
+from ..variables import SampleValues, TrainingSet, Variable
+
+_LEAST_GENERATIONS = 20
+_PATIENCE = 6
+_CLEAR_GAIN = 2.0
+_MOST_LINEAR_TERMS = 500
+
+Select = Callable[[list[Any], int], list[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """What an island found. Entry k is about its best formula of at most k terms.
+
+    The last row of `losses` and the last of the `scores` are about a linear model of all inputs.
+
+    Attributes
+    ----------
+    losses : ndarray of shape (formulas + 1, held-out rows)
+        Each row's loss, times its weight.
+    """
+
+    formulas: list[list[tuple[Variable, ...]]]
+    losses: np.ndarray
+    scores: list[float]
+    fits: int
+
+
+@dataclass(frozen=True, eq=False)
+class Island:
+    """All that a worker needs for one search.
+
+    Attributes
+    ----------
+    deadline
+        When to stop, in seconds since the epoch, as those mean the same in every process.
+    """
+
+    data: TrainingSet
+    held_out: np.ndarray
+    task: Task
+    settings: Settings
+    select: Select | None
+    seed: int
+    max_fits: int | None
+    deadline: float
+
+    def run(self) -> Findings | None:
+        """Search and score. Give None if the time is up before the first population is whole."""
+        if time.time() >= self.deadline:
+            return None
+        with single_threaded():
+            training = self.data[np.flatnonzero(~self.held_out)].relearnt()
+            problem = Problem(training, self.task, self.settings)
+            toolbox = Toolbox(problem)
+            if self.select is not None:
+                toolbox.register("select", self.select)
+            result = self._evolve(toolbox)
+            if result.stop_reason == "interrupted":
+                raise KeyboardInterrupt
+            if time.time() >= self.deadline and result.generation == 0:
+                return None
+            fits = [fit for member in toolbox.archive if (fit := fit_of(member))]
+            return self._findings(problem, fits, result.logbook[-1]["fits"])
+
+    def _evolve(self, toolbox: Toolbox) -> Result:
+        """Evolve until the best formula has settled. While nothing pays its price, keep looking."""
+        history: list[float] = []
+        guide = toolbox.guide
+
+        def has_settled(result: Result) -> bool:
+            best = min(fit.criterion for member in toolbox.archive if (fit := fit_of(member)))
+            history.append(best)
+            has_found_something = best < guide.fit(guide.grammar.completed([])).criterion
+            recent_gain = history[-1 - _PATIENCE] - best if history[_PATIENCE:] else math.inf
+            return has_found_something and recent_gain < _CLEAR_GAIN
+
+        seconds = max(self.deadline - time.time(), 1e-3)
+        return evolve(
+            toolbox,
+            random_state=self.seed,
+            generations=island_generations(self.settings.generations),
+            max_fits=self.max_fits,
+            max_time=seconds if seconds < math.inf else None,
+            callback=has_settled,
+        )
+
+    def _findings(self, problem: Problem, members: list[Candidate], fits: int) -> Findings:
+        variables = problem.data.variables
+        fewest = {Polynomial(), problem.grammar.completed([])}
+        front = _best_within_each_size([*map(problem.fitter, fewest), *members])
+        lines = problem.grammar.repaired(
+            [(i,) for i in problem.forms.plainest[:_MOST_LINEAR_TERMS]]
+        )
+        linear = problem.fitter(Polynomial(lines))
+
+        values = SampleValues(replace(self.data, variables=variables), self.held_out)
+        rows = self.data.outcomes[self.held_out]
+        family = self.task.family(rows)
+        losses, scores = [], []
+        for fit in (*front, linear):
+            predicted = problem.scores(fit, values)
+            losses.append(rows.weights * family.losses_of_model(predicted))
+            scores.append(self._auc(predicted))
+        formulas = [
+            [tuple(variables[index] for index in term) for term in fit.polynomial.ordered()]
+            for fit in front
+        ]
+        return Findings(formulas, np.array(losses), scores, fits)
+
+    def _auc(self, scores: np.ndarray) -> float:
+        """Give the held-out AUC, or NaN for a number or for rows of one class."""
+        rows = self.data.outcomes[self.held_out]
+        if len(rows.strata()) < 2:
+            return math.nan
+        return self.task.measures(rows.y, scores, rows.weights)[self.task.measure]
+
+
+def island_generations(final_generations: int) -> int:
+    """Bound an island's generations.
+
+    Up to the default, the bound does not follow the final search. So a checkpoint can be taken
+    further, and gives what an unbroken run would.
+    """
+    return max(_LEAST_GENERATIONS, final_generations // 2) if final_generations else 0
+
+
+def _best_within_each_size(fits: list[Candidate]) -> list[Candidate]:
+    """List the best fit of each size from 0. One that does worse than a shorter one gives way."""
+    by_size = {len(f.polynomial): f for f in sorted(fits, key=lambda fit: -fit.criterion)}
+    front = [by_size[0]]
+    for size in range(1, max(by_size) + 1):
+        fit = by_size.get(size, front[-1])
+        front.append(
+            fit
+            if fit.deviance < front[-1].deviance or len(front[-1].polynomial) == 0
+            else front[-1]
+        )
+    return front

@@ -1,0 +1,112 @@
+"""An island's findings in the terms of the whole table, as a checkpoint stores them."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from ..polynomial import Polynomial, Term, product
+from ..search import Problem
+from ._island import Findings
+
+
+@dataclass(frozen=True)
+class IslandRecord:
+    """Entry k is about the island's best formula of at most k terms.
+
+    The last entry of `losses`, `scores` and `products` is about a linear model of all inputs.
+
+    Attributes
+    ----------
+    formulas
+        Their variables are the nearest ones of the whole table.
+    weight, units
+        The total weight of the held-out rows, and the number of their independent units.
+    losses
+        The weighted sum over the held-out rows.
+    products
+        For each pair of models, the sum over the units of their losses' deviations from the mean,
+        multiplied. The standard error of any difference follows from these.
+    """
+
+    formulas: list[list[Term]]
+    weight: float
+    losses: list[float]
+    products: list[list[float]]
+    scores: list[float | None]
+    fits: int
+
+    @classmethod
+    def of(
+        cls, findings: Findings, problem: Problem, units: np.ndarray, weights: np.ndarray
+    ) -> "IslandRecord":
+        """Sum up an island, given the unit and the weight of each row that it held out."""
+        used = {v for formula in findings.formulas for term in formula for v in term}
+        nearest = {variable: problem.forms.nearest(variable) for variable in used}
+        formulas = [
+            [product(*(nearest[variable] for variable in term)) for term in formula]
+            for formula in findings.formulas
+        ]
+        totals = findings.losses.sum(axis=1)
+        deviations = findings.losses - np.outer(totals, weights / weights.sum())
+        units = np.unique(units, return_inverse=True)[1]
+        by_unit = np.array([np.bincount(units, row) for row in deviations / totals[0].clip(1e-300)])
+        return cls(
+            formulas=formulas,
+            weight=float(weights.sum()),
+            losses=totals.tolist(),
+            products=(by_unit @ by_unit.T).tolist(),
+            scores=[None if math.isnan(score) else score for score in findings.scores],
+            fits=findings.fits,
+        )
+
+    def formula(self, size: int) -> list[Term]:
+        """Return the best formula of at most so many terms."""
+        return self.formulas[min(size, len(self.formulas) - 1)]
+
+    def positions(self, longest: int) -> list[int]:
+        """Index the entry of each size up to `longest`, and then that of the linear model."""
+        last = len(self.formulas) - 1
+        return [min(size, last) for size in range(longest + 1)] + [last + 1]
+
+
+@dataclass(frozen=True)
+class Section:
+    """A checkpoint's section on islands: which folds they have, and the finished ones by number."""
+
+    folds: str
+    finished: dict[int, IslandRecord]
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the section as plain data."""
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any], variables: int) -> "Section | None":
+        """Read the section of a table with so many variables, or give None if it is damaged."""
+        try:
+            section = TypeAdapter(cls).validate_python(stored)
+        except ValidationError:
+            return None
+        for record in section.finished.values():
+            lengths = {
+                len(part)
+                for part in (record.losses, record.scores, record.products, *record.products)
+            }
+            indices = {index for formula in record.formulas for term in formula for index in term}
+            if lengths != {len(record.formulas) + 1} or not indices <= set(range(variables)):
+                return None
+        return section
+
+
+def seeds(records: list[IslandRecord], chosen: int, problem: Problem) -> list[Polynomial]:
+    """Fill a population with the islands' formulas: of the chosen size, and across the front."""
+    places, grammar = problem.settings.population_size, problem.grammar
+    longest = max(len(record.formulas) for record in records) - 1
+    formulas = [record.formula(max(chosen, 1)) for record in records][: places // 2]
+    sizes = np.linspace(1, longest, places - len(formulas)).round().astype(int).tolist()
+    formulas += [records[i % len(records)].formula(size) for i, size in enumerate(sizes)]
+    polynomials = (grammar.completed(grammar.repaired(formula)) for formula in formulas)
+    return [polynomial for polynomial in polynomials if grammar.can_write(polynomial)]

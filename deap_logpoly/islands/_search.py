@@ -1,0 +1,120 @@
+"""The whole fit: the islands, then the search on all rows, and the front with its evidence."""
+
+import time
+from typing import Any, NamedTuple
+
+import numpy as np
+from deap import tools
+
+from ..evolution import Result, Toolbox, evolve
+from ..model import Resampling
+from ..running import seed_to_resume
+from ..search import Problem
+from ..trees import Individual
+from ._choice import HeldOut
+from ._records import IslandRecord, seeds
+from ._running import Archipelago, Controls
+from ._stability import columns_used, stability, stand_ins
+
+_LINEAR_MARGIN = 1.0
+"""By how many standard errors a formula must beat the linear model to count as better."""
+
+
+class SearchResult(NamedTuple):
+    """The front, and the logbook and the end of the search on all rows."""
+
+    front: list[Any]
+    logbook: tools.Logbook
+    stop_reason: str | None
+
+
+def search_with_islands(
+    problem: Problem, controls: Controls, groups: np.ndarray | None
+) -> SearchResult:
+    """Let islands choose the size and seed a search on all rows. `groups` numbers each row's."""
+    toolbox = Toolbox(problem)
+    if controls.select is not None:
+        toolbox.register("select", controls.select)
+    seed = seed_to_resume(controls.random_state, controls.checkpoint)
+    islands = Archipelago(toolbox, controls, groups, seed)
+    shortest = problem.grammar.completed([])
+    is_interrupted = False
+    try:
+        islands.run()
+    except KeyboardInterrupt:
+        is_interrupted = True
+
+    records, population = islands.records, None
+    if records:
+        held_out = HeldOut(records)
+        size = held_out.chosen_size(len(shortest))
+        polynomials = seeds(records, size, problem)
+        population = [Individual(toolbox.guide.nodes(p), toolbox.fitness()) for p in polynomials]
+    if is_interrupted:
+        result = evolve(toolbox, population=population or None, generations=0, random_state=seed)
+    else:
+        result = _search_all_rows(toolbox, controls, population or None, records, seed)
+
+    # The evolution has no tree for the constant, and may have passed over the required terms.
+    front = result.front
+    if min(model.n_terms for model in front) > len(shortest):
+        simplest = problem.model(shortest, len(shortest))
+        is_best = simplest.criterion <= min(model.criterion for model in front)
+        if size < front[0].n_terms if records else is_best:
+            front = [simplest, *front]
+    resampling = None
+    if records:
+        resampling = _resampling(problem, records, held_out, front, size)
+    front = [model.after_search(resampling, islands.notices) for model in front]
+    return SearchResult(
+        front, result.logbook, "interrupted" if is_interrupted else result.stop_reason
+    )
+
+
+def _search_all_rows(
+    toolbox: Toolbox,
+    controls: Controls,
+    population: list[Any] | None,
+    records: list[IslandRecord],
+    seed: int,
+) -> Result:
+    """Run the final search, with the fits and the time that the islands have left."""
+    max_fits, max_time = controls.max_fits, controls.max_time
+    if max_fits is not None:
+        max_fits = max(1, max_fits - sum(record.fits for record in records))
+    if max_time is not None:
+        max_time = max(controls.started + max_time - time.time(), max_time / 10)
+    return evolve(
+        toolbox,
+        population=population,
+        random_state=seed,
+        max_time=max_time,
+        max_fits=max_fits,
+        patience=controls.patience,
+        callback=controls.callback,
+        checkpoint=controls.checkpoint,
+        n_jobs=controls.n_jobs,
+        progress=controls.progress,
+    )
+
+
+def _resampling(
+    problem: Problem, records: list[IslandRecord], held_out: HeldOut, front: list[Any], size: int
+) -> Resampling:
+    """Sum up the islands for the member that has the chosen size, or else the next below."""
+    within = [model for model in front if model.n_terms <= size]
+    chosen = min(within, key=lambda model: (-model.n_terms, model.criterion))
+    used = columns_used(records, size, problem)
+    longest = max(held_out.longest, *(model.n_terms for model in front))
+    sizes = np.arange(longest + 1).clip(max=held_out.longest)
+    return Resampling(
+        folds=len(records),
+        chosen_terms=chosen.n_terms,
+        has_signal=size > len(problem.grammar.completed([])),
+        losses=tuple(held_out.losses[sizes].tolist()),
+        scores=tuple(held_out.scores[sizes].tolist()),
+        linear_score=float(held_out.scores[held_out.linear]),
+        beats_linear=held_out.is_worse(held_out.linear, size, _LINEAR_MARGIN),
+        stability=stability(used, problem),
+        stand_ins=stand_ins(chosen.columns, used, problem),
+    )

@@ -1,0 +1,107 @@
+"""What resampled searches say about a front, on rows that they did not see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ..formula import Formula
+from ..variables import Complexity
+
+UNSTABLE = 0.6
+"""A column that a smaller share of the resampled searches use is pointed out."""
+
+
+@dataclass(frozen=True)
+class Resampling:
+    """The evidence behind the choice of a size. Every member of a front carries the same.
+
+    Attributes
+    ----------
+    folds
+        The number of resampled searches.
+    chosen_terms
+        The number of terms of the chosen member.
+    has_signal
+        Whether any formula beat the constant, or the required terms alone.
+    losses, scores
+        The held-out loss, and the task's measure, for each number of terms from 0.
+    linear_score, beats_linear
+        The measure of a linear model of all inputs, and whether the chosen size is clearly better.
+    stability
+        The share of the searches whose formula of the chosen size uses a column, if any does.
+    stand_ins
+        For a column of the chosen member, the correlated columns that could take its place.
+    """
+
+    folds: int
+    chosen_terms: int
+    has_signal: bool
+    losses: tuple[float, ...]
+    scores: tuple[float, ...]
+    linear_score: float
+    beats_linear: bool
+    stability: dict[str, float]
+    stand_ins: dict[str, tuple[str, ...]]
+
+    def __post_init__(self) -> None:
+        if not self.chosen_terms < len(self.losses) == len(self.scores):
+            raise ValueError("There must be a held-out loss and score for each size.")
+
+    def held_out(self) -> pd.DataFrame:
+        """Tabulate the held-out loss and score by number of terms."""
+        return pd.DataFrame({"loss": self.losses, "score": self.scores}).rename_axis("terms")
+
+    def score(self, terms: int) -> float:
+        """Return the held-out score of one size."""
+        return self.scores[min(terms, len(self.scores) - 1)]
+
+    def stability_of(self, columns: Sequence[str]) -> pd.Series:
+        """Give the share of the searches that use each of these columns."""
+        shares = [self.stability.get(column, 0.0) for column in columns]
+        return pd.Series(shares, pd.Index(columns, name="column"), dtype=float, name="stability")
+
+    def verdict(self, formula: Formula, measure: str) -> list[str]:
+        """Say in plain words if the chosen member is no better than a simpler model."""
+        if len(formula.terms) != self.chosen_terms:
+            return []
+        if not self.has_signal:
+            simpler = "the required terms alone" if formula.terms else "the constant model"
+            return [
+                f"No formula beats {simpler} on held-out rows. Either the other columns tell "
+                "nothing about the target, or there are too few rows to show it."
+            ]
+        if _is_linear(formula):
+            return ["A linear model does as well as any: the formula has no bend or product."]
+        if not self.beats_linear:
+            return [
+                f"A linear model of all inputs does as well on held-out rows: its {measure} is "
+                f"{self.linear_score:.3f}, against {self.score(self.chosen_terms):.3f}."
+            ]
+        return []
+
+    def notes(self, formula: Formula, measure: str) -> list[str]:
+        """Give a member's held-out score, the stability of its columns, and their stand-ins."""
+        notes = [
+            f"Held-out {measure} of {self.folds} resampled searches, at this size: "
+            f"{self.score(len(formula.terms)):.3f}."
+        ]
+        if formula.columns:
+            shares = self.stability_of(formula.columns).sort_values(ascending=False, kind="stable")
+            listed = ", ".join(f"{name!r} {share:.0%}" for name, share in shares.items())
+            notes.append(f"Stability, the share of those searches that use a column: {listed}.")
+        notes += [
+            f"{' or '.join(map(repr, others[:3]))} can stand in for {column!r}: they are "
+            "correlated, and the rows cannot tell which one matters."
+            for column, others in self.stand_ins.items()
+            if column in formula.columns
+        ]
+        return notes
+
+
+def _is_linear(formula: Formula) -> bool:
+    has_products = any(len(term) > 1 for term in formula.terms)
+    return not has_products and all(
+        variable.in_units and variable.complexity != Complexity.KNOTTED
+        for variable in formula.variables
+    )

@@ -1,0 +1,125 @@
+"""Which variables of a column resemble each other, so that a screen need not try them all."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..variables import Complexity, SampleValues, TrainingSet, Variable
+
+_ROWS = 500
+"""The first rows are a fair sample, and this many show how variables resemble each other."""
+_ALIKE = 0.8
+"""The correlation from which one bend or step can stand for another in a screen."""
+_NEIGHBOURS = 10
+_CENTRED = 0.3
+"""A variable counts as centred if its mean is within this many standard deviations of 0."""
+
+
+class Probe(NamedTuple):
+    """What a screen tests in place of its `members`: a variable, less a multiple of another.
+
+    A bend is mostly a straight line, which a model may hold already. Screened whole, it would look
+    idle, so its probe is what the column's line leaves of it.
+    """
+
+    members: list[int]
+    line: int = 0
+    slope: float = 0.0
+
+
+class Forms:
+    """The variables that a search may propose, sorted by their values on a few rows.
+
+    Attributes
+    ----------
+    probes
+        Every variable is a member of one. The first member is the one that is screened.
+    neighbours
+        For each variable, the others of its column that are most like it.
+    centred, plainest
+        Of each shape without a knot, the form whose mean is nearest 0, and the simplest form.
+    """
+
+    def __init__(self, data: TrainingSet) -> None:
+        self._values, self._variables = SampleValues(data, slice(_ROWS)), data.variables
+        self._by_column: dict[str, list[int]] = defaultdict(list)
+        for index in data.offered:
+            self._by_column[data.variables[index].column].append(index)
+        self.probes: list[Probe] = []
+        self.neighbours: dict[int, list[int]] = defaultdict(list)
+        self.centred: list[int] = []
+        self.plainest: list[int] = []
+        for indices in self._by_column.values():
+            knotted = [i for i in indices if self._complexity(i) == Complexity.KNOTTED]
+            by_shape: dict[Hashable, list[int]] = defaultdict(list)
+            for index in indices:
+                if self._complexity(index) != Complexity.KNOTTED:
+                    by_shape[data.variables[index].shape].append(index)
+            for twins in by_shape.values():
+                self._add_twins(twins)
+            if knotted:
+                self._add_knotted(knotted, line=indices[0])
+
+    def nearest(self, variable: Variable) -> int:
+        """Find the counterpart of a variable that was learnt from other rows of this table."""
+        indices = self._by_column[variable.column]
+        for index in indices:
+            if self._variables[index] == variable:
+                return index
+        alike = [i for i in indices if self._variables[i].complexity == variable.complexity]
+        wanted = _unit_length(variable.values(self._values.cells[variable.column]))
+        return max(alike or indices, key=lambda i: _unit_length(self._values[i]) @ wanted)
+
+    def correlations_with(self, column: str) -> dict[str, float]:
+        """Give each other column's greatest absolute correlation with this one."""
+        indices = [probe.members[0] for probe in self.probes if not probe.slope]
+        columns = np.array([self._variables[index].column for index in indices], dtype=object)
+        values = _unit_length(np.array([self._values[index] for index in indices]))
+        values = _unit_length(values - values.mean(axis=1, keepdims=True))
+        greatest = abs(values @ values[columns == column].T).max(axis=1, initial=0)
+        by_column = pd.Series(greatest).groupby(columns, sort=False).max()
+        return by_column.drop(column, errors="ignore").to_dict()
+
+    def _complexity(self, index: int) -> Complexity:
+        return self._variables[index].complexity
+
+    def _add_twins(self, twins: list[int]) -> None:
+        self.probes.append(Probe(twins))
+        for index in twins:
+            self.neighbours[index] = [other for other in twins if other != index]
+        by_complexity = sorted(twins, key=self._complexity)
+        self.plainest.append(by_complexity[0])
+        if len(twins) == 1:
+            self.centred.append(twins[0])
+            return
+        values = _unit_length(np.array([self._values[index] for index in by_complexity]))
+        offsets = abs(values.mean(axis=1)) / (values.std(axis=1) + 1e-300)
+        self.centred.append(by_complexity[int(offsets.clip(min=_CENTRED).argmin())])
+
+    def _add_knotted(self, knotted: Sequence[int], line: int) -> None:
+        values = np.array([self._values[index] for index in (line, *knotted)])
+        values -= values.mean(axis=1, keepdims=True)
+        slopes = values[1:] @ values[0] / (values[0] @ values[0] or 1)
+        remainders = _unit_length(values[1:] - slopes[:, None] * values[0])
+        likeness = abs(remainders @ remainders.T).round(9)
+        np.fill_diagonal(likeness, 2)
+        by_likeness = np.argsort(-likeness, kind="stable")
+        indices = np.array(knotted)
+        for index, order in zip(knotted, by_likeness, strict=True):
+            self.neighbours[index] = indices[order[1 : 1 + _NEIGHBOURS]].tolist()
+
+        alike, left = likeness > _ALIKE, np.ones(len(knotted), dtype=bool)
+        while left.any():
+            leader = int(np.argmax(left * alike[:, left].sum(axis=1)))
+            order = by_likeness[leader]
+            members = order[(alike[leader] & left)[order]]
+            self.probes.append(Probe(indices[members].tolist(), line, float(slopes[leader])))
+            left[members] = False
+
+
+def _unit_length(values: np.ndarray) -> np.ndarray:
+    values = values / (abs(values).max(axis=-1, keepdims=True) + 1e-300)
+    return values / (np.linalg.norm(values, axis=-1, keepdims=True) + 1e-300)

@@ -1,0 +1,187 @@
+"""Rough score tests of very many terms at once, to find the few that deserve an exact test."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ..glm import screen_products
+from ..memo import Memo
+from ..polynomial import Polynomial, Term, product
+from ..variables import SampleValues
+from ._criterion import Criterion
+from ._forms import Forms
+from ._grammar import Grammar
+
+Derivatives = tuple[np.ndarray, np.ndarray]
+_WORK = 20_000_000
+"""Bounds stems x probes x rows in one screen of extensions."""
+_FEWEST_STEMS, _MOST_STEMS = 8, 80
+_MEMBERS_TRIED = 5
+_PRODUCTS = 160_000
+"""How many products one draw tests."""
+_PRODUCT_ROWS = 2000
+_HIGHEST_DEGREE = 4
+_CACHED_CELLS = 20_000_000
+
+
+class Screens:
+    """Proposes terms. It works in single precision, which is twice as quick."""
+
+    def __init__(
+        self, values: SampleValues, rows: int, forms: Forms, grammar: Grammar, criterion: Criterion
+    ) -> None:
+        self._values, self._rows = values, rows
+        self._forms, self._grammar, self._criterion = forms, grammar, criterion
+        self._factors = Memo(self._factor, max(64, _CACHED_CELLS // rows))
+
+    def columns(self, terms: Sequence[Term]) -> np.ndarray:
+        """Multiply out some terms, each on a scale of its own. The shape is (terms, rows)."""
+        columns, factor = np.empty((len(terms), self._rows), dtype=np.float32), self._factors.get
+        for column, term in zip(columns, terms, strict=True):
+            if len(term) < 2:
+                column[:] = factor(term[0]) if term else 1
+                continue
+            np.multiply(factor(term[0]), factor(term[1]), out=column)
+            for index in term[2:]:
+                column *= factor(index)
+        return columns
+
+    def extensions(
+        self, polynomial: Polynomial, derivatives: Derivatives, count: int, rng: np.random.Generator
+    ) -> list[Term]:
+        """Screen each probe times each stem, and list the best new terms."""
+        probes, (values, squares) = self._forms.probes, self._probes
+        affordable = _WORK // (len(probes) * derivatives[0].size)
+        stems = self._stems(polynomial, min(max(affordable, _FEWEST_STEMS), _MOST_STEMS), rng)
+        scores = screen_products(self.columns(stems), values, squares, *derivatives)
+
+        # The screen understates gains, so only half of the price is set against them.
+        prices = self._criterion.factor_prices(polynomial) / 2
+        scores -= prices[[probe.members[0] for probe in probes]]
+        scores -= np.array([sum(prices[index] for index in stem) for stem in stems])[:, None]
+        found: dict[Term, None] = {}
+        for place in best_first(scores.ravel(), 2 * count):
+            stem, members = stems[place // len(probes)], probes[place % len(probes)].members
+            if len(members) > _MEMBERS_TRIED:
+                others = rng.permutation(members[1:])[: _MEMBERS_TRIED - 1]
+                members = [members[0], *others.tolist()]
+            terms = (product(*stem, member) for member in members)
+            found |= dict.fromkeys(t for t in terms if self._is_new(t, polynomial))
+            if len(found) >= count:
+                break
+        return list(found)
+
+    def variants(self, polynomial: Polynomial, count: int, rng: np.random.Generator) -> list[Term]:
+        """Draw a polynomial's terms with one factor in a similar form, as at the next knot."""
+        changes = [
+            (term, index, other)
+            for term in polynomial.ordered()
+            for index in sorted(set(term))
+            for other in self._forms.neighbours[index]
+        ]
+        drawn = [changes[place] for place in rng.permutation(len(changes))[:count].tolist()]
+        terms = (product(*(new if i == old else i for i in term)) for term, old, new in drawn)
+        return [term for term in terms if self._is_new(term, polynomial)]
+
+    def products(
+        self, polynomial: Polynomial, derivatives: Derivatives, count: int, rng: np.random.Generator
+    ) -> list[Term]:
+        """Draw a group of centred variables for each factor, and screen all of their products.
+
+        This finds a term none of whose parts shows an effect, as in a parity. The variables of
+        the polynomial's own columns are drawn first, since such terms often come in sets.
+        """
+        pool = np.array(self._forms.centred)
+        degree = self._degree(len(pool), rng)
+        size = min(int(_PRODUCTS ** (1 / degree)), max(4, len(pool) * 2 // 3))
+        variables = self._values.variables
+        own = {variables[index].column for term in polynomial for index in term}
+        is_own = np.array([variables[index].column in own for index in pool])
+        groups = []
+        for _ in range(degree):
+            order = rng.permutation(len(pool))
+            first = order[is_own[order]][: size // 3]
+            chosen = list(dict.fromkeys([*first.tolist(), *order.tolist()]))[:size]
+            groups.append(pool[chosen].tolist())
+        (left, left_values), (right, right_values) = (
+            self._all_products(half) for half in (groups[: degree // 2], groups[degree // 2 :])
+        )
+        slopes, curvatures = (np.atleast_2d(part)[:, :_PRODUCT_ROWS] for part in derivatives)
+        # Products of centred factors have means near 0, which saves a third of the work.
+        gradients = (left_values * slopes.astype(np.float32)[:, None]) @ right_values.T
+        information = (
+            left_values**2 * curvatures.mean(axis=0, dtype=np.float32)
+        ) @ right_values.T**2
+        scores = (gradients**2).sum(axis=0) / (information + np.float32(1e-30))
+        found: dict[Term, None] = {}
+        for place in best_first(scores.ravel(), 16 * count):
+            term = product(*left[place // len(right)], *right[place % len(right)])
+            if term and self._is_new(term, polynomial):
+                found[term] = None
+            if len(found) == count:
+                break
+        return list(found)
+
+    def _degree(self, variables: int, rng: np.random.Generator) -> int:
+        """Mostly draw the highest degree whose products a few dozen draws can cover."""
+        highest = max(2, min(_HIGHEST_DEGREE, self._grammar.max_degree))
+        degrees = range(2, highest + 1)
+        coverable = [d for d in degrees if math.comb(variables, d) <= 30 * _PRODUCTS]
+        return int(rng.choice(degrees)) if rng.random() < 0.4 else max(coverable, default=2)
+
+    def _all_products(self, groups: list[list[int]]) -> tuple[list[Term], np.ndarray]:
+        """Multiply one variable, or none, from each group."""
+        terms: list[Term] = [()]
+        values = np.ones((1, min(self._rows, _PRODUCT_ROWS)), dtype=np.float32)
+        for group in groups:
+            factors: list[Term] = [(), *((index,) for index in group)]
+            terms = [term + factor for term in terms for factor in factors]
+            values = values[:, None] * self.columns(factors)[:, :_PRODUCT_ROWS]
+            values = values.reshape(len(terms), -1)
+        return terms, values
+
+    def _stems(self, polynomial: Polynomial, count: int, rng: np.random.Generator) -> list[Term]:
+        """Take the constant, the terms and their parts, and fill up with single variables."""
+        parts = set(polynomial)
+        for term in polynomial:
+            for position, index in enumerate(term):
+                parts.update([(index,), term[:position] + term[position + 1 :]])
+        own = sorted(parts - {()})
+        others = [(index,) for index in self._forms.centred if (index,) not in parts]
+        stems: list[Term] = [()]
+        for group, places in ((own, count), (others, count // 2)):
+            stems += [group[place] for place in rng.permutation(len(group))[:places].tolist()]
+        return [stem for stem in stems if len(stem) < self._grammar.max_degree][:count]
+
+    def _is_new(self, term: Term, polynomial: Polynomial) -> bool:
+        return term not in polynomial and self._grammar.allows(term)
+
+    @cached_property
+    def _probes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The values of the probes, and their squares."""
+        probes = np.empty((len(self._forms.probes), self._rows), dtype=np.float32)
+        for row, (members, line, slope) in zip(probes, self._forms.probes, strict=True):
+            values = self._values[members[0]]
+            if slope:
+                values = values - slope * self._values[line]
+                values -= values.mean()
+            row[:] = _scaled(values)
+        return probes, probes * probes
+
+    def _factor(self, index: int) -> np.ndarray:
+        return _scaled(self._values[index])
+
+
+def best_first(gains: np.ndarray, count: int) -> list[int]:
+    """Index the highest gains in falling order. Of equals, the first comes first."""
+    best = np.arange(len(gains))
+    if len(gains) > 4 * count:
+        best = np.argpartition(-gains, count)[:count]
+    return best[np.lexsort((best, -gains[best]))][:count].tolist()
+
+
+def _scaled(values: np.ndarray) -> np.ndarray:
+    """Scale a variable so that its products fit in single precision."""
+    return (values / (abs(values).max() or 1)).astype(np.float32)

@@ -1,0 +1,57 @@
+"""Reading a table as the settings ask."""
+
+from typing import Any
+
+import pandas as pd
+
+from ..model import Task
+from ..tables import Schema, essence, read_text
+from ..variables import (
+    Declarations,
+    TrainingSet,
+    Transforms,
+    learn_variables,
+    read_table,
+)
+from ._constraints import check_numeric, column_name, special_codes
+from ._settings import Settings
+
+
+def training_set(
+    X: Any, y: Any, task: Task, sample_weight: Any, settings: Settings, alternatives: bool = False
+) -> TrainingSet:
+    """Learn the variables that `settings` ask for, from the columns that they allow.
+
+    Bends always come with `alternatives`, which are the other forms of a transformed column.
+    """
+    schema = Schema.of(X, settings.missing_marks)
+    frame = schema.select(X, schema.columns)
+    outcomes = task.outcomes(y, sample_weight, len(frame))
+    declarations = _declarations(settings, frame)
+    table = read_table(frame, schema, task, outcomes, declarations)
+    for name in declarations.codes:
+        if name is not None:
+            check_numeric(name, table, "special_values")
+    bends = bool(settings.bends)
+    transforms = Transforms(
+        settings.center, settings.clip, settings.log, bends, alternatives or bends
+    )
+    return learn_variables(table, transforms)
+
+
+def _declarations(settings: Settings, frame: pd.DataFrame) -> Declarations:
+    columns = list(frame.columns)
+    factors = {essence(str(factor)) for term in settings.required_terms for factor in term}
+    orders = {
+        name: tuple(read_text(pd.Series(dtype.categories)).dropna())
+        for name, dtype in frame.dtypes.items()
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
+    }
+    for column, levels in (settings.ordered or {}).items():
+        orders[column_name(column, columns)] = tuple(read_text(pd.Series(levels)).dropna())
+    return Declarations(
+        ignored={column_name(column, columns) for column in settings.forbidden_inputs},
+        required=[name for i, name in enumerate(columns) if {essence(name), str(i)} & factors],
+        codes=special_codes(settings, columns),
+        orders=orders,
+    )

@@ -1,0 +1,70 @@
+"""Where a number may bend or step: at round values that are spread over its rows."""
+
+import math
+
+import numpy as np
+
+from ._column import Column, quantiles
+
+FEWEST_ROWS_BESIDE = 15
+"""The rows that a knot needs on either side."""
+_ROWS_PER_KNOT = 25
+_PILE = 0.1
+"""The share of the rows from which those at a column's least or greatest value are a pile."""
+_COARSE, _COARSE_IN_TABLE = 11, 1000
+"""The most knots in a column and in all. Among still more, a true one is lost in chance."""
+_FINE, _FINE_IN_TABLE, _ROWS_PER_FINE_KNOT = 40, 400, 100
+
+
+def coarse_count(column: Column) -> int:
+    """Give the number of knots that a column of any length can have."""
+    return min(_COARSE, _COARSE_IN_TABLE // column.table_width) if column.transforms.bends else 0
+
+
+def fine_knots(column: Column) -> list[float]:
+    """Place as many knots as the rows can tell apart, so that a true threshold is among them."""
+    x, outcomes = column.ascending()
+    affordable = min(_FINE, _FINE_IN_TABLE // column.table_width, len(x) // _ROWS_PER_FINE_KNOT)
+    return place_knots(x, outcomes.weights, max(coarse_count(column), affordable), slack=0.5)
+
+
+def piles(ascending: np.ndarray, weights: np.ndarray) -> tuple[bool, bool]:
+    """Tell whether many rows share the least value, such as 0, and whether many the greatest."""
+    at_low, at_high = (weights[ascending == end].sum() for end in ascending[[0, -1]])
+    return bool(at_low > _PILE * weights.sum()), bool(at_high > _PILE * weights.sum())
+
+
+def place_knots(x: np.ndarray, weights: np.ndarray, most: int, slack: float) -> list[float]:
+    """Put knots near evenly spaced quantiles of the ascending `x`.
+
+    Each may move to a rounder number, by the share `slack` of the way to the next. The rows of a
+    pile do not count in the quantiles, and one more knot goes right beside it.
+    """
+    low_pile, high_pile = piles(x, weights)
+    spread = ~((low_pile & (x == x[0])) | (high_pile & (x == x[-1])))
+    count = min(most, int(weights[spread].sum() // _ROWS_PER_KNOT) - 1)
+    places = np.arange(0 if low_pile else 1, count + 2 if high_pile else count + 1)
+    if count < 0 or not places.size:
+        return []
+    shares = ((places[:, None] + [-slack, 0, slack]) / (count + 1)).clip(0, 1)
+    windows = quantiles(x[spread], weights[spread], shares).tolist()
+    knots = np.unique([roundest(*window) for window in windows])
+    cumulative = np.concatenate([[0], weights.cumsum()])
+    below = cumulative[x.searchsorted(knots, "left")]
+    above = cumulative[-1] - cumulative[x.searchsorted(knots, "right")]
+    return knots[np.minimum(below, above) >= FEWEST_ROWS_BESIDE].tolist()
+
+
+def roundest(low: float, ideal: float, high: float) -> float:
+    """Find the number that a person would say: 40 rather than 45, and 45 rather than 43."""
+    if low == high:
+        return ideal
+    if low <= 0 <= high:
+        return 0.0
+    power = math.ceil(math.log10(max(abs(low), abs(high))))
+    for digits in range(-power, 17 - power):
+        for step in (10.0**-digits, 10.0**-digits / 2):
+            nearby = [round(step * (ideal // step + up), digits + 1) for up in (0, 1)]
+            if inside := [number for number in nearby if low <= number <= high]:
+                return min(inside, key=lambda number: abs(number - ideal))
+    return ideal

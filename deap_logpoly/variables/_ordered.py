@@ -1,0 +1,66 @@
+"""Levels that have an order, such as the stages of a disease: factors such as [stage >= III]."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from ..expression import Expression, IsLevel
+from ..tables import matches
+from ._column import Column
+from ._levels import FEWEST_ROWS, spellings_of
+from ._variables import Level, Variable
+
+
+@dataclass(frozen=True)
+class Rank(Variable):
+    """1 where an ordered column has this level or a higher one. `spellings` are of all those."""
+
+    level: str
+    spellings: Annotated[tuple[str, ...], Field(min_length=1)]
+    if_missing: bool = False
+    kind: Literal["rank"] = "rank"
+    text = True
+    direction = 1
+
+    def expression(self) -> Expression:
+        return IsLevel(self.column, self.level, self.spellings, self.if_missing, ">=")
+
+
+def learn_ranks(column: Column) -> list[Rank]:
+    """Step up at each level that has enough rows below it, and from it upwards."""
+    if not column.order:
+        return []
+    column.retired.extend(column.learnt(Level))
+    spellings = spellings_of(column.order)
+    members = np.array([matches(column.cells, level) for level in spellings])
+    _check_order(column, members)
+    counts = members @ column.outcomes.weights
+    commonest, ranks = int(counts.argmax()), []
+    for place, level in enumerate(column.order):
+        if counts[place] and min(counts[:place].sum(), counts[place:].sum()) >= FEWEST_ROWS:
+            higher = tuple(spelling for texts in spellings[place:] for spelling in texts)
+            ranks.append(Rank(column.name, level, higher, if_missing=commonest >= place))
+    return ranks
+
+
+def _check_order(column: Column, members: np.ndarray) -> None:
+    """Raise `ValueError` unless each cell has one place in the order, given who has which level."""
+    places = members.sum(axis=0)
+    listed = ", ".join(map(repr, column.order))
+    if len(unknown := column.cells[(places == 0) & ~pd.isna(column.cells)]):
+        raise ValueError(
+            f"Column {column.name!r} has the level {unknown[0]!r}, which its order lacks: {listed}."
+        )
+    if len(repeated := column.cells[places > 1]):
+        raise ValueError(
+            f"The order of column {column.name!r} has {repeated[0]!r} twice: {listed}."
+        )
+    absent = [level for level, rows in zip(column.order, members, strict=True) if not rows.any()]
+    if absent:
+        column.notices.append(
+            f"The order of column {column.name!r} has levels that no row has: "
+            f"{', '.join(map(repr, absent))}."
+        )

@@ -1,0 +1,72 @@
+"""Steps: factors such as [Age > 40], which are 1 on one side of a threshold and 0 on the other."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Literal
+
+from ..expression import Expression, apply
+from ._bends import can_bend
+from ._column import Column
+from ._knots import FEWEST_ROWS_BESIDE, coarse_count, fine_knots, piles
+from ._numeric import Numeric
+from ._variables import Complexity, Variable
+
+Relation = Literal[">", ">=", "<", "<="]
+_OPPOSITE: dict[Relation, Relation] = {">": "<=", ">=": "<"}
+
+
+@dataclass(frozen=True)
+class Step(Variable):
+    """1 where the filled column stands in this relation to the threshold."""
+
+    relation: Relation
+    threshold: float
+    source: Numeric
+    kind: Literal["step"] = "step"
+
+    def __post_init__(self) -> None:
+        if self.source.column != self.column:
+            raise ValueError("A step and its source must be of one column.")
+
+    def expression(self) -> Expression:
+        return apply(self.relation, self.source.number(), self.threshold)
+
+    @property
+    def direction(self) -> int:
+        return 1 if self.relation in (">", ">=") else -1
+
+    @property
+    def complexity(self) -> Complexity:
+        return Complexity.TRANSFORMED if self.source.binary else Complexity.KNOTTED
+
+    @property
+    def shape(self) -> Hashable:
+        return self.source.shape if self.source.binary else (self.column, self.kind, self.threshold)
+
+
+def learn_steps(column: Column) -> list[Step]:
+    """Step both ways at each knot, and beside a pile of rows at either end."""
+    if column.text or not coarse_count(column) or not column.ascending()[0].size:
+        return []
+    (x, outcomes), source = column.ascending(), column.learnt(Numeric)[0].untransformed()
+    least, greatest = float(x[0]), float(x[-1])
+    if not can_bend(column):
+        # A column of two values is a step up already. A product may need it the other way round.
+        return [Step(column.name, "<=", least, source)] if least < greatest else []
+    low_pile, high_pile = piles(x, outcomes.weights)
+    cuts: list[tuple[Relation, float]] = []
+    if low_pile:
+        cuts.append((">", least))
+    if high_pile:
+        cuts.append((">=", greatest))
+    cuts += [(">", knot) for knot in fine_knots(column)]
+
+    cumulative, steps, seen = outcomes.weights.cumsum(), [], set()
+    for relation, threshold in cuts:
+        rows_below = int(x.searchsorted(threshold, "right" if relation == ">" else "left"))
+        below = cumulative[rows_below - 1]
+        if rows_below not in seen and min(below, cumulative[-1] - below) >= FEWEST_ROWS_BESIDE:
+            seen.add(rows_below)
+            steps.append(Step(column.name, relation, threshold, source))
+            steps.append(Step(column.name, _OPPOSITE[relation], threshold, source))
+    return steps

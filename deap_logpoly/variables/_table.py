@@ -1,0 +1,170 @@
+"""From a raw table to its distinct, weighted rows."""
+
+import hashlib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from ..tables import Cells, Schema
+from ._levels import merge_spellings
+from ._outcomes import Outcomes
+from ._screening import screen
+from ._target import Target
+
+
+@dataclass(frozen=True)
+class Declarations:
+    """What the user has said about the columns.
+
+    Attributes
+    ----------
+    ignored, required
+        Columns that are no input, and columns that are one even if they look like identifiers.
+    codes
+        Each column's special values. Those under None are for all numeric columns.
+    orders
+        The levels of each ordered column, from lowest to highest.
+    """
+
+    ignored: Collection[str] = ()
+    required: Collection[str] = ()
+    codes: Mapping[str | None, tuple[float, ...]] = field(default_factory=dict)
+    orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def codes_of(self, column: str) -> tuple[float, ...]:
+        """List the special values that apply to a column."""
+        return tuple(sorted({*self.codes.get(None, ()), *self.codes.get(column, ())}))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Distinct rows, in an order that looks random but depends only on their content.
+
+    So the order of the user's rows changes nothing, whole weights equal repeated rows, and the
+    first rows are a fair sample.
+
+    Attributes
+    ----------
+    redundant
+        The constant, empty and duplicate columns.
+    used, copy_of
+        Which of the user's rows have a target and a weight, and the place of each of those among
+        the distinct rows.
+    digest
+        A fingerprint of the rows.
+    """
+
+    schema: Schema
+    declarations: Declarations
+    cells: dict[str, Cells]
+    outcomes: Outcomes
+    redundant: frozenset[str]
+    used: np.ndarray
+    copy_of: np.ndarray
+    notices: tuple[str, ...]
+    digest: str
+
+    def sample(self, count: int) -> np.ndarray:
+        """Index at most `count` rows. Classes share the places equally, as far as they can."""
+        strata, taken = sorted(self.outcomes.strata(), key=len), np.array([], dtype=int)
+        for place, rows in enumerate(strata):
+            share = (count - len(taken)) // (len(strata) - place)
+            taken = np.concatenate([taken, rows[:share]])
+        return np.sort(taken)
+
+    def input_patterns(self, rows: np.ndarray) -> np.ndarray:
+        """Number some rows so that those with equal inputs get equal numbers."""
+        hashes = np.zeros(len(rows), dtype=np.uint64)
+        for column in self.cells.values():
+            hashes = _mixed(hashes + np.uint64(1)) ^ _cell_hashes(column[rows])
+        return np.unique(hashes, return_inverse=True)[1]
+
+
+def read_table(
+    frame: pd.DataFrame,
+    schema: Schema,
+    target: Target,
+    outcomes: Outcomes,
+    declarations: Declarations,
+) -> Table:
+    """Read the inputs of the rows that have a target and a weight, and merge equal rows."""
+    used = ~np.isnan(outcomes.y) & (outcomes.weights > 0)
+    y = outcomes.y[used]
+    target.check_variety(y, "the rows that have a weight")
+
+    frame = frame.drop(columns=list(declarations.ignored))[used]
+    frame = frame.astype({name: "category" for name in declarations.orders if name in frame})
+    may_hold_identifiers = schema.named and frame.shape[1] > 1
+    trusted = declarations.required if may_hold_identifiers else frame.columns
+    cells, remarks = screen(frame, trusted, declarations.codes)
+    redundant, row_hashes = _compare(cells, y)
+    notices = [*_row_notices(outcomes), *remarks]
+    notices += [f"Column {name!r} {why} and was left out." for name, why in redundant.items()]
+    if len(redundant) == len(cells):
+        raise ValueError(" ".join(["The table has no usable input column.", *notices[:5]]))
+
+    hashes, first, copy_of = np.unique(row_hashes, return_index=True, return_inverse=True)
+    weights, copies = np.bincount(copy_of, outcomes.weights[used]), np.bincount(copy_of)
+    distinct = Outcomes(y[first], weights, outcomes.classes, copies=copies).rescaled()
+    header = f"Schema(columns={schema.columns!r}, named={schema.named})"
+    digest = hashlib.sha256(hashes.tobytes() + distinct.weights.tobytes() + header.encode())
+    return Table(
+        schema=schema,
+        declarations=declarations,
+        cells={name: column[first] for name, column in cells.items()},
+        outcomes=distinct,
+        redundant=frozenset(redundant),
+        used=used,
+        copy_of=copy_of,
+        notices=tuple(notices),
+        digest=digest.hexdigest(),
+    )
+
+
+def _row_notices(outcomes: Outcomes) -> list[str]:
+    notices = []
+    if unknown := np.isnan(outcomes.y).sum():
+        notices.append(
+            f"Rows without a class or response were left out: {unknown} of {len(outcomes.y)}."
+        )
+    if (outcomes.weights != 1).any():
+        notices.append(
+            f"The {len(outcomes.counted)} rows are weighted. Counts, probabilities and standard "
+            "errors treat a weight as that many copies of its row."
+        )
+    return notices
+
+
+def _compare(cells: dict[str, Cells], y: np.ndarray) -> tuple[dict[str, str], np.ndarray]:
+    """Find the columns that add nothing, and hash each row by its class and the other columns."""
+    redundant: dict[str, str] = {}
+    seen: dict[bytes, str] = {}
+    row_hashes = _mixed(y + 1)
+    for name, column in cells.items():
+        hashes = _cell_hashes(column)
+        first = seen.setdefault(hashlib.sha256(hashes.tobytes()).digest(), name)
+        if pd.isna(column).all():
+            redundant[name] = "is empty"
+        elif (hashes == hashes[0]).all():
+            redundant[name] = "is constant"
+        elif first != name:
+            redundant[name] = f"is a duplicate of {first!r}"
+        else:
+            row_hashes = _mixed(row_hashes + np.uint64(1)) ^ hashes
+    return redundant, _mixed(row_hashes)
+
+
+def _cell_hashes(column: Cells) -> np.ndarray:
+    numbers = merge_spellings(column)[0] if isinstance(column, pd.Categorical) else column
+    # Adding zero turns -0.0 into 0.0, and `where` gives every NaN the same bits.
+    return _mixed(np.where(pd.isna(column), np.nan, numbers + 0.0))
+
+
+def _mixed(values: np.ndarray) -> np.ndarray:
+    """Scramble 64-bit values with SplitMix64's last step. Stored fingerprints depend on this."""
+    bits = values.view(np.uint64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    return bits
