@@ -1,19 +1,24 @@
 """Fitted models of any task: prediction, statistics, the file format and choosing from a front."""
 
 from ._choice import choose_model
+from ._explanation import OLD_REFERENCE
 from ._files import read_model, read_models
 from ._functions import missing_marks, output_names, performance, predictions, reasons, task_of
 from ._making import ModelMaker, SampleFit
 from ._model import Model, models_json
+from ._profile import ColumnProfile, Profile, is_clipped, numbers_of, profile_of, share
 from ._record import Record
 from ._resampling import UNSTABLE, Resampling
 from ._summary import information_criteria, table_text, with_headings
 from ._task import Task, Verdict
 
 __all__ = [
+    "OLD_REFERENCE",
     "UNSTABLE",
+    "ColumnProfile",
     "Model",
     "ModelMaker",
+    "Profile",
     "Record",
     "Resampling",
     "SampleFit",
@@ -21,14 +26,18 @@ __all__ = [
     "Verdict",
     "choose_model",
     "information_criteria",
+    "is_clipped",
     "missing_marks",
     "models_json",
+    "numbers_of",
     "output_names",
     "performance",
     "predictions",
+    "profile_of",
     "read_model",
     "read_models",
     "reasons",
+    "share",
     "table_text",
     "task_of",
     "with_headings",

@@ -11,6 +11,8 @@ from ._record import Record
 
 _EVENTS_PER_TERM = 10
 _NEAR_COPY = 0.95
+_THIN = 20
+"""A term is thin if it is not zero in fewer rows than this, and those are a minority."""
 
 
 def scarcity(record: Record) -> list[str]:
@@ -50,6 +52,24 @@ def separation(record: Record) -> list[str]:
     return [
         f"Separation: {', '.join(unbounded)} can predict some or all rows perfectly. Such a "
         "coefficient has no finite maximum-likelihood estimate, so no interval is given."
+    ]
+
+
+def thin_terms(record: Record) -> list[str]:
+    """Name the terms whose coefficients rest on a few rows."""
+    if record.profile is None:
+        return []
+    total = record.statistics.rows
+    thin = [
+        f"{name} ({rows} of {total:,.0f})"
+        for name, rows in zip(term_names(record.formula), record.profile.term_rows, strict=True)
+        if rows < min(_THIN, total / 2)
+    ]
+    if not thin:
+        return []
+    return [
+        f"Few rows stand behind {', '.join(thin)}. Such a term is zero in all other rows, so its "
+        "coefficient is poorly known, and a new row that switches it on may get a wild prediction."
     ]
 
 

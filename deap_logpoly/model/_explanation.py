@@ -2,38 +2,102 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..expression import Number, leaves
+from ..export import Reasons
+from ..expression import IsLevel, Label, leaves
 from ..formula import Formula, saturated
+from ..tables import Cells, matches
+from ..variables import read_cells, variable_values
+from ._profile import numbers_of
 from ._record import Record
 
+OLD_REFERENCE = (
+    "This model was stored without its typical row. Its contributions and reasons are measured "
+    "from a level without a term, which may be a rare one. A refit gives it a typical row."
+)
 _NO_TERM = "(a level without a term)"
 _ANY_NUMBER = 0.5
+_MOST_NAMED = 6
+
+
+def explain(
+    record: Record, X: Any, label: Label | None, reasons: int | None, details: bool
+) -> pd.DataFrame:
+    """Give the table of `Model.explain`."""
+    formula, task = record.formula, record.task
+    index = X.index if isinstance(X, pd.DataFrame) else None
+    if details and reasons is None:
+        raise ValueError("The details describe reasons, so say how many reasons are wanted.")
+    with np.errstate(over="ignore", invalid="ignore"):
+        reference, values = _reference_values(record), formula.variable_values(X)
+        if reasons is not None and label is None and task.score_per_class:
+            parts = own_contributions(formula, task.predict(formula.scores(X)), values, reference)
+        else:
+            baseline, parts = contributions(formula, task.score_index(label), values, reference)
+    if reasons is None:
+        table = pd.DataFrame(parts.T, index, formula.columns)
+        table.insert(0, "baseline", baseline, allow_duplicates=True)
+    else:
+        cells = read_cells(formula.variables, formula.inputs(X)) if details else None
+        table = pd.DataFrame(_reason_columns(record, request(record, reasons), parts, cells), index)
+    table.attrs["reference"] = reference_row(record)
+    if _has_old_reference(record):
+        table.attrs["note"] = OLD_REFERENCE
+    return table
+
+
+def request(record: Record, count: int) -> Reasons:
+    """Ask for so many reasons, measured from a model's reference row."""
+    return Reasons(count, tuple(_reference_values(record).tolist()))
 
 
 def reference_row(record: Record) -> dict[str, Any]:
-    """Give each numeric column its training median, and each text column a level without a term.
-
-    Such levels all score alike. Where every known level has a term, the first is taken.
-    """
-    row: dict[str, Any] = {}
+    """Give each column its typical value, or else the reference of a model stored without one."""
+    row = {}
     for column in record.formula.columns:
-        variables = [v for v in record.formula.variables if v.column == column]
-        nodes = [node for variable in variables for node in leaves(variable.expression())]
-        if variables[0].text:
-            known = pd.Categorical(record.levels.get(column) or [_NO_TERM])
-            used = sum(variable.values(known) for variable in variables)
-            row[column] = known[np.argmin(used)]
-        else:
-            # A column that enters by its indicators alone has no stored median, and needs none.
-            fills = [node.fill for node in nodes if isinstance(node, Number)]
-            row[column] = fills[0] if fills else _ANY_NUMBER
+        typical = record.profile.columns[column].typical if record.profile else None
+        row[column] = _stand_in(record, column) if typical is None else typical
     return row
+
+
+def reference_notes(record: Record) -> list[str]:
+    """Name the levels that have no term, against which those with a term are measured."""
+    if record.profile is None:
+        return [OLD_REFERENCE] if _has_old_reference(record) else []
+    nodes = [node for v in record.formula.variables for node in leaves(v.expression())]
+    described = []
+    for name, column in record.profile.columns.items():
+        own = [node for node in nodes if isinstance(node, IsLevel) and node.column == name]
+        known = pd.Categorical(list(column.levels))
+        others = known[~matches(known, [text for node in own for text in node.spellings])]
+        if own and len(others):
+            listed = ", ".join(map(repr, others[:_MOST_NAMED]))
+            more = " and rarer ones" if len(others) > _MOST_NAMED else ""
+            described.append(f"in {name!r}, {listed}{more}")
+    return [f"The levels without a term are: {'; '.join(described)}."] if described else []
+
+
+def _has_old_reference(record: Record) -> bool:
+    return record.profile is None and any(variable.text for variable in record.formula.variables)
+
+
+def _stand_in(record: Record, column: str) -> Any:
+    """Give a number its fill, and a text column the first known level that has no term."""
+    variables = [v for v in record.formula.variables if v.column == column]
+    if variables[0].text:
+        known = pd.Categorical(record.levels.get(column) or [_NO_TERM])
+        return known[np.argmin(sum(variable.values(known) for variable in variables))]
+    numbers = numbers_of(record.formula, column)
+    # A column that enters by its indicators alone has no fill, and any amount scores alike.
+    return numbers[0].fill if numbers else _ANY_NUMBER
+
+
+def _reference_values(record: Record) -> np.ndarray:
+    return variable_values(record.formula.variables, pd.DataFrame(reference_row(record), [0]))[:, 0]
 
 
 def contributions(
@@ -82,15 +146,57 @@ def own_contributions(
     return parts
 
 
-def ranked_reasons(columns: Sequence[str], parts: np.ndarray, count: int) -> dict[str, np.ndarray]:
-    """Name the columns that raise each row's score the most, or nothing where no more raise it.
+def _reason_columns(
+    record: Record, wanted: Reasons, parts: np.ndarray, cells: dict[str, Cells] | None
+) -> dict[str, np.ndarray]:
+    """Name the columns that raise each row's score the most. With their `cells`, add details.
 
-    `parts` has the shape (rows, columns).
+    Of equal contributions, that of the earlier column comes first. A place stays empty where no
+    more columns raise the score.
     """
-    if count < 1:
-        raise ValueError(f"reasons must be 1 or more, not {count}.")
-    # The padding gives every row enough places, however few columns the model has.
-    parts, names = np.pad(parts, [(0, 0), (0, count)]), np.array([*columns] + [""] * count)
-    order = np.argsort(-parts, kind="stable")
-    ranked = np.where(np.take_along_axis(parts, order, axis=1) > 0, names[order], "")
-    return {f"reason_{place + 1}": ranked[:, place] for place in range(count)}
+    columns, rows = record.formula.columns, np.arange(parts.shape[1])
+    rounded = np.floor(parts / wanted.resolution(record.formula) + 0.5)
+    order = np.argsort(-rounded, axis=0, kind="stable")
+    table = {}
+    for place, heading in enumerate(wanted.names):
+        chosen = np.full(len(rows), -1)
+        if place < len(columns):
+            chosen = np.where(rounded[order[place], rows] > 0, order[place], -1)
+        table[heading] = np.array([*columns, ""])[chosen]
+        if cells is not None:
+            table[f"{heading}_detail"] = _details(record, chosen, parts, cells)
+    return table
+
+
+def _details(
+    record: Record, chosen: np.ndarray, parts: np.ndarray, cells: dict[str, Cells]
+) -> np.ndarray:
+    """Describe the cell of each row's `chosen` column, as in ``62 (typical 45): +0.81``."""
+    details = np.full(len(chosen), "", dtype=object)
+    for position, column in enumerate(record.formula.columns):
+        rows = np.flatnonzero(chosen == position)
+        typical = _typical_text(record, column)
+        details[rows] = [
+            f"{_cell_text(cell)} ({typical}): {_size_text(part)}"
+            for cell, part in zip(cells[column][rows], parts[position, rows], strict=True)
+        ]
+    return details
+
+
+def _typical_text(record: Record, column: str) -> str:
+    if record.profile:
+        typical = record.profile.columns[column].typical
+    else:
+        numbers = numbers_of(record.formula, column)
+        typical = numbers[0].fill if numbers else None
+    return "typical value unknown" if typical is None else f"typical {_cell_text(typical)}"
+
+
+def _cell_text(cell: float | str) -> str:
+    if isinstance(cell, str):
+        return cell
+    return "missing" if math.isnan(cell) else f"{cell:.10g}"
+
+
+def _size_text(part: float) -> str:
+    return f"{part:+.0f}" if 1000 <= part < 1e15 else f"{part:+.4g}"

@@ -10,6 +10,7 @@ from ..glm import Design, Family, Fit, TermColumns
 from ..polynomial import Term
 from ..variables import SampleValues, TrainingSet
 from ._estimation import Estimation, Specification
+from ._profile import Profiler
 from ._record import Record
 from ._task import Task
 
@@ -30,6 +31,7 @@ class ModelMaker:
     ) -> None:
         self._task, self._data, self._monotone = task, data, dict(monotone)
         self._estimation = Estimation(task, data.outcomes, ridge, solver, searched=True)
+        self._profiler = Profiler(data.cells, data.outcomes, task.weight_is_exposure)
 
     @cached_property
     def _columns(self) -> TermColumns:
@@ -59,6 +61,7 @@ class ModelMaker:
             levels={name: data.levels[name] for name in formula.columns if name in data.levels},
             cautions=(*data.leaks, *cautions),
             monotone=self._monotone,
+            profile=self._profiler.profile(formula),
         )
         return self._task.model(record)
 

@@ -18,10 +18,10 @@ from ..formula import Formula
 from ..glm import TermColumns
 from ..storage import PathLike, write_atomically
 from ..tables import matches, read_text, widen
-from ..variables import Outcomes, Variable, variable_values
-from . import _cautions, _files, _summary
+from ..variables import Outcomes, Variable
+from . import _cautions, _explanation, _files, _summary
 from ._estimation import Estimation, Specification
-from ._explanation import contributions, own_contributions, ranked_reasons, reference_row
+from ._profile import Profile, profile_of
 from ._record import Record
 from ._resampling import Resampling
 from ._task import Task
@@ -58,6 +58,11 @@ class Model(ABC):
     def resampling(self) -> Resampling | None:
         """What held-out rows said about the search that found this model, if it had folds."""
         return self._record.resampling
+
+    @property
+    def profile(self) -> Profile | None:
+        """Aggregates of the training rows, if stored. This is for the package's own use."""
+        return self._record.profile
 
     @property
     def n_terms(self) -> int:
@@ -99,7 +104,11 @@ class Model(ABC):
         """What was left out of the training table or was missing in it, and what to beware of."""
         record = self._record
         remarks = (*self.verdict, *record.notices, *record.cautions)
-        return (*self._attributed(remarks), *_cautions.scarcity(record))
+        return (
+            *self._attributed(remarks),
+            *_cautions.scarcity(record),
+            *_cautions.thin_terms(record),
+        )
 
     @property
     def verdict(self) -> tuple[str, ...]:
@@ -114,7 +123,11 @@ class Model(ABC):
     def cautions(self) -> tuple[str, ...]:
         """What a reviewer should hear first, such as leaks, too few rows and separation."""
         record = self._record
-        own = (*_cautions.scarcity(record), *_cautions.separation(record))
+        own = (
+            *_cautions.scarcity(record),
+            *_cautions.separation(record),
+            *_cautions.thin_terms(record),
+        )
         return (*self._attributed(record.cautions), *own)
 
     @property
@@ -140,13 +153,19 @@ class Model(ABC):
         return self.task.measures(rows.y, scores, rows.weights)[self.task.measure]
 
     def explain(
-        self, X: Any, label: Label | None = None, *, reasons: int | None = None
+        self,
+        X: Any,
+        label: Label | None = None,
+        *,
+        reasons: int | None = None,
+        details: bool = False,
     ) -> pd.DataFrame:
         """Split each row's score among the columns, by exact Shapley values.
 
         The score is the polynomial's value, such as the log-odds. It is compared with that of one
-        reference row, which has each number's training median, and in each text column a level
-        without a term. ``attrs["reference"]`` of the result holds that row.
+        typical row, which has each number's median and each category's commonest level in
+        training. ``attrs["reference"]`` of the result holds that row. A model that was stored
+        without those keeps its earlier reference, and ``attrs["note"]`` says so.
 
         Parameters
         ----------
@@ -157,6 +176,9 @@ class Model(ABC):
         reasons
             Give the columns ``reason_1`` and so on instead: the names of this many columns that
             raise the score the most. Without a `label`, each row's predicted class is explained.
+        details
+            Put ``reason_1_detail`` and so on beside the reasons: the cell's value or "missing",
+            the typical value, and the contribution.
 
         Returns
         -------
@@ -164,23 +186,7 @@ class Model(ABC):
             ``baseline``, the reference row's score, and the contribution of each of `columns`.
             Each row adds up to its score.
         """
-        formula, row = self.formula, reference_row(self._record)
-        index = X.index if isinstance(X, pd.DataFrame) else None
-        with np.errstate(over="ignore", invalid="ignore"):
-            reference = variable_values(formula.variables, pd.DataFrame(row, [0]))[:, 0]
-            values = formula.variable_values(X)
-            if reasons is not None and label is None and self.task.score_per_class:
-                predicted = self.task.predict(formula.scores(X))
-                parts = own_contributions(formula, predicted, values, reference)
-            else:
-                score = self.task.score_index(label)
-                baseline, parts = contributions(formula, score, values, reference)
-        if reasons is not None:
-            return pd.DataFrame(ranked_reasons(self.columns, parts.T, reasons), index)
-        table = pd.DataFrame(parts.T, index, self.columns)
-        table.insert(0, "baseline", baseline, allow_duplicates=True)
-        table.attrs["reference"] = row
-        return table
+        return _explanation.explain(self._record, X, label, reasons, details)
 
     def unseen_levels(self, X: Any) -> dict[str, dict[str, int]]:
         """Count, by column, the levels that training did not meet. They switch no indicator on."""
@@ -198,7 +204,7 @@ class Model(ABC):
 
         If the search never saw these rows, the intervals of the result are valid. Fills and
         transforms stay as they are, and monotone columns monotone; a threshold returns to one half.
-        The statistics and the `criterion` are those of the new rows.
+        The statistics, the typical row and the `criterion` are those of the new rows.
 
         Parameters
         ----------
@@ -208,8 +214,8 @@ class Model(ABC):
             As in ``fit``.
         """
         formula, values = self.formula, self.formula.variable_values(X)
-        rows = self.task.outcomes(y, sample_weight, values.shape[1])
-        values, rows = values[:, rows.counted], rows[rows.counted].rescaled()
+        given = self.task.outcomes(y, sample_weight, values.shape[1])
+        values, rows = values[:, given.counted], given[given.counted].rescaled()
         self.task.check_variety(rows.y, "the rows for the refit")
         design = TermColumns(values, rows.weights).design(formula.terms)
         if np.linalg.matrix_rank(design.matrix) <= self.n_terms:
@@ -222,6 +228,7 @@ class Model(ABC):
         return self._replace(
             formula=new.formula,
             statistics=new.statistics,
+            profile=profile_of(new.formula, X, given, self.task.weight_is_exposure),
             criterion=new.fit.deviance + math.log(new.statistics.rows) * new.fit.coefficients.size,
             cutoff=Record.cutoff,
             cutoff_reason=Record.cutoff_reason,
@@ -231,7 +238,7 @@ class Model(ABC):
         """Tabulate the coefficients, their standard errors and intervals, and any odds ratios.
 
         The intervals of least squares are Student's, and the others are Wald's. A model of counts
-        has rate ratios.
+        has rate ratios. ``rows`` counts the training rows in which a term is not zero.
         """
         return _summary.coefficient_table(self._record, confidence, self._degrees_of_freedom())
 
@@ -255,7 +262,9 @@ class Model(ABC):
         """Write the whole formula on one line, as for a cell of a table."""
         return export.one_line(self.formula, self.task.left_sides)
 
-    def to_sql(self, dialect: str | None = None, *, table: str | None = None) -> str:
+    def to_sql(
+        self, dialect: str | None = None, *, table: str | None = None, reasons: int | None = None
+    ) -> str:
         """Write SQL that scores raw rows in a database.
 
         Parameters
@@ -267,8 +276,11 @@ class Model(ABC):
             With a table's name, the result is a ``SELECT`` of its columns, any probabilities and
             the prediction. Without, it is one expression for the event's probability or a
             regression's prediction. Three or more classes need a table.
+        reasons
+            Add the columns ``reason_1`` and so on, as `explain` gives them. They need a table.
         """
-        return export.to_sql(self._rule(), dialect, table)
+        wanted = None if reasons is None else _explanation.request(self._record, reasons)
+        return export.to_sql(self._rule(), dialect, table, wanted)
 
     def to_python(self) -> str:
         """Write a module without dependencies that scores a mapping of raw values."""

@@ -10,6 +10,7 @@ from typing import Annotated
 from pydantic import Field
 
 from ..formula import Formula
+from ._profile import Profile
 from ._resampling import Resampling
 from ._task import Task
 
@@ -58,6 +59,8 @@ class Record:
         The column that a command divided the target by.
     resampling
         What held-out rows said about the search, if it had folds.
+    profile
+        Aggregates of the training rows. Files before version 3 have none.
     """
 
     task: Task
@@ -73,6 +76,7 @@ class Record:
     cutoff_reason: str = "the default"
     exposure: str | None = None
     resampling: Resampling | None = None
+    profile: Profile | None = None
 
     def __post_init__(self) -> None:
         errors, coefficients = self.statistics.standard_errors, self.formula.coefficients
@@ -80,3 +84,5 @@ class Record:
             raise ValueError("The coefficients do not go with the classes.")
         if list(map(len, errors)) != list(map(len, coefficients)):
             raise ValueError("There must be one standard error for each coefficient.")
+        if self.profile and not self.profile.describes(self.formula):
+            raise ValueError("The profile of the training rows does not go with the terms.")

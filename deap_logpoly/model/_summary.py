@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 from ..export import term_names
 from ..formula import Formula
 from ._cautions import separation
+from ._explanation import reference_notes
 from ._record import Record
 
 
@@ -30,7 +31,13 @@ def coefficient_table(record: Record, confidence: float, freedom: float) -> pd.D
     if record.task.ratio:
         meaningful = np.array([False, *_stands_alone(record.formula)]) & ~np.isnan(errors)
         with np.errstate(over="ignore"):
-            columns[record.task.ratio] = np.where(meaningful, np.exp(coefficients), np.nan)
+            for suffix, source in (("", "coefficient"), ("_lower", "lower"), ("_upper", "upper")):
+                ratios = np.exp(columns[source])
+                columns[record.task.ratio + suffix] = np.where(meaningful, ratios, np.nan)
+    columns["rows"] = np.full(len(coefficients), np.nan)
+    if record.profile:
+        rows = np.array([round(record.statistics.rows), *record.profile.term_rows], dtype=float)
+        columns["rows"] = np.tile(rows, len(record.formula.coefficients))
     names = ["intercept", *term_names(record.formula)] * len(record.formula.coefficients)
     return pd.DataFrame(columns, index=pd.Index(names, name="term"))
 
@@ -45,7 +52,9 @@ def _stands_alone(formula: Formula) -> list[bool]:
 
 def table_text(table: pd.DataFrame, confidence: float = 0.95) -> str:
     """Print a table of coefficients."""
-    return with_headings(table, confidence).to_string(float_format="{:.5g}".format, na_rep="-")
+    return with_headings(table, confidence).to_string(
+        formatters={"rows": "{:,.0f}".format}, float_format="{:.5g}".format, na_rep="-"
+    )
 
 
 def with_headings(table: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
@@ -55,6 +64,8 @@ def with_headings(table: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame
         "lower": f"{100 * confidence:g}% interval: from",
         "upper": "to",
     }
+    headings |= {name: "ratio: from" for name in table.columns if name.endswith("ratio_lower")}
+    headings |= {name: "ratio: to" for name in table.columns if name.endswith("ratio_upper")}
     headings = {name: headings.get(name, name.replace("_", " ")) for name in table.columns}
     return table.rename(columns=headings).rename_axis([None] * table.index.nlevels)
 
@@ -93,7 +104,7 @@ def caveats(record: Record) -> list[str]:
             "the levels without a term. It is left out where a column enters through a logarithm, "
             "a bend, a power or a product."
         )
-    return notes
+    return [*notes, *reference_notes(record)]
 
 
 def information_criteria(deviance: float, parameters: int, rows: float) -> str:

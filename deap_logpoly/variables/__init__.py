@@ -1,7 +1,8 @@
 """What a table's columns mean, and the variables of a formula that are made from them."""
 
-from ._column import Transforms
+from ._column import Transforms, quantiles
 from ._kinds import STAGES
+from ._levels import merge_spellings
 from ._monotone import required_sign
 from ._numeric import Numeric
 from ._ordered import Rank
@@ -19,7 +20,7 @@ from ._target import (
     read_response,
 )
 from ._training import SampleValues, TrainingSet, learn_variables
-from ._variables import Complexity, Level, Missing, Variable, variable_values
+from ._variables import Complexity, Level, Missing, Variable, read_cells, variable_values
 
 __all__ = [
     "MAX_CLASSES",
@@ -43,6 +44,9 @@ __all__ = [
     "find_classes",
     "is_key_name",
     "learn_variables",
+    "merge_spellings",
+    "quantiles",
+    "read_cells",
     "read_classes",
     "read_column",
     "read_response",

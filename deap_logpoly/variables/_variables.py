@@ -129,16 +129,22 @@ class Missing(Variable):
         return IsMissing(self.column)
 
 
+def read_cells(variables: Sequence[Variable], frame: pd.DataFrame) -> dict[str, Cells]:
+    """Read each column of some variables from raw rows, as text or as numbers."""
+    is_text = {variable.column: variable.text for variable in variables}
+    return {
+        name: read_text(frame[name])
+        if text
+        else read_numbers(frame[name], _codes_of(name, variables))
+        for name, text in is_text.items()
+    }
+
+
 def variable_values(variables: Sequence[Variable], frame: pd.DataFrame) -> np.ndarray:
     """Compute variables from raw rows, as an array of shape (variables, rows)."""
-    cells: dict[str, Cells] = {}
+    cells = read_cells(variables, frame)
     values = np.empty((len(variables), len(frame)))
     for row, variable in zip(values, variables, strict=True):
-        if variable.column not in cells:
-            column, codes = frame[variable.column], _codes_of(variable.column, variables)
-            cells[variable.column] = (
-                read_text(column) if variable.text else read_numbers(column, codes)
-            )
         row[:] = variable.values(cells[variable.column])
     return values
 

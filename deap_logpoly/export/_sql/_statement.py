@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from ...tables import argument
+from .._reasons import Reasons
 from .._rule import Rule
 from .._text import event_text, quoted
 from ._dialects import Dialect, find_dialect
@@ -12,9 +13,13 @@ from ._printer import Printer
 Steps = Mapping[str, Mapping[str, str]]
 
 
-def write_sql(rule: Rule, dialect_name: str | None, table: str | None) -> str:
+def write_sql(
+    rule: Rule, dialect_name: str | None, table: str | None, reasons: Reasons | None
+) -> str:
     """Write a SELECT of a table's columns and a rule's outputs or, without a table, the first."""
     dialect = find_dialect(dialect_name)
+    if reasons:
+        raise NotImplementedError("The SQL has no reasons yet.")
     if table is None:
         if len(rule.scores) > 1:
             raise ValueError(
