@@ -11,6 +11,7 @@ from sklearn.model_selection import GroupShuffleSplit, train_test_split
 
 from .estimators import SearchEstimator
 from .evidence import (
+    Baseline,
     CrossValidation,
     Rows,
     Validation,
@@ -22,6 +23,9 @@ from .model import Model, models_json
 from .report import front_table, html_report
 from .roc import ROCCurve
 from .storage import write_together
+from .tables import argument
+
+_USUAL_FOLDS = 5
 
 
 @dataclass
@@ -78,15 +82,20 @@ def analyse(
     rows: Rows,
     *,
     goal: Mapping[str, Any],
+    cross_validate: bool,
     folds: int | None,
     refit_share: float | None,
     test: Rows | None,
     seed: int,
 ) -> Analysis:
-    """Search, set each member's threshold for `goal`, and gather the evidence on unseen rows."""
+    """Search, set each member's threshold for `goal`, and gather the evidence on unseen rows.
+
+    Without a number of `folds`, the cross-validation has as many as the rows allow, up to five.
+    """
     held_out = _held_out(rows, refit_share, seed)
     rows, spare = rows[~held_out], replace(rows[held_out], name="the held-out rows")
-    _check_enough_rows(rows, goal, folds, seed)
+    _check_goal(rows, [rows.counted], goal)
+    folds, notices = _possible_folds(rows, goal, folds, seed) if cross_validate else (None, [])
 
     table = rows.X, rows.target, rows.weights
     search.fit(*table, groups=rows.groups)
@@ -94,9 +103,8 @@ def analyse(
     front = [model._replace(exposure=rows.exposure) for model in front]
     model = front[search.front_.index(search.model_)]
     found = Analysis(rows, front, model, interrupted=search.stop_reason_ == "interrupted")
-    for unseen in filter(None, [test, spare if held_out.any() else None]):
-        with found.attempt(f"validation on {unseen.name}"):
-            found.validations.append(validate_rows(model, unseen, training=rows))
+    found.notices += notices
+    _validate(found, search, [*filter(None, [test, spare if held_out.any() else None])])
     if held_out.any():
         with found.attempt("refit on the untouched rows"):
             found.refit = model.refit(spare.X, spare.target, spare.weights)
@@ -121,13 +129,27 @@ def analyse(
     return found
 
 
+def _validate(found: Analysis, search: SearchEstimator, tables: list[Rows]) -> None:
+    """Judge the model on each table of unseen rows, beside a baseline from the searched rows."""
+    baseline = None
+    if tables and not found.interrupted:
+        with found.attempt("baseline for the validation"):
+            baseline = Baseline(search, found.rows)
+    for unseen in tables:
+        with found.attempt(f"validation on {unseen.name}"):
+            found.validations.append(validate_rows(found.model, unseen, training=found.rows))
+            with found.attempt(f"baseline on {unseen.name}"):
+                if baseline:
+                    found.validations[-1] = found.validations[-1].beside(baseline.scores, unseen)
+
+
 def _held_out(rows: Rows, share: float | None, seed: int) -> np.ndarray:
     """Flag a share of the groups or else of the rows, the same in each class."""
     flags, counted = np.zeros(len(rows.y), dtype=bool), rows.counted
     if share is None:
         return flags
     if not 0 < share < 1:
-        raise ValueError(f"--refit-share must be between 0 and 1, not {share}.")
+        raise ValueError(f"{argument('refit_share')} must be between 0 and 1, not {share}.")
     if rows.groups is None:
         classes = rows.y[counted] if rows.has_classes else None
         _, taken = train_test_split(counted, test_size=share, stratify=classes, random_state=seed)
@@ -135,19 +157,30 @@ def _held_out(rows: Rows, share: float | None, seed: int) -> np.ndarray:
         splitter = GroupShuffleSplit(1, test_size=share, random_state=seed)
         taken = counted[next(splitter.split(counted, groups=rows.groups[counted]))[1]]
     flags[taken] = True
-    rows.task.check_variety(rows.y[taken], "the rows that --refit-share holds out")
+    rows.task.check_variety(rows.y[taken], f"the rows that {argument('refit_share')} holds out")
     rows.task.check_variety(rows.y[np.setdiff1d(counted, taken)], "the rows left to search")
     return flags
 
 
-def _check_enough_rows(rows: Rows, goal: Mapping[str, Any], folds: int | None, seed: int) -> None:
-    """Meet now the refusals that the folds and the threshold would give after the search."""
-    samples = [rows.counted]
-    if folds is not None:
+def _possible_folds(
+    rows: Rows, goal: Mapping[str, Any], wanted: int | None, seed: int
+) -> tuple[int | None, list[str]]:
+    """Settle the number of folds before the search, with a notice if the rows allow only fewer."""
+    cause = ""
+    for count in [wanted] if wanted else range(_USUAL_FOLDS, 1, -1):
         try:
-            samples += [train for train, _ in folds_of(rows, folds, seed)]
+            _check_goal(rows, [train for train, _ in folds_of(rows, count, seed)], goal)
         except ValueError as error:
-            raise ValueError(f"{error} Use another --folds, or --no-cv.") from None
+            cause = cause or str(error)
+        else:
+            return count, [f"The cross-validation has only {count} folds. {cause}"] if cause else []
+    if wanted:
+        raise ValueError(f"{cause} Use another {argument('folds')}, or {argument('no_cv')}.")
+    return None, [f"There is no cross-validation. {cause}"]
+
+
+def _check_goal(rows: Rows, samples: list[np.ndarray], goal: Mapping[str, Any]) -> None:
+    """Meet now the refusal that setting the threshold on these rows would give after the search."""
     for sample in samples if goal else ():
         events = rows.y[sample]
         ROCCurve.from_scores(events, events, rows.weights[sample]).threshold_for(**goal)

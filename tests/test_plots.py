@@ -91,3 +91,29 @@ def test_an_explanation_steps_from_the_baseline_to_the_score(ax, kind):
     assert [bar.get_width() for bar in bars] == pytest.approx(explained[names].tolist())
     assert bars[0].get_x() == pytest.approx(explained["baseline"])
     assert bars[-1].get_x() + bars[-1].get_width() == pytest.approx(explained.sum())
+
+
+def test_every_level_is_named(ax):
+    X, y = loans()
+    X["Sex"] = np.where(X["Noise"] > 0.3, "male", "female")
+    model = model_with(X, y, ["Sex=male", "Home=rent"])
+    for column, expected in {
+        "Sex": {"female", "male"},
+        "Home": {"owner", "parents", "rent"},
+    }.items():
+        ax.clear()
+        labels = plots.plot_effect(model, X, column, ax=ax).get_yticklabels()
+        assert len(labels) == 2
+        assert {name for label in labels for name in label.get_text().split(", ")} == expected
+
+
+def test_prices_do_not_overprint(ax):
+    X, y = loans()
+    X["Price"] = 150_000 + 60_000 * X["Noise"]
+    ax.figure.set_size_inches(3, 2)
+    plots.plot_effect(
+        model_with(X, y, ["Price"]), X, "Price", ax=ax
+    ).figure.draw_without_rendering()
+    first, *others = (label.get_window_extent() for label in ax.get_xticklabels())
+    assert first.count_overlaps(others) == 0
+    assert "200k" in [label.get_text() for label in ax.get_xticklabels()]

@@ -3,6 +3,7 @@
 import argparse
 
 from ._model_argument import add_model_arguments, load_model
+from ._output import tell_about_reference
 
 _FORMATS = ("text", "summary", "latex", "sql", "python", "json")
 
@@ -22,19 +23,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="write a whole SELECT over this table or schema.table (default: one expression)",
     )
+    sql.add_argument(
+        "--reasons",
+        type=int,
+        metavar="N",
+        help="with --table, name the N columns that raise each score the most",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     from ..model import models_json
 
-    if arguments.format != "sql" and (arguments.dialect, arguments.table) != (None, None):
-        raise ValueError("--dialect and --table need --format sql.")
+    for_sql = arguments.dialect, arguments.table, arguments.reasons
+    if arguments.format != "sql" and any(value is not None for value in for_sql):
+        raise ValueError("--dialect, --table and --reasons need --format sql.")
     model = load_model(arguments)
     others = {
         "summary": model.summary,
         "json": lambda: models_json([model]),
-        "sql": lambda: model.to_sql(arguments.dialect, table=arguments.table),
+        "sql": lambda: model.to_sql(
+            arguments.dialect, table=arguments.table, reasons=arguments.reasons
+        ),
     }
     write = others.get(arguments.format) or getattr(model, f"to_{arguments.format}")
     print(write().rstrip("\n"))
+    if arguments.reasons:
+        tell_about_reference(model)
     return 0

@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=int,
         metavar="N",
         help="of the resampled searches that choose the size (4 to 10), and of the "
-        "cross-validation (5); with 0 a criterion chooses the size",
+        "cross-validation (5); 0 turns off only the first, and a criterion chooses the size",
     )
     add("--no-cv", action="store_true", help="skip the cross-validation")
     add("--refit-share", type=float, metavar="SHARE", help="hold out rows to validate and refit")
@@ -82,7 +82,9 @@ def run(arguments: argparse.Namespace) -> int:
         make_estimator(arguments, settings, task),
         rows,
         goal=goal,
-        folds=None if arguments.no_cv else _validation_folds(arguments),
+        cross_validate=not arguments.no_cv,
+        # A cross-validation needs two folds, so a lower number is for the resampled searches alone.
+        folds=arguments.folds if (arguments.folds or 0) >= 2 else None,
         refit_share=arguments.refit_share,
         test=test,
         seed=arguments.seed,
@@ -96,10 +98,6 @@ def run(arguments: argparse.Namespace) -> int:
             tell(notice)
     tell(f"Wrote {', '.join(file.name for file in files)} to {files[0].parent}")
     return INTERRUPTED if found.interrupted else 0
-
-
-def _validation_folds(arguments: argparse.Namespace) -> int:
-    return arguments.folds or 5
 
 
 def _goal(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -157,9 +155,18 @@ def _test_rows(arguments: argparse.Namespace, rows: Any, settings: Any, notices:
 
 
 def _findings(found: Any) -> Iterator[str]:
+    from ..evidence import bullets, model_cautions, verdicts
     from ..model import table_text
     from ..report import front_table
 
+    model = found.model
+    opening = verdicts(model, found.folds, found.validations)
+    if not set(model.verdict) <= set(opening):
+        opening.append("This replaces the notice below on a linear model, which was not tuned.")
+    opening += model_cautions(model, found.rows)
+    opening += [f"On {v.name}: {caution}" for v in found.validations for caution in v.cautions]
+    if opening:
+        yield bullets(opening)
     yield front_text(front_table(found.front, found.model))
     yield found.model.summary()
     if found.refit:

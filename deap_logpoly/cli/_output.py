@@ -32,6 +32,14 @@ def tell(message: str) -> None:
     print(message, file=sys.stderr)
 
 
+def tell_about_reference(model: Any) -> None:
+    """Say so if a model's reasons are not measured from a typical row."""
+    from ..model import OLD_REFERENCE
+
+    if model.profile is None and any(variable.text for variable in model.variables):
+        tell(OLD_REFERENCE)
+
+
 def as_text(cell: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     risky = isinstance(cell, str) and _FORMULA_START.match(cell) and not _NUMBER.fullmatch(cell)
@@ -41,9 +49,15 @@ def as_text(cell: object) -> object:
 def front_text(table: Any) -> str:
     """Print a `front_table` with the chosen row marked."""
     shown = table.drop(columns=["formula", "chosen"])
-    shown = shown.rename(columns=lambda name: name.replace("_auc", " AUC").replace("_r2", " R2"))
+    shown = shown.rename(columns=_heading)
     shown[""] = ["<- chosen" if chosen else "" for chosen in table["chosen"]]
     text = shown.to_string(
         index=False, float_format="{:.3f}".format, formatters={"criterion": "{:.1f}".format}
     )
     return "\n".join(line.rstrip() for line in text.splitlines())
+
+
+def _heading(name: str) -> str:
+    """Turn a name such as ``held_out_auc`` into ``held-out AUC``."""
+    rows, _, measure = name.rpartition("_")
+    return f"{rows.replace('_', '-')} {measure.upper()}" if rows else name

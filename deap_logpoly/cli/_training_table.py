@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..model import Model, missing_marks
+from ..model import Model
 from ..tables import parse_numbers, read_numbers, read_text, without_marks
 from ..tables.files import FileOptions, TableFile
 from ..variables import Variable, read_column
@@ -21,7 +21,7 @@ def file_options(arguments: argparse.Namespace, model: Model | None = None) -> F
         SEPARATORS.get(arguments.separator),
         MARKS.get(arguments.decimal),
         arguments.sheet,
-        (*arguments.missing, *(missing_marks(model) if model else ())),
+        (*arguments.missing, *(model.formula.schema.missing if model else ())),
         # A constant model needs no column, so only those of its training table show the header.
         model.formula.schema.columns if model and not model.columns else (),
     )
@@ -35,28 +35,30 @@ def read_training_table(
     `extra_columns`, such as weights, are typed like the target. They are left among the inputs,
     under the names given here, for the caller to pop.
     """
-    inputs, labels = [*arguments.categorical, *arguments.ignore], [arguments.target, *extra_columns]
+    with_levels = [*arguments.categorical, *(name for name, _ in arguments.ordered)]
+    inputs, labels = [*with_levels, *arguments.ignore], [arguments.target, *extra_columns]
     options = file_options(arguments)
     table = TableFile(arguments.table, [*labels, *inputs], options)
     rows, target = table.whole(), table.found[arguments.target]
-    margins = [name for name in rows.filter(regex="^Unnamed: ") if (rows[name] == "").all()]
-    rows = rows.drop(columns=margins)
-    categorical, ignored, apart = (
-        {table.found[name] for name in names}
-        for names in (arguments.categorical, arguments.ignore, labels)
+    empty_columns = [name for name in rows.filter(regex="^Unnamed: ") if (rows[name] == "").all()]
+    rows = rows.drop(columns=empty_columns)
+    categorical, ignored, outside_inputs = (
+        {table.found[name] for name in names} for names in (with_levels, arguments.ignore, labels)
     )
     if target in categorical | ignored:
-        raise ValueError(f"{target!r} is the target; --ignore and --categorical are for inputs.")
-    undeclared = [name for name in rows if name not in categorical | ignored | apart]
-    cleaned = table.cleaned(rows, [name for name in rows if name in apart] + undeclared)
-    X = without_marks(rows.drop(columns=list(apart)), options.missing)
+        raise ValueError(
+            f"{target!r} is the target; --ignore, --categorical and --ordered are for inputs."
+        )
+    undeclared = [name for name in rows if name not in categorical | ignored | outside_inputs]
+    cleaned = table.cleaned(rows, [name for name in rows if name in outside_inputs] + undeclared)
+    X = without_marks(rows.drop(columns=list(outside_inputs)), options.missing)
     y = _as_labels(rows[target], cleaned[target])
-    for name in categorical - apart:
+    for name in categorical - outside_inputs:
         X[name] = X[name].astype("category")
     for name in undeclared:
         X[name] = _typed(X[name], cleaned[name], y.notna())
     notices = table.notices
-    if repeats := X.drop(columns=list(ignored - apart)).join(y).duplicated().sum():
+    if repeats := X.drop(columns=list(ignored - outside_inputs)).join(y).duplicated().sum():
         notices.append(
             f"Rows that equal an earlier row: {repeats:,}. If they are copies of one case, "
             "cross-validation flatters the model."
@@ -112,8 +114,8 @@ def _as_labels(column: pd.Series, cleaned: pd.Series) -> pd.Series:
         column = cleaned
     if not isinstance(column.dtype, pd.StringDtype):
         return column
-    numbers, strays = parse_numbers(column)
-    if strays.any() or (abs(numbers) > 2**53).any():
+    numbers, not_numbers = parse_numbers(column)
+    if not_numbers.any() or (abs(numbers) > 2**53).any():
         return column.str.strip().replace("", None)
     return pd.Series(numbers, column.index, name=column.name).convert_dtypes()
 

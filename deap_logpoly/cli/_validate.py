@@ -12,7 +12,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
     add_table_arguments(parser)
     parser.add_argument("--target", required=True, metavar="COLUMN", help="the true outcomes")
-    parser.add_argument("--by", metavar="COLUMN", help="also judge each level of this column")
+    parser.add_argument(
+        "--by",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="also judge each level of this column; may be repeated",
+    )
     add_design_arguments(parser)
     add_out_argument(parser)
 
@@ -26,10 +32,10 @@ def run(arguments: argparse.Namespace) -> int:
     model, page = load_model(arguments), arguments.out / "validation.html"
     check_writable(arguments.out)
     arguments.exposure = arguments.exposure or model.exposure
-    extras = [arguments.target, *design_columns(arguments), *filter(None, [arguments.by])]
+    extras = [arguments.target, *design_columns(arguments), *arguments.by]
     X, labels, notices = read_rows_for(model, arguments, arguments.table, extras)
     rows = study_rows(arguments, model.task, X, labels, arguments.table.name)
-    found = validate_rows(model, rows, labels.get(arguments.by))
+    found = validate_rows(model, rows, labels[arguments.by] if arguments.by else None)
     arguments.out.mkdir(parents=True, exist_ok=True)
     write_atomically(page, validation_page(found))
     print(found.summary())

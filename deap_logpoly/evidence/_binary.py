@@ -7,11 +7,14 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from ..glm import Binomial
+from ._calibration import Calibration
 from ._measures import Measures
 from ._sample import Estimate, Sample
 
 _MAX_LOGIT = 30
 """No table could tell log-odds beyond this from a certainty, so they are clipped."""
+HARMLESS_SHIFT = 0.15
+"""A calibration intercept that matters little, on the scale of a logarithm."""
 _SLOPE_RIDGE = 1e-3
 """Keeps the calibration slope finite where the scores separate the classes."""
 
@@ -28,6 +31,30 @@ class BinaryMeasures(Measures):
         "npv": "Negative predictive value",
     }
     in_folds = ("auc", "brier", "calibration_slope", "sensitivity", "specificity")
+    by_level: ClassVar = {
+        "calibration_slope": "slope",
+        "sensitivity": "sensitivity",
+        "specificity": "specificity",
+    }
+
+    def performance(self, sample: Sample) -> tuple[float, np.ndarray]:
+        return delong(sample)
+
+    def totals(self, sample: Sample) -> dict[str, float]:
+        events, flagged = sample.y == 1, sample.predicted == 1
+        return {
+            "observed": sample.total(events),
+            "expected": sample.total(self.task.expected(sample.scores)[0]),
+            "true_positives": sample.total(events & flagged),
+            "false_positives": sample.total(~events & flagged),
+            "false_negatives": sample.total(events & ~flagged),
+            "true_negatives": sample.total(~events & ~flagged),
+        }
+
+    def calibrations(self, sample: Sample) -> list[Calibration]:
+        totals = self.totals(sample)
+        observed, expected = totals["observed"], totals["expected"]
+        return [Calibration("probabilities", "events", "", observed, expected, HARMLESS_SHIFT)]
 
     def estimates(self, sample: Sample) -> dict[str, Estimate]:
         events, flagged = sample.y == 1, sample.predicted == 1

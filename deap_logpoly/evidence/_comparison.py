@@ -1,14 +1,16 @@
-"""The result of cross-validating a search beside its baseline."""
+"""A formula beside its baseline: in a cross-validation, or on one set of other rows."""
 
 import html
+import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
 
 from ..model import Task
 from ._measures import Measures
-from ._sample import Sample
-from ._wording import estimate_text
+from ._sample import Estimate, Sample
+from ._wording import estimate_text, number_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,20 +55,49 @@ class CrossValidation:
 
     def verdict(self) -> str:
         """Say whether the polynomial is worth having."""
-        measure, baseline = self.task.measure, self.task.baseline_title
-        _, lower, upper = difference = self.difference.loc[measure]
-        finding = "not clearly different from"
-        if lower > 0:
-            finding = "better than"
-        elif upper < 0:
-            finding = "worse than"
-        return (
-            f"The polynomial is {finding} {baseline}: the difference in {measure.upper()}, with "
-            f"its 95% interval, is {estimate_text(difference)}."
-        )
+        measure = self.task.measure
+        return _verdict(self.task, self.summary()[measure], self.difference.loc[measure])
 
     def __repr__(self) -> str:
-        return f"{self.summary().round(3).to_string()}\n{self.verdict()}"
+        return f"{self.summary().round(3).to_string()}\n{textwrap.fill(self.verdict(), 100)}"
 
     def _repr_html_(self) -> str:
         return f"{self.summary().round(3).to_html()}<p>{html.escape(self.verdict())}</p>"
+
+
+@dataclass(frozen=True, eq=False)
+class BaselineResult:
+    """How the baseline did on the rows of a validation. `difference` is the formula less it."""
+
+    sample: Sample
+    value: float
+    difference: Estimate
+    verdict: str
+
+    @classmethod
+    def of(cls, measures: Measures, formula: Sample, baseline: Sample) -> "BaselineResult":
+        """Pair the two models row by row, which for the AUC is DeLong's test."""
+        own, own_influence = measures.performance(formula)
+        value, influence = measures.performance(baseline)
+        difference = formula.interval(own - value, own_influence - influence)
+        return cls(baseline, value, difference, _verdict(measures.task, (own, value), difference))
+
+
+def _verdict(task: Task, values: Iterable[float], difference: Iterable[float]) -> str:
+    """Set the polynomial's value against the baseline's, with a plain sentence first."""
+    own, baseline = map(number_text, values)
+    value, lower, upper = difference
+    finding = "not clearly different from"
+    if lower > 0:
+        opening, finding = "The formula wins.", "better than"
+    elif upper < 0:
+        opening, finding = "A linear model wins.", "worse than"
+    elif value < 0 and own != baseline:
+        opening = "A linear model wins, though that may be chance."
+    else:
+        opening = "A linear model does about as well."
+    return (
+        f"{opening} The polynomial is {finding} {task.baseline_title} with a tuned penalty: "
+        f"{task.measure.upper()} {own} against {baseline}, a difference of "
+        f"{estimate_text(difference)}."
+    )

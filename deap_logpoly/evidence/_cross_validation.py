@@ -1,4 +1,4 @@
-"""Cross-validation of the whole search, beside a plain regression."""
+"""Cross-validation of the whole search, beside a penalised linear model."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -144,8 +144,7 @@ class _Trial:
         fitted = clone(self.search).fit(seen.X, seen.target, seen.weights, seen.groups)
         if fitted.stop_reason_ == "interrupted":
             raise KeyboardInterrupt
-        model, weights = fitted.model_, fitted.row_weights(seen.target, seen.weights)
-        baseline = Baseline(measures.task, seen.X, seen.target, weights, fitted.merged_settings())
+        model, baseline = fitted.model_, Baseline(fitted, seen)
         samples, figures = {}, {}
         for name, score, terms in (
             ("polynomial", model.formula.scores, model.n_terms),

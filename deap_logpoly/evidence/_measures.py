@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..model import Task
+from ._calibration import Calibration
 from ._sample import Estimate, Sample
 
 _FEW_ROWS, _FEW_OF_A_CLASS = 30, 10
@@ -27,6 +28,34 @@ class Measures(ABC):
     def in_folds(self) -> tuple[str, ...]:
         """The measures of a cross-validation."""
         return tuple(self.titles)
+
+    @property
+    def by_level(self) -> dict[str, str]:
+        """Short headings for the measures that stand beside the task's own for each level."""
+        return {name: self.titles[name].lower() for name in list(self.titles)[1:]}
+
+    @abstractmethod
+    def performance(self, sample: Sample) -> tuple[float, np.ndarray]:
+        """Return the task's own measure, and the rows' influence on it."""
+
+    @abstractmethod
+    def totals(self, sample: Sample) -> dict[str, float]:
+        """Count what was ``observed`` and ``expected``, and for classes the confusion table."""
+
+    @abstractmethod
+    def calibrations(self, sample: Sample) -> list[Calibration]:
+        """List what can be well or badly calibrated."""
+
+    def losses(self, sample: Sample) -> tuple[str, float, float]:
+        """Name the mean loss, and give it for the model and for the best constant."""
+        classes = np.arange(len(self.task.labels))[-len(sample.scores) :, None]
+        truth = sample.y == classes
+        rates = np.average(truth, axis=1, weights=sample.weights, keepdims=True)
+        own, constant = (
+            float(np.average(((truth - shares) ** 2).sum(axis=0), weights=sample.weights))
+            for shares in (self.task.expected(sample.scores), rates)
+        )
+        return "Brier score", own, constant
 
     @abstractmethod
     def estimates(self, sample: Sample) -> dict[str, Estimate]:

@@ -47,14 +47,21 @@ class Sample(Outcomes):
     @classmethod
     def of(cls, rows: Rows, scores: np.ndarray, predicted: np.ndarray) -> Sample:
         """Take the rows that count. Fractions of cases, and exposures, are not copies."""
-        weights, units = rows.rescaled().weights, None
+        rescaled = rows.rescaled()
+        weights, units = rescaled.weights, None
         if rows.groups is not None:
             units = pd.factorize(rows.groups)[0]
         elif rows.task.weight_is_exposure or not np.allclose(weights, weights.round(), rtol=0):
             units = np.arange(len(rows.y))
         else:
             weights = weights.round()
-        return cls(rows.y, weights, rows.classes, scores, predicted, units)[rows.counted]
+        unit = rescaled.weight_unit if rows.task.weight_is_exposure else 1.0
+        sample = cls(rows.y, weights, rows.classes, scores, predicted, units, weight_unit=unit)
+        return sample[rows.counted]
+
+    def total(self, values: Any) -> float:
+        """Add up values by weight. Rates and their exposures give counts."""
+        return float(np.sum(self.weights * values) * self.weight_unit)
 
     def cases(self, among: Any = True) -> int:
         """Count rows, or their copies."""
@@ -80,7 +87,7 @@ class Sample(Outcomes):
 
     def interval(self, value: float, influence: np.ndarray) -> Estimate:
         """Give Wald's interval."""
-        margin = self._quantile() * math.sqrt(self.variance(influence))
+        margin = self.quantile(self.confidence) * math.sqrt(self.variance(influence))
         return Estimate(value, value - margin, value + margin)
 
     def average(self, values: np.ndarray, among: Any = True) -> Estimate:
@@ -101,14 +108,15 @@ class Sample(Outcomes):
 
     def wilson(self, rate: float, trials: float) -> Estimate:
         """Give Wilson's interval for a rate in so many independent trials."""
-        shrinkage, rate = self._quantile() ** 2 / trials, np.clip(rate, 0, 1)
+        shrinkage, rate = self.quantile(self.confidence) ** 2 / trials, np.clip(rate, 0, 1)
         margin = np.sqrt(shrinkage * rate * (1 - rate) + shrinkage**2 / 4)
         lower, upper = (rate + shrinkage / 2 + np.array([-margin, margin])) / (1 + shrinkage)
         return Estimate(rate, np.clip(lower, 0, rate), np.clip(upper, rate, 1))
 
-    def _quantile(self) -> float:
+    def quantile(self, confidence: float) -> float:
+        """Give the number of standard errors in half of an interval."""
         freedom = math.inf if self.units is None else len(np.unique(self.units)) - 1
-        return stdtrit(freedom, (1 + self.confidence) / 2)
+        return stdtrit(freedom, (1 + confidence) / 2)
 
 
 def quantile_groups(values: np.ndarray, count: int) -> list[np.ndarray]:

@@ -1,54 +1,123 @@
-"""How far some rows lie outside what a model was trained on."""
+"""How some rows differ from those that a model was trained on."""
 
+import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
-from ..expression import Number, leaves
-from ..model import Model
-from ..tables import read_numbers, read_text
+from ..model import ColumnProfile, Model, Profile, is_clipped, numbers_of, share
+from ..tables import Cells, essence, fold, matches, widen
+from ..variables import read_cells
 from ._rows import Rows
+from ._sample import Sample
 
-_USUAL = {"clipped": 0.05, "missing": 0.0, "unseen": 0.0}
-"""The shares to expect where the training rows are not at hand."""
-_NOTABLE = 0.1
-
-
-def shift_table(model: Model, rows: Rows, training: Rows | None) -> pd.DataFrame:
-    """Give each column's shares of cells that are missing, clipped or of an unseen level."""
-    table = _shares(model, rows)
-    if training is None:
-        return table
-    before = _shares(model, training).drop(columns="unseen").add_suffix("_in_training")
-    return table.join(before).sort_index(axis="columns")
+_KINDS = ("clipped", "missing", "unseen")
+_FALSE_ALARMS = 0.01
+"""The chance that rows from the training population get any caution about a shift."""
+_NOTABLE_RISE, _NOTABLE_MOVE = 0.05, 0.1
+"""The least change that matters: in the cells of the `_KINDS`, and in a level or a tail."""
+_NOTABLE_UNRECORDED = {"clipped": 0.5, "missing": 0.5, "unseen": 0.1}
+"""The shares that are worth a word even if those of training are unknown."""
 
 
-def shift_notes(table: pd.DataFrame) -> Iterator[str]:
-    """Name the shares that are well above those of the training rows."""
-    for column, shares in table.iterrows():
-        for kind, usual in _USUAL.items():
-            before = shares.get(f"{kind}_in_training")
-            if shares[kind] > (usual if before is None else before) + _NOTABLE:
-                then = "" if before is None else f", against {before:.0%} in training"
-                state = "of an unseen level" if kind == "unseen" else kind
-                yield f"In column {column!r}, {shares[kind]:.0%} of the cells are {state}{then}."
+class _Share(NamedTuple):
+    """The share of a column's cells that are in some `state`, now and in training."""
+
+    column: str
+    state: str
+    now: float
+    before: float
 
 
-def _shares(model: Model, rows: Rows) -> pd.DataFrame:
-    frame, counted = model.formula.inputs(rows.X), rows.counted
-    unseen = model.unseen_levels(rows.X)
-    table = pd.DataFrame(np.nan, pd.Index(model.columns, name="column"), list(_USUAL))
-    for name, cells in frame.items():
-        variables = [variable for variable in model.variables if variable.column == name]
-        if variables[0].text:
-            text = read_text(cells)
-            flags = {"missing": text.isna(), "unseen": text.isin(list(unseen.get(name, ())))}
+def shift(
+    model: Model, rows: Rows, sample: Sample, profile: Profile | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """Tabulate the shares of missing, clipped and unseen cells, and name the real shifts."""
+    shares = list(_shares(model, rows, profile))
+    headings = [f"{kind}{when}" for kind in _KINDS for when in ("", "_in_training")]
+    table = pd.DataFrame(np.nan, pd.Index(model.columns, name="column"), headings)
+    for column, state, now, before in shares:
+        if state in _KINDS:
+            table.loc[column, [state, f"{state}_in_training"]] = now, before
+    if profile is None:
+        shifted = [one for one in shares if one.now > _NOTABLE_UNRECORDED[one.state]]
+    else:
+        shifted = _beyond_chance(shares, sample, profile)
+    # A column that went blank has also lost its levels. Its first shift is the one to name.
+    first = {one.column: one for one in reversed(shifted)}
+    cautions = [_caution(first[name]) for name in model.columns if name in first]
+    return table.drop(columns="unseen_in_training"), cautions
+
+
+def _shares(model: Model, rows: Rows, profile: Profile | None) -> Iterator[_Share]:
+    """Give each column's shares, with those that say the most first."""
+    unseen, weights = model.unseen_levels(rows.X), rows.weights[rows.counted]
+    unknown = ColumnProfile(None, missing=math.nan, clipped=math.nan, singletons=math.nan)
+    for name, cells in read_cells(model.variables, model.formula.inputs(rows.X)).items():
+        cells, before = cells[rows.counted], profile.columns[name] if profile else unknown
+        flags = [("missing", pd.isna(cells), before.missing)]
+        if isinstance(cells, pd.Categorical):
+            flags.append(("unseen", cells.isin(list(unseen.get(name, ()))), before.singletons))
+            flags += _level_flags(cells, before)
         else:
-            x, nodes = read_numbers(cells), [n for v in variables for n in leaves(v.expression())]
-            flags = {"missing": np.isnan(x), "clipped": np.zeros(len(x), dtype=bool)}
-            for node in (node for node in nodes if isinstance(node, Number)):
-                flags["clipped"] |= ((x < node.low) | (x > node.high)) & ~np.isin(x, node.codes)
-        for kind, flagged in flags.items():
-            table.loc[name, kind] = np.average(flagged[counted], weights=rows.weights[counted])
-    return table
+            numbers = numbers_of(model.formula, name)
+            flags.append(("clipped", is_clipped(cells, numbers), before.clipped))
+            flags += _tail_flags(cells, numbers[0].codes if numbers else (), before)
+        for state, flagged, then in flags:
+            yield _Share(name, state, share(flagged, weights), then)
+
+
+def _level_flags(cells: pd.Categorical, before: ColumnProfile) -> list[tuple[str, Cells, float]]:
+    """Flag the cells of each training level, however they spell it."""
+    known = {*cells.categories, *before.levels}
+    flags = []
+    for level, then in before.levels.items():
+        (spellings,) = widen([[fold(level)]], [fold(text) for text in before.levels])
+        alike = [text for text in known if essence(text) == essence(level)]
+        flags.append((repr(level), matches(cells, spellings) | cells.isin(alike), then))
+    return flags
+
+
+def _tail_flags(
+    cells: np.ndarray, codes: tuple[float, ...], before: ColumnProfile
+) -> list[tuple[str, Cells, float]]:
+    if before.usual_range is None:
+        return []
+    (low, high), amounts = before.usual_range, ~np.isin(cells, codes)
+    # The margins keep the rounding of a 4-byte float from moving a pile of rows past its bound.
+    return [
+        (f"below {low:.7g}", amounts & (cells < low - 1e-6 * abs(low)), before.below),
+        (f"above {high:.7g}", amounts & (cells > high + 1e-6 * abs(high)), before.above),
+    ]
+
+
+def _beyond_chance(shares: list[_Share], sample: Sample, profile: Profile) -> list[_Share]:
+    """Keep the changes that are large enough to matter, and that pass a test of two proportions.
+
+    Bonferroni's rule divides the false alarms among the tests. Groups and weights are taken to
+    cost the training rows the same share of their information as they cost the new ones.
+    """
+    size = sample.size()
+    training_size = profile.sample_size * min(1, size / len(sample.y))
+    critical = -ndtri(_FALSE_ALARMS / 2 / max(1, len(shares)))
+    found = []
+    for one in shares:
+        change = one.now - one.before
+        matters = change >= _NOTABLE_RISE if one.state in _KINDS else abs(change) >= _NOTABLE_MOVE
+        pooled = (one.now * size + one.before * training_size) / (size + training_size)
+        variance = pooled * (1 - pooled) * (1 / size + 1 / training_size)
+        if matters and change**2 > critical**2 * variance:
+            found.append(one)
+    return found
+
+
+def _caution(one: _Share) -> str:
+    start = f"In column {one.column!r}, {one.now:.0%} of the cells are"
+    if one.state == "unseen":
+        return f"{start} of an unseen level."
+    if math.isnan(one.before):
+        return f"{start} {one.state}. The share in training is unknown."
+    return f"{start} {one.state}, against {one.before:.0%} in training."

@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import html
 import math
-import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..model import Model
-from ..tables import as_frame, essence, find_column, numbers_in, read_text
+from ..model import Model, profile_of
 from ..tasks import LogisticPolynomial
+from ._calibration import calibration_cautions
+from ._comparison import BaselineResult
+from ._layout import counts_table, level_table, shift_table
+from ._levels import rows_by_level
 from ._measures import Measures
-from ._rows import Rows, one_for_each_row
+from ._rows import Rows
 from ._sample import Sample
-from ._shift import shift_notes, shift_table
+from ._shift import shift
 from ._tasks import measures_for
-from ._wording import estimate_text
-
-_MAX_LEVELS = 100
-_ESTIMATE = ["value", "lower", "upper"]
+from ._wording import bullets, estimate_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,12 +33,15 @@ class Validation:
     ----------
     metrics : DataFrame
         The ``value`` of each measure, and the ``lower`` and ``upper`` ends of its interval.
+    counts : DataFrame
+        For ``all`` rows and for each level: the ``rows``, what was ``observed`` and ``expected``,
+        and for classes the confusion counts.
     by : DataFrame or None
-        The same for each level and measure, with the level's ``rows`` and its ``caution``:
+        The `metrics` of each level, with the level's ``rows`` and its ``caution``:
         ``"small"``, ``"one class"``, ``"one value"`` or nothing.
     shift : DataFrame
         For each column of the model, the shares of cells that are ``missing``, ``clipped`` or of
-        an ``unseen`` level.
+        an ``unseen`` level, and the first two ``_in_training``, as far as the model knows them.
     cautions, notes : list of str
         What casts doubt on the figures or on the model, and how the figures were made.
     """
@@ -52,33 +54,36 @@ class Validation:
     model: Model
     name: str
     sample: Sample
+    counts: pd.DataFrame
+    baseline: BaselineResult | None = None
 
     def summary(self) -> str:
-        """Describe the whole result as text."""
-        parts = [f"On {self.name}: {self._measures.counts(self.sample)}."]
+        """Describe the whole result as text, with what matters most first."""
+        opening = [f"On {self.name}: {self._measures.counts(self.sample)}.", bullets(self.cautions)]
+        parts = ["\n".join(filter(None, opening))]
         for title, table in self.tables().items():
-            parts.append(f"{title}\n{table.to_string(line_width=100)}")
-        remarks = [*self.cautions, *self.notes]
-        notes = (textwrap.fill(f"- {remark}", 100, subsequent_indent="  ") for remark in remarks)
-        return "\n\n".join(filter(None, [*parts, "\n".join(notes)]))
+            lines = table.to_string(line_width=100).splitlines()
+            parts.append("\n".join([title, *(line.rstrip() for line in lines)]))
+        return "\n\n".join(filter(None, [*parts, bullets(self.notes)]))
 
     def tables(self, between: str = " ") -> dict[str, pd.DataFrame]:
         """Write the tables for reading, by title. `between` goes before a level's interval."""
-        figures, titles = self.metrics.apply(estimate_text, axis=1), self._measures.titles
+        measures = self._measures
+        figures, titles = self.metrics.apply(estimate_text, axis=1), measures.titles
         heading = f"value ({100 * self.sample.confidence:g}% interval)"
-        tables = {"Performance": figures[list(titles)].rename(titles).to_frame(heading)}
-        tables |= self._measures.details(self.sample, figures)
+        tables = counts_table(self.counts, self.model.task)
+        tables["Performance"] = figures[list(titles)].rename(titles).to_frame(heading)
+        tables |= measures.details(self.sample, figures)
         if self.by is not None:
-            figures = self.by[_ESTIMATE].apply(estimate_text, axis=1, between=between)
-            levels = self.by[["rows", "caution"]].groupby(level=0, sort=False).first()
-            wide = figures.unstack()[list(titles)].rename(columns=titles)
-            tables[f"By {self.by.index.names[0]}"] = levels.join(wide)
-        if len(self.shift):
-            shares = self.shift.map("{:.1%}".format, na_action="ignore").astype(object).fillna("-")
-            tables["Cells that the model clipped, filled or did not know"] = shares.rename(
-                columns=lambda name: name.replace("_", " ")
-            )
+            tables[f"By {self.by.index.names[0]}"] = level_table(self.by, measures, between)
+        tables |= shift_table(self.shift)
         return {title: table.rename_axis(None) for title, table in tables.items()}
+
+    def beside(self, baseline: Callable[[Any], np.ndarray], rows: Rows) -> Validation:
+        """Return a copy that also holds how a function that scores raw rows does on these."""
+        scores = baseline(rows.X)
+        sample = Sample.of(rows, scores, self.model.task.predict(scores))
+        return replace(self, baseline=BaselineResult.of(self._measures, self.sample, sample))
 
     @property
     def _measures(self) -> Measures:
@@ -113,7 +118,8 @@ def validate(
         As in ``fit``: how many cases each row stands for, or with counts its exposure. Unless
         the weights are whole numbers of cases, the intervals use robust variances.
     by
-        A column of `X`, or a label for each row. Each level is also judged by itself.
+        A column of `X`, a list of columns, or a label for each row. Each level is also judged by
+        itself.
     confidence
         The level of the intervals.
     groups
@@ -123,7 +129,7 @@ def validate(
     Returns
     -------
     Validation
-        With ``summary()``, and the tables ``metrics``, ``by`` and ``shift``.
+        With ``summary()``, and the tables ``metrics``, ``counts``, ``by`` and ``shift``.
 
     Examples
     --------
@@ -138,30 +144,38 @@ def validate(
         raise TypeError(
             f"validate takes a model, such as an estimator's model_, not a {type(model).__name__}."
         )
-    if isinstance(by, str):
-        frame = as_frame(X)
-        by = frame[find_column(by, list(frame.columns))]
     return validate_rows(model, Rows.read(model.task, X, y, sample_weight, groups), by, confidence)
 
 
 def validate_rows(
     model: Model, rows: Rows, by: Any = None, confidence: float = 0.95, training: Rows | None = None
 ) -> Validation:
-    """Validate a model, and set the shares of any `training` rows beside those of the new rows."""
+    """Validate a model. Any `training` rows take the place of what it has stored of them."""
     if not 0 < confidence < 1:
         raise ValueError(f"confidence must be between 0 and 1, not {confidence}.")
     rows.check_variety()
     measures = measures_for(model.task)
     sample = replace(sample_of(model, rows), confidence=confidence)
-    levels = None if by is None else _by_level(measures, sample, _levels(by, rows))
-    metrics, shift = measures.metrics(sample), shift_table(model, rows, training)
-    cautions = [*_cautions(model, rows, metrics["value"].iloc[0], training), *shift_notes(shift)]
+    metrics, profile = measures.metrics(sample), model.profile
+    if training:
+        profile = profile_of(model.formula, training.X, training, model.task.weight_is_exposure)
+    breakdown, positions = ("level", {}) if by is None else rows_by_level(by, rows)
+    parts = {level: sample[members] for level, members in positions.items()}
+    levels = _by_level(measures, parts, breakdown) if parts else None
+    shares, shifts = shift(model, rows, sample, profile)
+    training_size = profile.sample_size if profile else math.inf
+    cautions = [
+        *_overlap_cautions(model, rows, metrics["value"].iloc[0], training),
+        *calibration_cautions(measures.calibrations(sample), metrics, sample, training_size),
+        *_constant_cautions(model, measures, sample),
+        *shifts,
+    ]
     if measures.caution(sample):
         cautions.append(
             "There are few rows, or few of some class, so even the intervals are rough."
         )
-    notes = list(_notes(model, rows, sample, levels))
-    return Validation(metrics, levels, shift, cautions, notes, model, rows.name, sample)
+    notes, counts = list(_notes(model, rows, sample, levels)), _counts(measures, sample, parts)
+    return Validation(metrics, levels, shares, cautions, notes, model, rows.name, sample, counts)
 
 
 def sample_of(model: Model, rows: Rows) -> Sample:
@@ -170,32 +184,35 @@ def sample_of(model: Model, rows: Rows) -> Sample:
     return Sample.of(rows, scores, model.task.encode(model.predict(rows.X)))
 
 
-def _levels(by: Any, rows: Rows) -> pd.Series:
-    """Give each row that counts its level. Spellings of one level are merged, as in a model."""
-    cells = read_text(one_for_each_row(by, len(rows.y), "by")[rows.counted])
-    first = {essence(text): text for text in reversed(cells.categories)}
-    name = getattr(by, "name", None) or "level"
-    if len(first) > _MAX_LEVELS:
-        raise ValueError(
-            f"There are {len(first):,} levels of {name!r} to judge by, and the limit is "
-            f"{_MAX_LEVELS}. Sort the values into a few bands first."
+def _counts(measures: Measures, sample: Sample, parts: dict[str, Sample]) -> pd.DataFrame:
+    names = ["all", *("all (the level)" if level == "all" else level for level in parts)]
+    totals = [{"rows": part.cases()} | measures.totals(part) for part in (sample, *parts.values())]
+    return pd.DataFrame(totals, names)
+
+
+def _by_level(measures: Measures, parts: dict[str, Sample], breakdown: str) -> pd.DataFrame:
+    """Measure each level. A slope from a few rows would be noise, so a small level gets none."""
+    tables = {}
+    for level, part in parts.items():
+        table, caution = measures.metrics(part), measures.caution(part)
+        if caution:
+            table[table.index.str.startswith("calibration_slope")] = np.nan
+        tables[level] = table.assign(rows=part.cases(), caution=caution)
+    return pd.concat(tables, names=[breakdown])
+
+
+def _constant_cautions(model: Model, measures: Measures, sample: Sample) -> Iterator[str]:
+    loss, own, constant = measures.losses(sample)
+    if model.n_terms and own >= constant:
+        yield (
+            f"A constant would do as well: the model's {loss} is {own:.4g}, against "
+            f"{constant:.4g} for giving every row the mean of these rows."
         )
-    spelt = [*(first[essence(text)] for text in cells.categories), "(missing)"]
-    order = np.lexsort([cells.categories.map(essence), numbers_in(cells)])
-    ordered = dict.fromkeys(spelt[index] for index in [*order, -1])
-    return pd.Series(pd.Categorical(np.array(spelt)[cells.codes], list(ordered)), name=name)
 
 
-def _by_level(measures: Measures, sample: Sample, levels: pd.Series) -> pd.DataFrame:
-    parts = {level: sample[rows.index] for level, rows in levels.groupby(levels, observed=True)}
-    tables = {
-        level: measures.metrics(part).assign(rows=part.cases(), caution=measures.caution(part))
-        for level, part in parts.items()
-    }
-    return pd.concat(tables, names=[levels.name])
-
-
-def _cautions(model: Model, rows: Rows, measure: float, training: Rows | None) -> Iterator[str]:
+def _overlap_cautions(
+    model: Model, rows: Rows, measure: float, training: Rows | None
+) -> Iterator[str]:
     """Tell when the rows are not as new as they should be."""
     if math.isclose(measure, model.performance()) and measure < 0.999 and model.n_terms:
         yield "These seem to be the training rows, which flatter the model."
@@ -208,12 +225,16 @@ def _cautions(model: Model, rows: Rows, measure: float, training: Rows | None) -
 def _notes(model: Model, rows: Rows, sample: Sample, levels: pd.DataFrame | None) -> Iterator[str]:
     if isinstance(model, LogisticPolynomial):
         yield f"The event is {model.event}, and the model's threshold is {model.threshold:.4g}."
+        if not sample.predicted.any():
+            yield "No row reaches that threshold. To flag rows, set one for a goal."
+    if model.profile is None and model.columns:
+        yield "The model was stored without the shares of its training rows. A refit adds them."
     if unknown := np.isnan(rows.y).sum():
         yield f"Rows without a target were left out: {unknown:,} of {len(rows.y):,}."
     if levels is not None and levels["caution"].any():
         yield (
             "A level with a caution has too few rows, or too few of some class, to be judged "
-            "by itself. The overall figures pool all rows, and are no average of the levels."
+            "by itself, and gets no calibration slope."
         )
     if rows.groups is not None:
         yield f"The intervals take {len(set(rows.groups[rows.counted])):,} groups as independent."

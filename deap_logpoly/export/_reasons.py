@@ -1,16 +1,26 @@
 """How a row's reasons are chosen. NumPy and SQL both follow this, so that they agree."""
 
-import math
+from collections import defaultdict
 from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
 
 from ..formula import Formula
+from ..polynomial import Term
+from ..tables import argument
 
-_RESOLUTION = 1e-9
+_MOST_REASONS = 100
+_RESOLUTION = 1e-11
 
 
 @dataclass(frozen=True)
 class Reasons:
     """A request for the `count` columns that raise a score the most.
+
+    Engines differ in the last bits of a logarithm or a sum. Those bits must not break a tie, nor
+    make a reason of a typical cell. So contributions are rounded before they are ranked, to a unit
+    that is a tiny share of the size of the row's terms.
 
     Attributes
     ----------
@@ -21,24 +31,35 @@ class Reasons:
     count: int
     reference: tuple[float, ...]
 
+    smallest_unit = 1e-200
+    """Keeps the unit above zero in a row whose terms are all zero."""
+
     def __post_init__(self) -> None:
-        if isinstance(self.count, bool) or self.count < 1:
-            raise ValueError(f"reasons must be a number from 1 up, not {self.count}.")
+        if not (isinstance(self.count, Integral) and 1 <= self.count <= _MOST_REASONS):
+            raise ValueError(
+                f"{argument('reasons')} must be from 1 to {_MOST_REASONS}, not {self.count}."
+            )
 
     @property
     def names(self) -> list[str]:
         """The names of the columns that hold the reasons."""
         return [f"reason_{place}" for place in range(1, self.count + 1)]
 
-    def resolution(self, formula: Formula) -> float:
-        """Give the unit to which contributions are rounded before they are ranked.
+    @staticmethod
+    def unit_coefficients(formula: Formula) -> list[float]:
+        """Give the coefficients of the unit, a polynomial in ``|variable| + |reference|``."""
+        return (_RESOLUTION * np.abs(formula.coefficients).max(axis=0)[1:]).tolist()
 
-        Engines differ in the last bits of a logarithm or a sum. Those bits must not break a tie,
-        nor make a reason of a cell that has the typical value.
-        """
-        sizes = [
-            abs(coefficient) * math.prod(abs(self.reference[index]) for index in term)
-            for row in formula.coefficients
-            for coefficient, term in zip(row, [(), *formula.terms], strict=True)
-        ]
-        return _RESOLUTION * (math.fsum(sizes) or 1.0)
+    @staticmethod
+    def factors(formula: Formula, term: Term) -> dict[int, list[int]]:
+        """Sort the variables of a term by the position of their column."""
+        factors = defaultdict(list)
+        for index in term:
+            factors[formula.columns.index(formula.variables[index].column)].append(index)
+        return factors
+
+    @staticmethod
+    def quadrature(columns: int) -> list[tuple[float, float]]:
+        """List the steps and weights that average a product of the other columns along a path."""
+        nodes, weights = np.polynomial.legendre.leggauss((columns + 1) // 2)
+        return list(zip(((nodes + 1) / 2).tolist(), (weights / 2).tolist(), strict=True))

@@ -1,7 +1,6 @@
 """Exact Shapley values of the raw columns, against one reference row."""
 
 import math
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 
 from ..export import Reasons
 from ..expression import IsLevel, Label, leaves
-from ..formula import Formula, saturated
+from ..formula import Formula, polynomial_scores, saturated
 from ..tables import Cells, matches
 from ..variables import read_cells, variable_values
 from ._profile import numbers_of
@@ -42,8 +41,15 @@ def explain(
         table = pd.DataFrame(parts.T, index, formula.columns)
         table.insert(0, "baseline", baseline, allow_duplicates=True)
     else:
-        cells = read_cells(formula.variables, formula.inputs(X)) if details else None
-        table = pd.DataFrame(_reason_columns(record, request(record, reasons), parts, cells), index)
+        wanted = request(record, reasons)
+        ranked = _ranked(formula, wanted, parts, values)
+        cells = read_cells(formula.variables, formula.inputs(X)) if details else {}
+        columns = {}
+        for heading, chosen in zip(wanted.names, ranked, strict=True):
+            columns[heading] = np.array([*formula.columns, ""])[chosen]
+            if details:
+                columns[f"{heading}_detail"] = _details(record, chosen, parts, cells)
+        table = pd.DataFrame(columns, index)
     table.attrs["reference"] = reference_row(record)
     if _has_old_reference(record):
         table.attrs["note"] = OLD_REFERENCE
@@ -118,15 +124,12 @@ def contributions(
     baseline, *coefficients = formula.coefficients[score]
     parts = np.zeros((len(formula.columns), values.shape[1]))
     for coefficient, term in zip(coefficients, formula.terms, strict=True):
-        factors = defaultdict(list)
-        for index in term:
-            factors[formula.columns.index(formula.variables[index].column)].append(index)
+        factors = Reasons.factors(formula, term)
         starts = {column: reference[indices].prod() for column, indices in factors.items()}
         changes = {c: values[indices].prod(axis=0) - starts[c] for c, indices in factors.items()}
         baseline += coefficient * math.prod(starts.values())
-        nodes, weights = np.polynomial.legendre.leggauss((len(factors) + 1) // 2)
         others = dict.fromkeys(factors, 0.0)
-        for step, weight in zip((nodes + 1) / 2, weights / 2, strict=True):
+        for step, weight in Reasons.quadrature(len(factors)):
             path = {column: starts[column] + step * changes[column] for column in factors}
             for column in factors:
                 others[column] += math.prod((path[c] for c in factors if c != column), start=weight)
@@ -146,38 +149,35 @@ def own_contributions(
     return parts
 
 
-def _reason_columns(
-    record: Record, wanted: Reasons, parts: np.ndarray, cells: dict[str, Cells] | None
-) -> dict[str, np.ndarray]:
-    """Name the columns that raise each row's score the most. With their `cells`, add details.
+def _ranked(formula: Formula, wanted: Reasons, parts: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Give the positions of the columns that raise each score the most, as (reasons, rows).
 
-    Of equal contributions, that of the earlier column comes first. A place stays empty where no
-    more columns raise the score.
+    Of equal contributions, that of the earlier column comes first. Where no more columns raise the
+    score, the position is -1.
     """
-    columns, rows = record.formula.columns, np.arange(parts.shape[1])
-    rounded = np.floor(parts / wanted.resolution(record.formula) + 0.5)
-    order = np.argsort(-rounded, axis=0, kind="stable")
-    table = {}
-    for place, heading in enumerate(wanted.names):
-        chosen = np.full(len(rows), -1)
-        if place < len(columns):
-            chosen = np.where(rounded[order[place], rows] > 0, order[place], -1)
-        table[heading] = np.array([*columns, ""])[chosen]
-        if cells is not None:
-            table[f"{heading}_detail"] = _details(record, chosen, parts, cells)
-    return table
+    rows = parts.shape[1]
+    sizes = abs(values) + np.abs(wanted.reference)[:, None]
+    coefficients = np.array([[wanted.smallest_unit, *wanted.unit_coefficients(formula)]])
+    rounded = np.floor(parts / polynomial_scores(coefficients, formula.terms, sizes, rows) + 0.5)
+    order = np.argsort(-rounded, axis=0, kind="stable")[: wanted.count]
+    ranked = np.full((wanted.count, rows), -1)
+    ranked[: len(order)] = np.where(np.take_along_axis(rounded, order, axis=0) > 0, order, -1)
+    return ranked
 
 
 def _details(
     record: Record, chosen: np.ndarray, parts: np.ndarray, cells: dict[str, Cells]
 ) -> np.ndarray:
-    """Describe the cell of each row's `chosen` column, as in ``62 (typical 45): +0.81``."""
+    """Describe the cell of each row's `chosen` column.
+
+    A word comes first, as a spreadsheet would take a leading minus sign for a formula.
+    """
     details = np.full(len(chosen), "", dtype=object)
     for position, column in enumerate(record.formula.columns):
         rows = np.flatnonzero(chosen == position)
         typical = _typical_text(record, column)
         details[rows] = [
-            f"{_cell_text(cell)} ({typical}): {_size_text(part)}"
+            f"{_value_text(cell)}; {typical}; contribution {_size_text(part)}"
             for cell, part in zip(cells[column][rows], parts[position, rows], strict=True)
         ]
     return details
@@ -192,10 +192,15 @@ def _typical_text(record: Record, column: str) -> str:
     return "typical value unknown" if typical is None else f"typical {_cell_text(typical)}"
 
 
+def _value_text(cell: Any) -> str:
+    return "missing" if pd.isna(cell) else f"value {_cell_text(cell)}"
+
+
 def _cell_text(cell: float | str) -> str:
+    """Give a number few enough digits to hide the noise of a 4-byte float."""
     if isinstance(cell, str):
         return cell
-    return "missing" if math.isnan(cell) else f"{cell:.10g}"
+    return f"{cell:.0f}" if 1e6 <= abs(cell) < 1e15 else f"{cell:.7g}"
 
 
 def _size_text(part: float) -> str:

@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from ..expression import Number, leaves
 from ..formula import Formula
 from ..tables import Cells
 from ..variables import Outcomes, Variable, merge_spellings, quantiles, read_cells
 
-_MOST_LEVELS = 50
+_MOST_LEVELS, _FEWEST_ROWS = 50, 5
 _TAIL = 0.05
 
 
@@ -27,7 +28,10 @@ class ColumnProfile:
     missing, clipped
         The shares of cells that are missing, and that some variable clips.
     levels
-        The share of each of the commonest levels, from the largest.
+        The share of each of the commonest levels, from the largest. Rare ones are left out.
+    singletons
+        The share of cells whose level occurs only once. About as many new cells will have a level
+        that training did not meet (Good, 1953).
     usual_range, below, above
         The 5th and 95th percentiles of a number, and the shares of cells beyond them.
     """
@@ -36,6 +40,7 @@ class ColumnProfile:
     missing: float
     clipped: float = 0.0
     levels: dict[str, float] = field(default_factory=dict)
+    singletons: float = 0.0
     usual_range: tuple[float, float] | None = None
     below: float = 0.0
     above: float = 0.0
@@ -43,10 +48,17 @@ class ColumnProfile:
 
 @dataclass(frozen=True)
 class Profile:
-    """The columns that a formula uses, and the number of rows in which each term is not zero."""
+    """The columns that a formula uses, and the number of rows in which each term is not zero.
+
+    Attributes
+    ----------
+    sample_size
+        The number of rows, whatever their weights.
+    """
 
     columns: dict[str, ColumnProfile]
     term_rows: tuple[int, ...]
+    sample_size: Annotated[int, Field(gt=0)]
 
     def describes(self, formula: Formula) -> bool:
         """Tell whether this has an entry for each of a formula's columns and terms."""
@@ -61,7 +73,7 @@ class Profiler:
     """
 
     def __init__(self, cells: Mapping[str, Cells], rows: Outcomes, exposure: bool) -> None:
-        self._cells, self._rows = cells, rows
+        self._cells, self._rows, self._sample_size = cells, rows, rows.count
         self._counts = rows.weights
         if exposure:
             self._counts = np.ones(len(rows.y)) if rows.copies is None else rows.copies
@@ -76,6 +88,7 @@ class Profiler:
         return Profile(
             {name: self._column(name, numbers_of(formula, name)) for name in formula.columns},
             tuple(map(self._rows_of, terms)),
+            self._sample_size,
         )
 
     def _column(self, name: str, numbers: tuple[Number, ...]) -> ColumnProfile:
@@ -152,15 +165,17 @@ def _text_profile(cells: pd.Categorical, rows: Outcomes) -> ColumnProfile:
         return np.bincount(codes.astype(int) + 1, values, count + 1)[1:]
 
     codes, levels = merge_spellings(cells)
-    shares = (totals(codes, rows.weights, len(levels)) / rows.weights.sum()).round(9)
+    counts = totals(codes, rows.weights, len(levels))
+    shares = (counts / rows.weights.sum()).round(9)
     # The target decides among equally common levels, so that their names have no say.
     order = np.lexsort([totals(codes, rows.weights * rows.y, len(levels)), -shares])
     uses = totals(cells.codes, rows.weights, len(cells.categories))
     use_of = dict(zip(cells.categories, uses, strict=True))
-    commonest = {
-        max(levels[level], key=use_of.__getitem__): float(shares[level])
-        for level in order[:_MOST_LEVELS]
-        if shares[level]
-    }
-    typical = next(iter(commonest), None)
-    return ColumnProfile(typical, share(cells.isna(), rows.weights), levels=commonest)
+    names = [max(spellings, key=use_of.__getitem__) for spellings in levels]
+    common = [level for level in order[:_MOST_LEVELS] if counts[level] >= _FEWEST_ROWS]
+    return ColumnProfile(
+        names[order[0]] if counts.any() else None,
+        share(cells.isna(), rows.weights),
+        levels={names[level]: float(shares[level]) for level in common},
+        singletons=float(shares[counts < 2].sum()),
+    )

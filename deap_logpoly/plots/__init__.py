@@ -1,6 +1,7 @@
 """Figures. Each function draws on `ax`, or on a new figure, and returns the Axes."""
 
 from ._axes import literal as literal
+from ._axes import shorten_numbers as shorten_numbers
 from ._effects import plot_effect, plot_interaction
 from ._explanation import plot_explanation
 from ._models import plot_calibration, plot_front, plot_roc

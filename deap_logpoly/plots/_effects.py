@@ -11,13 +11,15 @@ import pandas as pd
 
 from ..expression import IsCode, IsLevel, IsMissing, Label, Number, leaves
 from ..model import Model
-from ..tables import read_numbers
-from ._axes import axes, literal
+from ..tables import read_numbers, read_text
+from ..variables import Rank, Variable, merge_spellings
+from ._axes import axes, literal, shorten_numbers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _ROWS = 300
+_LONGEST_LABEL = 24
 _GRID = np.linspace(0.01, 0.99, 30)
 _LOW_TO_HIGH = np.array([0.1, 0.5, 0.9])
 
@@ -96,17 +98,40 @@ def _values(model: Model, frame: pd.DataFrame, column: str, shares: np.ndarray) 
     nodes = [node for variable in variables for node in leaves(variable.expression())]
     gap = {"(missing)": None} if IsMissing(column) in nodes else {}
     if variables[0].text:
-        levels = {node.level: node.level for node in nodes if isinstance(node, IsLevel)}
-        return _Values([], levels | {"(any other)": "\0"} | gap)
+        named = [node.level for node in nodes if isinstance(node, IsLevel)]
+        return _Values([], _levels(variables, named, frame[column]) | gap)
     codes = {f"code {node.code:g}": node.code for node in nodes if isinstance(node, IsCode)}
     special = [*codes.values(), *(c for n in nodes if isinstance(n, Number) for c in n.codes)]
-    x = read_numbers(frame[column])
+    x = read_numbers(frame[column], special)
     x = x[~np.isnan(x) & ~np.isin(x, special)]
     few = np.unique(x)
     numbers = (
         few if len(few) <= len(shares) else np.unique(np.quantile(x, shares, method="nearest"))
     )
     return _Values(numbers.tolist(), codes | gap)
+
+
+def _levels(variables: list[Variable], named: list[str], column: pd.Series) -> dict[str, str]:
+    """Give one level for each set of levels that score alike, under a label that names the set."""
+    cells = read_text(pd.concat([column.astype(object), pd.Series(named, dtype=object)]))
+    codes, spellings = merge_spellings(cells)
+    counts = np.bincount(codes[codes >= 0])
+    levels = [spellings[code][0] for code in np.argsort(-counts, kind="stable")]
+    values = np.array([variable.values(pd.Categorical(levels)) for variable in variables]).T
+    alike: dict[tuple[float, ...], list[str]] = {}
+    for level, pattern in zip(levels, values.tolist(), strict=True):
+        alike.setdefault(tuple(pattern), []).append(level)
+    is_ordered = any(isinstance(variable, Rank) for variable in variables)
+    sets = [alike[pattern] for pattern in (sorted(alike, key=sum) if is_ordered else alike)]
+    found = {_label(members): members[0] for members in sets}
+    return found if len(found) > 1 or not named else found | {"(any other)": "\0"}
+
+
+def _label(levels: list[str]) -> str:
+    joined = ", ".join(levels)
+    if len(levels) == 1 or len(joined) <= _LONGEST_LABEL:
+        return joined
+    return f"{levels[0][:12]} and {len(levels) - 1} more"
 
 
 def _partial_dependence(
@@ -147,9 +172,11 @@ def _draw(
     if count:
         ax.set_ylabel(literal(quantity))
     else:
-        ax.set_yticks(range(len(values.cases)), [literal(case[:24]) for case in values.cases])
+        ax.set_yticks(
+            range(len(values.cases)), [literal(case[:_LONGEST_LABEL]) for case in values.cases]
+        )
         ax.set(xlabel=literal(quantity), ylim=(len(values.cases) - 0.5, -0.5))
-    ax.locator_params(axis="x", nbins=4)
+    shorten_numbers(ax)
     if keys := {literal(name[:24]): key for name, key in (keys | dashed).items() if name}:
         beside: Any = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if len(lines) > 1 else {}
         ax.legend(keys.values(), keys, title=literal(legend[:24]), frameon=False, **beside)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..expression import Label
 from ..model import Model
-from ._axes import axes, literal
+from ._axes import axes, literal, shorten_numbers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +43,8 @@ def plot_explanation(
         steps[f"{len(rest)} other columns"] = rest.sum()
 
     score, places = baseline + steps.sum(), range(len(steps))
-    title = f"From {baseline:.5g} for the reference row to {score:.5g}"
+    reference = "a typical row" if model.profile else "the reference row"
+    title = f"From {baseline:.6g} for {reference} to {score:.6g}"
     quantity = model.task.score_title(model.task.score_index(label))
     ax = axes(ax, xlabel=literal(quantity), title=title)
     starts, colors = baseline + steps.cumsum() - steps, np.where(steps > 0, "C3", "C0")
@@ -55,6 +56,7 @@ def plot_explanation(
     ax.use_sticky_edges = False
     ax.margins(x=0.2)
     ax.invert_yaxis()
+    shorten_numbers(ax)
     return ax
 
 

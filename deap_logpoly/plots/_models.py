@@ -25,17 +25,23 @@ def plot_front(
     chosen: Model | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot AUC or R squared against terms, on the training rows and on any held-out `X` and `y`."""
+    """Plot AUC or R squared against terms.
+
+    There is a line for the training rows, one for any test rows `X` and `y`, and one for the
+    held-out rows of the resampled searches, if there were any.
+    """
     ax = axes(ax, xlabel="Terms", ylabel=front[0].task.measure.upper())
     models = sorted(front, key=lambda model: model.n_terms)
     terms = [model.n_terms for model in models]
     ax.plot(terms, [model.performance() for model in models], "o-", ms=4, label="Training rows")
     if X is not None:
-        held_out = [model.performance(X, y) for model in models]
-        ax.plot(terms, held_out, "s-", ms=4, label="Held-out rows")
+        tested = [model.performance(X, y) for model in models]
+        ax.plot(terms, tested, "^-", ms=4, label="Test rows")
+    if resampling := models[0].resampling:
+        ax.plot(terms, [resampling.score(n) for n in terms], "s-", ms=4, label="Held-out rows")
     if chosen is not None:
         ax.axvline(chosen.n_terms, color="0.4", linestyle=":", label="Chosen")
-    ax.locator_params(axis="x", integer=True)
+    ax.locator_params(axis="x", integer=True, min_n_ticks=1)
     ax.legend(frameon=False, loc="lower right")
     return ax
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import expit
 
-from ..evidence import Sample, against_the_rest, quantile_groups
+from ..evidence import Sample, against_the_rest, confusion, count_text, quantile_groups
 from ..expression import Label
 from ..model import Task
-from ..plots import literal, plot_roc
+from ..plots import literal, plot_roc, shorten_numbers
 from ..roc import ROCCurve
 from ..tasks import Binary, Multiclass, Regression
 
@@ -26,41 +26,42 @@ Figures = dict[str, Callable[..., object]]
 """By caption, functions that draw on ``ax``."""
 
 _CALIBRATION = "Calibration in groups of rows, with intervals. The diagonal is ideal."
-_THRESHOLDS = np.linspace(0.01, 0.99, 99)
 _MOST_POINTS = 1500
 
 
 @singledispatch
-def figures_for(task: Task, samples: Samples) -> Figures:
-    """List the figures that suit a task."""
+def figures_for(task: Task, samples: Samples, threshold: float | None = None) -> Figures:
+    """List the figures that suit a task. Those of two classes mark the model's `threshold`."""
     raise NotImplementedError(f"The task {task.kind!r} has no figures.")
 
 
 @figures_for.register(Binary)
-def _binary(task: Task, samples: Samples) -> Figures:
+def _binary(task: Task, samples: Samples, threshold: float | None = None) -> Figures:
     return {
-        "The ROC curve.": partial(_roc, samples),
+        "The ROC curve. The dot is at the model's threshold.": partial(_marked_roc, samples),
         _CALIBRATION: partial(_calibration, samples),
         "The decision curve. The model helps where it lies above both grey lines.": partial(
-            _decision_curve, samples
+            _decision_curve, samples, threshold
         ),
     }
 
 
 @figures_for.register(Multiclass)
-def _multiclass(task: Task, samples: Samples) -> Figures:
+def _multiclass(task: Task, samples: Samples, threshold: None = None) -> Figures:
     sample, *_ = samples.values()
     pairs = zip(task.labels, against_the_rest(sample), strict=True)
     classes = {str(label): part for label, part in pairs if part.y.any()}
     return {
         "The ROC curve of each class against the rest.": partial(_roc, classes),
         _CALIBRATION: partial(_calibration, classes),
-        "Where the rows of each class went, in percent.": partial(_confusion, sample, task.labels),
+        "Where the rows of each class went. The shade is their share of the class.": partial(
+            _confusion, sample, task.labels
+        ),
     }
 
 
 @figures_for.register(Regression)
-def _regression(task: Regression, samples: Samples) -> Figures:
+def _regression(task: Regression, samples: Samples, threshold: None = None) -> Figures:
     sample, *_ = samples.values()
     return {
         "Observed against predicted values.": partial(_observed, sample),
@@ -74,6 +75,13 @@ def _regression(task: Regression, samples: Samples) -> Figures:
 def _roc(samples: Samples, ax: Axes) -> None:
     curves = {n: ROCCurve.from_scores(s.y, s.scores[0], s.weights) for n, s in samples.items()}
     plot_roc(curves, ax=ax)
+
+
+def _marked_roc(samples: Samples, ax: Axes) -> None:
+    _roc(samples, ax)
+    sample, *_ = samples.values()
+    flagged = sample.predicted == 1
+    ax.plot(*(sample.mean(flagged, sample.y == code)[0] for code in (0, 1)), "o", color="C0")
 
 
 def _calibration(samples: Samples, ax: Axes) -> None:
@@ -90,33 +98,43 @@ def _calibration(samples: Samples, ax: Axes) -> None:
     ax.set_xlabel("Predicted probability" if classes else "Mean prediction")
     ax.set_ylabel("Observed share" if classes else "Observed mean")
     ax.legend(marks, map(literal, samples), frameon=False, loc="upper left")
+    shorten_numbers(ax)
 
 
-def _decision_curve(samples: Samples, ax: Axes) -> None:
-    """Draw net benefit (Vickers and Elkin, 2006): hits less false alarms at their odds, per row."""
-    odds = _THRESHOLDS / (1 - _THRESHOLDS)
+def _decision_curve(samples: Samples, threshold: float | None, ax: Axes) -> None:
+    """Draw net benefit (Vickers and Elkin, 2006): hits less false alarms at their odds, per row.
+
+    The axis ends where hardly any row is flagged, so that it also suits a rare event.
+    """
+    first, *_ = samples.values()
+    events = np.average(first.y, weights=first.weights)
+    highest = min(0.99, max(np.quantile(expit(first.scores[0]), 0.99), 3 * events))
+    thresholds = np.linspace(highest / 99, highest, 99)
+    odds = thresholds / (1 - thresholds)
     for name, sample in samples.items():
         risks, shares = expit(sample.scores[0]), sample.weights / sample.weights.sum()
         hits, alarms = np.transpose(
-            [np.bincount(sample.y == 0, shares * (risks >= least), 2) for least in _THRESHOLDS]
+            [np.bincount(sample.y == 0, shares * (risks >= least), 2) for least in thresholds]
         )
-        ax.plot(_THRESHOLDS, hits - alarms * odds, label=name)
-    events = shares @ sample.y
-    ax.plot(_THRESHOLDS, events - (1 - events) * odds, "--", color="0.5", lw=1, label="Treat all")
+        ax.plot(thresholds, hits - alarms * odds, label=name)
+    ax.plot(thresholds, events - (1 - events) * odds, "--", color="0.5", lw=1, label="Treat all")
     ax.axhline(0, color="0.5", linewidth=1, label="Treat none")
-    ax.set(xlabel="Threshold probability", ylabel="Net benefit", ylim=(-events / 5, 1.3 * events))
+    if threshold is not None:
+        beyond = ", off the axis" if threshold > highest else ""
+        ax.axvline(threshold, color="C0", ls=":", lw=1, label=f"Threshold {threshold:.3g}{beyond}")
+    ax.set(xlabel="Threshold probability", ylabel="Net benefit")
+    ax.set(xlim=(0, highest), ylim=(-events / 5, 1.45 * events))
     ax.legend(frameon=False, loc="upper right", ncols=2, columnspacing=1)
 
 
 def _confusion(sample: Sample, labels: Sequence[Label], ax: Axes) -> None:
-    table = np.zeros((len(labels), len(labels)))
-    np.add.at(table, (sample.y.astype(int), sample.predicted.astype(int)), sample.weights)
-    table = 100 * table / table.sum(axis=1, keepdims=True)
-    ax.imshow(table, cmap="Blues", vmin=0, vmax=100, aspect="auto", interpolation="none")
-    for row, column in np.argwhere(table >= 0.5):
-        share, size = table[row, column], min(9, 90 / len(labels))
-        color = "white" if share > 60 else "black"
-        ax.text(column, row, f"{share:.0f}", color=color, size=size, ha="center", va="center")
+    counts = confusion(sample)
+    shares = 100 * counts / counts.sum(axis=1, keepdims=True).clip(min=1e-300)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=100, aspect="auto", interpolation="none")
+    for row, column in np.argwhere(counts > 0):
+        text, size = count_text(counts[row, column]), min(9, 70 / len(labels))
+        color = "white" if shares[row, column] > 60 else "black"
+        ax.text(column, row, text, color=color, size=size, ha="center", va="center")
     names = [literal(label)[:16] for label in labels]
     ax.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
     ax.set_yticks(range(len(names)), names)
@@ -141,3 +159,4 @@ def _scatter(ax: Axes, x: np.ndarray, y: np.ndarray, ylabel: str) -> None:
     step = math.ceil(len(x) / _MOST_POINTS)
     ax.plot(x[::step], y[::step], ".", ms=5, alpha=0.5, markeredgewidth=0)
     ax.set(xlabel="Predicted", ylabel=ylabel)
+    shorten_numbers(ax)

@@ -6,15 +6,24 @@ from itertools import combinations
 from typing import Any
 
 from .. import plots
-from ..evidence import CrossValidation, Rows, Validation, measures_for, sample_of
+from ..evidence import (
+    CrossValidation,
+    Rows,
+    Validation,
+    measures_for,
+    model_cautions,
+    sample_of,
+    verdicts,
+)
 from ..model import Model
 from ..tables import as_frame
-from ..tasks import Binary
+from ..tasks import Binary, LogisticPolynomial
 from . import _tables
-from ._figures import Figures, figures_for
+from ._figures import Figures, Samples, figures_for
+from ._front_table import front_table
 from ._rendering import render
 
-_MOST_INTERACTIONS = 3
+_MOST_EFFECTS, _MOST_INTERACTIONS = 8, 3
 
 
 def html_report(
@@ -60,6 +69,8 @@ def html_report(
     else:
         samples = {"This model": sample_of(model, rows)}
     ranked = _tables.importances(model, rows)
+    cautions = model_cautions(model, rows)
+    said = {*cautions, *model.verdict}
     return render(
         "report.html.jinja",
         **_about(model),
@@ -67,16 +78,19 @@ def html_report(
         validations=validations,
         refit=refit,
         tables=_tables,
-        training=model.performance(),
-        cautions=model.cautions,
-        notices=[*notices, *model.notices],
-        figures=figures_for(task, samples),
+        verdicts=verdicts(model, folds, validations),
+        cautions=cautions,
+        notices=[*notices, *(n for n in model.notices if not any(map(n.endswith, said)))],
+        notes=_notes,
+        figures=_figures(model, samples),
         ranked=ranked,
-        effects={name: partial(plots.plot_effect, model, rows.X, name) for name in ranked.index},
+        effects={
+            name: partial(plots.plot_effect, model, rows.X, name)
+            for name in ranked.index[:_MOST_EFFECTS]
+        },
         interactions=_interactions(model, rows, list(ranked.index)),
-        front=[(member, member.performance()) for member in front],
+        front=front_table(front, model),
         front_plot=partial(plots.plot_front, front, chosen=model),
-        leaders=_tables.leader_table(front, model, rows),
     )
 
 
@@ -92,8 +106,28 @@ def _about(model: Model) -> dict[str, Any]:
         "subject": task.event if isinstance(task, Binary) else task.name or "the target",
         "task": task,
         "measures": measures_for(task),
-        "figures_for": partial(figures_for, task),
+        "validation_figures": _validation_figures,
     }
+
+
+def _figures(model: Model, samples: Samples) -> Figures:
+    threshold = model.threshold if isinstance(model, LogisticPolynomial) else None
+    return figures_for(model.task, samples, threshold)
+
+
+def _validation_figures(validation: Validation) -> Figures:
+    samples = {"This model": validation.sample}
+    if validation.baseline:
+        samples[_tables.baseline_name(validation.model.task)] = validation.baseline.sample
+    return _figures(validation.model, samples)
+
+
+def _notes(model: Model) -> list[str]:
+    """List a model's notes, less those that the page shows as a table or a caution."""
+    shown = list(model.cautions)
+    if model.resampling:
+        shown += model.resampling.notes(model.formula, model.task.measure.upper())
+    return [note for note in model.notes() if note not in shown]
 
 
 def _sorted_evidence(given: Any, model: Model) -> tuple[CrossValidation | None, list[Validation]]:

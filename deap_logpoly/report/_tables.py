@@ -1,15 +1,13 @@
 """The report's tables, as they are read."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from ..evidence import CrossValidation, Rows, estimate_text, number_text
-from ..model import Model, with_headings
+from ..model import Model, Task, with_headings
 
-_SENSITIVITIES = (0.5, 0.8, 0.9, 0.95)
 _EXPLAINED_ROWS = 20_000
 
 
@@ -17,8 +15,13 @@ def model_names(folds: CrossValidation) -> dict[str, str]:
     """Give the two cross-validated models their titles."""
     return {
         "polynomial": "This search",
-        folds.task.baseline: folds.task.baseline_title.capitalize(),
+        folds.task.baseline: baseline_name(folds.task),
     }
+
+
+def baseline_name(task: Task) -> str:
+    """Give the baseline a title that fits a legend."""
+    return f"Tuned {task.baseline_title}"
 
 
 def fold_table(folds: CrossValidation) -> pd.DataFrame:
@@ -31,13 +34,14 @@ def fold_table(folds: CrossValidation) -> pd.DataFrame:
 
 
 def coefficient_table(model: Model, folds: CrossValidation | None = None) -> pd.DataFrame:
-    """Tabulate the coefficients, and how often the folds chose each term."""
-    numbers = model.coefficient_table()
-    table = with_headings(numbers).map(lambda value: "-" if np.isnan(value) else f"{value:.5g}")
-    if folds:
+    """Tabulate the coefficients. Without a stability, say how often the folds chose each term."""
+    numbers = model.coefficient_table().dropna(axis="columns", how="all")
+    table = numbers.map(lambda value: "-" if np.isnan(value) else f"{value:.5g}")
+    table["rows"] = numbers["rows"].map("{:,.0f}".format) if model.profile else "unknown"
+    if folds and not model.resampling:
         shares = _percentages(folds.recurrence, model.terms)
         table["in folds"] = [shares.get(t, "") for t in numbers.index.get_level_values("term")]
-    return table
+    return with_headings(table)
 
 
 def importances(model: Model, rows: Rows) -> pd.Series:
@@ -49,30 +53,25 @@ def importances(model: Model, rows: Rows) -> pd.Series:
     return means.sort_values(ascending=False, kind="stable")
 
 
-def importance_table(ranked: pd.Series, folds: CrossValidation | None) -> pd.DataFrame:
-    """Tabulate `importances`, and how often the folds used each column."""
+def importance_table(
+    model: Model, ranked: pd.Series, folds: CrossValidation | None
+) -> pd.DataFrame:
+    """Tabulate `importances`, with each column's typical value, stability and stand-ins."""
     table = pd.DataFrame({"mean absolute contribution": ranked.map(number_text)})
-    if folds:
+    if model.profile:
+        typical = (model.profile.columns[name].typical for name in ranked.index)
+        table["typical value"] = [
+            f"{v:,.7g}" if isinstance(v, float) else v or "-" for v in typical
+        ]
+    if model.resampling:
+        table["stability"] = _percentages(pd.Series(model.resampling.stability), list(ranked.index))
+        others = [", ".join(model.resampling.stand_ins.get(name, ())[:3]) for name in ranked.index]
+        if any(others):
+            table["stand-ins"] = others
+    elif folds:
         table["in folds"] = _percentages(folds.column_recurrence, list(ranked.index))
     return table
 
 
-def leader_table(front: Sequence[Model], model: Model, rows: Rows) -> pd.DataFrame | None:
-    """For two classes, set the model's specificity beside that of the best member."""
-    if not model.task.has_event:
-        return None
-    table_of_rows = rows.X, rows.target, rows.weights
-    curves = [member.roc(*table_of_rows) for member in (model, *front)]  # type: ignore[attr-defined]
-    table = {}
-    for sensitivity in _SENSITIVITIES:
-        own, *others = (curve.specificity_at(sensitivity) for curve in curves)
-        table[f"At sensitivity {sensitivity}"] = {
-            "specificity": number_text(own),
-            "of the best member": number_text(max(others)),
-            "its terms": front[others.index(max(others))].n_terms,
-        }
-    return pd.DataFrame(table).T
-
-
 def _percentages(recurrence: pd.Series, names: list[str]) -> pd.Series:
-    return recurrence.reindex(names, fill_value=0).map("{:.0%}".format)
+    return recurrence.astype(float).reindex(names, fill_value=0).map("{:.0%}".format)

@@ -7,7 +7,7 @@ from ._monotone import required_sign
 from ._numeric import Numeric
 from ._ordered import Rank
 from ._outcomes import Outcomes
-from ._screening import is_key_name, read_column
+from ._screening import is_key_name, may_be_row_number, read_column
 from ._table import Declarations, Table, read_table
 from ._target import (
     MAX_CLASSES,
@@ -44,6 +44,7 @@ __all__ = [
     "find_classes",
     "is_key_name",
     "learn_variables",
+    "may_be_row_number",
     "merge_spellings",
     "quantiles",
     "read_cells",

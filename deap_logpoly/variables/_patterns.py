@@ -37,7 +37,8 @@ MARK = re.compile(r"[-.*_\N{EN DASH}\N{EM DASH}]+|\\N|#.+[!?]")
 """What SAS, database dumps, spreadsheets and people write in place of a number."""
 
 KEY_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|key|no|nr|number|row)\W*$|^id[\W_]|^(?:row.?)?index$|^unnamed: \d+$)"
+    r"(?i:(?:^|[\W_])(?:id|key|no|nr|number|row)\W*$|^id[\W_]|^(?:row.?)?index$|^unnamed: \d+$"
+    r"|^row.?(?:names?|num|number|id)$)"
     r"|[a-z]I[Dd]$"
 )
 SAVED_INDEX = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")

@@ -68,8 +68,8 @@ def read_column(column: pd.Series, codes: Collection[float] = ()) -> Reading:
         return Reading(None, "holds dates or times")
     if is_bool_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
         return _as_levels(read_text(column))
-    _, strays = parse_numbers(column)
-    return _read_words(column, strays) if strays.any() else _as_numbers(column, codes)
+    _, not_numbers = parse_numbers(column)
+    return _read_words(column, not_numbers) if not_numbers.any() else _as_numbers(column, codes)
 
 
 def is_key_name(name: str) -> bool:
@@ -77,7 +77,15 @@ def is_key_name(name: str) -> bool:
     return bool(_patterns.KEY_NAME.search(name))
 
 
-def _read_words(column: pd.Series, strays: np.ndarray) -> Reading:
+def may_be_row_number(numbers: np.ndarray) -> bool:
+    """Tell whole numbers that never repeat, and that nearly fill their range."""
+    count = len(numbers)
+    if count < _FEWEST_COUNTED_ROWS or (numbers % 1).any() or np.ptp(numbers) >= 1.5 * count:
+        return False
+    return len(np.unique(numbers)) == count
+
+
+def _read_words(column: pd.Series, not_numbers: np.ndarray) -> Reading:
     text = read_text(column)
     counts, values = _counts(text), numbers_in(text)
     numbers = ~np.isnan(values)
@@ -95,19 +103,22 @@ def _read_words(column: pd.Series, strays: np.ndarray) -> Reading:
     # One word for "unknown" may fill most rows, but not most of the distinct values.
     numeric = mostly(numbers | money) or (numbers.sum() > 2 and numbers.mean() > 0.5)
     if numeric or (numbers.any() and (numbers | marks).all()):
-        sound = few and (counts[~numbers] > 1).all() and not (marks | money).any()
+        has_levels = few and (counts[~numbers] > 1).all() and not (marks | money).any()
         remark = f"mixes numbers with {words[0][:80]!r}"
     elif mostly(are(_patterns.DATE)):
         return Reading(None, "holds dates or times")
     elif mostly(are(_patterns.MEASURE)):
-        sound, remark = len(counts) <= 10, f"holds numbers with units, such as {words[0][:80]!r}"
+        has_levels, remark = (
+            len(counts) <= 10,
+            f"holds numbers with units, such as {words[0][:80]!r}",
+        )
     else:
         return _as_levels(text)
-    if sound:
+    if has_levels:
         return Reading(text, f"{remark}, and was read as levels")
     # Declared as levels, a column with a value for nearly every row would only be left out.
     advice = "" if _as_levels(text).cells is None else f" If it holds levels, {_level_advice()}."
-    raise ValueError(describe_strays(column[strays]) + advice)
+    raise ValueError(describe_strays(column[not_numbers]) + advice)
 
 
 def _as_numbers(column: pd.Series, codes: Collection[float]) -> Reading:
@@ -152,7 +163,7 @@ def _as_identifier(name: str, numbers: np.ndarray, first: bool) -> Reading | Non
         return None
     if is_key_name(name):
         return Reading(None, "looks like an identifier")
-    if distinct >= _FEWEST_COUNTED_ROWS and np.ptp(numbers) < 1.5 * distinct:
+    if may_be_row_number(numbers):
         return Reading(
             numbers, f"may be a row number, but was used. If it is one, {_ignoring_advice()}"
         )

@@ -8,7 +8,17 @@ import pytest
 
 import deap_logpoly as lp
 
-FIT = ("fit", "t.csv", "--target=Status", "--generations=2", "--max-terms=4", "--out=out")
+from ..tables import model_with
+
+FIT = (
+    "fit",
+    "t.csv",
+    "--target=Status",
+    "--generations=2",
+    "--max-terms=4",
+    "--folds=0",
+    "--out=out",
+)
 
 
 def contents(folder):
@@ -26,11 +36,17 @@ def test_demo(command):
 
 def test_fit_export_and_predict(command, table):
     table.assign(ID=table.index + 500).to_csv("t.csv", index=False)
-    code, out, _ = command(*FIT, "--positive=bad", "--sensitivity=0.9", "--refit-share=0.2")
+    code, out, _ = command(
+        *FIT, "--folds=2", "--positive=bad", "--sensitivity=0.9", "--refit-share=0.2"
+    )
     model, front = lp.LogisticPolynomial.load("out/model.json"), pd.read_csv("out/front.csv")
     assert code == 0
     assert model.summary() in out
     assert "Rows 160," in out
+    assert "held-out AUC" in out
+    assert front["held_out_auc"].tolist() == pytest.approx(
+        [*map(model.resampling.score, front["terms"])]
+    )
     assert front.loc[front["chosen"], "terms"].tolist() == [model.n_terms]
     report = Path("out/report.html").read_text()
     assert all(part in report for part in ("Cross-validated AUC", "untouched rows", "identifier"))
@@ -44,7 +60,7 @@ def test_fit_export_and_predict(command, table):
         command("export", "out/front.json", "--terms=2", "--format=json")[1]
     )
     assert lp.LogisticPolynomial.load("two.json").n_terms == 2
-    assert "--terms: 1, 2, 3, 4" in command("export", "out/front.json")[2]
+    assert "1, 2, 3, 4" in command("export", "out/front.json")[2]
 
     scored = pd.read_csv(io.StringIO(command("predict", "out/model.json", "t.csv", "--keep=ID")[1]))
     assert scored["ID"].tolist() == list(range(500, 700))
@@ -66,7 +82,7 @@ def test_predict_keeps_the_order_across_chunks_and_prints_all_or_nothing(
     assert command("predict", "model.json", "t.csv")[:2] == (1, "")
 
 
-def test_users_text_stays_text_in_the_report_and_the_csv(command, table):
+def test_users_text_stays_text_in_the_report_and_the_csv(command, table, figures):
     name = "=<script>$\\x{$</script>"
     table = table.rename(columns={"Home": name}).replace({"rent": "<img src=x>", "bad": "=1+1"})
     table.to_csv("t.csv", index=False)
@@ -96,7 +112,7 @@ def test_users_text_stays_text_in_the_report_and_the_csv(command, table):
     ],
 )
 def test_bad_arguments_are_refused_before_the_search(command, table, monkeypatch, argument, cause):
-    monkeypatch.delattr("deap_logpoly.estimators._estimator.evolve")
+    monkeypatch.delattr("deap_logpoly.estimators._estimator.search_with_islands")
     table.to_csv("t.csv", index=False)
     code, _, err = command(*FIT, argument)
     assert code == 1
@@ -116,8 +132,9 @@ def test_ctrl_c_keeps_the_front_and_the_earlier_output(command, table, monkeypat
     assert lp.LogisticPolynomial.load("out/interrupted/model.json").training_auc > 0.6
 
 
-def test_predict_reports_what_the_model_had_to_do_without(command, loan_classifier):
-    loan_classifier.model_.save("model.json")
+def test_predict_reports_what_the_model_had_to_do_without(command, table):
+    X, y = table.iloc[:, :-1], table["Status"]
+    model_with(X, y, ["Income", "Home=rent"]).save("model.json")
     rows = "30,,castle,True,0\n31,5,Parents,False,0\n32,5,rent.,False,0\n"
     Path("t.csv").write_text(f"Age,Income,Home,Records,Noise\n{rows}")
     assert command("predict", "model.json", "t.csv")[2].splitlines()[:2] == [
@@ -147,3 +164,27 @@ def test_a_checkpoint_is_resumed_and_tied_to_its_search(command, table):
     command(*FIT, "--no-cv", "--checkpoint=run.json", "--generations=1")
     assert command(*FIT, "--no-cv", "--checkpoint=run.json")[1] == whole
     assert "differs in max_degree" in command(*FIT, "--checkpoint=run.json", "--max-degree=1")[2]
+
+
+@pytest.mark.parametrize("with_term", ["none", "treated"])
+def test_blank_text_cells_are_counted_and_score_as_the_commonest_level(command, table, with_term):
+    X = pd.DataFrame({"edema": ["none"] * 7 + ["treated"] * 2 + ["resistant"]}).loc[
+        table.index % 10
+    ]
+    model_with(X, table["Status"].to_numpy(), [f"edema={with_term}"]).save("model.json")
+    Path("t.csv").write_text("id,edema\n1,\n2,NA\n3,none\n")
+    _, out, err = command("predict", "model.json", "t.csv")
+    assert len(set(out.split()[1:])) == 1
+    assert "'edema': missing cells were scored as the commonest level, 'none': 2." in err
+
+
+def test_reasons_come_with_details_and_from_the_export(command, table):
+    model = model_with(table.iloc[:, :-1], table["Status"], ["Income", "Home=rent"])
+    model.save("model.json")
+    table.to_csv("t.csv", index=False)
+    out = command("predict", "model.json", "t.csv", "--reasons=2", "--details")[1]
+    scored = pd.read_csv(io.StringIO(out), keep_default_na=False).iloc[:, 2:]
+    assert scored.to_dict() == model.explain(table, reasons=2, details=True).to_dict()
+    assert "needs --reasons" in command("predict", "model.json", "t.csv", "--details")[2]
+    out = command("export", "model.json", "--format=sql", "--table=t", "--reasons=2")[1]
+    assert out == model.to_sql(table="t", reasons=2) + "\n"

@@ -18,7 +18,7 @@ from deap_logpoly.model import models_json
 from deap_logpoly.variables import Numeric
 
 from ..export.models import model_of
-from ..tables import model_with
+from ..tables import loans, model_with
 
 
 def text(table, **options):
@@ -88,25 +88,27 @@ WRITERS = {
 }
 
 
+QUICK = ("--no-cv", "--folds=0", "--generations=0", "--max-terms=1", "--out=.")
+
+
+@pytest.fixture(scope="module")
+def clean_model():
+    X, y = loans(rows=200)
+    search = lp.LogisticPolynomialClassifier(generations=0, max_terms=4, folds=0, random_state=0)
+    return search.fit(X.assign(Income=(X["Income"] * 20).round(2)), y).model_
+
+
 @pytest.mark.parametrize("name", WRITERS)
-def test_the_result_is_the_clean_tables(command, table, name, monkeypatch):
-    monkeypatch.setattr("deap_logpoly.analysis.html_report", lambda *_, **__: "")  # For speed.
+def test_the_result_is_the_clean_tables(command, table, name, clean_model):
     table["Income"] = (table["Income"] * 20).round(2)
     path, write = WRITERS[name]
     write(table, path)
-    search = lp.LogisticPolynomialClassifier(generations=0, max_terms=6, random_state=0)
-    expected = search.fit(table.drop(columns="Status"), table["Status"]).model_
-    assert (
-        command(
-            "fit", path, "--target=Status", "--generations=0", "--max-terms=6", "--no-cv", "--out=."
-        )[0]
-        == 0
-    )
-    assert lp.LogisticPolynomial.load("model.json").to_text() == expected.to_text()
+    assert command("fit", path, "--target=Status", *QUICK, "--max-terms=4")[0] == 0
+    assert lp.LogisticPolynomial.load("model.json").to_text() == clean_model.to_text()
     scored = pd.read_csv(io.StringIO(command("predict", "model.json", path)[1]))
     assert scored.index[scored["prediction"].isna()].tolist() == UNSCORED.get(name, [])
     probabilities = scored["probability"].dropna().to_numpy()
-    assert probabilities == pytest.approx(expected.predict_proba(table)[:, 1])
+    assert probabilities == pytest.approx(clean_model.predict_proba(table)[:, 1])
 
 
 @pytest.mark.parametrize(
@@ -161,7 +163,7 @@ def test_the_decimal_mark_can_be_named(command, loan_classifier):
 
 def test_a_data_row_that_names_the_target_is_not_the_header(command, table):
     table.replace({"bad": "Status"}).dropna().to_csv("t.csv")
-    out = command("fit", "t.csv", "--target=Status", "--no-cv", "--generations=0")[1]
+    out = command("fit", "t.csv", "--target=Status", *QUICK)[1]
     assert f"Rows {len(table.dropna())}," in out
 
 
@@ -175,7 +177,7 @@ def test_fit_and_its_model_honour_the_marks_for_a_missing_cell(command, table):
     table.loc[:3, "Status"] = None
     table.to_csv("clean.csv", index=False)
     table.to_csv("t.csv", index=False, na_rep="\\N")
-    fit = ("--target=Status", "--no-cv", "--generations=0", "--require=Income", "--out=.")
+    fit = ("--target=Status", *QUICK, "--max-terms=3", "--require=Income")
     marked = table["Income"].isna()
     refusal = command("fit", "t.csv", *fit)[2]
     assert f"in row {marked.argmax() + 2}; in all, {marked.sum()} cells" in refusal
@@ -189,7 +191,7 @@ def test_fit_and_its_model_honour_the_marks_for_a_missing_cell(command, table):
 
 def test_a_mark_does_not_take_away_one_of_two_classes(command, table):
     table.assign(Status=table["Status"].map({"bad": 1, "good": -1})).to_csv("t.csv", index=False)
-    out = command("fit", "t.csv", "--target=Status", "--no-cv", "--generations=0", "--missing=-1")
+    out = command("fit", "t.csv", "--target=Status", *QUICK, "--missing=-1")
     assert f"Rows {len(table)}," in out[1]
 
 
@@ -220,12 +222,8 @@ def test_rows_for_a_model_are_typed_with_their_extra_columns(table, tmp_path):
     assert (extras["Weight"].sum(), extras["Home"].count()) == (100, table["Home"].count())
 
 
-QUICK = ("--no-cv", "--generations=0", "--max-terms=1", "--out=.")
-
-
 @pytest.fixture
-def amounts(monkeypatch):
-    monkeypatch.setattr("deap_logpoly.analysis.html_report", lambda *_, **__: "")  # For speed.
+def amounts():
     x = pd.Series(range(1001, 9000, 100)) / 1000
     return pd.DataFrame({"x": x, "y": (2 * x + x.index % 3 / 10).round(2)})
 

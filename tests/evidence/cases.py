@@ -21,7 +21,10 @@ def table(kind, rows=600, seed=0):
 
 def search(kind, **options):
     estimator = lp.PolynomialRegressor if kind == "regression" else lp.LogisticPolynomialClassifier
-    return estimator(**{"generations": 1, "max_terms": 6, "random_state": 0} | options)
+    return estimator(
+        **{"generations": 1, "folds": 0, "population_size": 20, "max_terms": 6, "random_state": 0}
+        | options
+    )
 
 
 @cache

@@ -2,38 +2,35 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import t
-from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import brier_score_loss, r2_score, roc_auc_score
 from sklearn.model_selection import KFold, PredefinedSplit, StratifiedKFold, cross_val_predict
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 import deap_logpoly as lp
 
 from ..tables import numeric
 from .cases import search
 
-SEARCH = lp.LogisticPolynomialClassifier(generations=3, max_terms=8, random_state=0)
+SEARCH = search("binary", max_terms=3)
 
 
 def test_it_equals_scikit_learns_cross_validation():
     (X, y), folds = numeric(), StratifiedKFold(3)
     found = lp.cross_validate_search(SEARCH, X, y, cv=folds, threshold={"sensitivity": 0.9})
-    baseline = make_pipeline(StandardScaler(), LogisticRegression())
-    for name, model in {"polynomial": SEARCH, "logistic": baseline}.items():
-        expected = cross_val_predict(model, X, y, cv=folds, method="predict_proba")[:, 1]
-        assert found.predictions[name].to_numpy() == pytest.approx(expected, abs=1e-4)
+    own = cross_val_predict(SEARCH, X, y, cv=folds, method="predict_proba")[:, 1]
+    assert found.predictions["polynomial"].to_numpy() == pytest.approx(own)
+    for name in ("polynomial", "logistic"):
+        expected = found.predictions[name].to_numpy()
         for measure, oracle in {"auc": roc_auc_score, "brier": brier_score_loss}.items():
             by_fold = [oracle(y[rows], expected[rows]) for _, rows in folds.split(X, y)]
             assert found.summary().loc[name, measure] == pytest.approx(np.mean(by_fold), abs=1e-4)
-    assert found.recurrence["x2'*x3'"] == 1
+    assert found.recurrence["x2*x3"] == found.column_recurrence["x2"] == 1
     assert found.summary()["sensitivity"].tolist() == pytest.approx([0.9, 0.9], abs=0.05)
 
 
 def test_pure_noise_scores_about_one_half():
     aucs = []
     for rng in map(np.random.default_rng, range(4)):
-        X, y = rng.normal(size=(200, 20)), rng.integers(0, 2, 200)
+        X, y = rng.normal(size=(200, 10)), rng.integers(0, 2, 200)
         aucs.append(lp.cross_validate_search(SEARCH, X, y, cv=3).summary().loc["polynomial", "auc"])
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.06)
 
@@ -53,23 +50,30 @@ def test_groups_stay_in_one_fold():
 def test_regression_equals_scikit_learns_cross_validation_with_weights():
     (X, _), folds, rng = numeric(), KFold(3), np.random.default_rng(1)
     y, weights = X[:, 0] + 3 * X[:, 1] * X[:, 2] + rng.normal(size=300), rng.integers(1, 4, 300)
-    found = lp.cross_validate_search(search("regression"), X, y, cv=folds, sample_weight=weights)
-    for name, model in {"polynomial": search("regression"), "linear": LinearRegression()}.items():
-        expected = cross_val_predict(model, X, y, cv=folds, params={"sample_weight": weights})
-        assert found.predictions[name].to_numpy() == pytest.approx(expected)
+    found = lp.cross_validate_search(
+        search("regression", max_terms=3), X, y, cv=folds, sample_weight=weights
+    )
+    own = cross_val_predict(
+        search("regression", max_terms=3), X, y, cv=folds, params={"sample_weight": weights}
+    )
+    assert found.predictions["polynomial"].to_numpy() == pytest.approx(own)
+    for name in ("polynomial", "linear"):
+        expected = found.predictions[name].to_numpy()
         by_fold = [r2_score(y[r], expected[r], sample_weight=weights[r]) for _, r in folds.split(X)]
         assert found.summary().loc[name, "r2"] == pytest.approx(np.mean(by_fold))
-    assert "better than linear regression" in repr(found)
+    assert "better than linear regression" in found.verdict()
 
 
 def test_several_classes_equal_scikit_learns_cross_validation():
     (X, y), folds = numeric(), StratifiedKFold(3)
     y = np.array(["a", "b", "c"])[y + (X[:, 3] > 0.5)]
-    found = lp.cross_validate_search(search("multiclass"), X, y, cv=folds)
-    baseline = make_pipeline(StandardScaler(), LogisticRegression())
-    for name, model in {"polynomial": search("multiclass"), "logistic": baseline}.items():
-        expected = cross_val_predict(model, X, y, cv=folds, method="predict_proba")
-        assert found.predictions.filter(like=name).to_numpy() == pytest.approx(expected, abs=1e-3)
+    found = lp.cross_validate_search(search("multiclass", max_terms=3), X, y, cv=folds)
+    own = cross_val_predict(
+        search("multiclass", max_terms=3), X, y, cv=folds, method="predict_proba"
+    )
+    assert found.predictions.filter(like="polynomial").to_numpy() == pytest.approx(own)
+    for name in ("polynomial", "logistic"):
+        expected = found.predictions.filter(like=name).to_numpy()
         by_fold = [
             roc_auc_score(y[r], expected[r], multi_class="ovr") for _, r in folds.split(X, y)
         ]
@@ -78,7 +82,7 @@ def test_several_classes_equal_scikit_learns_cross_validation():
 
 
 def test_the_difference_has_the_corrected_interval():
-    found = lp.cross_validate_search(search("binary"), *numeric(), cv=4)
+    found = lp.cross_validate_search(SEARCH, *numeric(), cv=4)
     aucs = found.folds.pivot(index="fold", columns="model", values="auc")
     gains = aucs["polynomial"] - aucs["logistic"]
     interval = t.interval(0.95, 3, gains.mean(), np.sqrt((1 / 4 + 1 / 3) * gains.var()))
@@ -93,7 +97,7 @@ def test_the_difference_has_the_corrected_interval():
 def test_weights_are_copies_in_the_search_the_threshold_and_the_measures():
     (X, y), weights = numeric(), np.arange(300) % 4
     copies, halves = np.repeat(np.arange(300), weights), np.arange(300) % 3 == 0
-    options = {"classifier": search("binary"), "threshold": {"sensitivity": 0.8}}
+    options = {"classifier": SEARCH, "threshold": {"sensitivity": 0.8}}
     weighted = lp.cross_validate_search(
         X=X, y=y, cv=PredefinedSplit(halves[weights > 0]), sample_weight=weights, **options
     )
@@ -106,18 +110,25 @@ def test_weights_are_copies_in_the_search_the_threshold_and_the_measures():
 def test_every_fold_has_the_same_event_however_it_is_spelt():
     X, events = numeric()
     y = np.where(events, ["Yes"] * 160 + ["yes"] * 140, ["no"] * 160 + ["No"] * 140)
-    found = lp.cross_validate_search(search("binary"), X, y, cv=KFold(2))
+    found = lp.cross_validate_search(SEARCH, X, y, cv=KFold(2))
     assert found.folds.query("model == 'polynomial'")["auc"].min() > 0.7
 
 
 def test_a_rare_class_needs_only_to_be_in_every_training_part():
     X, y = numeric()
     y[:2] = 2
-    assert lp.cross_validate_search(search("multiclass"), X, y, cv=3).folds["auc"].notna().all()
+    assert (
+        lp.cross_validate_search(search("multiclass", max_terms=3), X, y, cv=3)
+        .folds["auc"]
+        .notna()
+        .all()
+    )
     with pytest.raises(ValueError, match="class 2 does not occur"):
-        lp.cross_validate_search(search("multiclass"), X[1:], y[1:], cv=3)
+        lp.cross_validate_search(search("multiclass", max_terms=3), X[1:], y[1:], cv=3)
 
 
 def test_a_threshold_needs_two_classes():
     with pytest.raises(ValueError, match="threshold needs two classes"):
-        lp.cross_validate_search(search("regression"), *numeric(), threshold={"sensitivity": 0.9})
+        lp.cross_validate_search(
+            search("regression", max_terms=3), *numeric(), threshold={"sensitivity": 0.9}
+        )

@@ -11,7 +11,7 @@ import deap_logpoly as lp
 from deap_logpoly.report._figures import figures_for
 
 from ..tables import model_with
-from .cases import fitted, table
+from .cases import fitted, search, table
 
 
 def drawn(kind, weights):
@@ -26,9 +26,27 @@ def test_the_decision_curve_is_the_net_benefit():
     (X, y), weights = table("binary", seed=1), np.linspace(0.5, 2, 600)
     model, (*_, ax) = drawn("binary", weights)
     risks = model.predict_proba(X)[:, 1]
-    for line, flagged in zip(ax.lines, (risks >= 0.3, True), strict=False):
-        gains = flagged * np.where(y == "good", 1, -0.3 / 0.7)
-        assert np.interp(0.3, *line.get_data()) == pytest.approx(np.average(gains, weights=weights))
+    least = ax.lines[0].get_xdata()[30]
+    for line, flagged in zip(ax.lines, (risks >= least, True), strict=False):
+        gains = flagged * np.where(y == "good", 1, -least / (1 - least))
+        assert line.get_ydata()[30] == pytest.approx(np.average(gains, weights=weights))
+
+
+def test_the_curves_of_a_rare_event_show_its_range_and_mark_the_threshold():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6000, 1))
+    y = rng.random(6000) < 0.01 * np.exp(0.8 * X[:, 0])
+    model = model_with(X, y, [0]).with_threshold(X, y, sensitivity=0.7)
+    found, (roc, _, decision) = lp.validate(model, X, y), Figure().subplots(3)
+    draw_roc, _, draw_decision = figures_for(
+        model.task, {"": found.sample}, model.threshold
+    ).values()
+    draw_roc(ax=roc), draw_decision(ax=decision)
+    rates = found.metrics["value"]
+    assert [*roc.lines[-1].get_xydata()[0]] == pytest.approx(
+        [1 - rates["specificity"], rates["sensitivity"]]
+    )
+    assert model.threshold == decision.lines[-1].get_xdata()[0] < decision.get_xlim()[1] < 0.1
 
 
 def test_calibration_is_drawn_by_tenths():
@@ -44,6 +62,9 @@ def test_the_confusion_matrix():
     model, (*_, ax) = drawn("multiclass", weights)
     expected = confusion_matrix(y, model.predict(X), sample_weight=weights, normalize="true")
     assert np.asarray(ax.images[0].get_array()) == pytest.approx(100 * expected)
+    counts = confusion_matrix(y, model.predict(X))
+    texts = drawn("multiclass", None)[1][-1].texts
+    assert [text.get_text() for text in texts] == [str(count) for count in counts[counts > 0]]
 
 
 def test_the_report_opens_with_the_evidence_and_ranks_the_columns(kind, model):
@@ -75,3 +96,39 @@ def test_evidence_about_another_model_is_refused():
         lp.html_report(front, front[0], *rows, validation=lp.validate(front[-1], *rows))
     with pytest.raises(TypeError, match="cross_validate_search"):
         lp.html_report(front, front[0], *rows, validation=0.8)
+
+
+@pytest.fixture(scope="module")
+def linear_law():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(200, 6)), columns=list("abcdef"))
+    y = X.sum(axis=1) + rng.normal(size=200)
+    return search("regression", folds=2, max_terms=2).fit(X, y), X, y
+
+
+def test_the_page_shows_the_resampling_and_one_verdict_on_a_linear_model(linear_law):
+    fit, X, y = linear_law
+    (untuned,) = fit.model_.verdict
+    page = html.unescape(lp.html_report(fit.front_, fit.model_, X, y))
+    assert untuned in page[: page.index("<h2>The formula")]
+    assert all(f"<td>{fit.stability_[name]:.0%}</td>" in page for name in fit.model_.columns)
+    assert all(f"<td>{score:.3f}</td>" in page for score in fit.held_out_["score"][1:3])
+
+    folds = lp.cross_validate_search(search("regression", max_terms=2), X, y, cv=3)
+    page = html.unescape(lp.html_report(fit.front_, fit.model_, X, y, validation=folds))
+    assert "A linear model wins" in page[: page.index("<h2>The formula")]
+    assert untuned not in page
+
+
+def test_the_front_is_drawn_with_its_held_out_scores(linear_law):
+    fit, *_ = linear_law
+    terms, scores = lp.plots.plot_front(fit.front_, ax=Figure().subplots()).lines[1].get_data()
+    assert list(scores) == fit.held_out_["score"][terms].tolist()
+
+
+def test_a_column_that_may_count_the_rows_is_on_the_first_screen():
+    X, y = table("binary", rows=100)
+    X["X"] = np.arange(1, 101)
+    model = model_with(X, y, ["X"])
+    page = html.unescape(lp.html_report([model], model, X, y))
+    assert "'X', which may be a row number" in page[: page.index("<h2>The formula")]

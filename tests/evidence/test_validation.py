@@ -139,6 +139,7 @@ def test_each_level_is_judged_alone_and_weak_ones_are_marked():
         ("North", "small"),
         ("(missing)", "one class"),
     ]
+    assert np.isnan(found.by.loc[("North", "calibration_slope"), "value"])
     alone = lp.validate(model, X[:300], y[:300]).metrics
     pd.testing.assert_frame_equal(found.by.loc["10", ["value", "lower", "upper"]], alone)
     pd.testing.assert_frame_equal(found.metrics, lp.validate(model, X, y).metrics)
@@ -162,14 +163,16 @@ def test_polars_and_a_named_column_give_the_same(kind, model):
 
 
 def test_the_shares_that_are_missing_clipped_or_unseen():
-    (X, y), model = table("binary", 200, seed=1), fitted("binary").model_
+    X, y = table("binary", 200, seed=1)
+    model = model_with(*table("binary"), ["Age", "Home=rent"])
     nodes = [node for variable in model.variables for node in leaves(variable.expression())]
     age = next(node for node in nodes if isinstance(node, Number) and node.column == "Age")
     X["Age"] = [age.high + 1] * 30 + [age.low - 1] * 20 + [None] * 10 + [age.high] * 140
     X["Home"] = ["castle"] * 50 + ["NA"] * 4 + ["OWNER"] * 146
     found = lp.validate(model, X, y)
-    assert found.shift.loc["Age"].dropna().to_dict() == {"clipped": 0.25, "missing": 0.05}
-    assert found.shift.loc["Home"].dropna().to_dict() == {"missing": 0.02, "unseen": 0.25}
+    now = found.shift[["clipped", "missing", "unseen"]]
+    assert now.loc["Age"].dropna().to_dict() == {"clipped": 0.25, "missing": 0.05}
+    assert now.loc["Home"].dropna().to_dict() == {"missing": 0.02, "unseen": 0.25}
     assert "In column 'Home', 25% of the cells are of an unseen level." in found.cautions
 
 

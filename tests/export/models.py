@@ -15,7 +15,7 @@ import deap_logpoly as lp
 from deap_logpoly.formula import Formula
 from deap_logpoly.tables import Schema, essence
 from deap_logpoly.tasks import TASKS, Regression
-from deap_logpoly.variables import Transforms, prepare
+from deap_logpoly.variables import Declarations, Transforms, learn_variables, read_table
 
 _SAMPLE = lp.load(Path(__file__).parent.parent / "samples" / "model-1.json")._record
 _TRAINING_ROWS, _ROWS = 120, 24
@@ -70,8 +70,12 @@ def cases(draw):
     # Each name ends in its own digit, as databases differ in which names they take for equal.
     columns = [f"{name}{i}" for i, name in enumerate(draw(st.lists(names, min_size=2, max_size=4)))]
     training, table = {}, {"row": ("integer", list(range(_ROWS)))}
+    ordered = []
     for name in columns:
-        learnt, kind, cells = _one(rng, _COLUMNS)(draw, rng)
+        make = _one(rng, _COLUMNS)
+        learnt, kind, cells = make(draw, rng)
+        if make is _grades:
+            ordered.append(name)
         gaps = {"text": ["", " NA", "n/a ", "?", "NaN", *marks, *map(str.upper, marks)]}
         gaps["lax"] = gaps["text"]
         for number, cast in {"integer": int, "double": float, "decimal": Decimal}.items():
@@ -84,11 +88,17 @@ def cases(draw):
     X["anchor"] = rng.normal(size=_TRAINING_ROWS)
     table["anchor"] = "double", rng.normal(size=_ROWS).tolist()
     y += np.arcsinh(X.select_dtypes(float).fillna(0)).sum(axis=1)
-    steps = Transforms(*(rng.random(3) < 0.7).tolist(), knots=1)
-    data = prepare(
-        X, Schema.of(X, marks), y, Regression("y", ()), None, steps, (), list(X), {None: _CODES}
-    )
-    variables = _pick(rng, data.variables, 12)
+    steps = Transforms(*(rng.random(3) < 0.7).tolist(), bends=True, alternatives=True)
+    task, schema = Regression("y", ()), Schema.of(X, marks)
+    orders = {name: tuple(X[name].dropna().unique()) for name in ordered}
+    declarations = Declarations(required=list(X), codes={None: _CODES}, orders=orders)
+    rows = read_table(X, schema, task, task.outcomes(y, None, len(X)), declarations)
+    data = learn_variables(rows, steps)
+    # There are far more bends and steps than others, so the kind is drawn first.
+    kinds = sorted({variable.kind for variable in data.variables})
+    variables = [
+        _one(rng, [v for v in data.variables if v.kind == kind]) for kind in _pick(rng, kinds, 12)
+    ]
     terms = [(i, *_pick(rng, range(12), rng.choice([0, 0, 1, 2]))) for i in range(12)]
     terms = [tuple(sorted(term)) for term in terms]
     values = np.array([variable.values(data.cells[variable.column]) for variable in variables])
@@ -170,4 +180,9 @@ def _numbered_levels(draw, rng):
     return learnt, *_one(rng, list(stored.items()))
 
 
-_COLUMNS = [_amounts, _words, _flags, _numbered_levels, _amounts, _extreme_amounts]
+def _grades(draw, rng):
+    levels = ["I", "II", "III", "IV"]
+    return _pick(rng, levels, _TRAINING_ROWS), "text", [*levels, "iii ", "V"]
+
+
+_COLUMNS = [_grades, _amounts, _words, _flags, _numbered_levels, _amounts, _extreme_amounts]

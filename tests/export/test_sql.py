@@ -1,17 +1,18 @@
 """The SQL, run on real databases, gives what `predict` gives."""
 
 from decimal import Decimal
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 
 import deap_logpoly as lp
-from deap_logpoly.model import predictions
 from deap_logpoly.tables import fold
-from deap_logpoly.variables import Level, Missing, Numeric
+from deap_logpoly.variables import Level, Missing, Numeric, Rank
 from deap_logpoly.variables._codes import Code
+from deap_logpoly.variables._steps import Step
 
 from ..tables import loans, model_with
 from .models import AWKWARD, cases, close_to, frame_of, model_of, some_cases
@@ -24,7 +25,7 @@ def assert_agrees(database, model, table, standard=False):
     dialect, frame = None if standard else database.dialect, frame_of(table)
     table = {"row": ("integer", list(range(len(frame))))} | table
     database.load(table)
-    expected = predictions(model, frame)
+    expected = model.outputs(frame)
     found = database.query(model.to_sql(dialect, table="loans"))
     assert list(found) == [*table, *expected]
     found = found.sort_values("row")
@@ -40,6 +41,50 @@ def assert_agrees(database, model, table, standard=False):
 @given(cases())
 def test_any_model_scores_any_table_as_predict_does(database, case):
     assert_agrees(database, *case)
+
+
+def assert_same_reasons(database, model, table, count=3, standard=False):
+    database.load({"row": ("integer", list(range(len(frame_of(table)))))} | table)
+    sql = model.to_sql(None if standard else database.dialect, table="loans", reasons=count)
+    found, frame = database.query(sql).sort_values("row"), frame_of(table)
+    expected = model.explain(frame, reasons=count)
+    assert found.iloc[:, -count:].to_dict("list") == expected.to_dict("list")
+    for name, values in model.outputs(frame).items():
+        assert found[name].tolist() == close_to(values)
+    return expected
+
+
+@settings(some_cases, max_examples=12)
+@given(cases())
+def test_any_model_gives_the_reasons_that_predict_gives(database, case):
+    assert_same_reasons(database, *case)
+
+
+@pytest.mark.parametrize("labels", [(), "abc"])
+@pytest.mark.parametrize("standard", [False, True])
+def test_tied_reasons_keep_the_order_of_the_columns(database, labels, standard):
+    if standard and database.dialect in ("mysql", "spark"):
+        pytest.skip("Double quotes do not name a column here.")
+    low = Numeric("n", 3.0, 0.0, log_scale=0.7, center=1.665)
+    variables = [
+        Step("a", ">", 1.0, Numeric("a", 0.0)),
+        Rank("b", "II", ("ii", "iii")),
+        Level("c", "y", ("y",), if_missing=True),
+        low,
+    ]
+    rows = list(product([0, 2, None], ["I", "III", None], ["x", "y", None], [3.0, None]))
+    kinds = {"a": "integer", "b": "text", "c": "text", "n": "double"}
+    table = {name: (kind, [row[i] for row in rows]) for i, (name, kind) in enumerate(kinds.items())}
+    coefficients = np.outer([1, 0.3, -1.3][: len(labels) or 1], [0, 0.7, 0.1, 0.1, 0.1, 5])
+    model = model_of(variables, [(0, 1, 2), (2,), (1,), (0,), (3,)], coefficients, labels)
+    model = model._replace(levels={"b": ("i",), "c": ("x",)})
+    reasons = assert_same_reasons(database, model, table, 5, standard)
+    assert reasons.iloc[rows.index((2, "III", None, 3.0))].tolist() == ["a", "b", "c", "", ""]
+
+
+def test_a_model_without_terms_has_no_reasons(database):
+    model = model_of([], [], [[0.5]])
+    assert not assert_same_reasons(database, model, {"x": ("integer", [1, 1])}).any(axis=None)
 
 
 @pytest.mark.parametrize("database", ["sqlite"], indirect=True)
@@ -70,6 +115,7 @@ def test_the_members_of_a_front(database, loan_classifier):
     table = {name: (kind, cells[name].tolist()) for name, kind in zip(X, kinds, strict=True)}
     for model in loan_classifier.front_[::3]:
         assert_agrees(database, model.with_threshold(X, y, specificity=0.8), table)
+    assert_same_reasons(database, loan_classifier.model_, table)
 
 
 @pytest.mark.parametrize(

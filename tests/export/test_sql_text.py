@@ -9,7 +9,6 @@ from hypothesis import assume, given, settings
 from sqlglot import exp
 
 from deap_logpoly.cli import main
-from deap_logpoly.model import output_names
 from deap_logpoly.variables import Level, Numeric
 
 from .models import cases, model_of, some_cases
@@ -29,10 +28,10 @@ def small(labels=("good", "bad")):
 @given(case=cases())
 def test_the_dialects_that_are_not_run_parse(dialect, case):
     model, _ = case
-    assume(not any(re.search(r"\\[\r\n]", name) for name in (*model.columns, *output_names(model))))
+    assume(not any(re.search(r"\\[\r\n]", name) for name in (*model.columns, *model.output_names)))
     (select,) = sqlglot.parse(model.to_sql(dialect, table="bank.o'dd; name"), dialect)
-    assert len(select.named_selects) == 1 + len(output_names(model))
-    assert dialect == "bigquery" or select.named_selects[1:] == output_names(model)
+    assert len(select.named_selects) == 1 + len(model.output_names)
+    assert dialect == "bigquery" or select.named_selects[1:] == model.output_names
     assert [(table.db, table.name) for table in select.find_all(exp.Table)] == [
         ("bank", "o'dd; name")
     ]
@@ -45,6 +44,13 @@ def test_the_dialects_that_are_not_run_parse(dialect, case):
 def test_levels_stay_text(dialect):
     tree = sqlglot.parse_one(small().to_sql(dialect), dialect=dialect)
     assert {LEVEL, "a\\"} <= {node.name for node in tree.find_all(exp.Literal, exp.National)}
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("labels", ["ab", "abc"])
+def test_every_dialect_has_reasons(dialect, labels):
+    select = sqlglot.parse_one(small(labels).to_sql(dialect, table="t", reasons=2), dialect)
+    assert select.named_selects[-3:] == ["prediction", "reason_1", "reason_2"]
 
 
 def test_bigquery_gets_backslashes_for_quotes():
@@ -96,6 +102,8 @@ def test_what_cannot_be_written_is_refused():
         (lambda: small().to_sql("oracle"), "one of sqlite, duckdb, postgres"),
         (lambda: small("abc").to_sql("postgres"), "table='NAME'"),
         (lambda: small(["a/b", "a.b", "c"]).to_sql("bigquery", table="t"), "would name both"),
+        (lambda: small().to_sql(reasons=2), "Reasons do not fit"),
+        (lambda: small().to_sql(table="t", reasons=0), "from 1 to 100"),
         (lambda: small().to_sql(table=""), "schema.name"),
         (lambda: small().to_sql(table="bank."), "schema.name"),
         (lambda: small().to_sql(table="a\0"), "cannot spell"),

@@ -50,11 +50,14 @@ class Printer:
 
     One score is written out wherever it is used. Several would each be needed for every class, so
     they and what they share are worked out once, in `steps`, which the statement has to supply.
+    A printer that is told to go `stepwise` does that for one score too.
     """
 
-    def __init__(self, formula: Formula, dialect: Dialect, prefix: str) -> None:
+    def __init__(
+        self, formula: Formula, dialect: Dialect, prefix: str, stepwise: bool = False
+    ) -> None:
         self.steps: dict[str, dict[str, str]] = {}
-        self._stepwise = len(formula.coefficients) > 1
+        self._stepwise = stepwise or len(formula.coefficients) > 1
         self._dialect = dialect
         missing = (*MISSING_MARKERS, *formula.schema.missing_spellings)
         self._cells = {name: Cell(dialect, name, prefix, missing) for name in formula.columns}
@@ -66,13 +69,31 @@ class Printer:
         }
         self._operations["softmax"] = self._softmax
 
-        variables = self._step("v", map(self._variable, formula.variables))
-        terms = [self._term(term, variables) for term in formula.terms]
+        self._variables = self._step("v", map(self._variable, formula.variables))
+        terms = [self._term(term, self._variables) for term in formula.terms]
         self._scores = self._step("z", (self._sum(row, terms) for row in formula.coefficients))
 
     def write(self, expression: Expression) -> str:
         """Print an output."""
         return self._dialect.write(self._tree(expression))
+
+    @property
+    def variables(self) -> list[str]:
+        """The formula's variables, printed."""
+        return [self._dialect.write(variable) for variable in self._variables]
+
+    def number(self, value: float) -> str:
+        """Print a constant."""
+        return self._dialect.write(constant(value))
+
+    def highest_score(self) -> str:
+        """Print the position of the highest score."""
+        places = tuple(range(len(self._scores)))
+        return self.write(Highest(places, tuple(map(Score, places))))
+
+    def share(self, step: str, values: Iterable[str]) -> list[str]:
+        """Have some printed values worked out once, and print the names that stand for them."""
+        return [self._dialect.write(name) for name in self._step(step, map(exp.var, values))]
 
     def _tree(self, expression: Expression) -> Tree:
         return interpret(expression, self._leaf, self._operations)

@@ -9,6 +9,7 @@ from .._rule import Rule
 from .._text import event_text, quoted
 from ._dialects import Dialect, find_dialect
 from ._printer import Printer
+from ._reasons import write_reasons
 
 Steps = Mapping[str, Mapping[str, str]]
 
@@ -18,13 +19,12 @@ def write_sql(
 ) -> str:
     """Write a SELECT of a table's columns and a rule's outputs or, without a table, the first."""
     dialect = find_dialect(dialect_name)
-    if reasons:
-        raise NotImplementedError("The SQL has no reasons yet.")
     if table is None:
-        if len(rule.scores) > 1:
+        if reasons or len(rule.scores) > 1:
             raise ValueError(
-                "Three or more classes do not fit in one SQL expression. For a SELECT, name the "
-                f"table to score with {argument('table', 'NAME')}."
+                f"{'Reasons' if reasons else 'Three or more classes'} do not fit in one SQL "
+                "expression. For a SELECT, name the table to score with "
+                f"{argument('table', 'NAME')}."
             )
         value, *_ = rule.outputs.values()
         return f"{_comment(rule)}\n{Printer(rule.formula, dialect, '').write(value)}"
@@ -32,9 +32,11 @@ def write_sql(
     if not all(parts := table.split(".")):
         raise ValueError(f"The table must be given as name or schema.name, not as {table!r}.")
     source = ".".join(map(dialect.quoted, parts)) + " AS t"
-    printer = Printer(rule.formula, dialect, "t.")
-    names = dialect.output_names(rule.outputs)
-    outputs = dict(zip(names, map(printer.write, rule.outputs.values()), strict=True))
+    printer = Printer(rule.formula, dialect, "t.", stepwise=reasons is not None)
+    values = {name: printer.write(value) for name, value in rule.outputs.items()}
+    if reasons:
+        values |= write_reasons(reasons, rule.formula, printer, dialect)
+    outputs = dict(zip(dialect.output_names(values), values.values(), strict=True))
     lines = [f"SELECT {_comment(rule)}", f"  t.*,{_listed(outputs)}", f"FROM {source}"]
     return "\n".join(lines + _joins(printer.steps, dialect, source))
 

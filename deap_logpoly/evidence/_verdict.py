@@ -1,0 +1,47 @@
+"""What a reader must hear before anything else about a fit."""
+
+from collections.abc import Sequence
+
+from ..model import UNSTABLE, Model
+from ..tables import argument
+from ..variables import may_be_row_number, read_cells
+from ._comparison import CrossValidation
+from ._rows import Rows
+from ._validation import Validation
+
+_MOST_NAMED = 5
+
+
+def verdicts(
+    model: Model, folds: CrossValidation | None, validations: Sequence[Validation]
+) -> list[str]:
+    """Say whether the formula beats the constant, and how it stands against a linear model.
+
+    The search's own linear model is untuned, so its verdict gives way to a tuned baseline's.
+    """
+    compared = [f"On {v.name}: {v.baseline.verdict}" for v in validations if v.baseline]
+    if folds:
+        compared.append(f"In cross-validation: {folds.verdict()}")
+    if compared and model.resampling and model.resampling.has_signal:
+        return compared
+    return [*model.verdict, *compared]
+
+
+def model_cautions(model: Model, rows: Rows) -> list[str]:
+    """Add to a model's own cautions those about the columns that it chose."""
+    cautions = list(model.cautions)
+    for name, cells in read_cells(model.variables, model.formula.inputs(rows.X)).items():
+        if cells.dtype == float and may_be_row_number(cells):
+            cautions.append(
+                f"The formula uses column {name!r}, which may be a row number. If it is one, "
+                f"leave it out with {argument('forbidden_inputs')}."
+            )
+    if model.resampling:
+        shares = model.resampling.stability_of(model.columns)
+        if unstable := [repr(name) for name in shares.index[shares < UNSTABLE]]:
+            more = f" and {len(unstable) - _MOST_NAMED} more" if unstable[_MOST_NAMED:] else ""
+            cautions.append(
+                f"Under {UNSTABLE:.0%} of the resampled searches use "
+                f"{', '.join(unstable[:_MOST_NAMED])}{more}. Other rows may give other columns."
+            )
+    return cautions

@@ -1,0 +1,70 @@
+"""The tuned baseline against scikit-learn's own fits."""
+
+import numpy as np
+import pytest
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge, RidgeCV
+from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.preprocessing import StandardScaler
+
+import deap_logpoly as lp
+from deap_logpoly.evidence import Baseline, Rows
+from deap_logpoly.tables import as_frame
+
+from .cases import fitted, search, table
+
+
+def baseline_of(estimator, X, y, weights=None, groups=None):
+    return Baseline(estimator, Rows.read(estimator.read_task(y), as_frame(X), y, weights, groups))
+
+
+@pytest.mark.parametrize("kind", ["binary", "multiclass", "regression", "poisson"])
+def test_it_is_scikit_learns_model_at_its_penalty(kind):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(200, 3)), rng.integers(1, 4, 200)
+    z = X[:, 0] + rng.normal(size=200)
+    y = {"binary": z > 0, "multiclass": np.digitize(z, [-1, 1]), "regression": z}.get(kind, z**2)
+    estimator = search("regression", family="poisson") if kind == "poisson" else search(kind)
+    baseline = baseline_of(estimator, X, y, weights)
+    total = baseline.penalty * weights.sum()
+    oracle = {
+        "regression": Ridge(total),
+        "poisson": PoissonRegressor(alpha=baseline.penalty * np.average(y, weights=weights)),
+    }.get(kind, LogisticRegression(C=1 / total, tol=1e-8))
+    scaled = StandardScaler().fit_transform(X, sample_weight=weights)
+    oracle.fit(scaled, y, weights)
+    expected = np.atleast_2d(oracle.coef_) @ scaled.T + np.reshape(oracle.intercept_, (-1, 1))
+    assert baseline.scores(as_frame(X)) == pytest.approx(expected, abs=5e-3)
+
+
+@pytest.mark.parametrize("noise", [0.1, 8])
+def test_it_does_as_well_as_ridge_cv(noise):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2150, 60))
+    y = X.sum(axis=1) + noise * rng.normal(size=2150)
+    ours = baseline_of(search("regression"), X[:150], y[:150]).scores(as_frame(X[150:]))[0]
+    theirs = RidgeCV(np.logspace(-3, 4, 30)).fit(X[:150], y[:150]).score(X[150:], y[150:])
+    assert r2_score(y[150:], ours) > theirs - 0.02
+
+
+def test_rows_of_one_group_do_not_talk_it_into_a_weak_penalty():
+    rng, groups = np.random.default_rng(0), np.arange(200) // 5
+    X = rng.normal(size=(40, 30))[groups] + rng.normal(0, 0.01, (200, 30))
+    y = rng.normal(size=40)[groups]
+    alone, grouped = (baseline_of(search("regression"), X, y, groups=g) for g in (None, groups))
+    assert grouped.penalty > 30 * alone.penalty
+
+
+def test_the_difference_on_test_rows_has_delongs_paired_interval():
+    (X, y), model = table("binary", seed=1), fitted("binary").model_
+    baseline = baseline_of(search("binary"), *table("binary"))
+    found = lp.validate(model, X, y).beside(baseline.scores, Rows.read(model.task, X, y)).baseline
+    events, other = (y == "good").to_numpy(), baseline.scores(X)[0]
+    own_wins, other_wins = (
+        (np.sign(z[events][:, None] - z[~events]) + 1) / 2
+        for z in (model.decision_function(X), other)
+    )
+    gains = own_wins - other_wins
+    error = np.sqrt(sum(gains.mean(axis).var(ddof=1) / gains.shape[1 - axis] for axis in (0, 1)))
+    assert found.value == pytest.approx(roc_auc_score(events, expit(other)))
+    assert [*found.difference] == pytest.approx(gains.mean() + 1.959964 * error * np.r_[0, -1, 1])
