@@ -162,7 +162,7 @@ def _findings(found: Any) -> Iterator[str]:
     model = found.model
     opening = verdicts(model, found.folds, found.validations)
     if not set(model.verdict) <= set(opening):
-        opening.append("This replaces the notice below on a linear model, which was not tuned.")
+        opening.append("This replaces the verdict further down, whose linear model was not tuned.")
     opening += model_cautions(model, found.rows)
     opening += [f"On {v.name}: {caution}" for v in found.validations for caution in v.cautions]
     if opening:

@@ -33,8 +33,8 @@ class BinaryMeasures(Measures):
     in_folds = ("auc", "brier", "calibration_slope", "sensitivity", "specificity")
     by_level: ClassVar = {
         "calibration_slope": "slope",
-        "sensitivity": "sensitivity",
-        "specificity": "specificity",
+        "sensitivity": "sens.",
+        "specificity": "spec.",
     }
 
     def performance(self, sample: Sample) -> tuple[float, np.ndarray]:

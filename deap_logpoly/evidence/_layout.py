@@ -6,6 +6,7 @@ from ..model import Task
 from ._measures import Measures
 from ._wording import count_text, estimate_text, number_text
 
+_USUAL_SHARES = {"missing": 0.0, "clipped": 0.05, "unseen": 0.0}
 _CONFUSION = {
     "true_positives": "TP",
     "false_positives": "FP",
@@ -26,21 +27,26 @@ def counts_table(counts: pd.DataFrame, task: Task) -> dict[str, pd.DataFrame]:
 
 
 def level_table(by: pd.DataFrame, measures: Measures, between: str) -> pd.DataFrame:
-    """Give each level a line: the task's own measure with its interval, and a few others."""
+    """Give each level a line. The task's own measure and the slope come with their intervals."""
+    table = pd.DataFrame()
     measure = measures.task.measure
+    for name, heading in {measure: measure.upper(), **measures.by_level}.items():
+        estimates = by.xs(name, level=1)[["value", "lower", "upper"]]
+        if name in (measure, "calibration_slope"):
+            # Without an interval, such as an AUC of 1 from one event, the figure would mislead.
+            estimates = estimates.mask(estimates["lower"].isna(), axis="index")
+            table[heading] = estimates.apply(estimate_text, axis=1, between=between)
+        else:
+            table[heading] = estimates["value"].map(number_text)
     own = by.xs(measure, level=1)
-    figures = own[["value", "lower", "upper"]].apply(estimate_text, axis=1, between=between)
-    table = figures.to_frame(measure.upper())
-    for name, heading in measures.by_level.items():
-        table[heading] = by.xs(name, level=1)["value"].map(number_text)
     return table.join(own["caution"]) if own["caution"].any() else table
 
 
 def shift_table(shift: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Lay out the shares that are above zero, each with its share in training."""
+    """Lay out the shares that are worth reading, each with its share in training."""
     table = {}
-    for kind in ("missing", "clipped", "unseen"):
-        shares = shift[kind][shift[kind] > 0]
+    for kind, usual in _USUAL_SHARES.items():
+        shares = shift[kind][shift[kind] > usual]
         if len(shares):
             table[kind] = shares.map("{:.1%}".format)
         if len(shares) and kind != "unseen":

@@ -82,7 +82,8 @@ def reference_notes(record: Record) -> list[str]:
         others = known[~matches(known, [text for node in own for text in node.spellings])]
         if own and len(others):
             listed = ", ".join(map(repr, others[:_MOST_NAMED]))
-            more = " and rarer ones" if len(others) > _MOST_NAMED else ""
+            has_rare_levels = column.missing + sum(column.levels.values()) < 1 - 1e-6
+            more = " and rarer ones" if has_rare_levels or len(others) > _MOST_NAMED else ""
             described.append(f"in {name!r}, {listed}{more}")
     return [f"The levels without a term are: {'; '.join(described)}."] if described else []
 

@@ -138,7 +138,7 @@ def is_clipped(cells: np.ndarray, numbers: tuple[Number, ...]) -> np.ndarray:
 
 def share(flags: np.ndarray, weights: np.ndarray) -> float:
     """Give the share of the weight that is flagged, without the noise of the order of the sum."""
-    return round(float(weights @ flags / weights.sum()), 9)
+    return round(float(weights[flags].sum() / weights.sum()), 9)
 
 
 def _number_profile(
@@ -148,9 +148,13 @@ def _number_profile(
     amounts = ~missing & ~np.isin(cells, codes)
     if not amounts.any():
         return ColumnProfile(None, share(missing, weights))
-    order = np.flatnonzero(amounts)[np.argsort(cells[amounts])]
-    shares = np.array([_TAIL, 0.5, 1 - _TAIL])
-    low, median, high = quantiles(cells[order], weights[order], shares).tolist()
+    x, own_weights = cells[amounts], weights[amounts]
+    if np.ptp(own_weights):
+        order = np.argsort(x)
+        x, own_weights = x[order], own_weights[order]
+    else:  # Sorting the numbers themselves is several times as quick.
+        x.sort()
+    low, median, high = quantiles(x, own_weights, np.array([_TAIL, 0.5, 1 - _TAIL])).tolist()
     return ColumnProfile(
         median,
         share(missing, weights),

@@ -123,8 +123,8 @@ def _decision_curve(samples: Samples, threshold: float | None, ax: Axes) -> None
         beyond = ", off the axis" if threshold > highest else ""
         ax.axvline(threshold, color="C0", ls=":", lw=1, label=f"Threshold {threshold:.3g}{beyond}")
     ax.set(xlabel="Threshold probability", ylabel="Net benefit")
-    ax.set(xlim=(0, highest), ylim=(-events / 5, 1.45 * events))
-    ax.legend(frameon=False, loc="upper right", ncols=2, columnspacing=1)
+    ax.set(xlim=(0, highest), ylim=(-events / 5, 1.5 * events))
+    ax.legend(frameon=False, loc="upper right", labelspacing=0.2)
 
 
 def _confusion(sample: Sample, labels: Sequence[Label], ax: Axes) -> None:

@@ -60,9 +60,7 @@ def importance_table(
     table = pd.DataFrame({"mean absolute contribution": ranked.map(number_text)})
     if model.profile:
         typical = (model.profile.columns[name].typical for name in ranked.index)
-        table["typical value"] = [
-            f"{v:,.7g}" if isinstance(v, float) else v or "-" for v in typical
-        ]
+        table["typical value"] = [f"{v:.7g}" if isinstance(v, float) else v or "-" for v in typical]
     if model.resampling:
         table["stability"] = _percentages(pd.Series(model.resampling.stability), list(ranked.index))
         others = [", ".join(model.resampling.stand_ins.get(name, ())[:3]) for name in ranked.index]
