@@ -141,7 +141,9 @@ class _Trial:
     def run(self, split: Split) -> _Fold:
         train, test = split
         seen, unseen, measures = self.rows[train], self.rows[test], self.measures
-        fitted = clone(self.search).fit(seen.X, seen.target, seen.weights, seen.groups)
+        # A user's subclass need not take groups, unless there are some.
+        groups = {} if seen.groups is None else {"groups": seen.groups}
+        fitted = clone(self.search).fit(seen.X, seen.target, seen.weights, **groups)
         if fitted.stop_reason_ == "interrupted":
             raise KeyboardInterrupt
         model, baseline = fitted.model_, Baseline(fitted, seen)

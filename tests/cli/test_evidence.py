@@ -196,3 +196,17 @@ def test_the_row_names_of_r_are_left_out(command):
     rows.insert(0, "rownames", rows.index + 1)
     rows.to_csv("t.csv", index=False)
     assert "'rownames' looks like an identifier" in command(*FIT, "--no-cv")[1]
+
+
+@pytest.mark.parametrize("kind", ["binary", "multiclass", "regression"])
+def test_every_command_takes_the_constant_model(command, kind, figures):
+    rows = write("t.csv", kind)[["Noise", "Status"]]
+    rows.to_csv("t.csv", index=False)
+    code, out, err = command(*FIT, "--folds=2", "--generations=0", "--test=t.csv")
+    (verdict,) = lp.load("out/model.json").verdict
+    assert (code, "There is no" in err) == (0, False), err
+    assert out.startswith("- No formula beats the constant")
+    assert verdict in Path("out/report.html").read_text().partition("<pre>")[0]
+    assert command("validate", "out/model.json", *FIT[1:3], "--out=out")[0] == 0
+    scored = command("predict", "out/model.json", "t.csv", "--reasons=1", "--details")[1]
+    assert all(line.endswith(",,") for line in scored.splitlines()[1:])
