@@ -199,9 +199,9 @@ def test_the_row_names_of_r_are_left_out(command):
 
 
 @pytest.mark.parametrize("kind", ["binary", "multiclass", "regression"])
-def test_every_command_takes_the_constant_model(command, kind, figures):
-    rows = write("t.csv", kind)[["Noise", "Status"]]
-    rows.to_csv("t.csv", index=False)
+def test_every_command_takes_the_constant_model(command, kind):
+    rows = write("t.csv", kind)[["Status"]].sort_values("Status")
+    rows.assign(x=np.arange(240) % 40 * 17 % 40).to_csv("t.csv", index=False)
     code, out, err = command(*FIT, "--folds=2", "--generations=0", "--test=t.csv")
     (verdict,) = lp.load("out/model.json").verdict
     assert (code, "There is no" in err) == (0, False), err
