@@ -78,7 +78,8 @@ def test_a_released_model_opens_whole():
         stored["statistics"]["auc"],
         stored["notices"],
     )
-    assert "Income' = ln(1 + clip(Income, 37, 352)/3.8) - 3.52" in str(model)
+    assert "- 1.33*(ln(1 + Income/3.8) - 3.52)" in str(model)
+    assert "Income is clipped to between 37 and 352" in str(model)
     assert "a missing Income is filled with 125" in model.to_text()
 
 

@@ -28,5 +28,5 @@ def run(arguments: argparse.Namespace) -> int:
     table = front_table(classifier.front_, classifier.model_)
     table.insert(3, "test_auc", [model.roc(X_test, y_test).auc for model in classifier.front_])
     print(front_text(table))
-    print(f"\nChosen by the criterion, without the test rows:\n\n{classifier.model_}")
+    print(f"\nChosen without the test rows:\n\n{classifier.model_}")
     return INTERRUPTED if classifier.stop_reason_ == "interrupted" else 0

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 from .. import __version__
-from . import _demo, _export, _fit, _predict, _validate
+from . import _demo, _export, _fit, _predict, _refit, _validate
 from ._flags import as_flag
 from ._output import INTERRUPTED, tell
 
@@ -23,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         "demo": _demo,
         "fit": _fit,
         "validate": _validate,
+        "refit": _refit,
         "predict": _predict,
         "export": _export,
     }.items():

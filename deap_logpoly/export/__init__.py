@@ -1,11 +1,12 @@
 """Printers of a model's `Rule`. Each knows the nodes of an expression, and no task or variable."""
 
 from ._latex import to_latex
+from ._names import event_text, quoted, term_name, term_names, variable_name
 from ._python import to_python
 from ._reasons import Reasons
-from ._rule import Rule
+from ._rule import Rule, exact
 from ._sympy import to_sympy
-from ._text import event_text, formula_text, one_line, quoted, term_names, to_text, variable_name
+from ._text import Layout, formula_text, one_line, to_text
 
 
 def to_sql(
@@ -18,12 +19,15 @@ def to_sql(
 
 
 __all__ = [
+    "Layout",
     "Reasons",
     "Rule",
     "event_text",
+    "exact",
     "formula_text",
     "one_line",
     "quoted",
+    "term_name",
     "term_names",
     "to_latex",
     "to_python",

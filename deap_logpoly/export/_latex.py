@@ -1,11 +1,13 @@
 """A model as LaTeX, for a document that loads amsmath."""
 
 import math
-from functools import partial
+from dataclasses import replace
 
 from ..expression import Expression, IsCode, IsLevel, IsMissing, Number, Score, leaves, spell
+from ..formula import Formula
 from ..polynomial import powers
 from ..variables import Variable
+from ._names import Footnotes, needs_brackets
 from ._rule import Rule, exact, signed_parts
 
 _FORMS = {
@@ -34,13 +36,15 @@ _ESCAPES = str.maketrans(
         "|": r"\textbar{}",
     }
 )
+_RELATIONS = {"=": "=", ">=": r"\geq"}
 _PARTS_PER_LINE = 2
 
 
 def to_latex(rule: Rule) -> str:
     """Write an ``aligned`` block, to be put in display mathematics."""
     formula, scores = rule.formula, [name if name == "z" else _text(name) for name in rule.scores]
-    names = [_name(variable) for variable in formula.variables]
+    footnotes = Footnotes.of(formula.variables)
+    names = [_name(variable, footnotes) for variable in formula.variables]
     terms = [
         r" \cdot ".join(names[i] if n == 1 else f"{{{names[i]}}}^{{{n}}}" for i, n in powers(term))
         for term in formula.terms
@@ -56,46 +60,47 @@ def to_latex(rule: Rule) -> str:
     if rule.mean:
         lines.append(f"{_text(rule.target)} &= {spell(rule.mean, leaf, _FORMS)}")
     for score, row in zip(scores, formula.coefficients, strict=True):
-        parts = signed_parts(
-            row, terms, lambda x: _scientific(f"{x:.{formula.digits}g}"), r" \cdot "
-        )
+        parts = signed_parts(row, terms, _constant, r" \cdot ")
         for start in range(0, len(parts), _PARTS_PER_LINE):
             left = r"&\quad" if start else f"{score} &="
             lines.append(" ".join([left, *parts[start : start + _PARTS_PER_LINE]]))
-    lines += dict.fromkeys(line for v in formula.variables for line in _definitions(v))
+    lines += _footnotes(formula, footnotes)
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 
 
-def _name(variable: Variable) -> str:
-    if not variable.inline:
-        return f"{_text(variable.column)}'"
-    return spell(variable.expression(), partial(_leaf, bare=True), _FORMS)
+def _name(variable: Variable, footnotes: Footnotes) -> str:
+    expression = variable.expression()
+    name = spell(expression, lambda node: _leaf(footnotes.shorten(node)), _FORMS)
+    return f"({name})" if needs_brackets(expression) else name
 
 
-def _definitions(variable: Variable) -> list[str]:
-    """Define a primed name, or say what a column stands for in a name that is spelt out."""
-    expression, lines = variable.expression(), []
-    for number in (node for node in leaves(expression) if isinstance(node, Number)):
-        if not variable.inline:
-            definition = f"{_name(variable)} &= {spell(expression, _leaf, _FORMS)}"
-        elif number.low > -math.inf or number.codes:
-            definition = rf"{_text(number.column)} &\leftarrow {_leaf(number)}"
-        else:
-            continue
-        codes = "".join(rf"\text{{, also for }} {_constant(code)}" for code in number.codes)
-        lines.append(rf"{definition} \quad (\text{{fill: }} {_constant(number.fill)}{codes})")
+def _footnotes(formula: Formula, footnotes: Footnotes) -> list[str]:
+    """Say how each column is filled, and give the bounds that all of its factors share."""
+    nodes = [node for variable in formula.variables for node in leaves(variable.expression())]
+    numbers = {node.column: node for node in nodes if isinstance(node, Number)}
+    lines = []
+    for column, number in numbers.items():
+        codes = "".join(rf"\text{{ or }} {_constant(code)}" for code in number.codes)
+        fill = _constant(number.fill)
+        lines.append(rf"{_text(column)} &\leftarrow {fill} \text{{ if it is missing}}{codes}")
+        if column in footnotes.bounds:
+            lines.append(rf"{_text(column)} &\leftarrow {_leaf(number)}")
+    for level in footnotes.filled_levels:
+        indicator = _leaf(replace(level, if_missing=False))
+        lines.append(rf"{indicator} &= 1 \text{{ if }} {_text(level.column)} \text{{ is missing}}")
     return lines
 
 
-def _leaf(node: Expression, bare: bool = False) -> str:
+def _leaf(node: Expression) -> str:
     match node:
         case Number(column, _, low, high):
             value = _text(column)
-            if low > -math.inf and not bare:
+            if low > -math.inf:
                 value = rf"\max({value}, {_constant(low)})"
-            return value if bare or high == math.inf else rf"\min({value}, {_constant(high)})"
-        case IsLevel(column, level):
-            return f"[{_text(column)} = {_text(level)}]"
+            return value if high == math.inf else rf"\min({value}, {_constant(high)})"
+        case IsLevel(column, level, _, if_missing, relation):
+            ending = r"\text{ or missing}" if if_missing else ""
+            return f"[{_text(column)} {_RELATIONS[relation]} {_text(level)}{ending}]"
         case IsCode(column, code):
             return f"[{_text(column)} = {_constant(code)}]"
         case IsMissing(column):

@@ -7,8 +7,8 @@ from typing import Any
 
 from ..expression import COMPARISONS, Expression, Number, Score, interpret
 from ..variables import Variable
+from ._names import Footnotes, leaf_text
 from ._rule import Rule
-from ._text import variable_name
 
 
 def to_sympy(rule: Rule) -> Any:
@@ -36,13 +36,17 @@ def to_sympy(rule: Rule) -> Any:
         "logistic": lambda z: 1 / (1 + exp(-z)),
     }
 
+    footnotes = Footnotes.of(rule.formula.variables)
+
     def factor(variable: Variable) -> Any:
         def leaf(node: Expression) -> Any:
             if isinstance(node, Number):
                 value = sympy.Symbol(node.column)
                 value = value if node.low == -math.inf else sympy.Max(value, node.low)
                 return value if node.high == math.inf else sympy.Min(value, node.high)
-            return node if isinstance(node, float) else sympy.Symbol(variable_name(variable))
+            if isinstance(node, float):
+                return node
+            return sympy.Symbol(leaf_text(footnotes.shorten(node)))
 
         return interpret(variable.expression(), leaf, operations)
 

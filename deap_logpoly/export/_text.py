@@ -1,175 +1,141 @@
 """Formulas as plain text."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ..expression import (
-    COMPARISONS,
-    Expression,
-    IsCode,
-    IsLevel,
-    IsMissing,
-    Label,
-    Number,
-    Score,
-    leaves,
-    spell,
-)
+from ..expression import Expression, IsLevel, Number, Score, leaves, spell
 from ..formula import Formula
-from ..polynomial import powers
-from ..variables import Variable
+from ._names import FORMS, Footnotes, column_text, event_text, leaf_text, quoted, term_names
 from ._rule import Rule, exact, signed_parts
 
 _LINE = 100
-_FORMS = {
-    "add": "{} + {}",
-    "subtract": "{} - {}",
-    "divide": "{}/{}",
-    "ln": "ln({})",
-    "max": "max({}, {})",
-    "asinh": "asinh({})",
-    "exp": "exp({})",
-    **{relation: f"[{{}} {relation} {{}}]" for relation in COMPARISONS},
-    "softmax": "exp({}) / (the sum of exp(z) over all classes)",
-    "logistic": "1 / (1 + exp(-{}))",
-}
 
 
-def variable_name(variable: Variable) -> str:
-    """Name a variable. A prime marks a transformed column, and brackets a 0/1 indicator."""
-    if not variable.inline:
-        return f"{quoted(variable.column)}'"
-    name = spell(variable.expression(), lambda leaf: _leaf(leaf, bare=True), _FORMS)
-    return f"({name})" if getattr(variable.expression(), "name", "") == "subtract" else name
+@dataclass(frozen=True)
+class Layout:
+    """How a formula is set out for a reader.
 
-
-def term_names(formula: Formula) -> list[str]:
-    """Name each term."""
-    names = [variable_name(variable) for variable in formula.variables]
-    return [
-        "*".join(names[index] + (f"^{power}" if power > 1 else "") for index, power in powers(term))
-        for term in formula.terms
-    ]
-
-
-def event_text(target: str, label: Label) -> str:
-    """State an event, such as ``Status = bad``."""
-    return f"{quoted(target)} = {quoted(str(label))}"
-
-
-def formula_text(formula: Formula, left: Sequence[str], whole: bool = False) -> str:
-    """Write ``left = polynomial``, on one line if it fits, and define its names.
-
-    Unless it is to be `whole`, steps that changed no training row are left out.
+    Attributes
+    ----------
+    coefficients
+        The numbers to print, shaped like the formula's own.
+    order
+        The positions of the terms, in the order in which they are printed.
+    filled, clipped
+        The columns for which the footnotes give the rule for a missing cell, and the bounds.
     """
-    equations = []
-    for name, parts in zip(left, _polynomials(formula), strict=True):
-        line = f"{name} = {' '.join(parts)}"
-        equations.append(line if len(line) <= _LINE else f"{name} = " + "\n    ".join(parts))
-    if len(left) > 1 and any("\n" in equation for equation in equations):
-        equations = [
+
+    coefficients: Sequence[Sequence[float]]
+    order: Sequence[int]
+    filled: Collection[str]
+    clipped: Collection[str]
+
+
+def formula_text(formula: Formula, left: Sequence[str], layout: Layout) -> str:
+    """Write ``left = polynomial``, on one line if it fits, with its footnotes."""
+    names = term_names(formula)
+    terms = [names[place] for place in layout.order]
+    rows = [[row[0], *(row[1 + place] for place in layout.order)] for row in layout.coefficients]
+    polynomials = [_parts(row, terms) for row in rows]
+    lines = [f"{name} = {' '.join(parts)}" for name, parts in zip(left, polynomials, strict=True)]
+    if max(map(len, lines)) > _LINE and len(left) == 1:
+        lines = [f"{left[0]} = " + "\n    ".join(polynomials[0])]
+    elif max(map(len, lines)) > _LINE:
+        table = pd.DataFrame(dict(zip(left, rows, strict=True)), ["1 (the intercept)", *terms])
+        lines = [
             "Each score is the sum of its coefficients times the terms.",
-            _table(formula, left),
+            table.to_string(float_format=lambda number: f" {exact(number)}"),
         ]
-    definitions = [f"  {line}" for line in _definitions(formula, whole)]
-    if definitions:
-        equations += ["where", *definitions]
-    return "\n".join(equations)
+    used = (formula.variables[i].column for place in layout.order for i in formula.terms[place])
+    notes = _footnotes(formula, list(dict.fromkeys(used)), layout.filled, layout.clipped)
+    if notes:
+        lines += ["where", *(f"  {note}" for note in notes)]
+    return "\n".join(lines)
 
 
 def one_line(formula: Formula, left: Sequence[str]) -> str:
     """Write the whole formula for one cell of a table."""
-    sides = zip(left, _polynomials(formula), strict=True)
-    equations = [f"{name} = {' '.join(parts)}" for name, parts in sides]
-    return " | ".join(equations + _definitions(formula, whole=True))
+    terms, columns = term_names(formula), formula.columns
+    number: Callable[[float], str] = f"{{:.{formula.digits}g}}".format
+    equations = [
+        f"{name} = {' '.join(signed_parts(row, terms, number, '*'))}"
+        for name, row in zip(left, formula.coefficients, strict=True)
+    ]
+    return " | ".join(equations + _footnotes(formula, columns, columns, columns))
 
 
-def to_text(rule: Rule) -> str:
+def to_text(rule: Rule, layout: Layout) -> str:
     """Write all that is needed to work out a row's scores and probabilities by hand."""
 
     def leaf(node: Expression) -> str:
-        return rule.scores[node.index] if isinstance(node, Score) else _leaf(node)
+        return rule.scores[node.index] if isinstance(node, Score) else leaf_text(node)
 
     lines = [
-        f"P({event_text(rule.target, label)}) = {spell(value, leaf, _FORMS)}"
+        f"P({event_text(rule.target, label)}) = {spell(value, leaf, FORMS)}"
         for label, value in rule.probabilities.items()
     ]
     if rule.mean:
-        lines.append(f"{quoted(rule.target)} = {spell(rule.mean, leaf, _FORMS)}")
-    lines.append(formula_text(rule.formula, rule.scores, whole=True))
-    nodes = [node for v in rule.formula.variables for node in leaves(v.expression())]
+        lines.append(f"{quoted(rule.target)} = {spell(rule.mean, leaf, FORMS)}")
+    lines.append(formula_text(rule.formula, rule.scores, layout))
+    variables, footnotes = rule.formula.variables, Footnotes.of(rule.formula.variables)
+    nodes = [footnotes.shorten(node) for v in variables for node in leaves(v.expression())]
     if any(isinstance(node, Number) and node.high < math.inf for node in nodes):
         lines.append("  clip(x, a, b) is x, raised to a or lowered to b if it lies outside them")
-    if not all(isinstance(node, Number | float) for node in nodes):
-        lines.append("  [...] is 1 if true and otherwise 0, as for an unseen or missing level")
+    if any(variable.text for variable in variables):
+        lines.append("  [...] is 1 if true and otherwise 0, as for an unseen level")
+    elif not all(isinstance(node, Number | float) for node in nodes):
+        lines.append("  [...] is 1 if true and otherwise 0")
     return "\n".join(lines)
 
 
-def quoted(text: str) -> str:
-    """Quote a name that could pass for part of the formula, and show its control characters."""
-    if text and text.replace("_", "a").isalnum():
-        return text
-    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
-    return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in escaped) + '"'
+def _parts(coefficients: Sequence[float], terms: Sequence[str]) -> list[str]:
+    """List a polynomial's parts as a person writes them: no intercept of 0, and no ``1*``."""
+    intercept, *slopes = coefficients
+    parts = [exact(intercept)] if intercept or not terms else []
+    for slope, term in zip(slopes, terms, strict=True):
+        product = term if abs(slope) == 1 else f"{exact(abs(slope))}*{term}"
+        if parts:
+            parts.append(f"- {product}" if slope < 0 else f"+ {product}")
+        else:
+            parts.append(f"-{product}" if slope < 0 else product)
+    return parts
 
 
-def _polynomials(formula: Formula) -> list[list[str]]:
-    terms, number = term_names(formula), f"{{:.{formula.digits}g}}".format
-    return [signed_parts(row, terms, number, "*") for row in formula.coefficients]
+def _footnotes(
+    formula: Formula, columns: Sequence[str], filled: Collection[str], clipped: Collection[str]
+) -> list[str]:
+    """Say in one line for each column how it is clipped and filled."""
+    footnotes, lines = Footnotes.of(formula.variables), []
+    nodes = [node for variable in formula.variables for node in leaves(variable.expression())]
+    for column in columns:
+        name, notes = column_text(column), []
+        if column in clipped and column in footnotes.bounds:
+            notes.append(_bounds_text(footnotes.bounds[column]))
+        number = next((n for n in nodes if isinstance(n, Number) and n.column == column), None)
+        if number and column in filled:
+            notes.append(f"a missing {name} is filled with {exact(number.fill)}")
+        if number and number.codes:
+            codes = ", ".join(map(exact, number.codes))
+            notes.append(
+                f"except in [{name} = ...], a code ({codes}) counts as {exact(number.fill)}"
+            )
+        levels = [level for level in footnotes.filled_levels if level.column == column]
+        if levels and column in filled:
+            notes.append(f"a missing {name} counts as {' and '.join(map(_level_text, levels))}")
+        if notes:
+            lines.append("; ".join(notes))
+    return lines
 
 
-def _table(formula: Formula, scores: Sequence[str]) -> str:
-    rows = ["1 (the intercept)", *term_names(formula)]
-    table = pd.DataFrame(dict(zip(scores, formula.coefficients, strict=True)), rows)
-    return table.to_string(float_format=f" {{:.{formula.digits}g}}".format)
+def _bounds_text(number: Number) -> str:
+    name = column_text(number.column)
+    if number.high == math.inf:
+        return f"{name} is raised to at least {exact(number.low)}"
+    return f"{name} is clipped to between {exact(number.low)} and {exact(number.high)}"
 
 
-def _definitions(formula: Formula, whole: bool) -> list[str]:
-    """Define each primed name, and say once for each column how it is clipped and filled."""
-
-    def leaf(node: Expression) -> str:
-        return _leaf(replace(node, clipped=True) if whole and isinstance(node, Number) else node)
-
-    lines: list[str] = []
-    for column in formula.columns:
-        name, definitions, numbers = quoted(column), [], []
-        for variable in (v for v in formula.variables if v.column == column):
-            for number in (n for n in leaves(variable.expression()) if isinstance(n, Number)):
-                numbers.append(number)
-                if not variable.inline:
-                    definitions.append(f"{name}' = {spell(variable.expression(), leaf, _FORMS)}")
-                elif leaf(number) != name:
-                    definitions.append(f"{name} stands for {leaf(number)}")
-        if numbers:
-            definitions = list(dict.fromkeys(definitions))
-            lines += ["; ".join([*definitions[:1], *_fills(numbers[0], whole)]), *definitions[1:]]
-    return [line for line in lines if line]
-
-
-def _fills(number: Number, whole: bool) -> Iterator[str]:
-    name, fill = quoted(number.column), exact(number.fill)
-    if whole or number.filled:
-        yield f"a missing {name} is filled with {fill}"
-    if number.codes:
-        yield f"outside [...], a code ({', '.join(map(exact, number.codes))}) counts as {fill}"
-
-
-def _leaf(node: Expression, bare: bool = False) -> str:
-    match node:
-        case Number(column, _, low, high) if node.clipped and not bare and high < math.inf:
-            return f"clip({quoted(column)}, {exact(low)}, {exact(high)})"
-        case Number(column, _, low) if node.clipped and not bare and low > -math.inf:
-            return f"max({quoted(column)}, {exact(low)})"
-        case Number(column):
-            return quoted(column)
-        case IsLevel(column, level):
-            return f"[{quoted(column)} {node.relation} {quoted(level)}]"
-        case IsCode(column, code):
-            return f"[{quoted(column)} = {exact(code)}]"
-        case IsMissing(column):
-            return f"[{quoted(column)} is missing]"
-    assert isinstance(node, float)
-    return exact(node)
+def _level_text(level: IsLevel) -> str:
+    return leaf_text(replace(level, if_missing=False))

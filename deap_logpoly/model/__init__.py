@@ -1,13 +1,15 @@
 """Fitted models of any task: prediction, statistics, the file format and choosing from a front."""
 
 from ._choice import choose_model
+from ._editing import column_of
+from ._effects import value_text
 from ._explanation import OLD_REFERENCE
 from ._files import read_model, read_models
 from ._functions import missing_marks, output_names, performance, predictions, reasons, task_of
 from ._making import ModelMaker, SampleFit
 from ._model import Model, models_json
 from ._profile import ColumnProfile, Profile, is_clipped, numbers_of, profile_of, share
-from ._record import Record
+from ._record import Record, Statistics
 from ._resampling import UNSTABLE, Resampling
 from ._summary import information_criteria, table_text, with_headings
 from ._task import Task, Verdict
@@ -22,9 +24,11 @@ __all__ = [
     "Record",
     "Resampling",
     "SampleFit",
+    "Statistics",
     "Task",
     "Verdict",
     "choose_model",
+    "column_of",
     "information_criteria",
     "is_clipped",
     "missing_marks",
@@ -40,5 +44,6 @@ __all__ = [
     "share",
     "table_text",
     "task_of",
+    "value_text",
     "with_headings",
 ]

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from ._task import Task
 _PRINTING_ERROR = 1e-4
 _FIRST_LOOK = 3000
 """The rows of a long table in which separation is looked for first."""
+
+StandardErrors = tuple[tuple[float | None, ...], ...]
 
 
 class Specification(NamedTuple):
@@ -83,19 +86,30 @@ class Estimation:
                 family.basis @ coefficients, _digits(coefficients, design)
             )
             free = (signs == 0) | np.atleast_2d(fit.coefficients).any(axis=0)
-            scores = family.basis @ np.atleast_2d(fit.scores)
-            statistics = Statistics(
-                rows=rows.count if self.task.weight_is_exposure else float(rows.weights.sum()),
-                counts=self._counts,
-                deviance=float(fit.deviance),
-                measures=self.task.measures(rows.y, scores, rows.weights),
+            errors, correlations = self._covariance(design, fit, penalties, free)
+            standardised = family.basis @ np.atleast_2d(fit.coefficients)
+            statistics = replace(
+                self.statistics(fit, int(free.sum()), errors),
                 ridge=self.ridge if specification.terms else 0.0,
-                standard_errors=self._standard_errors(design, fit, penalties, free),
-                searched=self.searched,
-                dispersion=self._dispersion(fit, int(free.sum())),
+                correlations=correlations,
+                **term_statistics(formula, design, standardised, rows.weights),
             )
             cautions = (*self._cautions, *near_copies(formula, design, fit, rows.weights))
         return Fitted(formula, statistics, cautions, fit)
+
+    def statistics(self, fit: Fit, parameters: int, errors: StandardErrors) -> Statistics:
+        """Measure a fit of so many free parameters."""
+        rows, scores = self.rows, self.family.basis @ np.atleast_2d(fit.scores)
+        return Statistics(
+            rows=rows.count if self.task.weight_is_exposure else float(rows.weights.sum()),
+            counts=self._counts,
+            deviance=float(fit.deviance),
+            measures=self.task.measures(rows.y, scores, rows.weights),
+            ridge=0.0,
+            standard_errors=errors,
+            searched=self.searched,
+            dispersion=self._dispersion(fit, parameters),
+        )
 
     def _covariance_root(
         self, design: Design, fit: Fit, penalties: np.ndarray, free: np.ndarray
@@ -111,16 +125,24 @@ class Estimation:
         to_original_units = np.kron(basis, design.to_original_units()[:, free])
         return to_original_units @ vectors / np.sqrt(np.maximum(values, 1e-12))
 
-    def _standard_errors(
+    def _covariance(
         self, design: Design, fit: Fit, penalties: np.ndarray, free: np.ndarray
-    ) -> tuple[tuple[float | None, ...], ...]:
+    ) -> tuple[StandardErrors, tuple[tuple[float, ...], ...]]:
+        """Give the standard errors, and the correlations within each score."""
         root = self._covariance_root(design, fit, penalties, free)
         # Squares of the entries could overflow.
-        errors = np.hypot.reduce(root, axis=1, initial=0).reshape(-1, len(free)).astype(object)
+        lengths = np.hypot.reduce(root, axis=1, initial=0)
+        directions = root / np.where(lengths > 0, lengths, 1)[:, None]
+        below = np.tril_indices(len(free), -1)
+        correlations = tuple(
+            tuple(np.nan_to_num(block @ block.T)[below].tolist())
+            for block in directions.reshape(-1, len(free), root.shape[1])
+        )
+        errors = lengths.reshape(-1, len(free)).astype(object)
         bounded, matrix = free.copy(), design.matrix if free.all() else design.matrix[free]
         bounded[free] = ~self._diverging(matrix, fit.scores)
         errors[:, ~bounded] = None
-        return tuple(map(tuple, errors.tolist()))
+        return tuple(map(tuple, errors.tolist())), correlations
 
     def _diverging(self, matrix: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """If some of the rows tell the terms apart and are not separated, nor are all of them."""
@@ -139,6 +161,32 @@ class Estimation:
             return None
         dispersion = self.family.dispersion(fit.scores, parameters) * self.rows.weight_unit
         return dispersion if math.isfinite(dispersion) else None
+
+
+def term_statistics(
+    formula: Formula, design: Design, standardised: np.ndarray, weights: np.ndarray
+) -> dict[str, Any]:
+    """Give the fields of `Statistics` that order and round a printed formula.
+
+    `standardised` holds the coefficients of the design's rows, for each of the model's scores.
+    """
+    matrix, shares = design.matrix, weights / weights.sum()
+    ends = np.array([matrix.min(axis=1), matrix.max(axis=1)]) * design.scales + design.means
+    step = max(len(shares) // _FIRST_LOOK, 1)
+    sample, shares = matrix[1:, ::step], shares[::step] / shares[::step].sum()
+    deviations = (sample - (sample @ shares)[:, None]) * np.sqrt(shares)
+
+    def spread(chosen: Any) -> float:
+        parts = standardised[:, 1:][:, chosen] @ deviations[chosen]
+        return float(f"{np.hypot.reduce(parts, axis=None, initial=0):.6g}")
+
+    columns = [{formula.variables[index].column for index in term} for term in formula.terms]
+    return {
+        # Rounded up, so that no cell of a training row can be read back.
+        "term_sizes": tuple(float(f"{1.06 * size:.2g}") for size in abs(ends).max(axis=0)),
+        "strengths": {name: spread([name in own for own in columns]) for name in formula.columns},
+        "spread": spread(slice(None)),
+    }
 
 
 def _digits(coefficients: np.ndarray, design: Design) -> int:

@@ -1,6 +1,7 @@
 """Making the models of a search, from all of its training rows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from ..glm import Design, Family, Fit, TermColumns
 from ..polynomial import Term
 from ..variables import SampleValues, TrainingSet
+from ._changes import Changes
 from ._estimation import Estimation, Specification
 from ._profile import Profiler
 from ._record import Record
@@ -27,11 +29,23 @@ class ModelMaker:
     """Fits terms to all training rows, and wraps each result in the task's kind of model."""
 
     def __init__(
-        self, task: Task, data: TrainingSet, monotone: Mapping[str, int], ridge: float, solver: str
+        self,
+        task: Task,
+        data: TrainingSet,
+        monotone: Mapping[str, int],
+        ridge: float,
+        solver: str,
+        required: Collection[Term] = (),
     ) -> None:
         self._task, self._data, self._monotone = task, data, dict(monotone)
         self._estimation = Estimation(task, data.outcomes, ridge, solver, searched=True)
         self._profiler = Profiler(data.cells, data.outcomes, task.weight_is_exposure)
+        self._changes = Changes(data.cells, task.observations(data.outcomes))
+        self._required = [self._shapes(term) for term in required]
+        texts = [name for name, cells in data.cells.items() if not isinstance(cells, np.ndarray)]
+        codes = {name: data.declarations.codes_of(name) for name in data.cells.keys() - set(texts)}
+        self._text_columns = tuple(texts)
+        self._codes = {name: codes[name] for name in sorted(codes) if codes[name]}
 
     @cached_property
     def _columns(self) -> TermColumns:
@@ -62,8 +76,19 @@ class ModelMaker:
             cautions=(*data.leaks, *cautions),
             monotone=self._monotone,
             profile=self._profiler.profile(formula),
+            changes=self._changes.of(formula),
+            required_terms=tuple(
+                i for i, term in enumerate(terms) if self._shapes(term) in self._required
+            ),
+            text_columns=self._text_columns,
+            orders=dict(data.declarations.orders),
+            special_values=self._codes,
         )
         return self._task.model(record)
+
+    def _shapes(self, term: Term) -> Counter[Hashable]:
+        """A search may give a required term's factors another centre or bound."""
+        return Counter(self._data.variables[index].shape for index in term)
 
     def _start(self, sample: SampleFit, design: Design) -> np.ndarray:
         """Write a sample's coefficients for the `design` of all rows.

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import html
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -15,13 +14,20 @@ import pandas as pd
 from .. import export
 from ..expression import Label
 from ..formula import Formula
-from ..glm import TermColumns
 from ..storage import PathLike, write_atomically
 from ..tables import matches, read_text, widen
 from ..variables import Outcomes, Variable
-from . import _cautions, _explanation, _files, _summary
-from ._estimation import Estimation, Specification
-from ._profile import Profile, profile_of
+from . import (
+    _cautions,
+    _effects,
+    _explanation,
+    _files,
+    _layout,
+    _recalibration,
+    _refitting,
+    _summary,
+)
+from ._profile import Profile
 from ._record import Record
 from ._resampling import Resampling
 from ._task import Task
@@ -65,6 +71,11 @@ class Model(ABC):
         return self._record.profile
 
     @property
+    def text_columns(self) -> tuple[str, ...]:
+        """The inputs that training read as text, if stored. This is for the package's own use."""
+        return self._record.text_columns
+
+    @property
     def n_terms(self) -> int:
         """The number of terms, without the intercept."""
         return len(self.formula.terms)
@@ -103,9 +114,9 @@ class Model(ABC):
     def notices(self) -> tuple[str, ...]:
         """What was left out of the training table or was missing in it, and what to beware of."""
         record = self._record
-        remarks = (*self.verdict, *record.notices, *record.cautions)
         return (
-            *self._attributed(remarks),
+            *self._attributed((*self.verdict, *record.notices)),
+            *self._stored_cautions(),
             *_cautions.scarcity(record),
             *_cautions.thin_terms(record),
         )
@@ -128,7 +139,7 @@ class Model(ABC):
             *_cautions.separation(record),
             *_cautions.thin_terms(record),
         )
-        return (*self._attributed(record.cautions), *own)
+        return (*self._stored_cautions(), *own)
 
     @property
     def output_names(self) -> list[str]:
@@ -199,8 +210,38 @@ class Model(ABC):
             unseen[name] = {text: int(count) for text, count in counts.items() if count}
         return {name: counts for name, counts in unseen.items() if counts}
 
-    def refit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Estimate the same terms on other rows, without a penalty.
+    def effects(
+        self, X: Any = None, label: Label | None = None, *, confidence: float = 0.95
+    ) -> pd.DataFrame:
+        """Say what each column does, from the strongest, with the others as they are in each row.
+
+        A number moves from its lower to its upper quartile, or over a wider range if those are
+        equal. A level is set against the commonest one. The intervals have the caveats of the
+        coefficients', and are NaN for a model that was stored without its covariance.
+
+        Parameters
+        ----------
+        X
+            The rows that give the quartiles, and that the effect is averaged over. The default is
+            the training rows, for which a model of counts has only its rate ratios.
+        label
+            With three or more classes, the class whose score is meant.
+        confidence
+            That of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            ``column``, ``start`` and ``end``; ``effect``, the mean change of `decision_function`
+            or of a regression's prediction; and its interval, ``lower`` and ``upper``. Two classes
+            also get an ``odds_ratio``, and counts a ``rate_ratio``, each with its own interval.
+        """
+        return _effects.effects(self._record, X, label, confidence)
+
+    def refit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, drop: Any = (), add: Any = ()
+    ) -> Self:
+        """Estimate the terms, or an edit of them, on some rows and without a penalty.
 
         If the search never saw these rows, the intervals of the result are valid. Fills and
         transforms stay as they are, and monotone columns monotone; a threshold returns to one half.
@@ -212,27 +253,27 @@ class Model(ABC):
             The new rows. Those without a target are left out.
         sample_weight
             As in ``fit``.
+        drop
+            Columns, which lose all their terms, or terms as `coefficient_table` names them.
+        add
+            Terms, as ``required_terms`` takes them. A column that the formula does not hold yet
+            enters as it is, or by its levels.
         """
-        formula, values = self.formula, self.formula.variable_values(X)
-        given = self.task.outcomes(y, sample_weight, values.shape[1])
-        values, rows = values[:, given.counted], given[given.counted].rescaled()
-        self.task.check_variety(rows.y, "the rows for the refit")
-        design = TermColumns(values, rows.weights).design(formula.terms)
-        if np.linalg.matrix_rank(design.matrix) <= self.n_terms:
-            raise ValueError(
-                "These rows cannot tell the terms apart: there are too few, or a term is constant "
-                "in them or follows from the others."
-            )
-        terms = Specification(formula.schema, self.variables, formula.terms, self._record.monotone)
-        new = Estimation(self.task, rows).fit(terms, design)
-        return self._replace(
-            formula=new.formula,
-            statistics=new.statistics,
-            profile=profile_of(new.formula, X, given, self.task.weight_is_exposure),
-            criterion=new.fit.deviance + math.log(new.statistics.rows) * new.fit.coefficients.size,
-            cutoff=Record.cutoff,
-            cutoff_reason=Record.cutoff_reason,
-        )
+        return type(self)(_refitting.refit(self._record, X, y, sample_weight, drop, add))
+
+    def recalibrate(self, X: Any, y: Any, *, slope: bool = True, sample_weight: Any = None) -> Self:
+        """Move the model to new rows, keeping its terms and the ratios of their coefficients.
+
+        This needs far fewer rows than `refit`. A threshold returns to one half.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            The new rows, as for `refit`.
+        slope
+            Whether to estimate one factor for all coefficients, as well as the intercept.
+        """
+        return type(self)(_recalibration.recalibrate(self._record, X, y, sample_weight, slope))
 
     def coefficient_table(self, confidence: float = 0.95) -> pd.DataFrame:
         """Tabulate the coefficients, their standard errors and intervals, and any odds ratios.
@@ -240,23 +281,34 @@ class Model(ABC):
         The intervals of least squares are Student's, and the others are Wald's. A model of counts
         has rate ratios. ``rows`` counts the training rows in which a term is not zero.
         """
-        return _summary.coefficient_table(self._record, confidence, self._degrees_of_freedom())
+        return _summary.coefficient_table(self._record, confidence)
 
     def summary(self, confidence: float = 0.95) -> str:
-        """Describe the model in full: the scoring rule, its statistics and their caveats."""
-        table = _summary.table_text(self.coefficient_table(confidence), confidence)
-        return _summary.page(self.to_text(), table, self.notes(), self.notices)
+        """Describe the model in full: the scoring rule, its effects, statistics and caveats."""
+        record, verdict = self._record, self._attributed(self.verdict)
+        fit_line, *notes = self.notes()
+        table = _summary.in_reading_order(record, self.coefficient_table(confidence))
+        sections = [
+            self._rule_text(_layout.rounded_layout(record), "{:.6g}".format),
+            _summary.paragraphs([*verdict, fit_line]),
+            _summary.bullets("History", record.history),
+            _summary.effects_text(record, confidence),
+            "Coefficients\n" + _summary.table_text(table, confidence),
+            _summary.bullets("Notes", [note for note in notes if note not in record.history]),
+            _summary.bullets("Data notices", [n for n in self.notices if n not in verdict]),
+        ]
+        return "\n\n".join(section for section in sections if section)
 
     def notes(self) -> list[str]:
-        """List the measures of fit, and what to bear in mind when reading the coefficients."""
-        notes = [self._fit_line()]
+        """List the measures of fit, the history, and what to bear in mind about the intervals."""
+        notes = [self._fit_line(), *self._record.history]
         if self.resampling:
             notes += self.resampling.notes(self.formula, self.task.measure.upper())
         return [*notes, *_summary.caveats(self._record)]
 
     def to_text(self) -> str:
-        """Write all that is needed to score a row by hand."""
-        return export.to_text(self._rule())
+        """Write all that is needed to score a row by hand, with every digit."""
+        return self._rule_text(_layout.exact_layout(self._record), export.exact)
 
     def to_line(self) -> str:
         """Write the whole formula on one line, as for a cell of a table."""
@@ -315,8 +367,12 @@ class Model(ABC):
     def _fit_line(self) -> str:
         """Give the counts of rows and the measures of fit."""
 
-    def _degrees_of_freedom(self) -> float:
-        return math.inf
+    def _decision_line(self, number: Callable[[float], str]) -> str:
+        """Say how a label follows from the scores, if there is one to predict."""
+        return ""
+
+    def _rule_text(self, layout: export.Layout, number: Callable[[float], str]) -> str:
+        return f"{export.to_text(self._rule(), layout)}\n{self._decision_line(number)}".rstrip("\n")
 
     def _rule(self) -> export.Rule:
         return self.task.rule(self.formula, self._record.cutoff)
@@ -331,6 +387,11 @@ class Model(ABC):
         rows = self.task.outcomes(y, sample_weight, scores.shape[1])
         return scores[:, rows.counted], rows[rows.counted]
 
+    def _stored_cautions(self) -> tuple[str, ...]:
+        """An edit replaces the search's cautions by those of its own rows."""
+        record = self._record
+        return record.cautions if record.edited else self._attributed(record.cautions)
+
     def _attributed(self, remarks: tuple[str, ...]) -> tuple[str, ...]:
         """Say whose rows the stored remarks are about, where a refit leaves room for doubt."""
         if self._record.statistics.searched:
@@ -344,7 +405,8 @@ class Model(ABC):
         return hash(self.formula)
 
     def __str__(self) -> str:
-        return export.formula_text(self.formula, self.task.left_sides)
+        layout = _layout.short_layout(self._record)
+        return export.formula_text(self.formula, self.task.left_sides, layout)
 
     def __repr__(self) -> str:
         measure = f"training {self.task.measure.upper()} {self.performance():.4f}"
@@ -356,7 +418,7 @@ class Model(ABC):
         # The classes keep MathJax from reading dollar signs in users' names.
         return (
             '<div class="tex2jax_ignore mathjax_ignore">'
-            f"<pre>{html.escape(self.to_text())}</pre>{table}<ul>{items}</ul></div>"
+            f"<pre>{html.escape(str(self))}</pre>{table}<ul>{items}</ul></div>"
         )
 
 

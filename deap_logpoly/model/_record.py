@@ -4,12 +4,13 @@ The model file holds every field of these classes, under its name. A new field n
 which models from older files then have, and a type that JSON can hold.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from pydantic import Field
 
 from ..formula import Formula
+from ._changes import Change
 from ._profile import Profile
 from ._resampling import Resampling
 from ._task import Task
@@ -29,6 +30,16 @@ class Statistics:
         Whether the same rows chose the terms.
     dispersion
         For counts and rates, how many times more they vary than Poisson counts would.
+    correlations
+        For each score, those of its coefficients' estimates, below the diagonal and row by row.
+        With the standard errors they are the covariance. Files before version 3 have none.
+    term_sizes
+        A round bound on the size of the intercept's 1 and of each term, in these rows.
+    strengths, spread
+        The standard deviation of the sum of each column's terms, and that of the whole score.
+    recalibrated
+        Whether these rows gave only the intercept and a slope. The standard errors are then
+        those of the earlier rows, times that slope.
     """
 
     rows: Annotated[float, Field(gt=0)]
@@ -39,6 +50,11 @@ class Statistics:
     standard_errors: tuple[tuple[float | None, ...], ...]
     searched: bool
     dispersion: float | None = None
+    correlations: tuple[tuple[float, ...], ...] | None = None
+    term_sizes: tuple[float, ...] = ()
+    strengths: dict[str, float] = field(default_factory=dict)
+    spread: float = 0.0
+    recalibrated: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,6 +77,14 @@ class Record:
         What held-out rows said about the search, if it had folds.
     profile
         Aggregates of the training rows. Files before version 3 have none.
+    changes
+        What the effects in the training rows follow from. Files before version 3 have none.
+    required_terms
+        The positions of the terms that an edit may not drop.
+    text_columns, orders, special_values
+        How training read its inputs, used or not, so that an edit reads them the same way.
+    history, edited
+        A sentence for each refit and recalibration, and whether any changed the terms.
     """
 
     task: Task
@@ -77,6 +101,13 @@ class Record:
     exposure: str | None = None
     resampling: Resampling | None = None
     profile: Profile | None = None
+    changes: tuple[Change, ...] | None = None
+    required_terms: tuple[int, ...] = ()
+    text_columns: tuple[str, ...] = ()
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    special_values: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    history: tuple[str, ...] = ()
+    edited: bool = False
 
     def __post_init__(self) -> None:
         errors, coefficients = self.statistics.standard_errors, self.formula.coefficients
@@ -86,3 +117,14 @@ class Record:
             raise ValueError("There must be one standard error for each coefficient.")
         if self.profile and not self.profile.describes(self.formula):
             raise ValueError("The profile of the training rows does not go with the terms.")
+        count, correlations = len(self.formula.terms), self.statistics.correlations
+        pairs = [count * (count + 1) // 2] * len(coefficients)
+        if correlations is not None and list(map(len, correlations)) != pairs:
+            raise ValueError("There must be one correlation for each pair of coefficients.")
+        if len(self.statistics.term_sizes) not in (0, 1 + count):
+            raise ValueError("There must be one size for each term.")
+        if not set(self.required_terms) <= set(range(count)):
+            raise ValueError("A required term is not among the terms.")
+        for change in self.changes or ():
+            if change.column not in self.formula.columns or len(change.terms) != count:
+                raise ValueError("The stored effects do not go with the terms.")

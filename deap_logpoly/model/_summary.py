@@ -6,22 +6,23 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from ..export import term_names
+from ..export import quoted, term_names
 from ..formula import Formula
 from ._cautions import separation
+from ._effects import critical_value, effects, value_text
 from ._explanation import reference_notes
+from ._layout import term_order
 from ._record import Record
 
+_WIDTH = 100
 
-def coefficient_table(record: Record, confidence: float, freedom: float) -> pd.DataFrame:
-    """Tabulate the coefficients with Wald's intervals, or Student's on some degrees of freedom."""
-    if not 0 < confidence < 1:
-        raise ValueError(f"confidence must be between 0 and 1, not {confidence}.")
+
+def coefficient_table(record: Record, confidence: float) -> pd.DataFrame:
+    """Tabulate the coefficients with their intervals."""
     coefficients = np.ravel(record.formula.coefficients)
     errors = np.array(record.statistics.standard_errors, dtype=float).ravel()
-    margins = stdtrit(freedom, (1 + confidence) / 2) * errors
+    margins = critical_value(record, confidence) * errors
     columns = {
         "coefficient": coefficients,
         "standard_error": errors,
@@ -74,7 +75,7 @@ def caveats(record: Record) -> list[str]:
     """Say what the intervals do and do not show."""
     statistics = record.statistics
     notes = separation(record)
-    if record.monotone:
+    if record.monotone and record.formula.terms:
         ways = [
             f"{'falls' if way > 0 else 'rises'} with {name!r}"
             for name, way in record.monotone.items()
@@ -91,6 +92,16 @@ def caveats(record: Record) -> list[str]:
             "too narrow: even on pure noise the chosen terms look significant. For valid "
             "intervals, refit the model on untouched rows."
         )
+    elif statistics.recalibrated:
+        notes.append(
+            "The intervals are those from before the recalibration, times its slope. They keep "
+            "their earlier caveats, and do not allow for the error of that slope."
+        )
+    elif record.edited:
+        notes.append(
+            "The terms were edited, so the search's held-out figures no longer apply. The "
+            "intervals are valid if neither the search nor the choice of the edit used these rows."
+        )
     else:
         notes.append("After this refit the intervals are valid if the search never saw these rows.")
     if statistics.ridge:
@@ -98,11 +109,11 @@ def caveats(record: Record) -> list[str]:
             f"A ridge penalty of {statistics.ridge:.3g} on the standardised terms shrinks the "
             "coefficients and their standard errors."
         )
-    if record.task.ratio:
+    if record.task.ratio and record.changes is None:
         notes.append(
-            f"Each {record.task.ratio.replace('_', ' ')} is for one unit, or for a level against "
-            "the levels without a term. It is left out where a column enters through a logarithm, "
-            "a bend, a power or a product."
+            f"A term's {record.task.ratio.replace('_', ' ')} is for one unit, or for a level "
+            "against the levels without a term. Only the effects give one where a column enters "
+            "through a logarithm, a bend, a power or a product."
         )
     return [*notes, *reference_notes(record)]
 
@@ -112,13 +123,60 @@ def information_criteria(deviance: float, parameters: int, rows: float) -> str:
     return f"AIC {deviance + 2 * parameters:.2f}, BIC {deviance + math.log(rows) * parameters:.2f}"
 
 
-def page(rule: str, table: str, notes: Sequence[str], notices: Sequence[str]) -> str:
-    """Put the scoring rule, the table, the notes and the data notices on one page."""
-    sections = [rule, table, notes[0], _bullets(notes[1:])]
-    if notices:
-        sections.append("Data notices\n" + _bullets(notices))
-    return "\n\n".join(sections)
+def in_reading_order(record: Record, table: pd.DataFrame) -> pd.DataFrame:
+    """Order a table of coefficients like the printed formula. Its ratios give way to effects."""
+    order = np.array([-1, *term_order(record)]) + 1
+    table = table.iloc[[start + i for start in range(0, len(table), len(order)) for i in order]]
+    if record.task.ratio and (record.changes is not None or not record.formula.terms):
+        table = table.drop(columns=[name for name in table if name.startswith(record.task.ratio)])
+    return table if record.profile else table.drop(columns="rows")
 
 
-def _bullets(notes: Sequence[str]) -> str:
-    return "\n".join(textwrap.fill(f"- {note}", 100, subsequent_indent="  ") for note in notes)
+def effects_text(record: Record, confidence: float) -> str:
+    """Print the effects in the training rows, beside the stability of each column."""
+    task = record.task
+    if not record.formula.terms:
+        return ""
+    if record.changes is None:
+        return "Effects\nThe model was stored without them. effects(X) gives them for any rows."
+    names = ["effect", "lower", "upper"]
+    if task.ratio:
+        names = [task.ratio, f"{task.ratio}_lower", f"{task.ratio}_upper"]
+    parts = []
+    for label in task.scored_labels:
+        table = effects(record, None, label, confidence)
+        starts, ends = table["start"].map(value_text), table["end"].map(value_text)
+        shown = pd.DataFrame({"from": starts, "to": ends})
+        if label is not None:
+            shown.insert(0, "class", value_text(str(label)))
+        shown[names[0].replace("_", " ")] = table[names[0]].map(_figure)
+        shown[f"{100 * confidence:g}% interval"] = [
+            "-" if math.isnan(lower) else f"{_figure(lower)} to {_figure(upper)}"
+            for lower, upper in zip(table[names[1]], table[names[2]], strict=True)
+        ]
+        if record.resampling:
+            shares = record.resampling.stability_of(list(table["column"]))
+            shown["stability"] = [f"{share:.0%}" for share in shares]
+        parts.append(shown.set_axis([quoted(column) for column in table["column"]]))
+    legend = (
+        "A number moves from its lower to its upper quartile, or further if those are equal, and a "
+        "level is set against the commonest. The other columns stay as they are."
+    )
+    if record.resampling:
+        legend += " Stability is the share of the resampled searches that use the column."
+    return f"Effects\n{pd.concat(parts).to_string(col_space=8)}\n{paragraphs([legend])}"
+
+
+def paragraphs(texts: Sequence[str]) -> str:
+    """Wrap each text to the page's width."""
+    return "\n".join(textwrap.fill(text, _WIDTH) for text in texts)
+
+
+def bullets(heading: str, notes: Sequence[str]) -> str:
+    """List some notes under a heading, or give nothing if there are none."""
+    items = [textwrap.fill(f"- {note}", _WIDTH, subsequent_indent="  ") for note in notes]
+    return "\n".join([heading, *items]) if items else ""
+
+
+def _figure(number: float) -> str:
+    return f"{number:,.0f}" if 100 <= abs(number) < 1e9 else f"{number:.3g}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from ..glm import Family
 from ..variables import Outcomes, Target, check_lengths, check_weights
 
 if TYPE_CHECKING:
-    from ._record import Record
+    from ._record import Record, Statistics
 
 
 class Verdict(NamedTuple):
@@ -49,6 +50,8 @@ class Task(Target, ABC):
         A first objective that is worse than that of any fit.
     ratio
         What the exponential of a coefficient is called, if it means anything.
+    log_link
+        Whether the prediction is the exponential of the score.
     baseline, baseline_title
         The plain regression that a formula is compared with, as tables and as sentences name it.
     """
@@ -62,6 +65,7 @@ class Task(Target, ABC):
     chance: ClassVar[float] = 0.5
     worst: ClassVar[float] = 0.0
     ratio: ClassVar[str | None] = None
+    log_link: ClassVar[bool] = False
     baseline: ClassVar[str] = "logistic"
     baseline_title: ClassVar[str] = "logistic regression"
 
@@ -81,6 +85,12 @@ class Task(Target, ABC):
         weights, encoded = self.read_weights(sample_weight, rows), self.encode(y)
         check_lengths(rows, encoded)
         return Outcomes(encoded, weights, len(self.labels))
+
+    def observations(self, rows: Outcomes) -> np.ndarray:
+        """Count the observations that each row stands for."""
+        if not self.weight_is_exposure:
+            return rows.weights
+        return np.ones(len(rows.y)) if rows.copies is None else rows.copies
 
     def cautions(self, rows: Outcomes) -> list[str]:
         """Say what makes this task a poor choice for these rows."""
@@ -103,6 +113,10 @@ class Task(Target, ABC):
     @abstractmethod
     def model(self, record: Record) -> Any:
         """Wrap a record in this task's kind of `Model`."""
+
+    def degrees_of_freedom(self, rows: float, terms: int) -> float:
+        """Give those of Student's intervals. With infinitely many, the intervals are Wald's."""
+        return math.inf
 
     # From scores to predictions
 
@@ -152,6 +166,13 @@ class Task(Target, ABC):
     @abstractmethod
     def score_title(self, index: int) -> str:
         """Name a score for an axis."""
+
+    def printing_tolerance(self, statistics: Statistics) -> float:
+        """Give the error in a score that rounding may cause.
+
+        A probability moves by at most half as much as the scores, and so by less than 0.01.
+        """
+        return 0.018
 
     def score_index(self, label: Label | None) -> int:
         """Find the position of a class's score, or of the only score."""

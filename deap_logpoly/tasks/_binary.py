@@ -11,7 +11,7 @@ import numpy as np
 from ..export import event_text, quoted
 from ..expression import Expression, Highest, Label, Score, apply
 from ..glm import Binomial, Family
-from ..model import Model, Record, Task, Verdict, information_criteria
+from ..model import Model, Record, Statistics, Task, Verdict, information_criteria
 from ..roc import Ranker, ROCCurve
 from ..variables import Outcomes, read_classes
 
@@ -65,6 +65,10 @@ class Binary(Task):
     @property
     def left_sides(self) -> tuple[str, ...]:
         return (f"logit P({self.event})",)
+
+    def printing_tolerance(self, statistics: Statistics) -> float:
+        """A probability moves by at most a quarter as much as its log-odds."""
+        return 0.036
 
     def score_title(self, index: int) -> str:
         return f"Log-odds of {self.labels[1]}"
@@ -146,11 +150,11 @@ class LogisticPolynomial(Model):
         cutoff = max(float((above + below) / 2), np.nextafter(below, np.inf).item())
         return self._replace(cutoff=cutoff, cutoff_reason=f"set for {wanted}")
 
-    def to_text(self) -> str:
+    def _decision_line(self, number: Callable[[float], str]) -> str:
         other, event = (quoted(str(label)) for label in self.classes)
         return (
-            f"{super().to_text()}\nThreshold: predict {event} if P >= {self.threshold:.6g} "
-            f"(z >= {self._record.cutoff:.6g}), else {other}; {self._record.cutoff_reason}."
+            f"Threshold: predict {event} if P >= {self.threshold:.6g} "
+            f"(z >= {number(self._record.cutoff)}), else {other}; {self._record.cutoff_reason}."
         )
 
     def _fit_line(self) -> str:

@@ -115,14 +115,16 @@ class MultinomialPolynomial(Model):
         return table.set_index([labels, table.index])
 
     def notes(self) -> list[str]:
+        if not self.n_terms:
+            return super().notes()
         return [
             *super().notes(),
             "A term's coefficients add up to zero. The difference of two is its effect on the "
             "log-odds between those two classes.",
         ]
 
-    def to_text(self) -> str:
-        return f"{super().to_text()}\nPredict the class with the highest score z."
+    def _decision_line(self, number: Callable[[float], str]) -> str:
+        return "Predict the class with the highest score z."
 
     def _fit_line(self) -> str:
         found, parameters = self._record.statistics, (1 + self.n_terms) * (len(self.classes) - 1)

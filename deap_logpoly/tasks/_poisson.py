@@ -18,7 +18,7 @@ from scipy.special import kl_div, xlogy
 from ..export import quoted
 from ..expression import Expression, Score, apply
 from ..glm import Family, Fit, separating_terms
-from ..model import Record
+from ..model import Record, Statistics
 from ..variables import Outcomes
 from ._regression import Regression, RegressionPolynomial
 
@@ -119,7 +119,7 @@ class Poisson(Regression):
     variance_power = 1
     weight_is_exposure = True
     measure, measure_title = "d2", "Deviance explained"
-    ratio = "rate_ratio"
+    ratio, log_link = "rate_ratio", True
     baseline, baseline_title = "poisson", "Poisson regression"
 
     def encode(self, y: Any) -> np.ndarray:
@@ -156,6 +156,13 @@ class Poisson(Regression):
     def model(self, record: Record) -> PoissonPolynomial:
         return PoissonPolynomial(record)
 
+    def degrees_of_freedom(self, rows: float, terms: int) -> float:
+        return math.inf
+
+    def printing_tolerance(self, statistics: Statistics) -> float:
+        """Keep a prediction within one per cent."""
+        return 0.009
+
     @property
     def inverse_link(self) -> tuple[Expression, ...]:
         return (apply("exp", Score()),)
@@ -187,9 +194,6 @@ class PoissonPolynomial(RegressionPolynomial):
     """A model of a count, a rate or a positive amount. The polynomial is the mean's logarithm."""
 
     _task_type = Poisson
-
-    def _degrees_of_freedom(self) -> float:
-        return math.inf
 
     def _fit_line(self) -> str:
         found = self._record.statistics

@@ -13,7 +13,7 @@ import numpy as np
 from ..export import quoted
 from ..expression import Expression, Label, Score
 from ..glm import Family, Gaussian
-from ..model import Model, Record, Task, Verdict, information_criteria
+from ..model import Model, Record, Statistics, Task, Verdict, information_criteria
 from ..tables import argument
 from ..variables import Outcomes, read_response
 
@@ -80,6 +80,13 @@ class Regression(Task):
     def model(self, record: Record) -> RegressionPolynomial:
         return RegressionPolynomial(record)
 
+    def degrees_of_freedom(self, rows: float, terms: int) -> float:
+        return rows - terms - 1
+
+    def printing_tolerance(self, statistics: Statistics) -> float:
+        """Allow a small share of the typical error or, for an exact law, of the spread."""
+        return max(0.02 * math.sqrt(statistics.measures["mse"]), 1e-5 * statistics.spread)
+
     @property
     def inverse_link(self) -> tuple[Expression, ...]:
         return (Score(),)
@@ -109,9 +116,6 @@ class RegressionPolynomial(Model):
     def training_error(self) -> float:
         """The mean squared error on the rows that gave the coefficients."""
         return self._record.statistics.measures["mse"]
-
-    def _degrees_of_freedom(self) -> float:
-        return self._record.statistics.rows - self.n_terms - 1
 
     def _fit_line(self) -> str:
         found, error = self._record.statistics, max(self.training_error, sys.float_info.min)

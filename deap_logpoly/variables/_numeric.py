@@ -103,11 +103,6 @@ class Numeric(Variable):
     def in_units(self) -> bool:
         return self.log_scale is None and self.scale == 1
 
-    @property
-    def inline(self) -> bool:
-        unclipped = self.low is None or not self.clipped
-        return unclipped and (self.log_scale, self.center, self.scale) == (None, 0, 1)
-
 
 def learn_numeric(column: Column) -> list[Numeric]:
     """Learn one variable. Its constants are rounded, so the printed ones are the real ones."""

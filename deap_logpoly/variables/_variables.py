@@ -59,11 +59,6 @@ class Variable(ABC):
         return True
 
     @property
-    def inline(self) -> bool:
-        """Whether formulas spell it out. Otherwise they write its column with a prime."""
-        return True
-
-    @property
     def in_units(self) -> bool:
         """Whether its coefficient is the effect of one unit of its column, or of being on."""
         return True

@@ -20,6 +20,7 @@ from deap_logpoly.variables import Declarations, Transforms, learn_variables, re
 _SAMPLE = lp.load(Path(__file__).parent.parent / "samples" / "model-1.json")._record
 _TRAINING_ROWS, _ROWS = 120, 24
 _CODES, _MARKS = (-7.0, 99999998.0), ("-999", "99999999", "Kein Wert", ".")
+_GRADES = ("low", "mid", "high")
 
 # A case comes mostly from one seed, so shrinking it would take minutes and gain nothing.
 some_cases = settings(max_examples=30, phases=[Phase.generate])
@@ -43,9 +44,20 @@ def model_of(variables, terms, coefficients, labels=(0, 1), target="y", missing=
     rows = tuple(tuple(map(float, row)) for row in coefficients)
     changes = {
         "formula": Formula(schema, tuple(variables), tuple(terms), rows, 17),
-        "statistics": replace(_SAMPLE.statistics, standard_errors=rows, measures={task.measure: 0}),
+        "statistics": replace(
+            _SAMPLE.statistics, standard_errors=rows, measures={task.measure: 0, "mse": 1}
+        ),
     }
     return task.model(replace(_SAMPLE, task=task, cutoff=cutoff, levels={}, **changes))
+
+
+def learnt_from(X, y):
+    """Learn every kind of variable. A column called grade is ordered."""
+    schema, task = Schema.of(X), Regression("y", ())
+    declarations = Declarations((), list(X), {None: _CODES}, {"grade": _GRADES})
+    rows = task.outcomes(y, None, len(X))
+    table = read_table(schema.select(X, schema.columns), schema, task, rows, declarations)
+    return learn_variables(table, Transforms(True, True, True, bends=True, alternatives=True))
 
 
 def frame_of(table):

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 from hypothesis import given
 
-from deap_logpoly.model import predictions
 from deap_logpoly.variables import Missing, Numeric
 
 from ..tables import loans
@@ -22,7 +21,7 @@ def module_of(model):
 
 
 def assert_agrees(model, X, rows):
-    module, (*probabilities, predicted) = module_of(model), predictions(model, X).values()
+    module, (*probabilities, predicted) = module_of(model), model.outputs(X).values()
     assert [module["predict"](row) for row in rows] == close_to(predicted)
     if probabilities:
         found = pd.DataFrame([module["predict_proba"](row) for row in rows])

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -49,8 +50,8 @@ def test_sympy_gives_the_probability():
 def test_latex():
     X = pd.DataFrame({"dose_%": np.repeat([100, 110], 40)})
     latex = model_with(X, np.repeat([1, 0, 1, 0], [10, 30, 30, 10]), ["dose_%"], ridge=0).to_latex()
-    assert r"z &= -1.09861 + 0.219722 \cdot \text{dose\_\%}'" in latex
-    assert r"\text{dose\_\%}' &= \text{dose\_\%} - 100" in latex
+    assert re.search(r"z &= -1.09861\d{6,} \+ 0.219722\d{6,} \\cdot \(", latex)
+    assert r"\cdot (\text{dose\_\%} - 100)" in latex
 
 
 def test_every_member_is_saved_whole(tmp_path, loan_classifier):

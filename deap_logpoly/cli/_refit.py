@@ -1,0 +1,75 @@
+"""Drop or add terms of a stored model, or recalibrate it, on a table's rows."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from ._model_argument import add_model_arguments, load_model
+from ._output import check_writable, tell
+from ._study_design import design_columns, study_rows
+from ._table_arguments import add_table_arguments
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_arguments(parser)
+    add_table_arguments(parser)
+    add = parser.add_argument
+    repeated: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME"}
+    add("--target", required=True, metavar="COLUMN", help="the true outcomes")
+    add("--drop", **repeated, help="a column, or a term as the summary names it; may be repeated")
+    add("--add", nargs="+", **repeated, help="a term, as its factors; may be repeated")
+    add("--recalibrate", action="store_true", help="estimate only the intercept and one slope")
+    add("--keep-slope", action="store_true", help="with --recalibrate: move only the intercept")
+    add("--weights", metavar="COLUMN", help="the weight of each row")
+    add("--exposure", metavar="COLUMN", help="for counts: the time or size that each row covers")
+    add("--out", type=Path, required=True, metavar="FILE", help="the new model's file")
+    parser.set_defaults(groups=None)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ..model import column_of
+    from ..tables import essence
+    from ._training_table import read_rows_for
+
+    if arguments.recalibrate and (arguments.drop or arguments.add):
+        raise ValueError("--recalibrate keeps the terms, so it does not go with --drop or --add.")
+    if arguments.keep_slope and not arguments.recalibrate:
+        raise ValueError("--keep-slope needs --recalibrate.")
+    if arguments.out.is_dir():
+        raise ValueError(f"--out must name the new model's file, but {arguments.out} is a folder.")
+    if arguments.out.resolve() == arguments.table.resolve():
+        raise ValueError(f"--out would overwrite the table {arguments.table}.")
+    model = load_model(arguments)
+    check_writable(arguments.out.parent)
+    arguments.exposure = arguments.exposure or model.exposure
+    outcomes = [arguments.target, *design_columns(arguments)]
+    named = [column_of(factor, model.formula.schema) for term in arguments.add for factor in term]
+    if taken := [name for name in named if essence(name) in map(essence, outcomes)]:
+        raise ValueError(f"Column {taken[0]!r} is the target, weight or exposure, and so no input.")
+    new_columns = [name for name in dict.fromkeys(named) if name not in model.columns]
+    X, labels, notices = read_rows_for(model, arguments, arguments.table, outcomes)
+    if new_columns:
+        X = X.join(_read_new_columns(model, arguments, new_columns))
+    rows = study_rows(arguments, model.task, X, labels, arguments.table.name)
+    if arguments.recalibrate:
+        slope = not arguments.keep_slope
+        new = model.recalibrate(rows.X, rows.target, slope=slope, sample_weight=rows.weights)
+    else:
+        new = model.refit(rows.X, rows.target, rows.weights, drop=arguments.drop, add=arguments.add)
+    arguments.out.parent.mkdir(parents=True, exist_ok=True)
+    print(new.summary())
+    new.save(arguments.out)
+    for notice in (*notices, f"Wrote {arguments.out}"):
+        tell(notice)
+    return 0
+
+
+def _read_new_columns(model: Any, arguments: argparse.Namespace, columns: list[str]) -> Any:
+    """Read numbers with the file's decimal mark, and keep the levels of text as written."""
+    from ..tables.files import TableFile
+    from ._training_table import file_options
+
+    table = TableFile(arguments.table, columns, file_options(arguments, model))
+    rows = table.whole(table.found)
+    numbers = [name for name in columns if name not in model.text_columns]
+    return rows[columns].assign(**table.cleaned(rows, dict.fromkeys(numbers)))
