@@ -1,6 +1,6 @@
 """The report on a search, and the page of a validation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -23,7 +23,7 @@ from ._figures import Figures, Samples, figures_for
 from ._front_table import front_table
 from ._rendering import render
 
-_MOST_EFFECTS, _MOST_INTERACTIONS = 8, 3
+_MOST_EFFECTS, _MOST_INTERACTIONS, _MOST_FORESTS = 8, 3, 6
 
 
 def html_report(
@@ -88,6 +88,7 @@ def html_report(
             name: partial(plots.plot_effect, model, rows.X, name)
             for name in ranked.index[:_MOST_EFFECTS]
         },
+        forests=_forests(model, rows),
         interactions=_interactions(model, rows, list(ranked.index)),
         front=front_table(front, model),
         front_plot=partial(plots.plot_front, front, chosen=model),
@@ -145,6 +146,15 @@ def _sorted_evidence(given: Any, model: Model) -> tuple[CrossValidation | None, 
     if folds and folds[0].task.labels != model.task.labels:
         raise ValueError("The cross-validation has other classes or another event than the model.")
     return folds[0] if folds else None, validations
+
+
+def _forests(model: Model, rows: Rows) -> list[tuple[Callable[..., object], float]]:
+    """List a forest plot of the effects for each of the first scores, with its height in inches."""
+    if not model.columns:
+        return []
+    X, labels = _tables.thinned(rows).X, model.task.scored_labels[:_MOST_FORESTS]
+    height = 0.7 + 0.22 * len(model.effects(X, labels[0]))
+    return [(partial(plots.plot_forest, model, X, label=label), height) for label in labels]
 
 
 def _interactions(model: Model, rows: Rows, ranked: list[str]) -> Figures:

@@ -44,9 +44,14 @@ def coefficient_table(model: Model, folds: CrossValidation | None = None) -> pd.
     return with_headings(table)
 
 
+def thinned(rows: Rows) -> Rows:
+    """Take the rows that count, and of a long table only evenly spaced ones."""
+    return rows[rows.counted[:: math.ceil(len(rows.y) / _EXPLAINED_ROWS)]]
+
+
 def importances(model: Model, rows: Rows) -> pd.Series:
     """Rank the columns by their mean absolute contribution, over all classes if there are many."""
-    rows = rows[rows.counted[:: math.ceil(len(rows.y) / _EXPLAINED_ROWS)]]
+    rows = thinned(rows)
     explained = (model.explain(rows.X, label) for label in model.task.scored_labels)
     sizes = np.mean([abs(table.iloc[:, 1:]) for table in explained], axis=0)
     means = pd.Series(np.average(sizes, axis=0, weights=rows.weights), model.columns)

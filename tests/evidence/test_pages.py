@@ -77,6 +77,8 @@ def test_the_report_opens_with_the_evidence_and_ranks_the_columns(kind, model):
     labels = model.classes if kind == "multiclass" else [None]
     sizes = pd.concat(model.explain(X, label) for label in labels).iloc[:, 1:].abs().mean()
     assert re.findall(r'alt="Effect of (\w+)', page) == sizes.sort_values().index[::-1].tolist()
+    forests = page[page.index("<h2>The effect of each") : page.index("<h2>Coefficients")]
+    assert (forests.count("<img"), "too narrow" in forests) == (len(labels), True)
     headings = ("std. error", "95% interval: from")
     assert all(f"<th>{name}</th>" in page and name in model.summary() for name in headings)
 
