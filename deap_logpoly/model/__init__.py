@@ -5,7 +5,6 @@ from ._editing import column_of
 from ._effects import value_text
 from ._explanation import OLD_REFERENCE
 from ._files import read_model, read_models
-from ._functions import missing_marks, output_names, performance, predictions, reasons, task_of
 from ._making import ModelMaker, SampleFit
 from ._model import Model, models_json
 from ._profile import ColumnProfile, Profile, is_clipped, numbers_of, profile_of, share
@@ -31,19 +30,13 @@ __all__ = [
     "column_of",
     "information_criteria",
     "is_clipped",
-    "missing_marks",
     "models_json",
     "numbers_of",
-    "output_names",
-    "performance",
-    "predictions",
     "profile_of",
     "read_model",
     "read_models",
-    "reasons",
     "share",
     "table_text",
-    "task_of",
     "value_text",
     "with_headings",
 ]

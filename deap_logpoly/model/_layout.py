@@ -116,7 +116,7 @@ def _rounded(
 
 
 def _warranted_digits(value: float, error: float | None) -> int:
-    if not value or not error or not math.isfinite(error):
+    if not value or error is None or not 0 < error < math.inf:
         return 2
     digits = math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + 2
     return min(max(digits, 2), _MOST_DIGITS_AT_FIRST)
