@@ -22,7 +22,6 @@ class Guide:
         self.grammar, self.variables = problem.grammar, problem.data.offered
         self._cache, self._ranker, self._pset = problem.cache, problem.ranker, pset
         self._moves = Memo(self._rank, _CACHED_RANKINGS)
-        self._linear = Memo(self._rank_linear, _CACHED_RANKINGS)
 
     def polynomial(self, individual: Any) -> Polynomial:
         """Read a tree. One that is over the caps starts again from the required terms."""
@@ -36,15 +35,13 @@ class Guide:
         """Tell whether a polynomial has been fitted, or the run's limits allow one more fit."""
         return not (self._cache.is_new(polynomial) and self.exhausted())
 
-    def linear(self, polynomial):
-        return self._linear.get(polynomial)
-
-    def _rank_linear(self, polynomial):
-        return self._ranker.linear_additions(self.fit(polynomial))
-
     def fit(self, polynomial: Polynomial) -> Candidate:
         """Look up the fit of a polynomial, or make it."""
         return self._cache.fitted([polynomial])[polynomial]
+
+    def shortest(self) -> Candidate:
+        """Give the fit of the required terms alone, which is mostly the constant model."""
+        return self.fit(self.grammar.completed([]))
 
     def moves(self, polynomial: Polynomial) -> Moves:
         """Rank a polynomial's moves."""

@@ -14,14 +14,14 @@ from ._guide import Guide
 
 Tree: TypeAlias = gp.PrimitiveTree
 _MEAN_RANK = 1.5
-_PRODUCT_SHARE = 0.1
+_PRODUCT_SHARE = 0.2
 _LOOK_AHEAD = 10
-TEMP, LIN, JUNK = 2, 0.5, 1e9
+TEMP, JUNK = 1, 1
 
 
 def genTerms(guide: Guide) -> list[Any]:
     """Generate a good start: a forward selection of random length."""
-    return guide.nodes(random.choice(forward_selection(guide, random.random() < LIN)))
+    return guide.nodes(random.choice(forward_selection(guide)))
 
 
 def mutAddTerm(individual: Tree, guide: Guide) -> tuple[Tree]:
@@ -84,13 +84,14 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
     """
     if guide.exhausted():
         return (individual,)
-    if random.random() < _PRODUCT_SHARE:
+    parent, to_beat = guide.polynomial(individual), _best_criteria(archive)
+    # While no formula pays its price, a law without main effects is the only hope.
+    is_stuck = bool(to_beat) and min(to_beat.values()) >= guide.shortest().criterion
+    if random.random() < _PRODUCT_SHARE / (1 if is_stuck else len(parent) + 1):
         return mutAddProduct(individual, guide)
-    to_beat = _best_criteria(archive)
     # As in Metropolis' rule, a worse formula passes with the odds that the criterion gives it.
     tolerance = random.expovariate(1 / TEMP)
-    parent = guide.polynomial(individual)
-    if guide.fit(parent).criterion > to_beat.get(len(parent), math.inf) + JUNK:
+    if guide.fit(parent).criterion > to_beat.get(len(parent), math.inf) + JUNK * tolerance:
         return (individual,)
     kinds = [
         [m for m in moves if m.criterion < to_beat.get(len(m.polynomial), math.inf) + tolerance]
@@ -111,16 +112,16 @@ def cxTerms(ind1: Tree, ind2: Tree, guide: Guide) -> tuple[Tree, Tree]:
     return ind1, ind2
 
 
-def forward_selection(guide: Guide, linear: bool = False) -> list[Polynomial]:
+def forward_selection(guide: Guide) -> list[Polynomial]:
     """Add the most promising term again and again, until that has long stopped paying."""
     polynomial = guide.grammar.completed([])
     path = [polynomial] if polynomial else []
     best = guide.fit(polynomial)
     while len(polynomial) < len(best.polynomial) + max(_LOOK_AHEAD, len(best.polynomial)):
-        additions = guide.linear(polynomial) if linear else guide.moves(polynomial).additions
-        fits = (guide.fit(move.polynomial) for move in additions if guide.can_fit(move.polynomial))
-        current = guide.fit(polynomial).criterion
-        fit = next((fit for fit in fits if fit.criterion < current + 90), None)
+        options = guide.moves(polynomial).additions
+        fits = (guide.fit(move.polynomial) for move in options if guide.can_fit(move.polynomial))
+        current = guide.fit(polynomial)
+        fit = next((fit for fit in fits if fit.criterion < current.criterion + 90 and fit.deviance < current.deviance), None)
         if fit is None:
             break
         polynomial = fit.polynomial

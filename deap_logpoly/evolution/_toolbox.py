@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import fields
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from deap import base, gp
@@ -37,8 +37,8 @@ class Toolbox(base.Toolbox):
         settings, variables = problem.settings, problem.data.variables
         self.problem, self.task, self.settings = problem, problem.task, settings
         self.notices = (*problem.data.notices, *problem.data.leaks)
-        self.names = [variable_name(variable) for variable in variables]
         self.pset = make_pset(len(variables))
+        self._original_nodes = _node_names(self.pset)
         self.guide, self.evaluator = Guide(problem, self.pset), Evaluator(problem, self.pset)
         self.archive = Archive(
             settings.archive_size,
@@ -68,6 +68,11 @@ class Toolbox(base.Toolbox):
         else:
             self._register_subtree_variation(problem.grammar)
 
+    @cached_property
+    def names(self) -> list[str]:
+        """The name of each terminal, as a formula prints it."""
+        return [variable_name(variable) for variable in self.problem.data.variables]
+
     def _register_subtree_variation(self, grammar: Grammar) -> None:
         terminals = min(_INITIAL_TERMINALS, (grammar.max_nodes + 1) // 2)
         self.register("expr", genUniformSize, pset=self.pset, min_=1, max_=terminals)
@@ -83,7 +88,7 @@ class Toolbox(base.Toolbox):
         )
 
     def __setattr__(self, name: str, value: Any) -> None:
-        old = vars(self).get(name, value)
+        old = getattr(self, name, value)
         if value is not old:
             if name in _FIXED:
                 raise AttributeError(
@@ -114,7 +119,7 @@ class Toolbox(base.Toolbox):
 
     def check_primitives(self) -> None:
         """Raise `ValueError` if ``pset`` was edited in a way that the search cannot follow."""
-        nodes, original = _node_names(self.pset), _node_names(make_pset(len(self.names)))
+        nodes, original = _node_names(self.pset), self._original_nodes
         if foreign := set(nodes) - set(original):
             raise ForeignNodeError(min(foreign))
         if nodes != original and any(self._guided_operators()):

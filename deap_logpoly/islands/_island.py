@@ -17,7 +17,7 @@ from ..search import Candidate, Problem, Settings
 from ..variables import SampleValues, TrainingSet, Variable
 
 _LEAST_GENERATIONS = 20
-_PATIENCE = 6
+_PATIENCE, FITS = 4, 130
 _CLEAR_GAIN = 2.0
 _MOST_LINEAR_TERMS = 500
 
@@ -87,9 +87,9 @@ class Island:
         def has_settled(result: Result) -> bool:
             best = min(fit.criterion for member in toolbox.archive if (fit := fit_of(member)))
             history.append(best)
-            has_found_something = best < guide.fit(guide.grammar.completed([])).criterion
+            has_found_something = best < guide.shortest().criterion
             recent_gain = history[-1 - _PATIENCE] - best if history[_PATIENCE:] else math.inf
-            return has_found_something and recent_gain < _CLEAR_GAIN
+            return has_found_something and (recent_gain < _CLEAR_GAIN or result.logbook[-1]["fits"] > FITS)
 
         seconds = max(self.deadline - time.time(), 1e-3)
         return evolve(

@@ -11,9 +11,11 @@ from ._fitting import Candidate, Fitter
 from ._forms import Forms
 from ._screens import Screens, best_first
 
-_EXTENSIONS, _VARIANTS = 64, 48
+_EXTENSIONS, _VARIANTS = 48, 32
 """How many terms of each kind get the exact score test."""
-_KEPT = 8
+_SAMPLE = 1000
+"""The first rows are a fair sample, and this many give a candidate's variance."""
+_KEPT = 5
 """How many moves of each kind are worth remembering."""
 _SUPPORT = 15
 """The rows in which a product must be other than 0. Bends can narrow one down to a few outliers."""
@@ -63,13 +65,6 @@ class MoveRanker:
             candidates += self._screens.variants(parent, _VARIANTS, rng)
             return self._ranked(fit, forecast, list(dict.fromkeys(candidates)))
 
-    def linear_additions(self, fit: Candidate) -> list[Move]:
-        """Rank the additions of a single column."""
-        candidates = [(i,) for i in self._forms.plainest + self._forms.centred]
-        candidates = [t for t in dict.fromkeys(candidates) if t not in fit.polynomial]
-        with single_threaded():
-            return self._ranked(fit, self._forecast(fit)[0], candidates).additions
-
     def with_product(self, fit: Candidate, rng: np.random.Generator) -> Polynomial | None:
         """Draw products, and add the best if it pays its price. Terms that do not pay make way.
 
@@ -80,7 +75,7 @@ class MoveRanker:
             forecast, derivatives = self._forecast(fit)
             candidates = self._screens.products(fit.polynomial, derivatives, _KEPT, rng)
             terms = fit.polynomial.ordered()
-            candidates, criteria = self._criteria(fit, forecast, candidates)
+            criteria = self._criteria(fit, forecast, candidates)
         if not candidates or criteria[0, 1:].min() >= fit.criterion:
             return None
         kept = [t for t, c in zip(terms, criteria[1:, 0], strict=True) if c > fit.criterion]
@@ -93,37 +88,29 @@ class MoveRanker:
         forecast = self._family.forecast(design, fit.coefficients, scores, ridge)
         return forecast, self._family.derivatives(scores)
 
-    def _criteria(
-        self, fit: Candidate, forecast: Forecast, candidates: list[Term]
-    ) -> tuple[list[Term], np.ndarray]:
-        """Keep the candidates with enough rows, and forecast the criterion after each change.
+    def _criteria(self, fit: Candidate, forecast: Forecast, candidates: list[Term]) -> np.ndarray:
+        """Forecast the criterion after each change, laid out as by `Criterion.prices_after`.
 
-        The criteria are laid out as by `Criterion.prices_after`. Those that break a rule of the
-        grammar are infinite.
+        It is infinite for a change that breaks a rule of the grammar, or adds a thin product.
         """
         terms, weights = fit.polynomial.ordered(), self._family.weights.astype(np.float32)
         columns = self._screens.columns(candidates)
-        is_product = np.array([len(term) > 1 for term in candidates], dtype=bool)
-        thin = is_product & ((columns != 0) @ weights < min(_SUPPORT, weights.sum() / 5))
-        if thin.any():
-            candidates, columns = [candidates[i] for i in np.flatnonzero(~thin)], columns[~thin]
-
         gains = np.zeros((1 + len(terms), 1 + len(candidates)))
         gains[1:, 0] = -forecast.drops()
+        legal = self._grammar.legal_changes(terms, candidates)
         if candidates:
-            shares = weights / weights.sum()
-            variances = np.maximum((columns * columns) @ shares - (columns @ shares) ** 2, 0)
+            sample, shares = columns[:, :_SAMPLE], weights[:_SAMPLE] / weights[:_SAMPLE].sum()
+            variances = np.maximum((sample * sample) @ shares - (sample @ shares) ** 2, 0)
             ridge, signs = self._criterion.ridge * variances, self._grammar.signs(candidates)
             gains[0, 1:], gains[1:, 1:] = forecast.additions(columns, ridge, signs)
+            legal[:, 1:] &= ~_are_thin(candidates, columns, weights)
         prices = self._criterion.prices_after(terms, candidates)
         criteria = fit.criterion + prices - prices[0, 0] - self._family.deviance_gain(gains)
-        return candidates, np.where(
-            self._grammar.legal_changes(terms, candidates), criteria, np.inf
-        )
+        return np.where(legal, criteria, np.inf)
 
     def _ranked(self, fit: Candidate, forecast: Forecast, candidates: list[Term]) -> Moves:
         parent, terms = fit.polynomial, fit.polynomial.ordered()
-        candidates, criteria = self._criteria(fit, forecast, candidates)
+        criteria = self._criteria(fit, forecast, candidates)
         dropped, added = [[], *([term] for term in terms)], [[], *([term] for term in candidates)]
 
         def best(rows: slice, columns: slice) -> list[Move]:
@@ -132,13 +119,19 @@ class MoveRanker:
                 row, column = divmod(place, part.shape[1])
                 changed = parent.difference(dropped[rows][row]).union(added[columns][column])
                 child = self._grammar.completed(changed)
-                if (
-                    part[row, column] < np.inf
-                    and child != parent
-                    and self._grammar.can_write(child)
-                ):
+                is_possible = part[row, column] < np.inf and self._grammar.can_write(child)
+                if is_possible and child != parent:
                     moves.append(Move(child, float(part[row, column])))
             return moves
 
         nothing, one = slice(1), slice(1, None)
         return Moves(best(nothing, one), best(one, nothing), best(one, one))
+
+
+def _are_thin(candidates: list[Term], columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Flag the products that are 0 in all but a few rows. Most are cleared by the first rows."""
+    needed = min(_SUPPORT, weights.sum() / 5)
+    thin = np.array([len(term) > 1 for term in candidates])
+    for rows in (slice(_SAMPLE // 4), slice(None)):
+        thin[thin] = (columns[thin, rows] != 0) @ weights[rows] < needed
+    return thin

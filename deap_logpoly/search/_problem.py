@@ -32,7 +32,7 @@ class Problem:
         self.grammar = Grammar(data, settings)
         self.rows = rows = _search_rows(data, settings.search_rows)
         family = task.family(data.outcomes[rows], settings.solver)
-        self._criterion = Criterion(data, settings.ridge, family.basis.shape[1])
+        self._criterion = Criterion(data, data.outcomes.weights.sum(), settings.ridge, family.basis.shape[1])
         values = SampleValues(data, rows)
         self.fitter = Fitter(values, family, self._criterion, self.grammar, task.judge(family))
         self.searched_rows = len(rows)

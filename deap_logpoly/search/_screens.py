@@ -15,10 +15,10 @@ from ._forms import Forms
 from ._grammar import Grammar
 
 Derivatives = tuple[np.ndarray, np.ndarray]
-_WORK = 20_000_000
+_WORK = 12_000_000
 """Bounds stems x probes x rows in one screen of extensions."""
-_FEWEST_STEMS, _MOST_STEMS = 8, 80
-_MEMBERS_TRIED = 5
+_FEWEST_STEMS, _MOST_STEMS = 8, 60
+_MEMBERS_TRIED = 4
 _PRODUCTS = 160_000
 """How many products one draw tests."""
 _PRODUCT_ROWS = 2000
@@ -95,7 +95,7 @@ class Screens:
         """
         pool = np.array(self._forms.centred)
         degree = self._degree(len(pool), rng)
-        size = min(int(_PRODUCTS ** (1 / degree)), max(4, len(pool) * 2 // 3))
+        size = min(int(min(_PRODUCTS, 150 * self._rows) ** (1 / degree)), max(4, len(pool) * 2 // 3))
         variables = self._values.variables
         own = {variables[index].column for term in polynomial for index in term}
         is_own = np.array([variables[index].column in own for index in pool])

@@ -13,7 +13,7 @@ _PILE = 0.1
 """The share of the rows from which those at a column's least or greatest value are a pile."""
 _COARSE, _COARSE_IN_TABLE = 11, 1000
 """The most knots in a column and in all. Among still more, a true one is lost in chance."""
-_FINE, _FINE_IN_TABLE, _ROWS_PER_FINE_KNOT = 40, 400, 100
+_FINE, _FINE_IN_TABLE, _ROWS_PER_FINE_KNOT = 40, 240, 50
 
 
 def coarse_count(column: Column) -> int:
@@ -25,7 +25,7 @@ def fine_knots(column: Column) -> list[float]:
     """Place as many knots as the rows can tell apart, so that a true threshold is among them."""
     x, outcomes = column.ascending()
     affordable = min(_FINE, _FINE_IN_TABLE // column.table_width, len(x) // _ROWS_PER_FINE_KNOT)
-    return place_knots(x, outcomes.weights, max(coarse_count(column), affordable), slack=0.5)
+    return place_knots(x, outcomes.weights, affordable, slack=0.5)
 
 
 def piles(ascending: np.ndarray, weights: np.ndarray) -> tuple[bool, bool]:

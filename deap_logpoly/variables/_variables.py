@@ -152,11 +152,18 @@ def _codes_of(column: str, variables: Sequence[Variable]) -> set[float]:
 
 def _leaf_values(leaf: Expression, cells: Cells) -> np.ndarray:
     match leaf:
+        case float():
+            return np.asarray(leaf)
         case Number():
             absent = np.isnan(cells)
             for code in leaf.codes:
                 absent |= cells == code
-            return np.where(absent, leaf.fill, cells).clip(leaf.low, leaf.high)
+            values = np.where(absent, leaf.fill, cells)
+            if leaf.low > -np.inf:
+                np.maximum(values, leaf.low, out=values)
+            if leaf.high < np.inf:
+                np.minimum(values, leaf.high, out=values)
+            return values
         case IsCode():
             return (cells == leaf.code).astype(float)
         case IsLevel(if_missing=True):
