@@ -59,12 +59,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from ..analysis import analyse
-    from ..tables import essence
+    from ..tables import normalised
     from ._training_table import read_training_table
 
     design = design_columns(arguments)
     # These columns leave the inputs anyway, so the search could not find them to ignore them.
-    arguments.ignore = [n for n in arguments.ignore if essence(n) not in map(essence, design)]
+    arguments.ignore = [n for n in arguments.ignore if normalised(n) not in map(normalised, design)]
     settings = make_settings(arguments)
     check_writable(arguments.out)
     X, y, notices = read_training_table(arguments, design)

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from ..model import column_of
-    from ..tables import essence
+    from ..tables import normalised
     from ._training_table import read_rows_for
 
     if arguments.recalibrate and (arguments.drop or arguments.add):
@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     arguments.exposure = arguments.exposure or model.exposure
     outcomes = [arguments.target, *design_columns(arguments)]
     named = [column_of(factor, model.formula.schema) for term in arguments.add for factor in term]
-    if taken := [name for name in named if essence(name) in map(essence, outcomes)]:
+    if taken := [name for name in named if normalised(name) in map(normalised, outcomes)]:
         raise ValueError(f"Column {taken[0]!r} is the target, weight or exposure, and so no input.")
     new_columns = [name for name in dict.fromkeys(named) if name not in model.columns]
     X, labels, notices = read_rows_for(model, arguments, arguments.table, outcomes)

@@ -14,11 +14,11 @@ def add_design_arguments(group: Any) -> None:
 
 def design_columns(arguments: argparse.Namespace) -> list[str]:
     """List the columns of the weights, groups and exposure, as far as they are given."""
-    from ..tables import essence
+    from ..tables import normalised
 
     given = arguments.weights, arguments.groups, arguments.exposure
     names = [name for name in given if name is not None]
-    if len({*map(essence, [arguments.target, *names])}) <= len(names):
+    if len({*map(normalised, [arguments.target, *names])}) <= len(names):
         raise ValueError(
             "--target, --exposure, --weights and --groups must name different columns."
         )

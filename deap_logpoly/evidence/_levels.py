@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..tables import as_frame, essence, find_column, numbers_in, read_text
+from ..tables import as_frame, find_column, normalised, numbers_in, read_text
 from ._rows import Rows, one_for_each_row
 
 _MAX_LEVELS = 100
@@ -41,13 +41,13 @@ def _columns(by: Any, rows: Rows) -> dict[str, Any]:
 def _levels(name: str, labels: Any, rows: Rows) -> pd.Series:
     """Give each row that counts its level. Spellings of one level are merged, as in a model."""
     cells = read_text(one_for_each_row(labels, len(rows.y), "by")[rows.counted])
-    first = {essence(text): text for text in reversed(cells.categories)}
+    first = {normalised(text): text for text in reversed(cells.categories)}
     if len(first) > _MAX_LEVELS:
         raise ValueError(
             f"There are {len(first):,} levels of {name!r} to judge by, and the limit is "
             f"{_MAX_LEVELS}. Sort the values into a few bands first."
         )
-    spelt = [*(first[essence(text)] for text in cells.categories), "(missing)"]
-    order = np.lexsort([cells.categories.map(essence), numbers_in(cells)])
+    spelt = [*(first[normalised(text)] for text in cells.categories), "(missing)"]
+    order = np.lexsort([cells.categories.map(normalised), numbers_in(cells)])
     ordered = dict.fromkeys(spelt[index] for index in [*order, -1])
     return pd.Series(pd.Categorical(np.array(spelt)[cells.codes], list(ordered)))

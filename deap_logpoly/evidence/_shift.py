@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from ..model import ColumnProfile, Model, Profile, is_clipped, numbers_of, share
-from ..tables import Cells, essence, fold, matches, widen
+from ..tables import Cells, fold, matches, normalised, widen
 from ..variables import read_cells
 from ._rows import Rows
 from ._sample import Sample
@@ -76,7 +76,7 @@ def _level_flags(cells: pd.Categorical, before: ColumnProfile) -> list[tuple[str
     flags = []
     for level, then in before.levels.items():
         (spellings,) = widen([[fold(level)]], [fold(text) for text in before.levels])
-        alike = [text for text in known if essence(text) == essence(level)]
+        alike = [text for text in known if normalised(text) == normalised(level)]
         flags.append((repr(level), matches(cells, spellings) | cells.isin(alike), then))
     return flags
 

@@ -11,7 +11,7 @@ from ._profile import ColumnProfile, Profile, is_clipped, numbers_of, profile_of
 from ._record import Record, Statistics
 from ._resampling import UNSTABLE, Resampling
 from ._summary import information_criteria, table_text, with_headings
-from ._task import Task, Verdict
+from ._task import Performance, Task
 
 __all__ = [
     "OLD_REFERENCE",
@@ -19,13 +19,13 @@ __all__ = [
     "ColumnProfile",
     "Model",
     "ModelMaker",
+    "Performance",
     "Profile",
     "Record",
     "Resampling",
     "SampleFit",
     "Statistics",
     "Task",
-    "Verdict",
     "choose_model",
     "column_of",
     "information_criteria",

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ..export import quoted, term_name, term_names, variable_name
 from ..formula import Formula
-from ..tables import Schema, argument, essence, find_column, fold
+from ..tables import Schema, argument, find_column, fold, normalised
 from ..variables import (
     Declarations,
     Level,
@@ -117,7 +117,7 @@ def _named_terms(formula: Formula, name: Any) -> list[int]:
                 raise ValueError(f"{column!r} could be {' or '.join(names[i] for i in found)}.")
             if found:
                 return found
-        if essence(column) not in map(essence, formula.columns):
+        if normalised(column) not in map(normalised, formula.columns):
             close = difflib.get_close_matches(column, [*formula.columns, *names], n=1)
             hint = f"The nearest name is {close[0]!r}." if close else f"Its terms are {names}."
             raise ValueError(f"The model has no term or column {column!r} to drop. {hint}")

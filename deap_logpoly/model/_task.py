@@ -20,17 +20,17 @@ if TYPE_CHECKING:
     from ._record import Record, Statistics
 
 
-class Verdict(NamedTuple):
+class Performance(NamedTuple):
     """A fit's first objective, its ROC curve, and its two rates at a probability of one half."""
 
-    performance: float
+    objective: float
     roc: Any = None
     rates: tuple[float, float] = (0.0, 0.0)
 
 
 @dataclass(frozen=True)
 class Task(Target, ABC):
-    """A target, with the way to fit, judge and present its models. It is chosen once for a table.
+    """A target, with the way to fit, measure and present its models. It is chosen once for a table.
 
     Attributes
     ----------
@@ -103,8 +103,8 @@ class Task(Target, ABC):
         """Make the likelihood of some rows."""
 
     @abstractmethod
-    def judge(self, family: Family) -> Callable[[np.ndarray], Verdict]:
-        """Make the function that gives a search its verdict on the scores of a fit."""
+    def scorer(self, family: Family) -> Callable[[np.ndarray], Performance]:
+        """Make the function that measures the scores of a fit for a search."""
 
     @abstractmethod
     def measures(self, y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> dict[str, float]:

@@ -14,7 +14,7 @@ from ..polynomial import Polynomial
 from ..roc import ROCCurve
 
 
-class Fitted(Protocol):
+class SearchFit(Protocol):
     """What selection reads of a polynomial's fit. The search's `Candidate` describes the fields."""
 
     @property
@@ -38,7 +38,7 @@ class Values(tuple[float, ...]):
 
     roc: Any
     tolerance: float
-    fit: Fitted | None = None
+    fit: SearchFit | None = None
 
     @classmethod
     def carrying(cls, objectives: Iterable[float], attached: dict[str, Any]) -> Values:
@@ -57,9 +57,9 @@ class Values(tuple[float, ...]):
 class Evaluation(Values):
     """The pair ``(performance, size)`` of a polynomial, with its fit attached."""
 
-    fit: Fitted
+    fit: SearchFit
 
-    def __new__(cls, fit: Fitted, size: float, tolerance: float) -> Evaluation:
+    def __new__(cls, fit: SearchFit, size: float, tolerance: float) -> Evaluation:
         self = super().__new__(cls, (fit.performance, size))
         self.fit, self.roc, self.tolerance = fit, fit.roc, tolerance
         return self
@@ -181,7 +181,7 @@ def evaluation_of(individual: Any) -> Values | None:
     return getattr(individual.fitness, "evaluation", None)
 
 
-def fit_of(individual: Any) -> Fitted | None:
+def fit_of(individual: Any) -> SearchFit | None:
     """Return the fit that an individual's fitness carries, if there is one."""
     evaluation = getattr(individual.fitness, "evaluation", None)
     return evaluation.fit if evaluation else None

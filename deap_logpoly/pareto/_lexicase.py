@@ -42,15 +42,15 @@ def selROCLexicase(individuals: Sequence[Any], k: int) -> list[Any]:
             "selROCLexicase needs ROC curves, and no individual has one. A regression has none, "
             "and your own evaluate must return roc_values(...) to a ROCFitness."
         )
-    merits = np.array([np.r_[roc.true_negatives, one.fitness.wvalues[1:]] for one, roc in curves])
-    return [curves[_survivor(merits)][0] for _ in range(k)]
+    values = np.array([np.r_[roc.true_negatives, one.fitness.wvalues[1:]] for one, roc in curves])
+    return [curves[_survivor(values)][0] for _ in range(k)]
 
 
-def _survivor(merits: np.ndarray) -> int:
+def _survivor(values: np.ndarray) -> int:
     """Filter the rows case by case. A case in which all rows tie filters none, and is not drawn."""
-    rows = np.arange(len(merits))
-    while (cases := np.flatnonzero((merits != merits[0]).any(axis=0))).size:
-        column = merits[:, cases[random.randrange(cases.size)]]
+    rows = np.arange(len(values))
+    while (cases := np.flatnonzero((values != values[0]).any(axis=0))).size:
+        column = values[:, cases[random.randrange(cases.size)]]
         best = column == column.max()
-        rows, merits = rows[best], merits[best]
+        rows, values = rows[best], values[best]
     return rows[random.randrange(len(rows))]

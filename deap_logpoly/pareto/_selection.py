@@ -43,7 +43,7 @@ def selNichedPareto(
     archive
         More contenders, which makes the selection elitist.
     tournsize, dominance_size
-        The number of contenders, and of the members of the population that judge them.
+        The number of contenders, and the size of the comparison set that is drawn to dominate them.
     niche
         `NearestNeighbours`, `NicheCount`, or your own function of a list of distances.
     distance
@@ -84,8 +84,8 @@ def selNichedPareto(
 
     for _ in range(k):
         contenders = random.sample(entrants, tournsize)
-        judges = random.sample(fitnesses, dominance_size)
-        finalists = [c for c in contenders if not is_dominated(everyone[c].fitness, judges)]
+        comparison_set = random.sample(fitnesses, dominance_size)
+        finalists = [c for c in contenders if not is_dominated(everyone[c].fitness, comparison_set)]
         # The contenders come in random order, so `max` breaks ties at random.
         pool.append(
             finalists[0] if len(finalists) == 1 else max(finalists or contenders, key=niche_score)

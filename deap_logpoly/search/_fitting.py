@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..glm import Family, TermColumns, fit_with_signs, single_threaded
-from ..model import Verdict
+from ..model import Performance
 from ..polynomial import Polynomial, Term
 from ..variables import SampleValues
 from ._criterion import Criterion
@@ -23,7 +23,7 @@ class Candidate(NamedTuple):
     criterion
         The penalised deviance that ranks models of one size; lower is better.
     performance, roc, rates
-        The task's `Verdict`.
+        The fields of the task's `Performance`.
     """
 
     polynomial: Polynomial
@@ -44,10 +44,10 @@ class Fitter:
         family: Family,
         criterion: Criterion,
         grammar: Grammar,
-        judge: Callable[[np.ndarray], Verdict],
+        scorer: Callable[[np.ndarray], Performance],
     ) -> None:
         self.values, self.columns = values, TermColumns(values, family.weights)
-        self.family, self.criterion, self.grammar, self._judge = family, criterion, grammar, judge
+        self.family, self.criterion, self.grammar, self._scorer = family, criterion, grammar, scorer
 
     def __call__(self, polynomial: Polynomial) -> Candidate:
         terms = polynomial.ordered()
@@ -56,7 +56,7 @@ class Fitter:
             fit = fit_with_signs(self.family, design, self.criterion.penalties(terms), signs)
             criterion = self.criterion.of_fit(terms, design, fit)
             return Candidate(
-                polynomial, fit.coefficients, fit.deviance, criterion, *self._judge(fit.scores)
+                polynomial, fit.coefficients, fit.deviance, criterion, *self._scorer(fit.scores)
             )
 
     def design(self, terms: list[Term]) -> np.ndarray:

@@ -34,7 +34,7 @@ class Problem:
         family = task.family(data.outcomes[rows], settings.solver)
         self._criterion = Criterion(data, data.outcomes.weights.sum(), settings.ridge, family.basis.shape[1])
         values = SampleValues(data, rows)
-        self.fitter = Fitter(values, family, self._criterion, self.grammar, task.judge(family))
+        self.fitter = Fitter(values, family, self._criterion, self.grammar, task.scorer(family))
         self.searched_rows = len(rows)
         self.given_order = np.searchsorted(rows, data.copy_of[np.isin(data.copy_of, rows)])
         self.cache = FitCache(self.fitter)

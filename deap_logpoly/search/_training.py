@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from ..model import Task
-from ..tables import Schema, essence, read_text
+from ..tables import Schema, normalised, read_text
 from ..variables import (
     Declarations,
     TrainingSet,
@@ -41,7 +41,7 @@ def training_set(
 
 def _declarations(settings: Settings, frame: pd.DataFrame) -> Declarations:
     columns = list(frame.columns)
-    factors = {essence(str(factor)) for term in settings.required_terms for factor in term}
+    factors = {normalised(str(factor)) for term in settings.required_terms for factor in term}
     orders = {
         name: tuple(read_text(pd.Series(dtype.categories)).dropna())
         for name, dtype in frame.dtypes.items()
@@ -51,7 +51,7 @@ def _declarations(settings: Settings, frame: pd.DataFrame) -> Declarations:
         orders[column_name(column, columns)] = tuple(read_text(pd.Series(levels)).dropna())
     return Declarations(
         ignored={column_name(column, columns) for column in settings.forbidden_inputs},
-        required=[name for i, name in enumerate(columns) if {essence(name), str(i)} & factors],
+        required=[name for i, name in enumerate(columns) if {normalised(name), str(i)} & factors],
         codes=special_codes(settings, columns),
         orders=orders,
     )

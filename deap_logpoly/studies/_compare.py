@@ -13,7 +13,7 @@ from tqdm import tqdm
 from ..running import name_of, run_jobs, variables_of
 from ..storage import PathLike
 from ._store import DESIGN, KEY, Store
-from ._trial import Design, Measure, Trial, Variant
+from ._trial import Measure, StudyPlan, Trial, Variant
 from ._variants import examine
 
 
@@ -94,7 +94,7 @@ def compare(
         raise ValueError("A study needs at least one variant, table, seed and budget.")
     if min(budgets[0], max_fits) < 1 or min(seeds) < 0:
         raise ValueError("max_fits and the budgets must be at least 1, and the seeds at least 0.")
-    design = Design(max_fits, budgets, train_size, split_seed, dict(measures or {}))
+    design = StudyPlan(max_fits, budgets, train_size, split_seed, dict(measures or {}))
     arguments = repr((max_fits, budgets, train_size))
     identities = {DESIGN: {"arguments": arguments, "split_seed": str(split_seed)}}
     scales = {}

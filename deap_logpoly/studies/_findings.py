@@ -18,7 +18,7 @@ from ..roc import ROCCurve
 
 @dataclass(frozen=True)
 class Scale:
-    """What judges a model: the name of the measure, and its value for a constant."""
+    """The name of a measure of models, and its value for a constant."""
 
     measure: str
     chance: float
@@ -29,7 +29,7 @@ AUC, R2 = Scale("auc", 0.5), Scale("r2", 0.0)
 
 @dataclass(eq=False)
 class Finding:
-    """An individual, the fits spent when it was first evaluated, and a way to judge it.
+    """An individual, the fits spent when it was first evaluated, and a way to score it.
 
     Attributes
     ----------

@@ -29,7 +29,7 @@ _MILESTONES = 10
 
 
 @dataclass(frozen=True)
-class Design:
+class StudyPlan:
     """What all runs of a study share. `compare` describes the fields."""
 
     max_fits: int
@@ -72,7 +72,7 @@ class Trial:
     variant: Variant
     table: tuple[Any, Any]
     scale: Scale
-    design: Design
+    design: StudyPlan
 
     def run(self) -> tuple[dict[str, Any], list[tuple[type[Warning], str]]]:
         """Return the run's measures, and its warnings, which a worker could not show."""

@@ -11,13 +11,13 @@ from deap import base
 from ..evolution import identity_of, new_population, plan_for
 from ..running import borrowed_generators, seed_generation
 from ._findings import AUC, R2, Findings, Scale, performance_of
-from ._trial import Design, Variant
+from ._trial import StudyPlan, Variant
 
 
 def examine(
-    variants: Mapping[str, Variant], table: tuple[Any, Any], design: Design
+    variants: Mapping[str, Variant], table: tuple[Any, Any], design: StudyPlan
 ) -> dict[str, tuple[dict[str, str], Scale]]:
-    """Make each variant's toolbox for a table, and give its identity and what will judge it."""
+    """Make each variant's toolbox for a table, and give its identity and what will score it."""
     X, _, y, _ = _first_split(design, *table)
     identities, scales, predictions = {}, {}, {}
     for name, variant in variants.items():
@@ -46,7 +46,7 @@ def examine(
     return {name: (identity, scales.get(name, usual)) for name, identity in identities.items()}
 
 
-def _first_split(design: Design, X: Any, y: Any) -> list[Any]:
+def _first_split(design: StudyPlan, X: Any, y: Any) -> list[Any]:
     """Split a table before any toolbox has said whether its target holds classes."""
     try:
         return design.split(X, y, seed=0, stratified=True)

@@ -4,7 +4,7 @@ from ._arguments import argument, arguments_spelt_by
 from ._cells import (
     MISSING_MARKERS,
     Cells,
-    describe_strays,
+    describe_non_numbers,
     matches,
     numbers_in,
     parse_numbers,
@@ -14,7 +14,7 @@ from ._cells import (
     without_marks,
 )
 from ._frame import MAX_COLUMNS, Schema, as_frame, find_column, from_arrow
-from ._spellings import BOOLEANS, essence, fold, values_of, widen
+from ._spellings import BOOLEANS, fold, normalised, values_of, widen
 
 __all__ = [
     "BOOLEANS",
@@ -25,12 +25,12 @@ __all__ = [
     "argument",
     "arguments_spelt_by",
     "as_frame",
-    "describe_strays",
-    "essence",
+    "describe_non_numbers",
     "find_column",
     "fold",
     "from_arrow",
     "matches",
+    "normalised",
     "numbers_in",
     "parse_numbers",
     "read_numbers",

@@ -80,14 +80,14 @@ def plain_numbers(column: pd.Series) -> np.ndarray | None:
 
 
 def parse_numbers(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Read cells as floats, and flag the strays: those that are neither a number nor missing."""
+    """Read cells as floats, and flag those that are neither a number nor missing."""
     if is_complex_dtype(column):
         raise ValueError(f"Complex data not supported, and column {column.name!r} holds some.")
-    no_strays = np.zeros(len(column), dtype=bool)
+    no_flags = np.zeros(len(column), dtype=bool)
     if is_numeric_dtype(column):
-        return column.to_numpy(dtype=float, na_value=np.nan), no_strays
+        return column.to_numpy(dtype=float, na_value=np.nan), no_flags
     if isinstance(column.dtype, pd.StringDtype) and (plain := plain_numbers(column)) is not None:
-        return plain, no_strays
+        return plain, no_flags
     text = read_text(column)
     numbers = np.append(numbers_in(text), np.nan)[text.codes]
     return numbers, np.isnan(numbers) & (text.codes >= 0)
@@ -99,14 +99,14 @@ def read_numbers(column: pd.Series, codes: Collection[float] = ()) -> np.ndarray
     A column of nothing but booleans, in any spelling, is read as ones and zeros. Special `codes`
     get back the digits that a narrow type of float has rounded away.
     """
-    numbers, strays = parse_numbers(column)
-    if strays.any():
-        truths = _folded(column[strays]).map(BOOLEANS).to_numpy(dtype=float, na_value=np.nan)
+    numbers, not_numbers = parse_numbers(column)
+    if not_numbers.any():
+        truths = _folded(column[not_numbers]).map(BOOLEANS).to_numpy(dtype=float, na_value=np.nan)
         if not np.isnan(truths).any() and np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():
-            numbers[strays] = truths
+            numbers[not_numbers] = truths
             return numbers
-    if (faulty := strays | np.isinf(numbers)).any():
-        raise ValueError(describe_strays(column[faulty]))
+    if (faulty := not_numbers | np.isinf(numbers)).any():
+        raise ValueError(describe_non_numbers(column[faulty]))
     return _with_exact_codes(numbers, codes, column)
 
 
@@ -124,9 +124,9 @@ def stored_forms(code: float, width: int = 8) -> tuple[float, ...]:
     return tuple(form for form in dict.fromkeys(forms) if math.isfinite(form))
 
 
-def describe_strays(strays: pd.Series) -> str:
+def describe_non_numbers(cells: pd.Series) -> str:
     """Say where the first of some cells that should be numbers is, and what to do about it."""
-    text = str(strays.iloc[0]).strip(" ")[:80]
+    text = str(cells.iloc[0]).strip(" ")[:80]
     if np.isinf(_number(text)):
         remedy = "An infinite value cannot be scored, so correct or empty it."
     elif re.search(r"\d", text) and not text.startswith("#"):
@@ -136,10 +136,10 @@ def describe_strays(strays: pd.Series) -> str:
             "Correct it or, if it marks a missing cell, declare it with "
             f"{argument('missing_marks', [text])}."
         )
-    count = "1 cell is" if len(strays) == 1 else f"{len(strays):,} cells are"
+    count = "1 cell is" if len(cells) == 1 else f"{len(cells):,} cells are"
     return (
-        f"Column {strays.name!r} should hold numbers, but holds {text!r} in row "
-        f"{strays.index[0]}; in all, {count} not a number. {remedy}"
+        f"Column {cells.name!r} should hold numbers, but holds {text!r} in row "
+        f"{cells.index[0]}; in all, {count} not a number. {remedy}"
     )
 
 

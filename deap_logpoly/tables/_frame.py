@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ._cells import mark_spellings, without_marks
-from ._spellings import essence
+from ._spellings import normalised
 
 MAX_COLUMNS = 20_000
 
@@ -71,7 +71,7 @@ def find_column(name: str, columns: Sequence[str]) -> str:
     """Find a column by its exact name or, failing that, regardless of case and spacing."""
     if name in columns:
         return name
-    alike = [column for column in columns if essence(column) == essence(name)]
+    alike = [column for column in columns if normalised(column) == normalised(name)]
     if len(alike) > 1:
         raise ValueError(f"Column {name!r} could be {alike[0]!r} or {alike[1]!r}.")
     if not alike:
@@ -132,7 +132,7 @@ class Schema:
         return frame.set_axis(self.columns, axis="columns")[wanted]
 
     def _meets(self, names: Iterable[str]) -> bool:
-        return not set(self.columns).isdisjoint(map(essence, names))
+        return not set(self.columns).isdisjoint(map(normalised, names))
 
 
 def _has_names(X: Any) -> bool:

@@ -26,7 +26,7 @@ def fold(text: str) -> str:
     return text.strip(" ").translate(_ASCII_LOWER)
 
 
-def essence(text: str) -> str:
+def normalised(text: str) -> str:
     """Reduce text to what people read in it, whatever its case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
@@ -39,7 +39,7 @@ def values_of(spellings: Collection[str]) -> dict[str, str]:
     """
     values = {text: _plain(text) for text in spellings if _NUMBER.fullmatch(text)}
     words = {text: f"{BOOLEANS[text]:g}" for text in spellings if text in BOOLEANS}
-    levels = {(words.get(text) or values.get(text) or essence(text)) for text in spellings}
+    levels = {(words.get(text) or values.get(text) or normalised(text)) for text in spellings}
     boolean = {"0", "1"} <= levels and len(levels) <= 3
     return values | {word: value for word, value in words.items() if boolean or len(word) > 1}
 

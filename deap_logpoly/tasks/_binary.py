@@ -11,7 +11,7 @@ import numpy as np
 from ..export import event_text, quoted
 from ..expression import Expression, Highest, Label, Score, apply
 from ..glm import Binomial, Family
-from ..model import Model, Record, Statistics, Task, Verdict, information_criteria
+from ..model import Model, Performance, Record, Statistics, Task, information_criteria
 from ..roc import Ranker, ROCCurve
 from ..variables import Outcomes, read_classes
 
@@ -30,10 +30,10 @@ class Binary(Task):
     def family(self, rows: Outcomes, solver: str = "newton") -> Family:
         return Binomial(rows.y, rows.weights, solver=solver)
 
-    def judge(self, family: Family) -> Callable[[np.ndarray], Verdict]:
+    def scorer(self, family: Family) -> Callable[[np.ndarray], Performance]:
         classes = np.array([family.y, 1 - family.y]) * family.weights
         shares = classes / classes.sum(axis=1, keepdims=True)
-        return partial(_verdict, Ranker(family.y == 1, family.weights), shares)
+        return partial(_performance, Ranker(family.y == 1, family.weights), shares)
 
     def measures(self, y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> dict[str, float]:
         return {"auc": ROCCurve.from_scores(y, scores[0], weights).auc}
@@ -74,9 +74,9 @@ class Binary(Task):
         return f"Log-odds of {self.labels[1]}"
 
 
-def _verdict(ranker: Ranker, shares: np.ndarray, scores: np.ndarray) -> Verdict:
+def _performance(ranker: Ranker, shares: np.ndarray, scores: np.ndarray) -> Performance:
     roc, (hits, false_alarms) = ranker.curve(scores), shares.dot(scores >= 0).tolist()
-    return Verdict(roc.auc, roc, (hits, 1 - false_alarms))
+    return Performance(roc.auc, roc, (hits, 1 - false_alarms))
 
 
 class LogisticPolynomial(Model):

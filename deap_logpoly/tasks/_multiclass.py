@@ -12,7 +12,7 @@ import pandas as pd
 from ..export import quoted
 from ..expression import Expression, Highest, Label, Score, apply
 from ..glm import Family, Multinomial
-from ..model import Model, Record, Task, Verdict, information_criteria
+from ..model import Model, Performance, Record, Task, information_criteria
 from ..roc import ClassCurves, Ranker, ROCCurve
 from ..variables import Outcomes, find_classes
 
@@ -40,9 +40,9 @@ class Multiclass(Task):
             raise ValueError(f"Three or more classes need solver='newton', not {solver!r}.")
         return Multinomial(rows.y, rows.weights, len(self.labels))
 
-    def judge(self, family: Family) -> Callable[[np.ndarray], Verdict]:
+    def scorer(self, family: Family) -> Callable[[np.ndarray], Performance]:
         rankers = [Ranker(family.y == code, family.weights) for code in range(len(self.labels))]
-        return partial(_verdict, family, rankers)
+        return partial(_performance, family, rankers)
 
     def measures(self, y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> dict[str, float]:
         """Average the AUC over the classes that these rows have."""
@@ -76,10 +76,10 @@ class Multiclass(Task):
         return tuple(map(Score, range(len(self.labels))))
 
 
-def _verdict(family: Any, rankers: list[Ranker], scores: np.ndarray) -> Verdict:
+def _performance(family: Any, rankers: list[Ranker], scores: np.ndarray) -> Performance:
     pairs = zip(rankers, family.probabilities(scores), strict=True)
     curves = ClassCurves([ranker.curve(probabilities) for ranker, probabilities in pairs])
-    return Verdict(curves.auc, curves)
+    return Performance(curves.auc, curves)
 
 
 class MultinomialPolynomial(Model):

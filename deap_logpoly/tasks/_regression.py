@@ -13,7 +13,7 @@ import numpy as np
 from ..export import quoted
 from ..expression import Expression, Label, Score
 from ..glm import Family, Gaussian
-from ..model import Model, Record, Statistics, Task, Verdict, information_criteria
+from ..model import Model, Performance, Record, Statistics, Task, information_criteria
 from ..tables import argument
 from ..variables import Outcomes, read_response
 
@@ -64,8 +64,8 @@ class Regression(Task):
     def family(self, rows: Outcomes, solver: str = "newton") -> Family:
         return Gaussian.of(rows.y, rows.weights, solver)
 
-    def judge(self, family: Family) -> Callable[[np.ndarray], Verdict]:
-        return partial(_verdict, family)
+    def scorer(self, family: Family) -> Callable[[np.ndarray], Performance]:
+        return partial(_performance, family)
 
     def deviances(self, y: np.ndarray, means: np.ndarray | float) -> np.ndarray:
         """Return each row's deviance from its predicted mean."""
@@ -103,8 +103,8 @@ class Regression(Task):
         return f"Predicted {self.subject}"
 
 
-def _verdict(family: Family, scores: np.ndarray) -> Verdict:
-    return Verdict(float(family.weights @ family.losses(scores) / family.weights.sum()))
+def _performance(family: Family, scores: np.ndarray) -> Performance:
+    return Performance(float(family.weights @ family.losses(scores) / family.weights.sum()))
 
 
 class RegressionPolynomial(Model):

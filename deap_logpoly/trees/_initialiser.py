@@ -38,8 +38,8 @@ def genUniformSize(
     if not 1 <= min_ <= max_:
         raise ValueError(f"Expected 1 <= min_ <= max_, but got {min_} and {max_}.")
     type_ = pset.ret if type_ is None else type_
-    reach = _Reach(pset, int(max_))
-    possible = _members(reach.of([type_]))
+    counts = _TerminalCounts(pset, int(max_))
+    possible = _members(counts.of([type_]))
     if not possible or possible[-1] < min_:
         hint = f" The nearest that it reaches from below is {possible[-1]}." if possible else ""
         raise ValueError(
@@ -56,18 +56,18 @@ def genUniformSize(
             continue
         primitive = random.choice(operators)
         grown = [*types[:place], *primitive.args, *types[place + 1 :]]
-        if reach.allows(grown, wanted):
+        if counts.allows(grown, wanted):
             types = grown
             prefixes[place].append(primitive)
             prefixes[place + 1 : place + 1] = [[] for _ in primitive.args[1:]]
     return [
         node
         for prefix, needed in zip(prefixes, types, strict=True)
-        for node in prefix + _ending(pset, needed, reach)
+        for node in prefix + _ending(pset, needed, counts)
     ]
 
 
-class _Reach:
+class _TerminalCounts:
     """The numbers of terminals, up to `most`, that trees of each type can have.
 
     A set of numbers is kept as the bits of an integer, so that adding n to each is a shift by n.
@@ -96,12 +96,12 @@ class _Reach:
         return bool(self.of(types) >> count & 1)
 
 
-def _ending(pset: gp.PrimitiveSetTyped, type_: Any, reach: _Reach) -> list[Any]:
+def _ending(pset: gp.PrimitiveSetTyped, type_: Any, counts: _TerminalCounts) -> list[Any]:
     """Close a place with one terminal, under any unary primitives that chance or types ask for."""
     nodes = []
     while True:
-        thin = [p for p in pset.primitives[type_] if not p.arity or reach.allows(p.args, 1)]
-        node = random.choice(pset.terminals[type_] + thin)
+        unary = [p for p in pset.primitives[type_] if not p.arity or counts.allows(p.args, 1)]
+        node = random.choice(pset.terminals[type_] + unary)
         nodes.append(node() if isinstance(node, gp.MetaEphemeral) else node)
         if not nodes[-1].arity:
             return nodes

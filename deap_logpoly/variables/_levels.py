@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..tables import essence, fold, values_of, widen
+from ..tables import fold, normalised, values_of, widen
 from ._variables import Level
 
 FEWEST_ROWS = 5
@@ -20,7 +20,7 @@ def merge_spellings(cells: pd.Categorical) -> tuple[np.ndarray, list[list[str]]]
 
     2 and 2.0 are one level, as are t and True. 02 and 2, or 1.1 and 1.10, may be different codes.
     """
-    keys = {category: essence(category) for category in cells.categories}
+    keys = {category: normalised(category) for category in cells.categories}
     values = values_of(set(keys.values()))
     spellings = defaultdict(list)
     for category in sorted(keys, key=keys.__getitem__):
@@ -53,7 +53,7 @@ def learn_levels(
     common = [number for number, count in enumerate(counts) if count >= FEWEST_ROWS]
     rare = [label for label, count in zip(labels, counts, strict=True) if count < FEWEST_ROWS]
     if len(levels) == len(common) == 2 and not every:
-        boolean = [*map(essence, labels)] == ["false", "true"]
+        boolean = [*map(normalised, labels)] == ["false", "true"]
         common = [int(boolean or counts[1] <= counts[0])]
     spellings = widen((_cased(levels[i]) for i in common), known_spellings(cells))
     return [Level(name, labels[i], s) for i, s in zip(common, spellings, strict=True)], rare

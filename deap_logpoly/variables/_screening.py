@@ -14,7 +14,7 @@ from ..tables import (
     MAX_COLUMNS,
     Cells,
     argument,
-    describe_strays,
+    describe_non_numbers,
     fold,
     numbers_in,
     parse_numbers,
@@ -118,7 +118,7 @@ def _read_words(column: pd.Series, not_numbers: np.ndarray) -> Reading:
         return Reading(text, f"{remark}, and was read as levels")
     # Declared as levels, a column with a value for nearly every row would only be left out.
     advice = "" if _as_levels(text).cells is None else f" If it holds levels, {_level_advice()}."
-    raise ValueError(describe_strays(column[not_numbers]) + advice)
+    raise ValueError(describe_non_numbers(column[not_numbers]) + advice)
 
 
 def _as_numbers(column: pd.Series, codes: Collection[float]) -> Reading:

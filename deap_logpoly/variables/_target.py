@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from ..expression import Label
-from ..tables import BOOLEANS, argument, essence, from_arrow, numbers_in, read_numbers, read_text
+from ..tables import BOOLEANS, argument, from_arrow, normalised, numbers_in, read_numbers, read_text
 
 MAX_CLASSES = 20
 
@@ -70,7 +70,9 @@ def read_classes(y: Any, positive: Label | None = None) -> Target:
             f"Only binary classification is supported. But {target} has {len(target.labels)} "
             f"{'continuous values' if target.continuous else 'classes'}: {target.examples()}."
         )
-    labels = sorted(target.labels, key=lambda x: (1, essence(x)) if isinstance(x, str) else (0, x))
+    labels = sorted(
+        target.labels, key=lambda x: (1, normalised(x)) if isinstance(x, str) else (0, x)
+    )
     event = 1 if positive is None else _position(positive, labels)
     return Target(target.name, (labels[1 - event], labels[event]))
 
@@ -177,7 +179,7 @@ def _key(label: Label) -> float | str:
     if type(label) in (int, float):
         return label
     (number,) = numbers_in(pd.Categorical([str(label)]))
-    return essence(str(label)) if np.isnan(number) else number
+    return normalised(str(label)) if np.isnan(number) else number
 
 
 def _position(label: Label, classes: Sequence[Label]) -> int:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import deap_logpoly as lp
 from deap_logpoly.formula import Formula
-from deap_logpoly.tables import Schema, essence
+from deap_logpoly.tables import Schema, normalised
 from deap_logpoly.tasks import TASKS, Regression
 from deap_logpoly.variables import Declarations, Transforms, learn_variables, read_table
 
@@ -127,7 +127,7 @@ _labels = (
     st.sampled_from([(), (False, True), (1, 0), (0.5, -1.5), (-1, 0, 7)])
     | st.just(())
     | st.lists(texts, min_size=2, max_size=2, unique=True)
-    | st.lists(names, min_size=3, max_size=5, unique_by=essence)
+    | st.lists(names, min_size=3, max_size=5, unique_by=normalised)
 )
 
 

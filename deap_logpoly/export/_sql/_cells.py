@@ -93,16 +93,16 @@ class Cell:
         return first_of([*self._other_than_numbers(0, words), holds], constant(0))
 
     def _other_than_numbers(self, fill: float, words: dict[str, float]) -> list[tuple[Tree, Tree]]:
-        """List the cases that come before any cast: missing cells, known words, and strays."""
+        """List the cases that come before any cast: missing cells, known words, and non-numbers."""
         dialect, spellings = self.dialect, {fill: list(self.missing)}
         for word, value in words.items():
             spellings.setdefault(value, []).append(word)
         cases = [(self.is_one_of(texts), constant(value)) for value, texts in spellings.items()]
-        if dialect.stray:
+        if dialect.not_a_number:
             message = dialect.string(f"Column {quoted(self.column)} needs a number, not ")
             parts = {"x": self._raw(), "text": self._text(), "number": self._number()}
             failure = dialect.build(dialect.fail, message=message, **parts)
-            cases.append((dialect.build(dialect.stray, **parts), failure))
+            cases.append((dialect.build(dialect.not_a_number, **parts), failure))
         return cases
 
     def _is_among(self, codes: Sequence[float]) -> Tree:

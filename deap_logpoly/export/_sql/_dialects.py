@@ -55,7 +55,7 @@ class Dialect:
     is_single
         The test that a cell is a 4-byte float. It is always true where the type cannot be told,
         and None where there is no such type.
-    stray, fail
+    not_a_number, fail
         The test that a cell, its `text` or its `number` is not a finite number, and an
         expression that then stops the query with the `message`.
     factor
@@ -79,7 +79,7 @@ class Dialect:
     double: str | exp.DataType = "double"
     cast_from: str = "x"
     is_single: str | None = "1 = 1"
-    stray: str | None = "NOT ABS(number) < 1e308"
+    not_a_number: str | None = "NOT ABS(number) < 1e308"
     fail: str = "ERROR(message || text)"
     asinh: str = "SIGN(x) * LN(ABS(x) + POWER(POWER(x, 2) + 1e0, 5e-1))"
     factor: str = "x"
@@ -145,7 +145,7 @@ STANDARD = Dialect(
     text="TRIM(CAST(x AS VARCHAR), ' ')",
     lower=None,
     double=exp.DataType(this=exp.DataType.Type.USERDEFINED, kind="DOUBLE PRECISION"),
-    stray=None,
+    not_a_number=None,
     lateral=None,
 )
 
@@ -155,7 +155,7 @@ _NAMED = (
         text="TRIM(CAST(x AS TEXT), ' ')",
         lower=None,
         # CAST reads any word as 0. A comparison with a REAL converts only well-formed numbers.
-        stray="NOT x BETWEEN CAST(-1e308 AS REAL) AND CAST(1e308 AS REAL)",
+        not_a_number="NOT x BETWEEN CAST(-1e308 AS REAL) AND CAST(1e308 AS REAL)",
         fail="JSON_REMOVE('0', message || text)",
         lateral=None,
         # In double quotes, the name of a column that the table lacks would be read as a string.
@@ -188,7 +188,7 @@ _NAMED = (
         lower=_replace_each,
         cast_from="text",
         # CAST reads any word as 0, and only warns.
-        stray="NOT text REGEXP '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$' "
+        not_a_number="NOT text REGEXP '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$' "
         "OR ABS(number) >= 1e308",
         fail="CAST(UUID_TO_BIN(CONCAT(message, text)) AS DOUBLE)",
     ),
@@ -196,7 +196,7 @@ _NAMED = (
         "spark",
         text="TRIM(CAST(x AS STRING))",
         # Outside the ANSI mode, CAST reads a word as NULL.
-        stray="NOT COALESCE(ABS(TRY_CAST(x AS DOUBLE)) < 1e308, FALSE)",
+        not_a_number="NOT COALESCE(ABS(TRY_CAST(x AS DOUBLE)) < 1e308, FALSE)",
         fail="RAISE_ERROR(message || text)",
         is_single="TYPEOF(x) = 'float'",
         active=r"(?<=\$)(?=\{)",
@@ -225,7 +225,7 @@ _NAMED = (
         text="TRIM(CAST(x AS NVARCHAR(MAX)) COLLATE Latin1_General_100_BIN2)",
         national=True,
         spells_floats=False,
-        stray=None,
+        not_a_number=None,
         booleans=("CAST(0 AS BIT)", "CAST(1 AS BIT)"),
         lateral="CROSS APPLY (SELECT{}\n) AS {}",
         active=r"(?<=\\)(?=[\r\n])",

@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._arguments import argument
 from .._cells import MISSING_MARKERS
-from .._spellings import essence
+from .._spellings import normalised
 
 Part = tuple[pd.DataFrame, pd.Index]
 """Some rows of a table, and the numbers of those among them that do not look like data."""
@@ -31,8 +31,8 @@ class Layout:
         marks: Collection[str],
         padded: bool = False,
     ) -> None:
-        self._names = {*map(essence, names)}
-        self._missing = {*MISSING_MARKERS, *map(essence, marks)}
+        self._names = {*map(normalised, names)}
+        self._missing = {*MISSING_MARKERS, *map(normalised, marks)}
         self._padded, self._empty_rows = padded, 0
         self._remarks: list[int] = []
         self.notices: list[str] = []
@@ -62,7 +62,7 @@ class Layout:
 
     def matches(self, row: list[str]) -> int:
         """Count the names that a row holds."""
-        return len(self._names.intersection(map(essence, row)))
+        return len(self._names.intersection(map(normalised, row)))
 
     def parts(self, _columns: Collection[str]) -> Iterator[Part]:
         """Yield every row below the header, except the empty rows and notes that are too short."""
@@ -87,7 +87,7 @@ class Layout:
 
     def _new_words(self, row: list[str], others: list[list[str]]) -> dict[str, list[str]]:
         """Map a row's words to the rest of their columns, unless one is a number or recurs."""
-        columns = ([*map(essence, column)] for column in zip(row, *others, strict=True))
+        columns = ([*map(normalised, column)] for column in zip(row, *others, strict=True))
         words = [(cell, rest) for cell, *rest in columns if cell not in self._missing]
         is_data = any(cell in rest or _NUMBER.fullmatch(cell) for cell, rest in words)
         return {} if is_data else dict(words)
@@ -136,7 +136,7 @@ def _stacked(upper: list[str], lower: list[str]) -> list[str]:
 
 
 def _is_total(row: list[str]) -> bool:
-    return essence(row[0]) in _TOTALS
+    return normalised(row[0]) in _TOTALS
 
 
 def _empty(frame: pd.DataFrame) -> pd.Index:
