@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from ..memo import Memo
 
 _CACHE_BYTES = 48 * 2**20
 _FEWEST_CACHED, _MOST_CACHED = 64, 4096
@@ -33,42 +35,34 @@ class TermColumns:
 
     def __init__(self, values: Any, weights: np.ndarray) -> None:
         self.values, self.weights = values, weights
-        self._shares = weights / weights.sum()
-        self._capacity = min(max(_CACHE_BYTES // weights.nbytes, _FEWEST_CACHED), _MOST_CACHED)
-        self._cache: dict[tuple[int, ...], _Column] = {}
+        capacity = min(max(_CACHE_BYTES // weights.nbytes, _FEWEST_CACHED), _MOST_CACHED)
+        self._columns = Memo(partial(_standardised, values, weights / weights.sum()), capacity)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.values, self.weights)
 
     def design(self, terms: Sequence[tuple[int, ...]]) -> Design:
         """Build the design of these terms, each a tuple of variable indices."""
-        columns, means, scales = zip(*map(self._column, [(), *terms]), strict=True)
+        columns, means, scales = zip(*map(self._columns.get, [(), *terms]), strict=True)
         return Design(np.array(columns), means, scales)
 
-    def _column(self, term: tuple[int, ...]) -> _Column:
-        column = self._cache.get(term)
-        if column is None:
-            if len(self._cache) >= self._capacity:
-                self._cache.clear()
-            column = self._cache[term] = self._standardised(term)
-        return column
 
-    def _standardised(self, term: tuple[int, ...]) -> _Column:
-        if not term:
-            return np.ones(len(self.weights)), 0.0, 1.0
-        column = reduce(np.multiply, [self.values[index] for index in term])
-        # Squares of large products would overflow.
-        peak = float(np.abs(column).max()) or 1.0
-        column = column / peak
-        mean = float(column @ self._shares)
-        column -= mean
-        spread = math.sqrt(column * column @ self._shares)
-        if spread < 1e-12:
-            return np.zeros_like(column), mean * peak, 1.0
-        outliers = len(term) == 1 and abs(column).max() > 5 * spread
-        if outliers and (typical := _typical(self.values[term[0]], spread * peak)):
-            return (self.values[term[0]] - typical[0]) / typical[1], *typical
-        return column / spread, mean * peak, spread * peak
+def _standardised(values: Any, shares: np.ndarray, term: tuple[int, ...]) -> _Column:
+    if not term:
+        return np.ones(len(shares)), 0.0, 1.0
+    column = reduce(np.multiply, [values[index] for index in term])
+    # Squares of large products would overflow.
+    peak = float(np.abs(column).max()) or 1.0
+    column = column / peak
+    mean = float(column @ shares)
+    column -= mean
+    spread = math.sqrt(column * column @ shares)
+    if spread < 1e-12:
+        return np.zeros_like(column), mean * peak, 1.0
+    outliers = len(term) == 1 and abs(column).max() > 5 * spread
+    if outliers and (typical := _typical(values[term[0]], spread * peak)):
+        return (values[term[0]] - typical[0]) / typical[1], *typical
+    return column / spread, mean * peak, spread * peak
 
 
 def _typical(values: np.ndarray, spread: float) -> tuple[float, float] | None:

@@ -20,6 +20,8 @@ _LEAST_GENERATIONS = 20
 _PATIENCE, FITS = 4, 130
 _CLEAR_GAIN = 2.0
 _MOST_LINEAR_TERMS = 500
+SCORING_FITS = 3
+"""After its search, an island fits the constant, the required terms and a linear model."""
 
 Select = Callable[[list[Any], int], list[Any]]
 
@@ -122,7 +124,7 @@ class Island:
             [tuple(variables[index] for index in term) for term in fit.polynomial.ordered()]
             for fit in front
         ]
-        return Findings(formulas, np.array(losses), scores, fits)
+        return Findings(formulas, np.array(losses), scores, fits + len(fewest) + 1)
 
     def _auc(self, scores: np.ndarray) -> float:
         """Give the held-out AUC, or NaN for a number or for rows of one class."""

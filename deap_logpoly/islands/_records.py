@@ -71,6 +71,19 @@ class IslandRecord:
         last = len(self.formulas) - 1
         return [min(size, last) for size in range(longest + 1)] + [last + 1]
 
+    def is_sound(self, variables: int) -> bool:
+        """Tell whether a stored record could be an island's, in a table of so many variables."""
+        lengths = {len(part) for part in (self.losses, self.scores, self.products, *self.products)}
+        terms = [term for formula in self.formulas for term in formula]
+        return (
+            len(self.formulas) > 0
+            and lengths == {len(self.formulas) + 1}
+            and all(len(formula) <= size for size, formula in enumerate(self.formulas))
+            and all(term and min(term) >= 0 and max(term) < variables for term in terms)
+            and self.weight > 0
+            and self.fits >= 0
+        )
+
 
 @dataclass(frozen=True)
 class Section:
@@ -90,15 +103,8 @@ class Section:
             section = TypeAdapter(cls).validate_python(stored)
         except ValidationError:
             return None
-        for record in section.finished.values():
-            lengths = {
-                len(part)
-                for part in (record.losses, record.scores, record.products, *record.products)
-            }
-            indices = {index for formula in record.formulas for term in formula for index in term}
-            if lengths != {len(record.formulas) + 1} or not indices <= set(range(variables)):
-                return None
-        return section
+        is_sound = all(record.is_sound(variables) for record in section.finished.values())
+        return section if is_sound else None
 
 
 def seeds(records: list[IslandRecord], chosen: int, problem: Problem) -> list[Polynomial]:

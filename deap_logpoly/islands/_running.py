@@ -4,6 +4,7 @@ import hashlib
 import math
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 
@@ -14,12 +15,14 @@ from ..evolution import Result, Toolbox, checkpoint_of
 from ..running import RandomState, Stopping, run_jobs
 from ..storage import PathLike
 from ._folds import Folds, NoFolds, make_folds, usual_count
-from ._island import Island, Select
+from ._island import SCORING_FITS, Island, Select
 from ._records import IslandRecord, Section
 
 _MOST_FOLDS = 100
 _SHARE_OF_TIME = 0.75
 """The islands' share of ``max_time``. The search on all rows gets the rest."""
+_FEWEST_FITS = 2 + SCORING_FITS
+"""An island needs the fits of the constant and of one formula, and those for its scores."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ class Archipelago:
         self._file = None if path is None else checkpoint_of(toolbox, path)
         self._folds = self._planned_folds(groups)
         self._description = _describe(self._folds)
+        self._is_closed = False
         self._resume()
 
     @property
@@ -77,11 +81,30 @@ class Archipelago:
 
     def run(self) -> None:
         """Run the islands that have not finished. After Ctrl-C, `records` has those that have."""
-        folds, controls = self._folds, self._controls
-        if folds is None:
+        if self._folds is None:
             return
-        data, count = self._problem.data[folds.rows], len(folds.held_out)
+        planned, count = len(self._folds.held_out), self._affordable_count(self._folds)
+        if not self._is_closed:
+            try:
+                self._run_islands(self._folds, count)
+            except KeyboardInterrupt:
+                self._note_missing_islands(planned, "the fit was interrupted")
+                raise
+        if len(self._finished) >= count:
+            reason = f"max_fits={self._controls.max_fits} is too few"
+        elif self._is_closed:
+            reason = "a limit stopped the run that began the checkpoint"
+        else:
+            reason = "max_time ran out"
+        self._note_missing_islands(planned, reason)
+
+    def _run_islands(self, folds: Folds, count: int) -> None:
+        controls, data = self._controls, self._problem.data[folds.rows]
         seconds = math.inf if controls.max_time is None else _SHARE_OF_TIME * controls.max_time
+        max_fits = None
+        if controls.max_fits is not None:
+            # The search on all rows gets as much as an island, and whatever the islands leave.
+            max_fits = int(controls.max_fits // (count + 1)) - SCORING_FITS
         numbers = [number for number in range(count) if number not in self._finished]
         islands = [
             Island(
@@ -91,45 +114,55 @@ class Archipelago:
                 replace(self._problem.settings, search_rows=None),
                 controls.select,
                 seed=int(np.random.SeedSequence([self._seed, number]).generate_state(1)[0]),
-                max_fits=None if controls.max_fits is None else controls.max_fits // (count + 1),
+                max_fits=max_fits,
                 deadline=controls.started + seconds,
             )
             for number in numbers
         ]
-        finished = run_jobs(Island.run, islands, controls.n_jobs)
-        shown = {"unit": "fold", "leave": False, "disable": not controls.progress}
-        for place, findings in tqdm(finished, total=count, initial=count - len(numbers), **shown):
-            if findings is not None:
-                held = islands[place].held_out
-                self._finished[numbers[place]] = IslandRecord.of(
-                    findings, self._problem, folds.units[held], data.outcomes.weights[held]
-                )
-                self._save()
-        if not self._finished:
-            self._fall_back("max_time left no time for them")
-        elif len(self._finished) < count:
-            self.notices.append(
-                f"max_time left time for {len(self._finished)} of {count} resampled searches."
-            )
+        done, is_hidden = count - len(numbers), not controls.progress
+        bar = tqdm(total=count, initial=done, unit="fold", leave=False, disable=is_hidden)
+        # Closing the jobs stops the workers, if Ctrl-C comes while a result is being stored.
+        with bar, closing(run_jobs(Island.run, islands, controls.n_jobs)) as finished:
+            for place, findings in finished:
+                if findings is not None:
+                    held = islands[place].held_out
+                    self._finished[numbers[place]] = IslandRecord.of(
+                        findings, self._problem, folds.units[held], data.outcomes.weights[held]
+                    )
+                    self._save()
+                bar.update()
 
     def _planned_folds(self, groups: np.ndarray | None) -> Folds | None:
-        problem, controls = self._problem, self._controls
-        count = controls.folds
+        """Make the folds that the fit would have without limits."""
+        problem, count = self._problem, self._controls.folds
         if count == 0 or (count is None and problem.settings.variation == "subtree"):
             return None
+        if count is None:
+            count = usual_count(len(problem.rows))
         try:
-            fits_needed = 1
-            if count is None:
-                # A forward selection takes a fit for each term, and the evolution as many again.
-                count, fits_needed = usual_count(len(problem.rows)), 2 * problem.settings.max_terms
-            if controls.max_fits is not None:
-                count = min(count, int(controls.max_fits // fits_needed) - 1)
-            if count < 1:
-                raise NoFolds(f"max_fits={controls.max_fits} is too few for them")
             return make_folds(problem.data, problem.rows, groups, count, self._seed)
         except NoFolds as reason:
             self._fall_back(str(reason))
             return None
+
+    def _affordable_count(self, folds: Folds) -> int:
+        """Give the number of islands that ``max_fits`` allows, beside the search on all rows."""
+        controls, planned = self._controls, len(folds.held_out)
+        if controls.max_fits is None:
+            return planned
+        fits_needed = _FEWEST_FITS
+        if controls.folds is None:
+            # A forward selection takes a fit for each term, and the evolution as many again.
+            fits_needed = max(fits_needed, 2 * self._problem.settings.max_terms)
+        return min(planned, max(0, int(controls.max_fits // fits_needed) - 1))
+
+    def _note_missing_islands(self, planned: int, reason: str) -> None:
+        if not self._finished:
+            self._fall_back(reason)
+        elif len(self._finished) < planned:
+            self.notices.append(
+                f"Only {len(self._finished)} of {planned} resampled searches ran, because {reason}."
+            )
 
     def _fall_back(self, reason: str) -> None:
         self.notices.append(
@@ -141,7 +174,8 @@ class Archipelago:
         if self._file is None or saved is None:
             return
         if saved.islands is None:
-            if saved.logbook and self._folds is not None:
+            has_room = self._folds is not None and self._affordable_count(self._folds) > 0
+            if saved.logbook and has_room:
                 self._folds = None
                 self._fall_back("the checkpoint is of a search without them")
             return
@@ -153,9 +187,12 @@ class Archipelago:
                 f"The checkpoint {self._file.path} belongs to another run: it differs in folds or "
                 "groups. The file is untouched; delete it or name another."
             )
+        planned = 0 if self._folds is None else len(self._folds.held_out)
+        if not section.finished.keys() <= set(range(planned)):
+            raise ValueError(f"The checkpoint {self._file.path} is damaged.")
         self._finished = section.finished
-        if saved.logbook:  # The search on all rows has begun, from the islands that there were.
-            self._folds = None
+        # Once the search on all rows has begun from the islands that there were, none can join.
+        self._is_closed = bool(saved.logbook)
 
     def _save(self) -> None:
         if self._file:

@@ -51,7 +51,14 @@ def search_with_islands(
         polynomials = seeds(records, size, problem)
         population = [Individual(toolbox.guide.nodes(p), toolbox.fitness()) for p in polynomials]
     if is_interrupted:
-        result = evolve(toolbox, population=population or None, generations=0, random_state=seed)
+        # One population gives a front. It is not saved, so that a resume runs the other islands.
+        result = evolve(
+            toolbox,
+            population=population or None,
+            generations=0,
+            max_fits=_fits_left(controls, records),
+            random_state=seed,
+        )
     else:
         result = _search_all_rows(toolbox, controls, population or None, records, seed)
 
@@ -79,9 +86,7 @@ def _search_all_rows(
     seed: int,
 ) -> Result:
     """Run the final search, with the fits and the time that the islands have left."""
-    max_fits, max_time = controls.max_fits, controls.max_time
-    if max_fits is not None:
-        max_fits = max(1, max_fits - sum(record.fits for record in records))
+    max_time = controls.max_time
     if max_time is not None:
         max_time = max(controls.started + max_time - time.time(), max_time / 10)
     return evolve(
@@ -89,13 +94,19 @@ def _search_all_rows(
         population=population,
         random_state=seed,
         max_time=max_time,
-        max_fits=max_fits,
+        max_fits=_fits_left(controls, records),
         patience=controls.patience,
         callback=controls.callback,
         checkpoint=controls.checkpoint,
         n_jobs=controls.n_jobs,
         progress=controls.progress,
     )
+
+
+def _fits_left(controls: Controls, records: list[IslandRecord]) -> int | None:
+    if controls.max_fits is None:
+        return None
+    return max(1, controls.max_fits - sum(record.fits for record in records))
 
 
 def _resampling(

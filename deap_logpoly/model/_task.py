@@ -42,8 +42,6 @@ class Task(Target, ABC):
         Whether it is one of two classes, so that a model has one ROC curve and a threshold.
     score_per_class
         Whether each class has a polynomial of its own. Other tasks have one in all.
-    weight_is_exposure
-        Whether a row of any weight is one observation, and not that many.
     measure, chance
         The one of `measures` that ranks models, higher being better, and its value for a guess.
     worst
@@ -60,7 +58,6 @@ class Task(Target, ABC):
     has_classes: ClassVar[bool] = False
     has_event: ClassVar[bool] = False
     score_per_class: ClassVar[bool] = False
-    weight_is_exposure: ClassVar[bool] = False
     measure: ClassVar[str] = "auc"
     chance: ClassVar[float] = 0.5
     worst: ClassVar[float] = 0.0

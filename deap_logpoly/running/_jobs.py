@@ -2,7 +2,7 @@
 
 import os
 import platform
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -21,7 +21,7 @@ Outcome = TypeVar("Outcome")
 
 def run_jobs(
     function: Callable[[Job], Outcome], jobs: Iterable[Job], n_jobs: int | None
-) -> Iterator[tuple[int, Outcome]]:
+) -> Generator[tuple[int, Outcome], None, None]:
     """Yield each job's index with ``function(job)``, as the jobs finish.
 
     The active joblib backend does the work, and on any of them the results are the serial ones.

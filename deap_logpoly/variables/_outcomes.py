@@ -61,11 +61,12 @@ class Outcomes:
         return len(self.counted) if self.copies is None else int(self.copies[self.counted].sum())
 
     def rescaled(self) -> Self:
-        """Scale the weights up to a mean of 1, if that of the rows that count is lower."""
-        weights = self.weights[self.counted]
-        if len(weights) == 0 or weights.mean() >= 1:
+        """Scale the weights up to a mean of 1 over the user's rows that count, if it is lower."""
+        total, count = self.weights[self.counted].sum(), self.count
+        if total >= count:
             return self
-        return replace(self, weights=self.weights / weights.mean(), weight_unit=weights.mean())
+        mean = total / count
+        return replace(self, weights=self.weights / mean, weight_unit=mean)
 
     def strata(self) -> list[np.ndarray]:
         """Index the rows of each class that has any, or else all rows together."""

@@ -100,7 +100,7 @@ def read_table(
     trusted = declarations.required if may_hold_identifiers else frame.columns
     cells, remarks = screen(frame, trusted, declarations.codes)
     redundant, row_hashes = _compare(cells, y)
-    notices = [*_row_notices(outcomes), *remarks]
+    notices = [*_row_notices(outcomes, target), *remarks]
     notices += [f"Column {name!r} {why} and was left out." for name, why in redundant.items()]
     if len(redundant) == len(cells):
         raise ValueError(" ".join(["The table has no usable input column.", *notices[:5]]))
@@ -109,7 +109,9 @@ def read_table(
     weights, copies = np.bincount(copy_of, outcomes.weights[used]), np.bincount(copy_of)
     distinct = Outcomes(y[first], weights, outcomes.classes, copies=copies).rescaled()
     header = f"Schema(columns={schema.columns!r}, named={schema.named})"
-    digest = hashlib.sha256(hashes.tobytes() + distinct.weights.tobytes() + header.encode())
+    # Stored fingerprints have the weights scaled by their mean over the distinct rows.
+    stored_weights = weights / min(weights.mean(), 1)
+    digest = hashlib.sha256(hashes.tobytes() + stored_weights.tobytes() + header.encode())
     return Table(
         schema=schema,
         declarations=declarations,
@@ -123,13 +125,19 @@ def read_table(
     )
 
 
-def _row_notices(outcomes: Outcomes) -> list[str]:
+def _row_notices(outcomes: Outcomes, target: Target) -> list[str]:
     notices = []
     if unknown := np.isnan(outcomes.y).sum():
         notices.append(
             f"Rows without a class or response were left out: {unknown} of {len(outcomes.y)}."
         )
-    if (outcomes.weights != 1).any():
+    is_weighted = (outcomes.weights != 1).any()
+    if is_weighted and target.weight_is_exposure:
+        notices.append(
+            f"The {len(outcomes.counted)} rows are weighted. A weight is the exposure that its row "
+            "covers, the target is a rate for each unit of it, and each row is one observation."
+        )
+    elif is_weighted:
         notices.append(
             f"The {len(outcomes.counted)} rows are weighted. Counts, probabilities and standard "
             "errors treat a weight as that many copies of its row."

@@ -46,6 +46,12 @@ def test_the_law_is_found(model):
     assert "rate ratio" in model.summary()
 
 
+def test_the_notice_about_weights_calls_them_exposures(model):
+    (notice,) = (notice for notice in model.notices if "weighted" in notice)
+    assert "exposure" in notice
+    assert "copies" not in notice
+
+
 @pytest.mark.parametrize(("per_year", "per_claim"), [(1, 1), (365, 1), (0.001, 1), (1, 1e7)])
 def test_a_refit_equals_statsmodels_in_any_unit(model, per_year, per_claim):
     X, counts, years = claims(seed=1)
