@@ -14,6 +14,7 @@ from ._solvers import SOLVERS
 LEAST_RIDGE = 1e-9
 """Keeps singular and separated designs finite when no penalty is asked for."""
 
+_BLOCK_CELLS = 100_000
 _THREAD = threading.local()
 
 
@@ -71,10 +72,16 @@ class Family(ABC):
     def hessian_of(self, design: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """Make the function from variances to the Hessian, in the precision of the design."""
 
+        size = max(_BLOCK_CELLS // len(design), 256)
+
         def hessian(variances: np.ndarray) -> np.ndarray:
-            roots = np.sqrt(variances, dtype=design.dtype)
-            scaled = np.multiply(design, roots, out=scratch(design))
-            return scaled.dot(scaled.T)
+            roots, total = np.sqrt(variances, dtype=design.dtype), np.zeros((len(design),) * 2)
+            # Blocks of rows keep the scaled copy in the processor's cache.
+            for start in range(0, design.shape[1], size):
+                block = design[:, start : start + size]
+                scaled = np.multiply(block, roots[start : start + size], out=scratch(block))
+                total += scaled.dot(scaled.T)
+            return total
 
         return hessian
 

@@ -47,7 +47,7 @@ class JointForecast(Forecast):
         assert not np.any(signs), "Several scores have no one direction."
         m, count, size = len(self._slopes), len(columns), len(self._covariance)
         gradients = (columns @ self._slopes.T).astype(float)
-        overlaps = _weighted_products(self._design, self._curvatures, columns)
+        overlaps = weighted_products(self._design, self._curvatures, columns)
         overlaps = overlaps.reshape(size, m, count).transpose(2, 0, 1)
         explained = self._covariance @ overlaps
         whole = _symmetric(self._curvatures @ (columns * columns).T).transpose(2, 0, 1)
@@ -77,7 +77,7 @@ def information(pairs: np.ndarray, curvatures: np.ndarray) -> np.ndarray:
     return blocks.transpose(0, 2, 1, 3).reshape(len(blocks) * blocks.shape[2], -1)
 
 
-def _weighted_products(left: np.ndarray, curvatures: np.ndarray, right: np.ndarray) -> np.ndarray:
+def weighted_products(left: np.ndarray, curvatures: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Sum left x curvature x right over the rows. The result has shape (m, left, m, right)."""
     weighted = curvatures.astype(left.dtype)[:, None, :] * left
     products = weighted.reshape(len(curvatures) * len(left), -1) @ right.T

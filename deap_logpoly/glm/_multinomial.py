@@ -10,11 +10,11 @@ from scipy.linalg import helmert
 from ._binomial import Binomial
 from ._family import Family, scores_of
 from ._forecast import Forecast
-from ._joint_forecast import JointForecast, information, term_pairs
+from ._joint_forecast import JointForecast, information, term_pairs, weighted_products
 
 _PAIR_CELLS = 10_000_000
 """Bounds terms x terms x the rows whose pairs of terms are held in memory at once."""
-_BLOCK_CELLS = 500_000
+_BLOCK_CELLS = 150_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,18 +58,21 @@ class Multinomial(Family):
         return self._observed - self.weights * (self.basis.T @ probabilities), probabilities
 
     def hessian_of(self, design: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        if design.size * len(design) <= _PAIR_CELLS:
+        has_few_terms = _has_few_terms(design, len(self._pairs[0]))
+        if has_few_terms and design.size * len(design) <= _PAIR_CELLS:
             pairs = term_pairs(design)
             return lambda probabilities: information(pairs, self._curvatures(probabilities))
 
+        products_per_row = len(design) * min(len(self._pairs[0]), len(design))
+        size = max(_BLOCK_CELLS // products_per_row, 256)
+
         def hessian(probabilities: np.ndarray) -> np.ndarray:
-            # Blocks of rows keep the pairs in the processor's cache.
-            curvatures, size = (
-                self._curvatures(probabilities),
-                max(_BLOCK_CELLS // len(design) ** 2, 256),
-            )
+            # Blocks of rows keep the intermediate arrays in the processor's cache.
             blocks = (slice(start, start + size) for start in range(0, design.shape[1], size))
-            parts = (information(term_pairs(design[:, b]), curvatures[:, b]) for b in blocks)
+            parts = (
+                _block_information(design[:, b], self._curvatures(probabilities[:, b], b))
+                for b in blocks
+            )
             return reduce(np.add, parts)
 
         return hessian
@@ -96,11 +99,23 @@ class Multinomial(Family):
     def _pairs(self) -> tuple[np.ndarray, ...]:
         return np.triu_indices(self.classes - 1)
 
-    def _curvatures(self, probabilities: np.ndarray) -> np.ndarray:
+    def _curvatures(self, probabilities: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
         """Return each row's curvature for each pair of contrasts in the upper triangle."""
         (a, b), means = self._pairs, self.basis.T @ probabilities
         second_moments = (self.basis[:, a] * self.basis[:, b]).T @ probabilities
-        return self.weights * (second_moments - means[a] * means[b])
+        return self.weights[rows] * (second_moments - means[a] * means[b])
+
+
+def _has_few_terms(design: np.ndarray, curvatures: int) -> bool:
+    """Tell whether there are fewer pairs of terms than products of a term and a curvature."""
+    return len(design) < 2 * curvatures
+
+
+def _block_information(design: np.ndarray, curvatures: np.ndarray) -> np.ndarray:
+    if _has_few_terms(design, len(curvatures)):
+        return information(term_pairs(design), curvatures)
+    products = weighted_products(design, curvatures, design)
+    return products.reshape(len(products) * len(design), -1)
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:

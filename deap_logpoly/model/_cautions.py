@@ -11,6 +11,7 @@ from ._record import Record
 
 _EVENTS_PER_TERM = 10
 _NEAR_COPY = 0.95
+_SCREENED_ROWS, _WORTH_A_LOOK = 5000, 0.7
 _THIN = 20
 """A term is thin if it is not zero in fewer rows than this, and those are a minority."""
 
@@ -75,10 +76,8 @@ def thin_terms(record: Record) -> list[str]:
 
 def near_copies(formula: Formula, design: Design, fit: Fit, weights: np.ndarray) -> list[str]:
     """Name pairs of terms from different columns that nearly agree, but have opposite signs."""
-    rows = design.matrix[1:] * np.sqrt(weights)
-    products, slopes = rows @ rows.T, np.atleast_2d(fit.coefficients)[:, 1:]
-    lengths = np.sqrt(products.diagonal()) + 1e-300
-    correlations = products / lengths / lengths[:, None]
+    correlations = _high_correlations(design.matrix[1:], weights)
+    slopes = np.atleast_2d(fit.coefficients)[:, 1:]
     columns = [{formula.variables[i].column for i in term} for term in formula.terms]
     names = term_names(formula)
     return [
@@ -90,3 +89,23 @@ def near_copies(formula: Formula, design: Design, fit: Fit, weights: np.ndarray)
         and correlations[a, b] * (slopes[:, a] @ slopes[:, b]) < 0
         and not (columns[a] <= columns[b] or columns[b] <= columns[a])
     ]
+
+
+def _high_correlations(terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Correlate centred terms. Any that a sample shows to resemble no other is given zeros."""
+    step = max(len(weights) // _SCREENED_ROWS, 1)
+    screened = _correlations(terms[:, ::step], weights[::step])
+    if step == 1:
+        return screened
+    np.fill_diagonal(screened, 0)
+    alike = np.flatnonzero((abs(screened) > _WORTH_A_LOOK).any(axis=0))
+    correlations = np.zeros_like(screened)
+    correlations[np.ix_(alike, alike)] = _correlations(terms[alike], weights)
+    return correlations
+
+
+def _correlations(terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    rows = terms * np.sqrt(weights)
+    products = rows @ rows.T
+    lengths = np.sqrt(products.diagonal()) + 1e-300
+    return products / lengths / lengths[:, None]

@@ -10,7 +10,7 @@ import pandas as pd
 from ..expression import IsCode, IsLevel, IsMissing, Number, leaves
 from ..formula import Formula, saturated
 from ..tables import Cells, read_text
-from ..variables import Variable, merge_spellings
+from ..variables import Variable, in_order, merge_spellings
 
 Value = float | str | None
 """A number, a level, or None for a missing cell."""
@@ -130,8 +130,8 @@ def _quartiles(amounts: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
     Equal quartiles give way to the 5th and 95th percentiles, and those to the least and greatest
     amount, which a column of two values always gets.
     """
-    order = np.argsort(amounts)
-    ascending, cumulative = amounts[order], weights[order].cumsum()
+    ascending, sorted_weights = in_order(amounts, weights)
+    cumulative = sorted_weights.cumsum()
     least, greatest = float(ascending[0]), float(ascending[-1])
     if ((ascending == least) | (ascending == greatest)).all():
         return least, greatest

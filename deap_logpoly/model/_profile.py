@@ -11,7 +11,7 @@ from pydantic import Field
 from ..expression import Number, leaves
 from ..formula import Formula
 from ..tables import Cells
-from ..variables import Outcomes, Variable, merge_spellings, quantiles, read_cells
+from ..variables import Outcomes, Variable, in_order, merge_spellings, quantiles, read_cells
 
 _MOST_LEVELS, _FEWEST_ROWS = 50, 5
 _TAIL = 0.05
@@ -148,12 +148,7 @@ def _number_profile(
     amounts = ~missing & ~np.isin(cells, codes)
     if not amounts.any():
         return ColumnProfile(None, share(missing, weights))
-    x, own_weights = cells[amounts], weights[amounts]
-    if np.ptp(own_weights):
-        order = np.argsort(x)
-        x, own_weights = x[order], own_weights[order]
-    else:  # Sorting the numbers themselves is several times as quick.
-        x.sort()
+    x, own_weights = in_order(cells[amounts], weights[amounts])
     low, median, high = quantiles(x, own_weights, np.array([_TAIL, 0.5, 1 - _TAIL])).tolist()
     return ColumnProfile(
         median,

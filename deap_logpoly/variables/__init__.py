@@ -1,6 +1,6 @@
 """What a table's columns mean, and the variables of a formula that are made from them."""
 
-from ._column import Transforms, quantiles
+from ._column import Transforms, in_order, quantiles
 from ._kinds import STAGES
 from ._levels import merge_spellings
 from ._monotone import required_sign
@@ -42,6 +42,7 @@ __all__ = [
     "check_weights",
     "distinct_values",
     "find_classes",
+    "in_order",
     "is_key_name",
     "learn_variables",
     "may_be_row_number",

@@ -44,6 +44,8 @@ def learn_codes(column: Column) -> list[Code]:
 
 def _suspects(ascending: np.ndarray, weights: np.ndarray) -> list[float]:
     """Find customary codes that recur, and lie apart from all of the column's other values."""
+    if not ascending.size or not np.isin(ascending[[0, -1]], _LOW_CODES + _HIGH_CODES).any():
+        return []
     ordinary = np.unique(ascending[~np.isin(ascending, _LOW_CODES + _HIGH_CODES)])
     if len(ordinary) < 2:
         return []

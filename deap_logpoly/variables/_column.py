@@ -76,12 +76,22 @@ class Column:
 
     @cached_property
     def _ascending(self) -> tuple[np.ndarray, Outcomes]:
-        amounts = np.where(np.isin(self.cells, self.codes), np.nan, self.cells)
+        amounts = self.cells
+        if self.codes:
+            amounts = np.where(np.isin(amounts, self.codes), np.nan, amounts)
         order = np.argsort(amounts)[: np.count_nonzero(~np.isnan(amounts))]
         outcomes = self.outcomes
         return amounts[order], Outcomes(
             outcomes.y[order], outcomes.weights[order], outcomes.classes
         )
+
+
+def in_order(numbers: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sort some numbers, and their weights with them."""
+    if not np.ptp(weights):  # Sorting the numbers alone is several times as quick.
+        return np.sort(numbers), weights
+    order = np.argsort(numbers)
+    return numbers[order], weights[order]
 
 
 def quantiles(ascending: np.ndarray, weights: np.ndarray, shares: np.ndarray) -> np.ndarray:

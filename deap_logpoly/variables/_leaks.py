@@ -15,7 +15,8 @@ def leak_notice(column: Column) -> str | None:
     outcomes, missing = column.outcomes, pd.isna(column.cells)
     if outcomes.weights[~missing].sum() < _FEWEST_ROWS and not missing.any():
         return None
-    if outcomes.has_classes and outcomes.association(missing * 1.0) > _MISSING_TELLS:
+    may_tell_a_class = outcomes.has_classes and missing.any()
+    if may_tell_a_class and outcomes.association(missing * 1.0) > _MISSING_TELLS:
         how = "is missing for one class and not for the rest"
     elif outcomes.weights[~missing].sum() >= _FEWEST_ROWS and _gives_away(column):
         how = "gives the target away by itself"

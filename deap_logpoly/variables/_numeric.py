@@ -160,8 +160,10 @@ def _clipped(variable: Numeric, x: np.ndarray, outcomes: Outcomes) -> Numeric:
 def _logged(variable: Numeric, x: np.ndarray, outcomes: Outcomes) -> Numeric:
     """Give a long-tailed column the logarithm that best follows the target, if any beats it."""
     weights, signed = outcomes.weights, bool(x[0] < 0)
-    power, usual = (4, _HEAVY_TAILED) if signed else (3, _SKEWED)
-    if np.average(standardised(variable.values(x), weights) ** power, weights=weights) <= usual:
+    z = standardised(variable.values(x), weights)
+    cubes = z * z * z  # NumPy's power is many times slower.
+    powers, usual = (cubes * z, _HEAVY_TAILED) if signed else (cubes, _SKEWED)
+    if np.average(powers, weights=weights) <= usual:
         return variable
     order = np.argsort(abs(x), kind="stable")[np.count_nonzero(x == 0) :]
     typical = quantile(abs(x)[order], weights[order], 0.5)
