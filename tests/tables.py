@@ -6,6 +6,7 @@ from deap import gp
 from scipy.special import expit
 
 import deap_logpoly as lp
+from deap_logpoly.search import Problem, training_set
 
 PLAIN = {"center": False, "clip": False, "log": False}
 
@@ -55,8 +56,14 @@ def evaluated(toolbox, n):
 
 
 def model_with(X, y, terms, *, sample_weight=None, positive=None, **overrides):
-    """Fit exactly these terms."""
+    """Fit exactly these terms, and leave them free to be dropped."""
     settings = lp.Settings(required_terms=terms, max_terms=len(terms), generations=0, **overrides)
     toolbox = lp.make_toolbox(X, y, settings, sample_weight=sample_weight, positive=positive)
     (model,) = lp.evolve(toolbox, random_state=0).front
-    return model
+    return model._replace(required_terms=())
+
+
+def problem_of(X, y, task, settings=None, weights=None):
+    """Set up a search, whose `model` method fits any polynomial of its variables."""
+    settings = settings or lp.Settings()
+    return Problem(training_set(X, y, task, weights, settings), task, settings)

@@ -34,7 +34,9 @@ class Layout:
     clipped: Collection[str]
 
 
-def formula_text(formula: Formula, left: Sequence[str], layout: Layout) -> str:
+def formula_text(
+    formula: Formula, left: Sequence[str], layout: Layout, link_note: str | None = None
+) -> str:
     """Write ``left = polynomial``, on one line if it fits, with its footnotes."""
     names = term_names(formula)
     terms = [names[place] for place in layout.order]
@@ -51,6 +53,8 @@ def formula_text(formula: Formula, left: Sequence[str], layout: Layout) -> str:
         ]
     used = (formula.variables[i].column for place in layout.order for i in formula.terms[place])
     notes = _footnotes(formula, list(dict.fromkeys(used)), layout.filled, layout.clipped)
+    if link_note:
+        notes.insert(0, link_note)
     if notes:
         lines += ["where", *(f"  {note}" for note in notes)]
     return "\n".join(lines)

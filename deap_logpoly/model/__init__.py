@@ -2,7 +2,7 @@
 
 from ._choice import choose_model
 from ._editing import column_of
-from ._effects import value_text
+from ._effects import figure_text, value_text
 from ._explanation import OLD_REFERENCE
 from ._files import read_model, read_models
 from ._making import ModelMaker, SampleFit
@@ -28,6 +28,7 @@ __all__ = [
     "Task",
     "choose_model",
     "column_of",
+    "figure_text",
     "information_criteria",
     "is_clipped",
     "models_json",

@@ -54,7 +54,7 @@ class Changes:
         for place, term in enumerate(formula.terms):
             factors = [formula.variables[index] for index in term]
             if own := [factor for factor in factors if factor.column == column]:
-                before, after = math.prod(values_at(factor, [start, end]) for factor in own)
+                before, after = np.prod([values_at(factor, [start, end]) for factor in own], axis=0)
                 others = tuple(factor for factor in factors if factor.column != column)
                 changes[place] = (after - before) * self._mean_product(others)
         return tuple(saturated(changes).tolist())

@@ -7,6 +7,9 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
+
 from ..export import quoted, term_name, term_names, variable_name
 from ..formula import Formula
 from ..tables import Schema, argument, find_column, fold, normalised
@@ -51,7 +54,8 @@ def edit(record: Record, X: Any, rows: Outcomes, drop: Any, add: Any) -> Edit:
             f"{required[0]} is a required term of this model, so it cannot be dropped."
         )
     terms = [term for place, term in enumerate(factors_of(formula)) if place not in gone]
-    kept, added, levels = [v for term in terms for v in term], [], dict(record.levels)
+    kept, levels = [v for term in terms for v in term], dict(record.levels)
+    added: list[Factors] = []
     wanted = [_as_tuple(term) for term in _as_tuple(add)]
     if not all(wanted):
         raise ValueError(f"Each term of {argument('add')} needs at least one factor.")
@@ -95,7 +99,7 @@ def learn_plainly(
         if getattr(dtype, "ordered", False)
     } | orders
     frame = frame.astype({name: "category" for name in columns if name in texts})
-    codes: dict[str | None, tuple[float, ...]] = {**record.special_values}
+    codes: dict[str | None, tuple[float, ...]] = dict(record.special_values.items())
     declarations = Declarations(required=columns, codes=codes, orders=orders)
     table = read_table(frame, schema, record.task, rows, declarations)
     return learn_variables(table, Transforms(center=False, clip=False, log=False))
@@ -155,7 +159,7 @@ def _variables(factor: Any, kept: Sequence[Variable], data: TrainingSet) -> list
     if str(factor).startswith((f"{column}=", f"{column}>=")):
         return [_named_level(str(factor), column, list(same.values()))]
     if numbers := [variable for variable in [*own, *learnt] if isinstance(variable, Numeric)]:
-        return numbers[:1]
+        return [numbers[0]]
     if not levels:
         raise ValueError(f"Column {column!r} is constant in these rows, or has no common level.")
     if len(levels) > 1 and isinstance(levels[0], Level):
@@ -172,7 +176,7 @@ def _variables(factor: Any, kept: Sequence[Variable], data: TrainingSet) -> list
 def _covers(data: TrainingSet, column: str, levels: Sequence[Variable]) -> bool:
     """Tell whether every cell has one of these levels, so that one of them is redundant."""
     cells = data.cells[column]
-    return bool(sum(level.values(cells[~cells.isna()]) for level in levels).all())
+    return bool(np.any([level.values(cells[~pd.isna(cells)]) for level in levels], axis=0).all())
 
 
 def _named_level(factor: str, column: str, variables: Sequence[Variable]) -> Variable:

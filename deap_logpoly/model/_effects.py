@@ -50,6 +50,13 @@ def value_text(value: Value) -> str:
     return f"{value:.0f}" if 1e5 <= abs(value) < 1e12 else f"{value:.5g}"
 
 
+def figure_text(number: float) -> str:
+    """Write an effect to three digits, trailing zeros too, so that a column of them reads alike."""
+    if not number or 99.95 <= abs(number) < 1e9:
+        return f"{number + 0.0:,.0f}"
+    return f"{number:#.3g}"
+
+
 def _table(
     record: Record,
     changes: Sequence[Change],

@@ -15,8 +15,10 @@ from ..variables import Outcomes, Variable, required_sign
 from ._cautions import near_copies
 from ._record import Statistics
 from ._task import Task
+from ._uncentring import uncentred
 
 _PRINTING_ERROR = 1e-4
+_EXACT = 1 - 1e-9
 _FIRST_LOOK = 3000
 """The rows of a long table in which separation is looked for first."""
 
@@ -49,7 +51,7 @@ class Specification(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    """A formula with its statistics and cautions, and the standardised fit behind them."""
+    """A formula with its statistics and cautions, and the fit of the design that was given."""
 
     formula: Formula
     statistics: Statistics
@@ -77,25 +79,45 @@ class Estimation:
         self, specification: Specification, design: Design, start: np.ndarray | None = None
     ) -> Fitted:
         """Fit the `design` of some terms, perhaps from standardised coefficients to `start` at."""
-        family, rows, signs = self.family, self.rows, specification.signs()
+        signs = specification.signs()
         penalties = np.array([0.0] + [self.ridge] * len(specification.terms))
         with single_threaded():
-            fit = fit_with_signs(family, design.matrix, penalties, signs, start)
-            coefficients = np.atleast_2d(fit.coefficients) @ design.to_original_units().T
-            formula = specification.formula(
-                family.basis @ coefficients, _digits(coefficients, design)
-            )
+            fit = fit_with_signs(self.family, design.matrix, penalties, signs, start)
             free = (signs == 0) | np.atleast_2d(fit.coefficients).any(axis=0)
-            errors, correlations = self._covariance(design, fit, penalties, free)
-            standardised = family.basis @ np.atleast_2d(fit.coefficients)
-            statistics = replace(
-                self.statistics(fit, int(free.sum()), errors),
-                ridge=self.ridge if specification.terms else 0.0,
-                correlations=correlations,
-                **term_statistics(formula, design, standardised, rows.weights),
-            )
-            cautions = (*self._cautions, *near_copies(formula, design, fit, rows.weights))
-        return Fitted(formula, statistics, cautions, fit)
+            penalty, restated = np.diag(penalties), fit
+            # A refit leaves the terms as the user knows them.
+            if self.searched:
+                variables, terms, design, mixing = uncentred(
+                    specification.variables, specification.terms, design
+                )
+                specification = specification._replace(variables=variables, terms=terms)
+                penalty = mixing @ penalty @ mixing.T
+                restated = fit._replace(coefficients=fit.coefficients @ np.linalg.inv(mixing))
+            return Fitted(*self._describe(specification, design, restated, penalty, free), fit)
+
+    def _describe(
+        self,
+        specification: Specification,
+        design: Design,
+        fit: Fit,
+        penalty: np.ndarray,
+        free: np.ndarray,
+    ) -> tuple[Formula, Statistics, tuple[str, ...]]:
+        """Write a fit in original units, with its statistics and cautions."""
+        basis, weights = self.family.basis, self.rows.weights
+        standardised = np.atleast_2d(fit.coefficients)
+        coefficients = standardised @ design.to_original_units().T
+        formula = specification.formula(basis @ coefficients, _digits(coefficients, design))
+        errors, correlations = self._covariance(design, fit, penalty, free)
+        statistics = replace(
+            self.statistics(fit, int(free.sum()), errors),
+            ridge=self.ridge if specification.terms else 0.0,
+            correlations=correlations,
+            **term_statistics(formula, design, basis @ standardised, weights),
+        )
+        # No other task could improve on an exact law.
+        advice = self._cautions if statistics.measures[self.task.measure] < _EXACT else []
+        return formula, statistics, (*advice, *near_copies(formula, design, fit, weights))
 
     def statistics(self, fit: Fit, parameters: int, errors: StandardErrors) -> Statistics:
         """Measure a fit of so many free parameters."""
@@ -112,7 +134,7 @@ class Estimation:
         )
 
     def _covariance_root(
-        self, design: Design, fit: Fit, penalties: np.ndarray, free: np.ndarray
+        self, design: Design, fit: Fit, penalty: np.ndarray, free: np.ndarray
     ) -> np.ndarray:
         """Return R, with R R' the covariance of all coefficients in original units, score by score.
 
@@ -120,16 +142,16 @@ class Estimation:
         """
         basis, matrix = self.family.basis, design.matrix if free.all() else design.matrix[free]
         information = self.family.information(matrix, fit.scores)
-        information += np.diag(np.tile(penalties[free], basis.shape[1]))
+        information += np.kron(np.eye(basis.shape[1]), penalty[np.ix_(free, free)])
         values, vectors = np.linalg.eigh(information)
         to_original_units = np.kron(basis, design.to_original_units()[:, free])
         return to_original_units @ vectors / np.sqrt(np.maximum(values, 1e-12))
 
     def _covariance(
-        self, design: Design, fit: Fit, penalties: np.ndarray, free: np.ndarray
+        self, design: Design, fit: Fit, penalty: np.ndarray, free: np.ndarray
     ) -> tuple[StandardErrors, tuple[tuple[float, ...], ...]]:
         """Give the standard errors, and the correlations within each score."""
-        root = self._covariance_root(design, fit, penalties, free)
+        root = self._covariance_root(design, fit, penalty, free)
         # Squares of the entries could overflow.
         lengths = np.hypot.reduce(root, axis=1, initial=0)
         directions = root / np.where(lengths > 0, lengths, 1)[:, None]

@@ -1,8 +1,7 @@
-"""What the fitted models of all tasks share."""
+"""The interface that the fitted models of all tasks share. Its neighbours do the work."""
 
 from __future__ import annotations
 
-import html
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,13 +17,13 @@ from ..storage import PathLike, write_atomically
 from ..tables import matches, read_text, widen
 from ..variables import Outcomes, Variable
 from . import (
-    _cautions,
     _effects,
     _explanation,
     _files,
     _layout,
     _recalibration,
     _refitting,
+    _remarks,
     _summary,
 )
 from ._profile import Profile
@@ -113,33 +112,17 @@ class Model(ABC):
     @property
     def notices(self) -> tuple[str, ...]:
         """What was left out of the training table or was missing in it, and what to beware of."""
-        record = self._record
-        return (
-            *self._attributed((*self.verdict, *record.notices)),
-            *self._stored_cautions(),
-            *_cautions.scarcity(record),
-            *_cautions.thin_terms(record),
-        )
+        return _remarks.notices(self._record)
 
     @property
     def verdict(self) -> tuple[str, ...]:
         """A plain sentence if the search found nothing, or nothing better than a linear model."""
-        if self.resampling:
-            return tuple(self.resampling.verdict(self.formula, self.task.measure.upper()))
-        if self.n_terms == 0 and self._record.statistics.searched:
-            return ("No formula beats the constant model by enough to pay for its terms.",)
-        return ()
+        return _remarks.verdict(self._record)
 
     @property
     def cautions(self) -> tuple[str, ...]:
         """What a reviewer should hear first, such as leaks, too few rows and separation."""
-        record = self._record
-        own = (
-            *_cautions.scarcity(record),
-            *_cautions.separation(record),
-            *_cautions.thin_terms(record),
-        )
-        return (*self._stored_cautions(), *own)
+        return _remarks.cautions(self._record)
 
     @property
     def output_names(self) -> list[str]:
@@ -285,19 +268,9 @@ class Model(ABC):
 
     def summary(self, confidence: float = 0.95) -> str:
         """Describe the model in full: the scoring rule, its effects, statistics and caveats."""
-        record, verdict = self._record, self._attributed(self.verdict)
-        fit_line, *notes = self.notes()
-        table = _summary.in_reading_order(record, self.coefficient_table(confidence))
-        sections = [
-            self._rule_text(_layout.rounded_layout(record), "{:.6g}".format),
-            _summary.paragraphs([*verdict, fit_line]),
-            _summary.bullets("History", record.history),
-            _summary.effects_text(record, confidence),
-            "Coefficients\n" + _summary.table_text(table, confidence),
-            _summary.bullets("Notes", [note for note in notes if note not in record.history]),
-            _summary.bullets("Data notices", [n for n in self.notices if n not in verdict]),
-        ]
-        return "\n\n".join(section for section in sections if section)
+        rule = self._rule_text(_layout.rounded_layout(self._record), "{:.6g}".format)
+        table = self.coefficient_table(confidence)
+        return _summary.summary(self._record, rule, self.notes(), table, confidence)
 
     def notes(self) -> list[str]:
         """List the measures of fit, the history, and what to bear in mind about the intervals."""
@@ -387,17 +360,6 @@ class Model(ABC):
         rows = self.task.outcomes(y, sample_weight, scores.shape[1])
         return scores[:, rows.counted], rows[rows.counted]
 
-    def _stored_cautions(self) -> tuple[str, ...]:
-        """An edit replaces the search's cautions by those of its own rows."""
-        record = self._record
-        return record.cautions if record.edited else self._attributed(record.cautions)
-
-    def _attributed(self, remarks: tuple[str, ...]) -> tuple[str, ...]:
-        """Say whose rows the stored remarks are about, where a refit leaves room for doubt."""
-        if self._record.statistics.searched:
-            return remarks
-        return tuple(f"In the search's rows, not the refit's: {remark}" for remark in remarks)
-
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self._record == other._record
 
@@ -406,20 +368,14 @@ class Model(ABC):
 
     def __str__(self) -> str:
         layout = _layout.short_layout(self._record)
-        return export.formula_text(self.formula, self.task.left_sides, layout)
+        return export.formula_text(self.formula, self.task.left_sides, layout, self.task.link_note)
 
     def __repr__(self) -> str:
         measure = f"training {self.task.measure.upper()} {self.performance():.4f}"
         return f"<{type(self).__name__}: {self.n_terms} terms, {measure}>"
 
     def _repr_html_(self) -> str:
-        table = self.coefficient_table().to_html(float_format="{:.5g}".format, na_rep="")
-        items = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes())
-        # The classes keep MathJax from reading dollar signs in users' names.
-        return (
-            '<div class="tex2jax_ignore mathjax_ignore">'
-            f"<pre>{html.escape(str(self))}</pre>{table}<ul>{items}</ul></div>"
-        )
+        return _summary.notebook_html(str(self), self.coefficient_table(), self.notes())
 
 
 def models_json(models: Sequence[Model]) -> str:

@@ -11,7 +11,7 @@ from pydantic import Field
 from ..expression import Number, leaves
 from ..formula import Formula
 from ..tables import Cells
-from ..variables import Outcomes, Variable, in_order, merge_spellings, quantiles, read_cells
+from ..variables import Bend, Outcomes, Variable, in_order, merge_spellings, quantiles, read_cells
 
 _MOST_LEVELS, _FEWEST_ROWS = 50, 5
 _TAIL = 0.05
@@ -122,10 +122,16 @@ def profile_of(formula: Formula, X: Any, rows: Outcomes, exposure: bool) -> Prof
 
 def numbers_of(formula: Formula, column: str) -> tuple[Number, ...]:
     """List the different ways in which a formula fills and clips a column."""
-    nodes = (
-        node for v in formula.variables if v.column == column for node in leaves(v.expression())
-    )
-    return tuple(dict.fromkeys(node for node in nodes if isinstance(node, Number)))
+    variables = (variable for variable in formula.variables if variable.column == column)
+    return tuple(dict.fromkeys(number for v in variables for number in _numbers(v)))
+
+
+def _numbers(variable: Variable) -> list[Number]:
+    """A bound on the flat side of a bend changes nothing, so it does not count as clipping."""
+    numbers = [node for node in leaves(variable.expression()) if isinstance(node, Number)]
+    if not isinstance(variable, Bend):
+        return numbers
+    return [replace(n, low=-np.inf) if variable.above else replace(n, high=np.inf) for n in numbers]
 
 
 def is_clipped(cells: np.ndarray, numbers: tuple[Number, ...]) -> np.ndarray:

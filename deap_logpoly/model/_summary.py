@@ -1,5 +1,6 @@
-"""The table of coefficients, and what a reader must know before trusting it."""
+"""A model's summary: its tables, and what a reader must know before trusting them."""
 
+import html
 import math
 import textwrap
 from collections.abc import Sequence
@@ -9,13 +10,46 @@ import pandas as pd
 
 from ..export import quoted, term_names
 from ..formula import Formula
+from . import _remarks
 from ._cautions import separation
-from ._effects import critical_value, effects, value_text
+from ._effects import critical_value, effects, figure_text, value_text
 from ._explanation import reference_notes
 from ._layout import term_order
 from ._record import Record
 
 _WIDTH = 100
+
+
+def summary(
+    record: Record, rule: str, notes: Sequence[str], table: pd.DataFrame, confidence: float
+) -> str:
+    """Join the scoring rule, the effects, the `table` of coefficients and the model's `notes`."""
+    verdict, notices = (
+        _remarks.attributed(record, _remarks.verdict(record)),
+        _remarks.notices(record),
+    )
+    fit_line, *others = notes
+    sections = [
+        rule,
+        _paragraphs([*verdict, fit_line]),
+        _bullets("History", record.history),
+        _effects_text(record, confidence),
+        "Coefficients\n" + table_text(_in_reading_order(record, table), confidence),
+        _bullets("Notes", [note for note in others if note not in record.history]),
+        _bullets("Data notices", [notice for notice in notices if notice not in verdict]),
+    ]
+    return "\n\n".join(section for section in sections if section)
+
+
+def notebook_html(formula: str, table: pd.DataFrame, notes: Sequence[str]) -> str:
+    """Show a formula, its `table` of coefficients and its notes in a notebook."""
+    rows = table.to_html(float_format="{:.5g}".format, na_rep="")
+    items = "".join(f"<li>{html.escape(note)}</li>" for note in notes)
+    # The classes keep MathJax from reading dollar signs in users' names.
+    return (
+        '<div class="tex2jax_ignore mathjax_ignore">'
+        f"<pre>{html.escape(formula)}</pre>{rows}<ul>{items}</ul></div>"
+    )
 
 
 def coefficient_table(record: Record, confidence: float) -> pd.DataFrame:
@@ -123,7 +157,7 @@ def information_criteria(deviance: float, parameters: int, rows: float) -> str:
     return f"AIC {deviance + 2 * parameters:.2f}, BIC {deviance + math.log(rows) * parameters:.2f}"
 
 
-def in_reading_order(record: Record, table: pd.DataFrame) -> pd.DataFrame:
+def _in_reading_order(record: Record, table: pd.DataFrame) -> pd.DataFrame:
     """Order a table of coefficients like the printed formula. Its ratios give way to effects."""
     order = np.array([-1, *term_order(record)]) + 1
     table = table.iloc[[start + i for start in range(0, len(table), len(order)) for i in order]]
@@ -132,7 +166,7 @@ def in_reading_order(record: Record, table: pd.DataFrame) -> pd.DataFrame:
     return table if record.profile else table.drop(columns="rows")
 
 
-def effects_text(record: Record, confidence: float) -> str:
+def _effects_text(record: Record, confidence: float) -> str:
     """Print the effects in the training rows, beside the stability of each column."""
     task = record.task
     if not record.formula.terms:
@@ -149,9 +183,9 @@ def effects_text(record: Record, confidence: float) -> str:
         shown = pd.DataFrame({"from": starts, "to": ends})
         if label is not None:
             shown.insert(0, "class", value_text(str(label)))
-        shown[names[0].replace("_", " ")] = table[names[0]].map(_figure)
+        shown[names[0].replace("_", " ")] = table[names[0]].map(figure_text)
         shown[f"{100 * confidence:g}% interval"] = [
-            "-" if math.isnan(lower) else f"{_figure(lower)} to {_figure(upper)}"
+            "-" if math.isnan(lower) else f"{figure_text(lower)} to {figure_text(upper)}"
             for lower, upper in zip(table[names[1]], table[names[2]], strict=True)
         ]
         if record.resampling:
@@ -162,21 +196,22 @@ def effects_text(record: Record, confidence: float) -> str:
         "A number moves from its lower to its upper quartile, or further if those are equal, and a "
         "level is set against the commonest. The other columns stay as they are."
     )
+    if idle := [change.column for change in record.changes if not any(change.terms)]:
+        legend += (
+            f" Only other values of {', '.join(map(quoted, idle))} change the score; the formula "
+            "shows which."
+        )
     if record.resampling:
         legend += " Stability is the share of the resampled searches that use the column."
-    return f"Effects\n{pd.concat(parts).to_string(col_space=8)}\n{paragraphs([legend])}"
+    return f"Effects\n{pd.concat(parts).to_string(col_space=8)}\n{_paragraphs([legend])}"
 
 
-def paragraphs(texts: Sequence[str]) -> str:
+def _paragraphs(texts: Sequence[str]) -> str:
     """Wrap each text to the page's width."""
     return "\n".join(textwrap.fill(text, _WIDTH) for text in texts)
 
 
-def bullets(heading: str, notes: Sequence[str]) -> str:
+def _bullets(heading: str, notes: Sequence[str]) -> str:
     """List some notes under a heading, or give nothing if there are none."""
     items = [textwrap.fill(f"- {note}", _WIDTH, subsequent_indent="  ") for note in notes]
     return "\n".join([heading, *items]) if items else ""
-
-
-def _figure(number: float) -> str:
-    return f"{number:,.0f}" if 100 <= abs(number) < 1e9 else f"{number:.3g}"

@@ -160,6 +160,11 @@ class Task(Target, ABC):
         """What each polynomial equals, in a formula that is printed without its link."""
         return self.score_names
 
+    @property
+    def link_note(self) -> str | None:
+        """How predictions follow from the `left_sides`, if those do not say it themselves."""
+        return None
+
     @abstractmethod
     def score_title(self, index: int) -> str:
         """Name a score for an axis."""

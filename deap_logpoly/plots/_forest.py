@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..expression import Label
-from ..model import Model, value_text
+from ..model import Model, figure_text, value_text
 from ._axes import axes, literal
 
 if TYPE_CHECKING:
@@ -65,8 +65,5 @@ def plot_forest(
 
 
 def _figures(effect: float, lower: float, upper: float) -> str:
-    effect_text, lower_text, upper_text = (
-        f"{number:,.0f}" if 100 <= abs(number) < 1e9 else f"{number:.3g}"
-        for number in (effect, lower, upper)
-    )
+    effect_text, lower_text, upper_text = map(figure_text, (effect, lower, upper))
     return effect_text if np.isnan(lower) else f"{effect_text} ({lower_text} to {upper_text})"

@@ -41,8 +41,8 @@ class Problem:
         with single_threaded():
             self.forms = Forms(data)
         self.ranker = MoveRanker(self.fitter, self.forms)
-        monotone = self.grammar.monotone
-        self._maker = ModelMaker(task, data, monotone, settings.ridge, settings.solver)
+        monotone, required = self.grammar.monotone, self.grammar.required
+        self._maker = ModelMaker(task, data, monotone, settings.ridge, settings.solver, required)
 
     def losses(self, polynomial: Polynomial) -> np.ndarray:
         """Return a fit's log loss or squared error in each searched row, in the user's order."""

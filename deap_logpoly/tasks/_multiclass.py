@@ -68,6 +68,10 @@ class Multiclass(Task):
     def score_names(self) -> tuple[str, ...]:
         return tuple(f"z[{quoted(str(label))}]" for label in self.labels)
 
+    @property
+    def link_note(self) -> str:
+        return f"P({quoted(self.subject)} = k) is exp(z[k]) over the sum of exp(z) for all classes"
+
     def score_title(self, index: int) -> str:
         return f"Score of {self.labels[index]}"
 

@@ -1,6 +1,8 @@
 """What a table's columns mean, and the variables of a formula that are made from them."""
 
+from ._bends import Bend
 from ._column import Transforms, in_order, quantiles
+from ._contrasts import Contrast
 from ._kinds import STAGES
 from ._levels import merge_spellings
 from ._monotone import required_sign
@@ -25,7 +27,9 @@ from ._variables import Complexity, Level, Missing, Variable, read_cells, variab
 __all__ = [
     "MAX_CLASSES",
     "STAGES",
+    "Bend",
     "Complexity",
+    "Contrast",
     "Declarations",
     "Level",
     "Missing",

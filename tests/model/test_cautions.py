@@ -42,4 +42,4 @@ def test_near_copies_with_opposite_signs_are_named(second, warned):
     X = pd.DataFrame({"gross": x, "net": x + 0.2 * rng.normal(size=3000)})
     y = rng.random(3000) < expit(3 * X["gross"] + second * X["net"])
     notices = " ".join(model_with(X, y, ["gross", "net"]).notices)
-    assert ("gross' and net' are near-copies" in notices) == warned
+    assert ("gross and net are near-copies" in notices) == warned

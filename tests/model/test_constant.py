@@ -8,8 +8,9 @@ import pytest
 from matplotlib.figure import Figure
 
 import deap_logpoly as lp
-from deap_logpoly.search import Problem
 from deap_logpoly.tasks import classification_task, regression_task
+
+from ..tables import problem_of
 
 X = pd.DataFrame({"a": np.arange(60.0), "kind": ["p", "q", "r"] * 20})
 y = pd.Series([0, 1, 1, 1, 2, 4] * 10, name="y")
@@ -24,7 +25,7 @@ TASKS = {
 @pytest.mark.parametrize("name", TASKS)
 def test_the_constant_model(name, tmp_path):
     task, target, prediction = TASKS[name]
-    model = Problem(X, target, task, lp.Settings(), None).model(lp.Polynomial(), 0)
+    model = problem_of(X, target, task).model(lp.Polynomial(), 0)
     expected = pytest.approx([prediction] * 60)
     assert (model.n_terms, model.columns) == (0, ())
     for rows in (X, X[[]], X.rename(columns=str.title).add_prefix("other "), X.to_numpy()):
@@ -66,7 +67,7 @@ def test_a_search_that_finds_nothing_can_be_cross_validated(name):
             return task
 
         def fit(self, X, y, sample_weight=None):
-            self.model_ = Problem(X, y, task, lp.Settings(), None).model(lp.Polynomial(), 0)
+            self.model_ = problem_of(X, y, task).model(lp.Polynomial(), 0)
             self.stop_reason_ = "generations"
             return self
 

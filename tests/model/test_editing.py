@@ -11,7 +11,6 @@ from scipy.special import log_softmax
 
 import deap_logpoly as lp
 from deap_logpoly.cli import main
-from deap_logpoly.model import ModelMaker
 
 from ..tables import PLAIN, loans, model_with
 
@@ -196,11 +195,13 @@ def test_a_faulty_edit_gets_an_error_that_names_the_cause(edit, cause):
         model.refit(X, y, **edit)
 
 
-def test_a_required_term_stays_through_any_edits():
+def test_a_required_term_stays_through_any_edits(tmp_path):
     X, y = loans(rows=200)
-    problem = lp.make_toolbox(X, y).problem
-    maker = ModelMaker(problem.task, problem.data, {}, 0.0, "newton", required=[(1,)])
-    model = maker.model([(0,), (1,)], 2, lambda *_: 0.0).refit(X, y, drop="Age", add="Noise")
+    search = lp.LogisticPolynomialClassifier(
+        required_terms=["Income"], max_terms=3, generations=0, folds=0, random_state=0
+    )
+    search.fit(X, y).front_[-1].save(tmp_path / "model.json")
+    model = lp.load(tmp_path / "model.json").refit(X, y, add="Noise").refit(X, y, drop="Noise")
     with pytest.raises(ValueError, match=r"Income.* is a required term"):
         model.refit(X, y, drop="Income")
 

@@ -1,3 +1,4 @@
+import errno
 import re
 from pathlib import Path
 
@@ -95,7 +96,7 @@ def test_a_damaged_or_newer_file_is_refused(tmp_path, old, new, cause):
 
 def test_a_failed_save_leaves_the_earlier_file(tmp_path, loan_classifier, monkeypatch):
     def full_disk(_):
-        raise OSError("No space left on device")
+        raise OSError(errno.ENOSPC, "No space left on device")
 
     loan_classifier.front_[0].save(tmp_path / "model.json")
     monkeypatch.setattr("os.fsync", full_disk)

@@ -120,12 +120,27 @@ def test_each_member_of_a_front_is_scored_by_hand_to_a_hundredth(loan_classifier
         assert found == pytest.approx(model.predict_proba(X[:200])[:, 1], abs=0.01)
 
 
+def test_the_summary_alone_gives_each_probability_and_label(loan_classifier):
+    X, y = loans()
+    model = loan_classifier.front_[-1].with_threshold(X, y, sensitivity=0.9)
+    link, rule = model.summary().split("\n\n")[0].split("\n", 1)
+    formula, decision = rule.split("\nThreshold: ")
+    threshold = float(re.match(r"predict bad if P >= (\S+) .* else good;", decision)[1])
+    found = expit(scores_by_hand(formula, X)[:, 0])
+    clear = abs(found - threshold) > 0.01
+    assert link == "P(Status = bad) = 1 / (1 + exp(-z))"
+    assert found == pytest.approx(model.predict_proba(X)[:, 1], abs=0.01)
+    assert np.array_equal(found[clear] >= threshold, model.predict(X)[clear] == "bad")
+    assert 0.9 <= np.mean(model.predict(X)[y == "bad"] == "bad") < 0.905
+
+
 @pytest.mark.parametrize("terms", [["Age"], ["Age", "Income", ("Age", "Age"), "Records", "Noise"]])
 def test_three_classes_are_scored_by_hand_to_a_hundredth(terms):
     X, y = loans(rows=200)
     model = model_with(X, y.where(X["Noise"] < 0.5, "late"), terms)
     found = softmax(scores_by_hand(str(model), X), axis=1)
     assert found == pytest.approx(model.predict_proba(X), abs=0.01)
+    assert "P(Status = k) is exp(z[k]) over the sum of exp(z)" in str(model)
 
 
 def test_terms_that_nearly_cancel_get_more_digits_and_a_weak_one_gets_two():
@@ -159,6 +174,7 @@ def test_an_exact_law_has_no_rounding_dust():
         settings = lp.Settings(required_terms=[term], max_terms=1, generations=0, **PLAIN)
         (model,) = lp.evolve(lp.make_regression_toolbox(X, law.rename("y"), settings)).front
         assert str(model) == text
+        assert "skewed" not in model.summary()
 
 
 def test_the_strongest_column_comes_first_with_all_of_its_terms():
@@ -167,3 +183,30 @@ def test_the_strongest_column_comes_first_with_all_of_its_terms():
     y = rng.random(500) < expit(0.3 * X["A"] + X["B"] + X["B"] ** 2 + 0.008 * X["C"] - 1)
     text = str(model_with(X, y, ["A", "B", "C", ("B", "B")], **PLAIN))
     assert re.findall(r"\*(\S+)", text) == ["B", "B^2", "C", "A"]
+
+
+def model_of_names(X, y, terms):
+    """Fit terms whose factors are named as the toolbox names its terminals."""
+    toolbox = lp.make_toolbox(X, y, lp.Settings(bends=True))
+    polynomial = lp.Polynomial(tuple(sorted(map(toolbox.names.index, term))) for term in terms)
+    return toolbox.problem.model(polynomial, len(terms))
+
+
+def test_a_bound_that_changes_no_training_row_is_not_mentioned():
+    age = np.r_[np.full(40, 20), np.linspace(20, 80, 260).round()]
+    X, y = pd.DataFrame({"age": age}), np.arange(300) % 3 == 0
+    names = lp.make_toolbox(X, y, lp.Settings(bends=True)).names
+    below = next(name for name in names if re.match(r"max\(\d+ - clip", name))
+    above = next(name for name in names if name.startswith("max(clip"))
+    assert "clipped" not in str(model_of_names(X, y, [[below]]))
+    assert "clipped" in model_of_names(X, y, [[below]]).to_text()
+    assert "clipped" in str(model_of_names(X, y, [[above]]))
+
+
+def test_the_summary_explains_an_effect_of_nothing_between_the_quartiles():
+    X, y = pd.DataFrame({"age": np.arange(300) % 100}), np.arange(300) % 3 == 0
+    names = lp.make_toolbox(X, y, lp.Settings(bends=True)).names
+    highest = [name for name in names if name.startswith("[age > ")][-1]
+    for factor, is_explained in [(highest, True), ("age", False)]:
+        words = " ".join(model_of_names(X, y, [[factor]]).summary().split())
+        assert ("Only other values of age change the score" in words) == is_explained

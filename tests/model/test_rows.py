@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 import deap_logpoly as lp
-from deap_logpoly.search import Problem
 from deap_logpoly.tasks import classification_task, regression_task
+
+from ..tables import problem_of
 
 TERMS = lp.Polynomial([(0,), (1,)])
 
@@ -19,7 +20,7 @@ def table(rows, seed=0):
 
 def fitted(X, y, task=None, weights=None, **settings):
     task = task or regression_task(y, "gaussian")
-    return Problem(X, y, task, lp.Settings(clip=False, log=False, **settings), weights).model(
+    return problem_of(X, y, task, lp.Settings(clip=False, log=False, **settings), weights).model(
         TERMS, 2
     )
 

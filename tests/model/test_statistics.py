@@ -1,11 +1,10 @@
 import math
-import re
 
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from sklearn.metrics import recall_score, roc_auc_score, roc_curve
+from sklearn.metrics import roc_auc_score, roc_curve
 
 import deap_logpoly as lp
 from deap_logpoly.desirability import LargerIsBetter, Overall, SmallerIsBetter
@@ -49,8 +48,7 @@ def test_separation_gives_a_notice_and_no_interval():
 
 def test_near_separation_names_the_level():
     X, y = pd.DataFrame({"group": ["A"] * 20 + ["B"] * 5}), [0, 1] * 10 + [1] * 5
-    model = lp.LogisticPolynomialClassifier(random_state=0).fit(X, y).model_
-    assert "Separation: [group = B]" in model.summary()
+    assert "Separation: [group = B]" in model_with(X, y, ["group"]).summary()
 
 
 def test_extreme_rows_give_finite_probabilities():
@@ -60,51 +58,6 @@ def test_extreme_rows_give_finite_probabilities():
     )
     assert probabilities[:2, 1].round(9).tolist() == [1, 0]
     assert np.isfinite(probabilities).all()
-
-
-def score_by_hand(summary, row):
-    """Follow the printed text as a reader would."""
-    fills = dict(re.findall(r"a missing (\w+) is filled with (\S+)$", summary, re.M))
-    filled = {
-        name: float(fill) if pd.isna(row[name]) else row[name] for name, fill in fills.items()
-    }
-    values, known = dict(filled), filled | {"clip": np.clip, "ln": math.log}
-    for name, steps in re.findall(r"^  (\w+'?) (?:=|stands for) ([^;\n]*)", summary, re.M):
-        values[name.replace("'", "_")] = eval(steps, known)
-    formula = (
-        re.search(r"^z = (.*?)\nwhere", summary, re.M | re.S)[1]
-        .replace("\n", " ")
-        .replace("^", "**")
-    )
-    formula = re.sub(r"\[(\w+) = (\w+)\]", lambda m: str(int(str(row[m[1]]) == m[2])), formula)
-    formula = re.sub(r"\[(\w+) is missing\]", lambda m: str(int(pd.isna(row[m[1]]))), formula)
-    probability = 1 / (1 + math.exp(-eval(formula.replace("'", "_"), values)))
-    event, threshold, other = re.search(
-        r"predict (\w+) if P >= (\S+) .* else (\w+);", summary
-    ).groups()
-    return probability, event if probability >= float(threshold) else other
-
-
-def test_the_printed_summary_alone_scores_every_row(loan_classifier):
-    X, y = loans()
-    model = loan_classifier.front_[-1].with_threshold(X, y, sensitivity=0.9)
-    summary = model.summary()
-    probabilities, labels = zip(
-        *(score_by_hand(summary, row) for _, row in X.iterrows()), strict=True
-    )
-    assert any(term.startswith("max(") for term in model.terms)
-    assert summary.startswith("P(Status = bad) = 1 / (1 + exp(-z))")
-    assert probabilities == pytest.approx(model.predict_proba(X)[:, 1], abs=1e-4)
-    assert list(labels) == model.predict(X).tolist()
-    assert 0.9 <= recall_score(y, labels, pos_label="bad") < 0.905
-
-
-def test_terms_that_nearly_cancel_are_printed_with_more_digits():
-    X, _ = numeric()
-    year = 2000 + 5 * X[:, :1]
-    model = model_with(year, abs(X[:, 0]) + X[:, 3] > 1, [0, (0, 0)], ridge=0, **PLAIN)
-    printed = eval(str(model).split(" = ")[-1].replace("^", "**"), {"x1": year[:, 0]})
-    assert printed == pytest.approx(model.decision_function(year), abs=1e-3)
 
 
 def test_choosing_from_a_front(loan_classifier):
