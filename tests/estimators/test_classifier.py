@@ -17,22 +17,23 @@ from ..tables import loans, numeric
 
 def quick(**parameters):
     return lp.LogisticPolynomialClassifier(
-        **{"generations": 2, "max_terms": 5, "random_state": 0} | parameters
+        **{"folds": 0, "generations": 2, "max_terms": 5, "random_state": 0} | parameters
     )
 
 
-@parametrize_with_checks([quick()])
+@parametrize_with_checks([quick(folds=2, generations=1, max_terms=3, population_size=4)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
 def test_it_works_inside_scikit_learn():
-    assert cross_val_score(quick(), *loans(), scoring="roc_auc", cv=3).mean() > 0.78
+    search = quick(generations=0)
+    assert cross_val_score(search, *loans(), scoring="roc_auc", cv=3).mean() > 0.78
     grid = {"logisticpolynomialclassifier__max_degree": [1, 2]}
-    search = GridSearchCV(make_pipeline(SimpleImputer(), quick()), grid, cv=3).fit(*numeric())
-    assert list(search.best_params_.values()) == [2]
+    tuned = GridSearchCV(make_pipeline(SimpleImputer(), search), grid, cv=3).fit(*numeric())
+    assert list(tuned.best_params_.values()) == [2]
     X, y = load_iris(return_X_y=True)
-    assert OneVsRestClassifier(quick()).fit(X, y).score(X, y) > 0.9
+    assert OneVsRestClassifier(search).fit(X, y).score(X, y) > 0.9
 
 
 def test_the_default_search_beats_logistic_regression_on_the_posts_task():

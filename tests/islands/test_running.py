@@ -14,7 +14,6 @@ import joblib
 import numpy as np
 import pytest
 from deap import tools
-from distributed import Client, LocalCluster
 from tqdm import tqdm
 
 import deap_logpoly as lp
@@ -24,7 +23,7 @@ from deap_logpoly.islands._records import IslandRecord
 from deap_logpoly.running import _loop
 from deap_logpoly.search._fitting import Fitter
 
-from ..running.test_workers import LOCAL
+from ..clusters import worker_processes, worker_threads
 from ..tables import loans, numeric
 
 TABLE = numeric(rows=200)
@@ -121,7 +120,7 @@ def test_a_dask_cluster_gives_the_serial_formula_even_if_a_worker_dies(serial, t
         return chosen
 
     client_process = os.getpid()
-    with LocalCluster(**LOCAL) as cluster, Client(cluster) as client:
+    with worker_processes() as client:
         with joblib.parallel_config(backend="dask"):
             assert outcome(fit(select=select, n_jobs=2)) == serial
         survivors = set(client.run(os.getpid).values())
@@ -130,11 +129,7 @@ def test_a_dask_cluster_gives_the_serial_formula_even_if_a_worker_dies(serial, t
 
 
 def test_dask_workers_in_this_process_give_the_serial_formula(unbroken):
-    with (
-        LocalCluster(processes=False, protocol="tcp://", **LOCAL) as cluster,
-        Client(cluster),
-        joblib.parallel_config(backend="dask"),
-    ):
+    with worker_threads(), joblib.parallel_config(backend="dask"):
         assert outcome(fit(n_jobs=2)) == unbroken
 
 

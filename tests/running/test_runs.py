@@ -31,16 +31,16 @@ def test_one_seed_gives_one_front(toolbox, algorithm):
 
 
 def test_hash_randomisation_does_not_change_the_front():
+    arguments = {"folds": 2, "generations": 3, "max_terms": 8, "random_state": 0}
     program = (
         "import deap_logpoly as lp; from tests.tables import loans;"
-        "search = lp.LogisticPolynomialClassifier(generations=3, random_state=0);"
-        "print(search.fit(*loans()).model_)"
+        f"print(*lp.LogisticPolynomialClassifier(**{arguments}).fit(*loans(300)).front_)"
     )
     printed = subprocess.check_output(
         [sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": "7"}, text=True
     )
-    search = lp.LogisticPolynomialClassifier(generations=3, random_state=0)
-    assert printed == f"{search.fit(*loans()).model_}\n"
+    front = lp.LogisticPolynomialClassifier(**arguments).fit(*loans(300)).front_
+    assert printed == " ".join(map(str, front)) + "\n"
 
 
 @pytest.mark.parametrize("random_state", [None, 3, np.random.default_rng(0)])

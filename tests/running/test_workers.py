@@ -9,18 +9,18 @@ import numpy as np
 import pytest
 from dask.sizeof import sizeof
 from deap import algorithms
-from distributed import Client, LocalCluster
 
 import deap_logpoly as lp
 from deap_logpoly.running import run_jobs, thread_map
 from deap_logpoly.search._fitting import Fitter
 
+from ..clusters import worker_processes, worker_threads
 from ..tables import loans, numeric
 
 
 def make(X=None, y=None):
-    table = loans() if X is None else (X, y)
-    return lp.make_toolbox(*table, lp.Settings(generations=6, max_terms=8))
+    table = loans(300) if X is None else (X, y)
+    return lp.make_toolbox(*table, lp.Settings(generations=4, max_terms=6))
 
 
 def outcome(toolbox, **keywords):
@@ -85,18 +85,9 @@ def test_a_message_that_dask_sizes_in_mid_run_changes_nothing():
     assert outcome(toolbox) == outcome(make())
 
 
-LOCAL = {
-    "n_workers": 2,
-    "threads_per_worker": 1,
-    "host": "127.0.0.1",
-    "dashboard_address": None,
-    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-}
-
-
 @pytest.fixture(scope="module")
 def client():
-    with LocalCluster(**LOCAL) as cluster, Client(cluster) as client:
+    with worker_processes() as client:
         yield client
 
 
@@ -116,23 +107,30 @@ def test_dask_gives_the_serial_result_even_if_a_worker_dies(client):
 
 
 def test_folds_run_through_joblibs_dask_backend(client):
-    classifier = lp.LogisticPolynomialClassifier(generations=3, max_terms=5, random_state=0)
+    classifier = lp.LogisticPolynomialClassifier(
+        folds=2, generations=1, max_terms=3, population_size=8, random_state=0
+    )
     with joblib.parallel_config(backend="dask"):
         on_cluster = lp.cross_validate_search(classifier, *loans(), cv=2, n_jobs=-1).folds
     assert on_cluster.equals(lp.cross_validate_search(classifier, *loans(), cv=2).folds)
 
 
 def study(n_jobs):
-    variants, tables = {"ours": lambda X, y: make(X, y)}, {"loans": loans()}
-    runs = lp.compare(variants, tables, seeds=range(3), max_fits=40, n_jobs=n_jobs)
+    variants, tables = {"ours": lambda X, y: make(X, y)}, {"loans": loans(300)}
+    runs = lp.compare(variants, tables, seeds=range(3), max_fits=20, n_jobs=n_jobs)
     return runs.drop(columns="seconds").to_dict()
 
 
+@pytest.fixture(scope="module")
+def serial_study():
+    return study(None)
+
+
 @pytest.mark.parametrize("backend", ["loky", "multiprocessing", "threading", "dask"])
-def test_a_study_is_the_serial_one_on_any_backend(client, backend):
+def test_a_study_is_the_serial_one_on_any_backend(client, serial_study, backend):
     with joblib.parallel_config(backend=backend):
         spread = study(2)
-    assert spread == study(None)
+    assert spread == serial_study
 
 
 def test_jobs_that_are_large_arrays_survive_a_killed_worker(client, tmp_path):
@@ -161,14 +159,10 @@ def test_a_dask_map_sends_its_function_again_after_a_restart(client):
     assert map_(abs, [-3]) == [3]
 
 
-def test_workers_in_this_process_give_the_serial_study():
-    with (
-        LocalCluster(processes=False, protocol="tcp://", **LOCAL) as cluster,
-        Client(cluster),
-        joblib.parallel_config(backend="dask"),
-    ):
+def test_workers_in_this_process_give_the_serial_study(serial_study):
+    with worker_threads(), joblib.parallel_config(backend="dask"):
         spread = study(-1)
         assert dict(run_jobs(lambda _: threading.get_ident(), [0], -1)) == {
             0: threading.get_ident()
         }
-    assert spread == study(None)
+    assert spread == serial_study

@@ -167,7 +167,7 @@ def test_options_for_two_classes_are_refused_by_name(parameters, cause):
         (list("abcd") * 25, "multiclass"),
         ([0.5, 1, 2, 2.5] * 25, "regression"),
         (list(range(25)) * 4, "regression"),
-        ([1, 2, 3, 4] * 25, "--task multiclass or --task regression"),
+        ([1, 2, 3, 4] * 25, "task='multiclass' or task='regression'"),
         (list(range(100)), "identifier"),
         ([f"case {i}" for i in range(100)], "identifier"),
         ([f"town {i % 21}" for i in range(100)], "21 classes in y, and the limit is 20"),

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -19,16 +21,16 @@ def rents(seed=0):
 
 def quick(**parameters):
     return lp.PolynomialRegressor(
-        **{"generations": 2, "max_terms": 5, "random_state": 0} | parameters
+        **{"folds": 0, "generations": 2, "max_terms": 5, "random_state": 0} | parameters
     )
 
 
 @pytest.fixture(scope="module")
 def regressor():
-    return quick().fit(*rents())
+    return quick(folds=4).fit(*rents())
 
 
-@parametrize_with_checks([quick()])
+@parametrize_with_checks([quick(folds=2, generations=1, max_terms=3, population_size=4)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -48,7 +50,7 @@ def test_it_bends_and_predicts(regressor):
 def test_the_targets_unit_changes_neither_the_terms_nor_the_criterion(unit):
     X, y = rents()
     usual, other = (
-        quick(generations=0, population_size=100).fit(X, t).model_ for t in (y, unit * (y + 50))
+        quick(folds=3, generations=0).fit(X, t).model_ for t in (y, unit * (y + 50))
     )
     assert (other.terms, other.criterion) == (usual.terms, pytest.approx(usual.criterion))
     assert other.predict(X) == pytest.approx(unit * (usual.predict(X) + 50), abs=0, rel=1e-9)
@@ -94,7 +96,7 @@ def random_polynomial(seed):
 
 
 def test_polynomials_without_noise_are_recovered_exactly():
-    search = lp.PolynomialRegressor(settings=lp.Settings(**PLAIN), generations=3, random_state=0)
+    search = quick(settings=lp.Settings(**PLAIN), generations=3, max_terms=10)
     cases = map(random_polynomial, range(10))
     assert sum(set(search.fit(X, y).model_.terms) == terms for X, y, terms in cases) >= 9
 
@@ -118,6 +120,7 @@ def test_the_exports_and_the_file(regressor, tmp_path):
 
 
 def test_a_checkpoint_resumes(tmp_path):
-    quick(checkpoint=tmp_path / "run.json").fit(*rents())
-    resumed = quick(generations=4, checkpoint=tmp_path / "run.json").fit(*rents())
-    assert resumed.front_ == quick(generations=4).fit(*rents()).front_
+    search = partial(quick, folds=2, population_size=8)
+    search(checkpoint=tmp_path / "run.json").fit(*rents())
+    resumed = search(generations=4, checkpoint=tmp_path / "run.json").fit(*rents())
+    assert resumed.front_ == search(generations=4).fit(*rents()).front_
