@@ -204,5 +204,5 @@ def test_regression_recovers_an_exact_polynomial():
         X, y, lp.Settings(generations=5, max_terms=4, ridge=0, **PLAIN)
     )
     model = lp.choose_model(lp.evolve(toolbox, random_state=0).front)
-    assert str(model) == "y = 3 + 2*x1*x2 - 1*x3^3"
+    assert str(model) == "y = 3 - x3^3 + 2*x1*x2"
     assert model.predict(X) == pytest.approx(y)

@@ -110,28 +110,34 @@ def test_statistics_reach_the_logbook(toolbox):
     assert result.logbook.chapters["nodes"][-1]["most"] == max(map(len, result.population))
 
 
-def test_memory_levels_off_over_2000_generations(monkeypatch):
+def test_memory_levels_off_in_a_search_that_keeps_finding_new_polynomials(monkeypatch):
     # Smaller caches fill sooner, which keeps the test short.
-    monkeypatch.setattr("deap_logpoly.search._cache._MOST_CACHED", 100)
-    monkeypatch.setattr("deap_logpoly.search._cache._MOST_REMEMBERED", 100)
-    monkeypatch.setattr("deap_logpoly.search._moves._MOST_CACHED", 50)
-    monkeypatch.setattr("deap_logpoly.search._grammar._MOST_REPAIRS", 100)
-    monkeypatch.setattr("deap_logpoly.glm._design._MOST_CACHED", 64)
-    settings = lp.Settings(population_size=4, generations=2000, max_terms=6)
+    monkeypatch.setattr("deap_logpoly.search._cache._MOST_CACHED", 30)
+    monkeypatch.setattr("deap_logpoly.search._cache._MOST_REMEMBERED", 30)
+    monkeypatch.setattr("deap_logpoly.evolution._guide._CACHED_RANKINGS", 10)
+    monkeypatch.setattr("deap_logpoly.search._grammar._CACHED_TERMS", 100)
+    monkeypatch.setattr("deap_logpoly.glm._design._MOST_CACHED", 30)
+    settings = lp.Settings(population_size=4, generations=100, max_terms=6)
     toolbox, used = lp.make_toolbox(*numeric(rows=200, columns=30), settings), {}
 
+    def restless(individual):
+        """The default mutation stops fitting once the search has settled."""
+        lp.mutSwapTerm(individual, toolbox.guide)
+        return lp.mutChangeFactor(individual, toolbox.guide)
+
     def measure(result):
-        if result.generation == 1000:
+        if result.generation == 30:
             tracemalloc.start()
-        if result.generation in (1500, 2000):
+        if result.generation in (60, 100):
             gc.collect()
             used[result.generation] = tracemalloc.get_traced_memory()[0], result.logbook[-1]["fits"]
 
+    toolbox.register("mutate", restless)
     lp.evolve(toolbox, random_state=0, callback=measure)
     tracemalloc.stop()
-    grown, fits = np.subtract(used[2000], used[1500])
-    assert fits > 200  # Unbounded, each of these would keep over 4 kB.
-    assert grown < 500 * 700  # The logbook's row for each generation is all that stays.
+    grown, fits = np.subtract(used[100], used[60])
+    assert fits > 80
+    assert grown < 1500 * fits  # Unbounded, each fit would keep over 4 kB.
 
 
 def test_progress_is_tracked_when_evaluate_gives_plain_tuples(toolbox):

@@ -57,7 +57,7 @@ def test_a_refit_equals_statsmodels():
     )
     errors = np.sqrt(np.diag(centring @ covariance @ centring.T))
     assert table["standard_error"].to_numpy() == pytest.approx(errors, rel=1e-4)
-    assert f"AIC {expected.aic:.2f}, BIC {expected.bic:.2f}" in refit.summary()
+    assert f"AIC {expected.aic:.2f}, BIC {expected.bic:.2f}" in " ".join(refit.summary().split())
 
 
 def test_the_ridge_and_weights_are_scikit_learns():

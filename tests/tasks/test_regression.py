@@ -10,6 +10,8 @@ import deap_logpoly as lp
 
 from ..tables import PLAIN, loans
 
+HOMES = ("owner", "rent", "parents")
+
 
 def rents(seed=0):
     X, _ = loans(rows=300, seed=seed)
@@ -49,9 +51,7 @@ def test_it_bends_and_predicts(regressor):
 @pytest.mark.parametrize("unit", [1e-12, 1e9])
 def test_the_targets_unit_changes_neither_the_terms_nor_the_criterion(unit):
     X, y = rents()
-    usual, other = (
-        quick(folds=3, generations=0).fit(X, t).model_ for t in (y, unit * (y + 50))
-    )
+    usual, other = (quick(folds=3, generations=0).fit(X, t).model_ for t in (y, unit * (y + 50)))
     assert (other.terms, other.criterion) == (usual.terms, pytest.approx(usual.criterion))
     assert other.predict(X) == pytest.approx(unit * (usual.predict(X) + 50), abs=0, rel=1e-9)
 
@@ -96,7 +96,7 @@ def random_polynomial(seed):
 
 
 def test_polynomials_without_noise_are_recovered_exactly():
-    search = quick(settings=lp.Settings(**PLAIN), generations=3, max_terms=10)
+    search = quick(settings=lp.Settings(**PLAIN), generations=20, max_terms=12)
     cases = map(random_polynomial, range(10))
     assert sum(set(search.fit(X, y).model_.terms) == terms for X, y, terms in cases) >= 9
 
@@ -107,7 +107,8 @@ def test_the_exports_and_the_file(regressor, tmp_path):
     for (_, row), expected in zip(rows.iterrows(), model.predict(rows), strict=True):
         values = {
             **row,
-            **{f"[Home = {level}]": row["Home"] == level for level in set(rows["Home"])},
+            **{f"[{column} is missing]": False for column in rows},
+            **{f"[Home = {level}]": row["Home"] == level for level in HOMES},
         }
         values = {s: float(values[s.name]) for s in model.to_sympy().free_symbols}
         assert [module["predict"](row), float(model.to_sympy().subs(values))] == pytest.approx(

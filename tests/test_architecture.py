@@ -1,0 +1,197 @@
+"""The recipes of "Where a new part goes" in docs/architecture.md work, in a copy of the package."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import deap_logpoly
+
+NEW_FILES = {
+    "variables/_distance.py": """
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..expression import apply, minus
+from ._numeric import Numeric
+from ._variables import Complexity, Variable
+
+
+@dataclass(frozen=True)
+class Distance(Variable):
+    source: Numeric
+    center: float
+    kind: Literal["distance"] = "distance"
+    idempotent = in_units = False
+    direction = None
+    complexity = Complexity.TRANSFORMED
+
+    def expression(self):
+        x = self.source.number()
+        return apply("max", minus(x, self.center), apply("subtract", self.center, x))
+
+
+def learn_distance(column):
+    if column.text:
+        return []
+    center = float(np.median(column.ascending()[0]).round())
+    return [Distance(column.name, column.learnt(Numeric)[0].untransformed(), center)]
+""",
+    "tasks/_gamma.py": """
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..expression import Score, apply
+from ..glm import Family
+from ._regression import Regression
+
+
+@dataclass(frozen=True, eq=False)
+class GammaFamily(Family):
+    @property
+    def intercept(self):
+        return float(np.log(np.average(self.y, weights=self.weights)))
+
+    def losses(self, scores):
+        return self.y * np.exp(-scores) + scores - np.log(self.y) - 1
+
+    def working_values(self, scores):
+        ratios = self.weights * self.y * np.exp(-scores)
+        return ratios - self.weights, ratios
+
+
+class Gamma(Regression):
+    kind = family_name = "gamma"
+    variance_power, log_link = 2, True
+    inverse_link = (apply("exp", Score()),)
+    score_names = ("z",)
+
+    def family(self, rows, solver="newton"):
+        return GammaFamily(rows.y, rows.weights, solver=solver)
+
+    def deviances(self, y, means):
+        return 2 * (y / means - np.log(y / means) - 1)
+""",
+    "export/_columns.py": """
+def to_columns(rule):
+    return " ".join(rule.formula.columns)
+""",
+    "pareto/_shortest.py": """
+def selShortest(individuals, k):
+    return sorted(individuals, key=len)[:k]
+""",
+}
+
+ADDED_LINES = {
+    "variables/_kinds.py": [
+        "from ._distance import Distance, learn_distance",
+        "STAGES = (*STAGES, {Distance: learn_distance})",
+    ],
+    "tasks/_tasks.py": ["from ._gamma import Gamma", "TASKS = (*TASKS, Gamma)"],
+    "export/__init__.py": ["from ._columns import to_columns"],
+    "model/_model.py": ["Model.to_columns = lambda self: export.to_columns(self._rule())"],
+    "cli/_export.py": ["_FORMATS = (*_FORMATS, 'columns')"],
+    "pareto/__init__.py": ["from ._shortest import selShortest"],
+    "evolution/_operators.py": [
+        "def mutBestTerm(individual, guide):",
+        "    for move in guide.moves(guide.polynomial(individual)).additions[:1]:",
+        "        guide.rewrite(individual, move.polynomial)",
+        "    return (individual,)",
+    ],
+    "evolution/__init__.py": ["from ._operators import mutBestTerm"],
+    "__init__.pyi": ["from .evolution import mutBestTerm", "from .pareto import selShortest"],
+}
+
+PROGRAM = """
+import contextlib, io, json, sqlite3
+import numpy as np, pandas as pd
+from sklearn.linear_model import GammaRegressor
+import deap_logpoly as lp
+from deap_logpoly.cli import main
+
+rng = np.random.default_rng(0)
+X = pd.DataFrame(rng.normal(3, 1, (300, 3)), columns=["a", "b", "c"])
+y = 1 + 2 * abs(X.a - 3) + rng.normal(0, 0.1, 300)
+search = lp.PolynomialRegressor(folds=2, generations=1, max_terms=2, random_state=0)
+search.fit(X, y).model_.save("model.json")
+model, module, database = lp.load("model.json"), {}, sqlite3.connect(":memory:")
+exec(model.to_python(), module)
+X.to_sql("t", database)
+found = {
+    "kinds": [variable.kind for variable in model.formula.variables],
+    "score": search.score(X, y),
+    "summary": model.summary(),
+    "searched": search.predict(X).tolist(),
+    "file": model.predict(X).tolist(),
+    "python": [module["predict"](row) for row in X.to_dict("records")],
+    "sql": pd.read_sql(model.to_sql("sqlite", table="t"), database)["prediction"].tolist(),
+}
+
+with contextlib.redirect_stdout(io.StringIO()) as printed:
+    main(["export", "model.json", "--format=columns"])
+found["export"] = printed.getvalue()
+
+cost = rng.gamma(5, np.exp(0.8 * X.b) / 5)
+plain = lp.Settings(center=False, clip=False, log=False, ridge=0)
+search.set_params(family="gamma", settings=plain, max_degree=1).fit(X, cost)
+search.model_.save("gamma.json")
+gamma, columns = lp.load("gamma.json"), list(search.model_.columns)
+found["gamma"] = gamma.predict(X).tolist()
+expected = GammaRegressor(alpha=0, tol=1e-9).fit(X[columns], cost)
+found["scikit-learn's gamma"] = expected.predict(X[columns]).tolist()
+found["validated"] = lp.validate(gamma, X, cost).metrics.iloc[0, 0]
+found["scikit-learn's score"] = expected.score(X[columns], cost)
+
+toolbox = lp.make_regression_toolbox(X, X.b + X.c)
+toolbox.register("select", lp.selShortest)
+toolbox.register("mutate", lp.mutBestTerm, guide=toolbox.guide)
+start = toolbox.individual()
+toolbox.guide.rewrite(start, [(1,)])
+front = lp.evolve(toolbox, population=[start], generations=2, random_state=0).front
+found["operators"] = [member.terms for member in front]
+print(json.dumps(found))
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Give a folder with a copy of the package, which has one new part of each kind."""
+    folder = tmp_path_factory.mktemp("extended")
+    package = shutil.copytree(Path(deap_logpoly.__file__).parent, folder / "deap_logpoly")
+    for name, text in NEW_FILES.items():
+        (package / name).write_text(text)
+    for name, lines in ADDED_LINES.items():
+        with (package / name).open("a") as file:
+            file.write("\n".join(lines) + "\n")
+    record, last_field = package / "model" / "_record.py", "    edited: bool = False\n"
+    record.write_text(record.read_text().replace(last_field, f"{last_field}    lab: int = 7\n"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def found(folder):
+    environment = os.environ | {"PYTHONPATH": str(folder)}
+    command = [sys.executable, "-c", PROGRAM]
+    return json.loads(subprocess.check_output(command, cwd=folder, env=environment))
+
+
+def test_new_parts_work(found, folder):
+    assert found["kinds"] == ["distance"]
+    assert found["score"] > 0.98
+    assert "max(a - 3, 3 - a)" in found["summary"]
+    for way in ("file", "python", "sql"):
+        assert found[way] == pytest.approx(found["searched"])
+
+    assert found["gamma"] == pytest.approx(found["scikit-learn's gamma"], rel=1e-4)
+    assert found["validated"] == pytest.approx(found["scikit-learn's score"])
+
+    assert json.loads((folder / "model.json").read_text())["content"][0]["lab"] == 7
+    assert found["export"] == "a\n"
+    assert found["operators"][:2] == [["b"], ["b", "c"]]
