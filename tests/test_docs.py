@@ -48,3 +48,8 @@ def test_the_reference_lists_every_public_name():
     names = [name for module in modules for name in module.__all__]
     names += [name for name in dir(lp.LogisticPolynomial) if not name.startswith("_")]
     assert [name for name in names if f"`{name}" not in PAGES[ROOT / "docs" / "api.md"]] == []
+
+
+def test_the_readme_links_to_every_page():
+    pages = [page.name for page in PAGES if page.parent.name == "docs"]
+    assert [name for name in pages if f"](docs/{name})" not in PAGES[ROOT / "README.md"]] == []

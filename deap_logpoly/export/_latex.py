@@ -84,7 +84,7 @@ def _footnotes(formula: Formula, footnotes: Footnotes) -> list[str]:
         fill = _constant(number.fill)
         lines.append(rf"{_text(column)} &\leftarrow {fill} \text{{ if it is missing}}{codes}")
         if column in footnotes.bounds:
-            lines.append(rf"{_text(column)} &\leftarrow {_leaf(number)}")
+            lines.append(rf"{_text(column)} &\leftarrow {_leaf(footnotes.bounds[column])}")
     for level in footnotes.filled_levels:
         indicator = _leaf(replace(level, if_missing=False))
         lines.append(rf"{indicator} &= 1 \text{{ if }} {_text(level.column)} \text{{ is missing}}")

@@ -1,9 +1,10 @@
 """The names of variables and terms. Each is the arithmetic itself, so it needs no definition."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from ..expression import (
     COMPARISONS,
@@ -21,6 +22,8 @@ from ..formula import Formula
 from ..polynomial import Term, powers
 from ..variables import Variable
 from ._rule import exact
+
+_HUGE = 1e200
 
 FORMS = {
     "add": "{} + {}",
@@ -43,7 +46,7 @@ class Footnotes:
     Attributes
     ----------
     bounds
-        For each column whose factors all have the same bounds, its number with those bounds.
+        For each column whose bounds would suit all of its factors, its number with those bounds.
     filled_levels
         The indicators that are 1 in a missing cell. One that also occurs without that is not here.
     """
@@ -55,16 +58,9 @@ class Footnotes:
     def of(cls, variables: Sequence[Variable]) -> "Footnotes":
         """Find what the variables of each column share."""
         nodes = [node for variable in variables for node in leaves(variable.expression())]
-        numbers = defaultdict(list)
-        for node in nodes:
-            if isinstance(node, Number):
-                numbers[node.column].append(node)
-        bounds = {
-            column: first
-            for column, (first, *others) in numbers.items()
-            if (first.low, first.high) != (-math.inf, math.inf)
-            and all((other.low, other.high) == (first.low, first.high) for other in others)
-        }
+        columns = dict.fromkeys(variable.column for variable in variables)
+        shared = {c: _shared_bounds([v for v in variables if v.column == c]) for c in columns}
+        bounds = {column: number for column, number in shared.items() if number}
         levels = dict.fromkeys(node for node in nodes if isinstance(node, IsLevel))
         filled = [x for x in levels if x.if_missing and replace(x, if_missing=False) not in levels]
         return cls(bounds, tuple(filled))
@@ -76,6 +72,21 @@ class Footnotes:
         if isinstance(node, IsLevel) and node in self.filled_levels:
             return replace(node, if_missing=False)
         return node
+
+
+def _shared_bounds(variables: Sequence[Variable]) -> Number | None:
+    """Find the bounds that each factor of one column has, or that would not change it."""
+    numbers = {v: n for v in variables for n in leaves(v.expression()) if isinstance(n, Number)}
+    bounded = {v: n for v, n in numbers.items() if (n.low, n.high) != (-math.inf, math.inf)}
+    if len({(number.low, number.high) for number in bounded.values()}) != 1:
+        return None
+    number, extremes = next(iter(bounded.values())), np.array([-_HUGE, _HUGE])
+    # Factors are monotone, so one that is the same at a bound and far beyond it is flat between.
+    for variable in numbers.keys() - bounded.keys():
+        at_bounds = variable.values(extremes.clip(number.low, number.high))
+        if not np.array_equal(at_bounds, variable.values(extremes)):
+            return None
+    return number
 
 
 def variable_name(variable: Variable, footnotes: Footnotes | None = None) -> str:

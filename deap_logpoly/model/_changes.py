@@ -101,7 +101,11 @@ class Changes:
         patterns = np.transpose([values_at(variable, candidates) for variable in variables])
         for level, pattern in zip(candidates, patterns.tolist(), strict=True):
             distinct.setdefault(tuple(pattern), level)
-        start, *ends = distinct.values()
+        (_, start), *others = distinct.items()
+        if any(node.relation == ">=" for node in indicators):
+            # The higher a level of an order is, the more steps it switches on.
+            others.sort(key=lambda other: (other[1] is None, sum(other[0])))
+        ends = [level for _, level in others]
         return [(start, end) for end in ends]
 
     def _levels_by_frequency(self, column: str) -> list[str]:

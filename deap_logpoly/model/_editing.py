@@ -83,7 +83,15 @@ def column_of(factor: Any, schema: Schema) -> str:
     prefixes = [name for name in schema.columns if text.startswith((f"{name}=", f"{name}>="))]
     if prefixes and text not in schema.columns:
         return max(prefixes, key=len)
-    return find_column(text, schema.columns)
+    try:
+        return find_column(text, schema.columns)
+    except ValueError as error:
+        if not set(text) & set("*^[(<>"):
+            raise
+        raise ValueError(
+            f"{error} A term is a list of factors, and each factor is a column or a level, such "
+            "as 'Home=rent' or 'stage>=II'."
+        ) from None
 
 
 def learn_plainly(
@@ -106,7 +114,7 @@ def learn_plainly(
 
 
 def _as_tuple(value: Any) -> tuple[Any, ...]:
-    return (value,) if isinstance(value, str | Integral) else tuple(value)
+    return (value,) if isinstance(value, str | Integral) else tuple(() if value is None else value)
 
 
 def _named_terms(formula: Formula, name: Any) -> list[int]:
@@ -115,7 +123,9 @@ def _named_terms(formula: Formula, name: Any) -> list[int]:
     column = column_of(name, formula.schema) if isinstance(name, Integral) else str(name)
     if column not in formula.columns:
         primed = [_primed_name(variable) for variable in formula.variables]
-        for spellings in (names, [term_name(term, primed) for term in formula.terms]):
+        released = [term_name(term, primed) for term in formula.terms]
+        # A column's name drops all of its terms, so "Age^1" stands for its straight line alone.
+        for spellings in (names, released, [f"{text}^1" for text in names]):
             found = [i for i, text in enumerate(spellings) if _unspaced(text) == _unspaced(column)]
             if len(found) > 1:
                 raise ValueError(f"{column!r} could be {' or '.join(names[i] for i in found)}.")
@@ -123,7 +133,9 @@ def _named_terms(formula: Formula, name: Any) -> list[int]:
                 return found
         if normalised(column) not in map(normalised, formula.columns):
             close = difflib.get_close_matches(column, [*formula.columns, *names], n=1)
-            hint = f"The nearest name is {close[0]!r}." if close else f"Its terms are {names}."
+            hint = f"Its columns are {list(formula.columns)}, and the summary names its terms."
+            if close:
+                hint = f"The nearest name is {close[0]!r}."
             raise ValueError(f"The model has no term or column {column!r} to drop. {hint}")
         column = find_column(column, formula.columns)
     return [place for place, term in enumerate(terms) if column in (v.column for v in term)]

@@ -9,7 +9,7 @@ import numpy as np
 from ..export import term_names
 from ..formula import Formula
 from ..glm import TermColumns
-from ..variables import Outcomes, read_cells, variable_values
+from ..variables import Outcomes, Rank, check_order, read_cells, variable_values
 from ._changes import Changes
 from ._editing import edit, factors_of, learn_plainly
 from ._estimation import Estimation, Specification
@@ -61,6 +61,7 @@ def new_rows(
     given = record.task.outcomes(y, sample_weight, len(record.formula.inputs(X)))
     rows = given[given.counted].rescaled()
     record.task.check_variety(rows.y, name)
+    _check_orders(record, X, given.counted)
     return given, rows
 
 
@@ -90,6 +91,14 @@ def on_new_rows(
         history=(*record.history, step),
         **fields,
     )
+
+
+def _check_orders(record: Record, X: Any, counted: np.ndarray) -> None:
+    """Raise `ValueError` for a level that its order lacks, which would pass for the lowest."""
+    ranks = [variable for variable in record.formula.variables if isinstance(variable, Rank)]
+    for name, cells in read_cells(ranks, record.formula.inputs(X)).items():
+        if name in record.orders:
+            check_order(name, record.orders[name], cells[counted])
 
 
 def _check_rank(matrix: np.ndarray, specification: Specification) -> None:

@@ -7,7 +7,7 @@ from ._kinds import STAGES
 from ._levels import merge_spellings
 from ._monotone import required_sign
 from ._numeric import Numeric
-from ._ordered import Rank
+from ._ordered import Rank, check_order
 from ._outcomes import Outcomes
 from ._screening import is_key_name, may_be_row_number, read_column
 from ._table import Declarations, Table, read_table
@@ -43,6 +43,7 @@ __all__ = [
     "Transforms",
     "Variable",
     "check_lengths",
+    "check_order",
     "check_weights",
     "distinct_values",
     "find_classes",

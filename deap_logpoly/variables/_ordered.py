@@ -1,5 +1,6 @@
 """Levels that have an order, such as the stages of a disease: factors such as [stage >= III]."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -8,7 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from ..expression import Expression, IsLevel
-from ..tables import matches
+from ..tables import Cells, matches
 from ._column import Column
 from ._levels import FEWEST_ROWS, spellings_of
 from ._variables import Level, Variable
@@ -36,7 +37,8 @@ def learn_ranks(column: Column) -> list[Rank]:
     column.retired.extend(column.learnt(Level))
     spellings = spellings_of(column.order)
     members = np.array([matches(column.cells, level) for level in spellings])
-    _check_order(column, members)
+    check_order(column.name, column.order, column.cells)
+    _note_absent_levels(column, members)
     counts = members @ column.outcomes.weights
     commonest, ranks = int(counts.argmax()), []
     for place, level in enumerate(column.order):
@@ -46,18 +48,19 @@ def learn_ranks(column: Column) -> list[Rank]:
     return ranks
 
 
-def _check_order(column: Column, members: np.ndarray) -> None:
-    """Raise `ValueError` unless each cell has one place in the order, given who has which level."""
-    places = members.sum(axis=0)
-    listed = ", ".join(map(repr, column.order))
-    if len(unknown := column.cells[(places == 0) & ~pd.isna(column.cells)]):
+def check_order(name: str, order: Sequence[str], cells: Cells) -> None:
+    """Raise `ValueError` unless each cell of a column has one place in its order."""
+    places = np.sum([matches(cells, level) for level in spellings_of(order)], axis=0)
+    listed = ", ".join(map(repr, order))
+    if len(unknown := cells[(places == 0) & ~pd.isna(cells)]):
         raise ValueError(
-            f"Column {column.name!r} has the level {unknown[0]!r}, which its order lacks: {listed}."
+            f"Column {name!r} has the level {unknown[0]!r}, which its order lacks: {listed}."
         )
-    if len(repeated := column.cells[places > 1]):
-        raise ValueError(
-            f"The order of column {column.name!r} has {repeated[0]!r} twice: {listed}."
-        )
+    if len(repeated := cells[places > 1]):
+        raise ValueError(f"The order of column {name!r} has {repeated[0]!r} twice: {listed}.")
+
+
+def _note_absent_levels(column: Column, members: np.ndarray) -> None:
     absent = [level for level, rows in zip(column.order, members, strict=True) if not rows.any()]
     if absent:
         column.notices.append(

@@ -174,6 +174,25 @@ def test_an_added_column_is_read_as_it_was_declared():
         model.refit(X, y, add=["stage>=IV"])
     with pytest.raises(ValueError, match="'IV', which its order lacks"):
         model.refit(X.replace({"III": "IV"}), y, add=["stage"])
+    for method in (edited.refit, edited.recalibrate):
+        with pytest.raises(ValueError, match="'IV', which its order lacks"):
+            method(X.replace({"III": "IV"}), y)
+
+
+def test_the_effects_of_ordered_levels_come_in_their_order():
+    X, y = loans()
+    order = ["none", "mild", "moderate", "severe"]
+    X["pain"] = pd.cut(X["Noise"], [-9, -1, 0.5, 1, 9], labels=order)
+    effects = model_with(X, y, ["pain>=mild", "pain>=moderate", "pain>=severe"]).effects(X)
+    assert effects["start"].tolist() == ["mild"] * 3
+    assert effects["end"].tolist() == ["none", "moderate", "severe"]
+
+
+def test_a_straight_line_can_be_dropped_without_its_column():
+    X, y = loans(rows=200)
+    model = model_with(X, y, TERMS, **PLAIN)
+    assert model.refit(X, y, drop="Age").terms == ["[Home = rent]"]
+    assert set(model.terms) - set(model.refit(X, y, drop="Age^1").terms) == {"Age"}
 
 
 @pytest.mark.parametrize(
@@ -181,6 +200,7 @@ def test_an_added_column_is_read_as_it_was_declared():
     [
         ({"drop": ["Agee"]}, "no term or column 'Agee'.*'Age'"),
         ({"drop": ["Noise"]}, "no term or column 'Noise'"),
+        ({"add": ["Age*Noise"]}, "A term is a list of factors"),
         ({"add": ["Wage"]}, "no column 'Wage'"),
         ({"add": ["Home=castle"]}, "'Home=castle' is unknown"),
         ({"add": [("Age", "Noise")]}, "monotone in 'Age'"),

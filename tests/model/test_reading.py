@@ -210,3 +210,19 @@ def test_the_summary_explains_an_effect_of_nothing_between_the_quartiles():
     for factor, is_explained in [(highest, True), ("age", False)]:
         words = " ".join(model_of_names(X, y, [[factor]]).summary().split())
         assert ("Only other values of age change the score" in words) == is_explained
+
+
+def test_bounds_are_said_once_if_they_leave_the_other_factors_alone():
+    X, y = pd.DataFrame({"age": np.arange(600) % 100}), np.arange(600) % 7 == 0
+    names = lp.make_toolbox(X, y, lp.Settings(bends=True)).names
+    bend = next(name for name in names if name.startswith("max(clip"))
+    steps = [name for name in names if name.startswith("[age > ")]
+    with_step = model_of_names(X, y, [[bend], [steps[len(steps) // 2]]])
+    with_line = model_of_names(X, y, [[bend], ["age"]])
+    assert "clip(" not in str(with_step)
+    assert r"\leftarrow \min(\max(" in with_step.to_latex()
+    assert "clip(" in str(with_line)
+    wider = pd.DataFrame({"age": np.arange(-20, 120)})
+    for model in (with_step, with_line):
+        found = scores_by_hand(model.to_text().split("\n", 1)[1].split("\nThreshold")[0], wider)
+        assert found[:, 0] == pytest.approx(model.decision_function(wider))
