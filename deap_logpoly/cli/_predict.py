@@ -46,10 +46,11 @@ def run(arguments: argparse.Namespace) -> int:
         spool.write(csv_rows([name] for name in headings))
         for raw, inputs in table.chunks(number_columns(model.variables)):
             kept = [raw[name].astype(object) for name in arguments.keep]
-            scored = model.outputs(inputs) | _reasons(model, inputs, arguments)
+            reasons = _reasons(model, inputs, arguments)
+            scored = model.outputs(inputs) | reasons
             spool.write(csv_rows([*kept, *(_spread(v, inputs, raw) for v in scored.values())]))
             tally.unscored += len(raw) - len(inputs)
-            tally.add(inputs)
+            tally.add(inputs, [] if arguments.details else list(reasons.values()))
         spool.seek(0)
         shutil.copyfileobj(spool, sys.stdout)
     for notice in (*table.notices, *tally.notices()):
@@ -93,16 +94,22 @@ class _Tally:
         self.rows = self.unscored = 0
         self._model = model
         self._missing: Counter[str] = Counter()
+        self._blamed: Counter[str] = Counter()
         self._unseen: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
 
-    def add(self, rows: Any) -> None:
+    def add(self, rows: Any, reasons: list[Any]) -> None:
+        """Count some rows. Each of the `reasons` names a column, or none, for every row."""
+        import numpy as np
+
         from ..tables import read_text
 
         self.rows += len(rows)
         for name, is_text in {v.column: v.text for v in self._model.variables}.items():
             cells = read_text(rows[name]) if is_text else rows[name]
-            self._missing[name] += int(cells.isna().sum())
+            missing = np.asarray(cells.isna())
+            self._missing[name] += int(missing.sum())
+            self._blamed[name] += sum(int((names[missing] == name).sum()) for names in reasons)
         for name, counts in self._model.unseen_levels(rows).items():
             self._unseen[name] += sum(counts.values())
             self._examples.setdefault(name, next(iter(counts))[:80])
@@ -113,6 +120,11 @@ class _Tally:
         for name, count in self._missing.items():
             if count:
                 yield f"Column {name!r}: missing cells {self._treatment(name)}: {count:,}."
+            if self._blamed[name]:
+                yield (
+                    f"Column {name!r}: rows where it is a reason only because its cell is missing: "
+                    f"{self._blamed[name]:,}. --details marks them."
+                )
         for name, count in self._unseen.items():
             example = self._examples[name]
             yield f"Column {name!r}: cells with an unseen level, such as {example!r}: {count:,}."
