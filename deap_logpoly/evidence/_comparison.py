@@ -12,6 +12,9 @@ from ._measures import Measures
 from ._sample import Estimate, Sample
 from ._wording import estimate_text, number_text
 
+_SMALL_LEAD = 0.02
+"""Up to this difference in AUC or R squared, two models are called about equal."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CrossValidation:
@@ -94,6 +97,8 @@ def _verdict(task: Task, values: Iterable[float], difference: Iterable[float]) -
         opening, finding = "A linear model wins.", "worse than"
     elif value < 0 and own != baseline:
         opening = "A linear model wins, though that may be chance."
+    elif value > _SMALL_LEAD:
+        opening = "The formula is ahead, but a linear model may do as well."
     else:
         opening = "A linear model does about as well."
     return (

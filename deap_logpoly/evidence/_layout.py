@@ -22,7 +22,7 @@ def counts_table(counts: pd.DataFrame, task: Task) -> dict[str, pd.DataFrame]:
         table = counts.rename(columns=_CONFUSION)
         title = "Events, and the true and false positives and negatives"
     elif task.has_classes:
-        title = "Right predictions"
+        title = "Right predictions, observed and expected"
     return {title: table.map(count_text)}
 
 
@@ -54,7 +54,7 @@ def shift_table(shift: pd.DataFrame) -> dict[str, pd.DataFrame]:
             table[f"{kind} in training"] = before.map(_known_share)
     if not table:
         return {}
-    return {"Cells that the model filled, clipped or did not know": pd.DataFrame(table).fillna("")}
+    return {"Cells that are missing, clipped or of an unseen level": pd.DataFrame(table).fillna("")}
 
 
 def _known_share(share: float) -> str:

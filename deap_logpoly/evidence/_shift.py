@@ -38,10 +38,11 @@ def shift(
     """Tabulate the shares of missing, clipped and unseen cells, and name the real shifts."""
     shares = list(_shares(model, rows, profile))
     headings = [f"{kind}{when}" for kind in _KINDS for when in ("", "_in_training")]
-    table = pd.DataFrame(np.nan, pd.Index(model.columns, name="column"), headings)
+    cells: dict[str, dict[str, float]] = {name: {} for name in model.columns}
     for column, state, now, before in shares:
         if state in _KINDS:
-            table.loc[column, [state, f"{state}_in_training"]] = now, before
+            cells[column] |= {state: now, f"{state}_in_training": before}
+    table = pd.DataFrame(cells.values(), pd.Index(cells, name="column"), headings, dtype=float)
     if profile is None:
         shifted = [one for one in shares if one.now > _NOTABLE_UNRECORDED[one.state]]
     else:

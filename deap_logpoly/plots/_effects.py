@@ -104,6 +104,9 @@ def _values(model: Model, frame: pd.DataFrame, column: str, shares: np.ndarray) 
     special = [*codes.values(), *(c for n in nodes if isinstance(n, Number) for c in n.codes)]
     x = read_numbers(frame[column], special)
     x = x[~np.isnan(x) & ~np.isin(x, special)]
+    if len(x) and not any(isinstance(node, Number) for node in nodes):
+        # The column enters by its indicators alone, so all amounts score alike.
+        return _Values([], {"(any amount)": x[0]} | codes | gap)
     few = np.unique(x)
     numbers = (
         few if len(few) <= len(shares) else np.unique(np.quantile(x, shares, method="nearest"))

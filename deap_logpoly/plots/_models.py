@@ -42,7 +42,7 @@ def plot_front(
     if chosen is not None:
         ax.axvline(chosen.n_terms, color="0.4", linestyle=":", label="Chosen")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
-    ax.legend(frameon=False, loc="lower right")
+    ax.legend(frameon=False, loc="best")
     return ax
 
 

@@ -5,6 +5,8 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 from .. import plots
 from ..evidence import (
     CrossValidation,
@@ -153,18 +155,23 @@ def _forests(model: Model, rows: Rows) -> list[tuple[Callable[..., object], floa
     if not model.columns:
         return []
     X, labels = _tables.thinned(rows).X, model.task.scored_labels[:_MOST_FORESTS]
-    height = 0.7 + 0.22 * len(model.effects(X, labels[0]))
+    height = 0.6 + 0.19 * len(model.effects(X, labels[0]))
     return [(partial(plots.plot_forest, model, X, label=label), height) for label in labels]
 
 
 def _interactions(model: Model, rows: Rows, ranked: list[str]) -> Figures:
     """Draw the leading pairs of columns that share a term, with a number along the axis."""
-    variables, label = model.variables, model.task.scored_labels[0]
-    joined = [{variables[index].column for index in term} for term in model.formula.terms]
-    pairs = [pair for pair in combinations(ranked, 2) if any(set(pair) <= c for c in joined)]
+    variables = model.variables
+    figures: Figures = {}
+    term_columns = [{variables[index].column for index in term} for term in model.formula.terms]
     texts = {variable.column for variable in variables if variable.text}
-    draw = partial(plots.plot_interaction, model, rows.X, label=label)
-    return {
-        " with ".join(pair): partial(draw, *sorted(pair, key=texts.__contains__))
-        for pair in pairs[:_MOST_INTERACTIONS]
-    }
+    sizes = np.abs(model.formula.coefficients)[:, 1:]
+    for pair in combinations(ranked, 2):
+        joins = [set(pair) <= columns for columns in term_columns]
+        if any(joins) and len(figures) < _MOST_INTERACTIONS:
+            # Of three or more classes, some may hardly depend on the joining terms.
+            label = model.task.scored_labels[sizes[:, joins].sum(axis=1).argmax()]
+            first, second = sorted(pair, key=texts.__contains__)
+            draw = partial(plots.plot_interaction, model, rows.X, first, second, label=label)
+            figures[" with ".join(pair)] = draw
+    return figures

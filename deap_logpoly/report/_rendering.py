@@ -24,7 +24,7 @@ def render(template: str, **content: Any) -> str:
     return environment.get_template(template).render(**content)
 
 
-def _image(draw: Callable[..., object], width: float = 4, height: float = 3.2) -> str:
+def _image(draw: Callable[..., object], width: float = 4, height: float = 2.9) -> str:
     """Draw an SVG as a data URL. As an image it can run nothing, whatever text it holds."""
     import matplotlib.figure
 

@@ -2,6 +2,7 @@ import pytest
 
 from deap_logpoly.cli import main
 
+from ..pages import figures, without_figures  # noqa: F401
 from ..tables import loans
 
 
@@ -21,15 +22,3 @@ def command(capsys, tmp_path, monkeypatch):
 def table():
     X, y = loans(rows=200)
     return X.assign(Status=y)
-
-
-@pytest.fixture(autouse=True)
-def without_figures(request, monkeypatch):
-    """Drawing takes most of a small run's time, so only the tests that ask for `figures` draw."""
-    if "figures" not in request.fixturenames:
-        monkeypatch.setattr("deap_logpoly.report._rendering._image", lambda *_: "data:,")
-
-
-@pytest.fixture
-def figures():
-    """Have the pages drawn in full."""

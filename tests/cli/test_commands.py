@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 import deap_logpoly as lp
+from deap_logpoly.variables import Missing
 
+from ..export.models import model_of
 from ..tables import model_with
 
 FIT = (
@@ -188,3 +190,13 @@ def test_reasons_come_with_details_and_from_the_export(command, table):
     assert "needs --reasons" in command("predict", "model.json", "t.csv", "--details")[2]
     out = command("export", "model.json", "--format=sql", "--table=t", "--reasons=2")[1]
     assert out == model.to_sql(table="t", reasons=2) + "\n"
+
+
+def test_predict_says_when_a_reason_is_only_a_missing_cell(command, table):
+    model_of([Missing("Income")], [(0,)], [[-1, 2]], ("good", "bad")).save("model.json")
+    table.to_csv("t.csv", index=False)
+    predict = ("predict", "model.json", "t.csv", "--reasons=2")
+    notice = f"only because its cell is missing: {table['Income'].isna().sum()}."
+    assert notice in command(*predict)[2]
+    _, out, err = command(*predict, "--details")
+    assert (notice in err, out.count("Income,missing;")) == (False, table["Income"].isna().sum())

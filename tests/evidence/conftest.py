@@ -1,5 +1,6 @@
 import pytest
 
+from ..pages import figures, without_figures  # noqa: F401
 from .cases import fitted
 
 

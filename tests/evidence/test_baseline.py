@@ -9,6 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 import deap_logpoly as lp
 from deap_logpoly.evidence import Baseline, Rows
+from deap_logpoly.evidence._comparison import _verdict
 from deap_logpoly.tables import as_frame
 
 from .cases import fitted, search, table
@@ -68,3 +69,18 @@ def test_the_difference_on_test_rows_has_delongs_paired_interval():
     error = np.sqrt(sum(gains.mean(axis).var(ddof=1) / gains.shape[1 - axis] for axis in (0, 1)))
     assert found.value == pytest.approx(roc_auc_score(events, expit(other)))
     assert [*found.difference] == pytest.approx(gains.mean() + 1.959964 * error * np.r_[0, -1, 1])
+
+
+@pytest.mark.parametrize(
+    ("difference", "opening"),
+    [
+        ((0.05, 0.01, 0.09), "The formula wins."),
+        ((0.06, -0.01, 0.13), "The formula is ahead, but a linear model may do as well."),
+        ((0.01, -0.01, 0.03), "A linear model does about as well."),
+        ((-0.04, -0.1, 0.02), "A linear model wins, though that may be chance."),
+        ((-0.04, -0.06, -0.02), "A linear model wins."),
+    ],
+)
+def test_the_verdict_claims_no_more_than_the_interval_shows(difference, opening):
+    task = fitted("binary").model_.task
+    assert _verdict(task, (0.8 + difference[0], 0.8), difference).startswith(opening)

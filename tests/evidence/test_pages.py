@@ -1,3 +1,4 @@
+import base64
 import html
 import re
 
@@ -9,7 +10,9 @@ from sklearn.metrics import confusion_matrix
 
 import deap_logpoly as lp
 from deap_logpoly.report._figures import figures_for
+from deap_logpoly.variables import Missing
 
+from ..export.models import model_of
 from ..tables import model_with
 from .cases import fitted, search, table
 
@@ -77,8 +80,8 @@ def test_the_report_opens_with_the_evidence_and_ranks_the_columns(kind, model):
     labels = model.classes if kind == "multiclass" else [None]
     sizes = pd.concat(model.explain(X, label) for label in labels).iloc[:, 1:].abs().mean()
     assert re.findall(r'alt="Effect of (\w+)', page) == sizes.sort_values().index[::-1].tolist()
-    forests = page[page.index("<h2>The effect of each") : page.index("<h2>Coefficients")]
-    assert (forests.count("<img"), "too narrow" in forests) == (len(labels), True)
+    effects = page[page.index("<h2>What drives") : page.index("<h2>Coefficients")]
+    assert (effects.count('alt="Forest'), "too narrow" in effects) == (len(labels), True)
     headings = ("std. error", "95% interval: from")
     assert all(f"<th>{name}</th>" in page and name in model.summary() for name in headings)
 
@@ -134,3 +137,21 @@ def test_a_column_that_may_count_the_rows_is_on_the_first_screen():
     model = model_with(X, y, ["X"])
     page = html.unescape(lp.html_report([model], model, X, y))
     assert "'X', which may be a row number" in page[: page.index("<h2>The formula")]
+
+
+def test_an_interaction_is_drawn_for_the_class_that_it_moves(figures):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(400, 2)), columns=["u", "v"])
+    y = np.where(X["u"] * X["v"] > rng.logistic(size=400), "c", rng.choice(["a", "b"], 400))
+    fit = search("multiclass", required_terms=[("u", "v")], max_terms=1, generations=0).fit(X, y)
+    page = lp.html_report(fit.front_, fit.model_, X, y)
+    (image,) = re.findall(r'base64,([^"]+)" alt="\w with \w"', page)
+    assert "Score of c" in base64.b64decode(image).decode()
+
+
+def test_a_column_that_counts_only_when_missing_is_drawn_as_two_bars():
+    X, _ = table("binary")
+    model = model_of([Missing("Income")], [(0,)], [[1, 2]], ())
+    ax = lp.plots.plot_effect(model, X, "Income", ax=Figure().subplots())
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["(any amount)", "(missing)"]
+    assert [bar.get_width() for bar in ax.patches] == [1, 3]

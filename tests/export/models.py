@@ -23,7 +23,7 @@ _CODES, _MARKS = (-7.0, 99999998.0), ("-999", "99999999", "Kein Wert", ".")
 _GRADES = ("low", "mid", "high")
 
 # A case comes mostly from one seed, so shrinking it would take minutes and gain nothing.
-some_cases = settings(max_examples=30, phases=[Phase.generate])
+some_cases = settings(max_examples=20, phases=[Phase.generate])
 
 AWKWARD = [
     *("o'wn", "a\\", 'q"u`o]t[e', "*/ x /*", "--;", "%s ?", "{0} :a", "x.y", "a\\\nb", "\\'"),

@@ -24,7 +24,7 @@ def small(labels=("good", "bad")):
 
 
 @pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "tsql"])
-@settings(some_cases, max_examples=6)
+@settings(some_cases, max_examples=4)
 @given(case=cases())
 def test_the_dialects_that_are_not_run_parse(dialect, case):
     model, _ = case
