@@ -1,4 +1,4 @@
-"""The examples in docstrings start from ``import deap_logpoly as lp``."""
+"""What examples share. Those in docstrings start from ``import deap_logpoly as lp``."""
 
 import pytest
 
@@ -8,3 +8,15 @@ import deap_logpoly
 @pytest.fixture(autouse=True, scope="session")
 def lp(doctest_namespace):
     doctest_namespace["lp"] = deap_logpoly
+
+
+@pytest.fixture
+def two_folds(monkeypatch):
+    """Give a fit two resampled searches by default, where a short table would get ten."""
+    monkeypatch.setattr("deap_logpoly.islands._running.usual_count", lambda rows: 2)
+
+
+@pytest.fixture(autouse=True)
+def quick_docstrings(request):
+    if isinstance(request.node, pytest.DoctestItem):
+        request.getfixturevalue("two_folds")

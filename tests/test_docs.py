@@ -20,7 +20,9 @@ PAGES = {
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if "```python" in PAGES[p]], ids=lambda p: p.name
 )
-def test_examples_run(page, tmp_path, monkeypatch, capsys):
+def test_examples_run(page, tmp_path, monkeypatch, capsys, request):
+    if page.name != "README.md":
+        request.getfixturevalue("two_folds")
     monkeypatch.chdir(tmp_path)
     names = {}
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", PAGES[page], re.M | re.S):

@@ -16,7 +16,7 @@ ROOT = Path(__file__).parent.parent
 
 
 @pytest.fixture
-def run(monkeypatch):
+def run(monkeypatch, two_folds):
     def run(script, *arguments):
         monkeypatch.setattr(sys, "argv", [script, *map(str, arguments)])
         importlib.import_module(f"experiments.{script}").main()
