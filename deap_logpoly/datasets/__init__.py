@@ -1,6 +1,7 @@
-"""Tables to try the methods on: one real, one simulated."""
+"""Tables to try the methods on, real and simulated."""
 
 from ._ionosphere import load_ionosphere
+from ._known_laws import make_known_law
 from ._two_class import make_two_class, two_class_probability
 
-__all__ = ["load_ionosphere", "make_two_class", "two_class_probability"]
+__all__ = ["load_ionosphere", "make_known_law", "make_two_class", "two_class_probability"]

@@ -1,0 +1,128 @@
+"""Simulated tables whose true formula is known, to test a search against."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+Draw = Callable[[np.random.Generator, tuple[int, int]], np.ndarray]
+
+
+class Law(NamedTuple):
+    """How the inputs are drawn, how many there are and count, and what those make of the log-odds.
+
+    `log_odds` takes the true columns, in an array of shape (true columns, rows).
+    """
+
+    draw: Draw
+    columns: int
+    true_columns: int
+    log_odds: Callable[[np.ndarray], np.ndarray]
+
+
+def _bits(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+    return rng.integers(0, 2, shape)
+
+
+def _genotypes(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+    return rng.binomial(2, 0.5, shape)
+
+
+def _normal(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+    return rng.standard_normal(shape)
+
+
+def _skewed(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+    return rng.lognormal(0, 0.8, shape)
+
+
+def _measured(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+    return rng.normal(50, 10, shape)
+
+
+def _either(is_likely: np.ndarray) -> np.ndarray:
+    """Give a probability of 0.9 where a rule holds, and 0.1 elsewhere."""
+    return np.where(is_likely, np.log(9), -np.log(9))
+
+
+def _parity(x: np.ndarray) -> np.ndarray:
+    return _either(x.sum(axis=0) % 2 == 1)
+
+
+def _product(x: np.ndarray) -> np.ndarray:
+    return 3 * x.prod(axis=0)
+
+
+def _multiplexer(x: np.ndarray) -> np.ndarray:
+    """The first bits spell the position, among the others, of the bit that decides."""
+    address_bits = int(np.log2(len(x)))
+    positions = 2 ** np.arange(address_bits) @ x[:address_bits]
+    return _either(x[address_bits + positions, np.arange(x.shape[1])] == 1)
+
+
+LAWS = {
+    "noise": Law(_normal, 20, 0, lambda x: np.zeros(x.shape[1])),
+    "line": Law(_measured, 5, 1, lambda x: 0.15 * (x[0] - 50)),
+    "skewed_line": Law(_skewed, 5, 1, lambda x: x[0] - 1.5),
+    "logarithm": Law(_skewed, 5, 1, lambda x: 2 * np.log(x[0])),
+    "bend": Law(_measured, 5, 1, lambda x: 0.3 * np.maximum(x[0] - 55, 0) - 1),
+    "step": Law(_measured, 5, 1, lambda x: 2 * (x[0] > 45) - 1.5),
+    "square": Law(_measured, 5, 1, lambda x: 0.01 * (x[0] - 50) ** 2 - 1),
+    "centred_product": Law(_measured, 5, 2, lambda x: 0.02 * (x[0] - 50) * (x[1] - 50)),
+    "parity2": Law(_bits, 100, 2, _parity),
+    "parity3": Law(_bits, 20, 3, _parity),
+    "parity4": Law(_bits, 12, 4, _parity),
+    "product3": Law(_normal, 30, 3, _product),
+    "product4": Law(_normal, 15, 4, _product),
+    "genotypes2": Law(_genotypes, 100, 2, _parity),
+    "genotypes3": Law(_genotypes, 20, 3, _parity),
+    "multiplexer6": Law(_bits, 20, 6, _multiplexer),
+    "multiplexer11": Law(_bits, 20, 11, _multiplexer),
+}
+
+
+def make_known_law(
+    name: str, n_samples: int, *, random_state: int | np.random.Generator | None = None
+) -> tuple[pd.DataFrame, pd.Series, list[str]]:
+    """Simulate two classes that follow a known law, among columns of noise.
+
+    Parameters
+    ----------
+    name
+        ``"noise"`` has no law. These have one term: ``"line"``, ``"skewed_line"``,
+        ``"logarithm"``, ``"bend"``, ``"step"``, ``"square"`` and ``"centred_product"``. In these,
+        columns act together: ``"parity2"``, ``"parity3"``, ``"parity4"``, ``"product3"``,
+        ``"product4"``, ``"genotypes2"``, ``"genotypes3"``, ``"multiplexer6"`` and
+        ``"multiplexer11"``. The number is that of the true columns.
+    n_samples
+        Rows to draw.
+    random_state
+        Draws the rows. The law and its columns are the same for every seed.
+
+    Returns
+    -------
+    X : DataFrame
+        Independent columns, ``x1``, ``x2`` and so on.
+    y : Series of 0 and 1
+    true_columns : list of str
+
+    Examples
+    --------
+    >>> X, y, true_columns = lp.datasets.make_known_law("parity3", 1000, random_state=0)
+    >>> X.shape, true_columns
+    ((1000, 20), ['x4', 'x11', 'x17'])
+    """
+    if name not in LAWS:
+        raise ValueError(f"There is no law called {name!r}. Choose from {', '.join(LAWS)}.")
+    if n_samples < 1:
+        raise ValueError("n_samples must be positive.")
+    law, rng = LAWS[name], np.random.default_rng(random_state)
+    names = [f"x{number}" for number in range(1, law.columns + 1)]
+    X = pd.DataFrame(law.draw(rng, (n_samples, law.columns)), columns=names)
+    # The true columns are spread out, so that a search gains nothing by trying the first first.
+    shares = [(number + 0.5) / law.true_columns for number in range(law.true_columns)]
+    true_columns = [names[int(share * law.columns)] for share in shares]
+    events = rng.random(n_samples) < expit(law.log_odds(X[true_columns].to_numpy().T))
+    return X, pd.Series(events.astype(int), name="y"), true_columns
