@@ -16,7 +16,7 @@ Tree: TypeAlias = gp.PrimitiveTree
 _MEAN_RANK = 1.5
 _PRODUCT_SHARE = 0.2
 _LOOK_AHEAD = 10
-TEMP, JUNK = 1, 1
+TEMP, JUNK, MODE, RANK, CG = 1, 1, 0, 1.0, 0.001
 
 
 def genTerms(guide: Guide) -> list[Any]:
@@ -92,6 +92,25 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
     # As in Metropolis' rule, a worse formula passes with the odds that the criterion gives it.
     tolerance = random.expovariate(1 / TEMP)
     if guide.fit(parent).criterion > to_beat.get(len(parent), math.inf) + JUNK * tolerance:
+        return (individual,)
+    if MODE:
+        excess = lambda m: m.criterion - to_beat.get(len(m.polynomial), 1e18)
+        options = sorted((m for moves in guide.moves(parent) for m in moves if excess(m) < tolerance and guide._cache.is_new(m.polynomial)), key=excess)
+        if not options:
+            return (individual,)
+        child = options[int(random.expovariate(1 / RANK)) % len(options)].polynomial
+        if MODE == 2:
+            fit = guide.fit(child)
+            clear = max(1, CG * abs(fit.deviance))
+            if fit.criterion < to_beat.get(len(child), math.inf) - clear:
+                while True:
+                    tries = [m for m in guide.moves(fit.polynomial).swaps[:2] if m.criterion < fit.criterion - clear]
+                    better = next((f for f in (guide.fit(m.polynomial) for m in tries) if f.criterion < fit.criterion), None)
+                    if better is None:
+                        break
+                    fit = better
+            child = fit.polynomial
+        guide.rewrite(individual, child)
         return (individual,)
     kinds = [
         [m for m in moves if m.criterion < to_beat.get(len(m.polynomial), math.inf) + tolerance]

@@ -12,7 +12,7 @@ from ..variables import TrainingSet
 PARTS = 5
 """An island holds out one part in so many."""
 _FEWEST_PATTERNS = 30
-_ENOUGH_HELD_OUT_ROWS = 2500
+_ENOUGH_HELD_OUT_ROWS = 2000
 _FEWEST_ISLANDS, _MOST_ISLANDS = 4, 10
 
 

@@ -12,9 +12,9 @@ from ..evolution import Result, Toolbox, evolve
 from ..glm import single_threaded
 from ..model import Task
 from ..pareto import fit_of
-from ..polynomial import Polynomial
-from ..search import Candidate, Problem, Settings
-from ..variables import SampleValues, TrainingSet, Variable
+from ..polynomial import Polynomial, Term
+from ..search import Candidate, Forms, Problem, Settings
+from ..variables import SampleValues, TrainingSet
 
 _LEAST_GENERATIONS = 20
 _PATIENCE, FITS = 4, 130
@@ -38,7 +38,7 @@ class Findings:
         Each row's loss, times its weight.
     """
 
-    formulas: list[list[tuple[Variable, ...]]]
+    formulas: list[list[Term]]
     losses: np.ndarray
     scores: list[float]
     fits: int
@@ -55,6 +55,7 @@ class Island:
     """
 
     data: TrainingSet
+    forms: Forms
     held_out: np.ndarray
     task: Task
     settings: Settings
@@ -69,7 +70,7 @@ class Island:
             return None
         with single_threaded():
             training = self.data[np.flatnonzero(~self.held_out)].relearnt()
-            problem = Problem(training, self.task, self.settings)
+            problem = Problem(training, self.task, self.settings, self.forms)
             toolbox = Toolbox(problem)
             if self.select is not None:
                 toolbox.register("select", self.select)
@@ -120,10 +121,7 @@ class Island:
             predicted = problem.scores(fit, values)
             losses.append(rows.weights * family.losses_of_model(predicted))
             scores.append(self._auc(predicted))
-        formulas = [
-            [tuple(variables[index] for index in term) for term in fit.polynomial.ordered()]
-            for fit in front
-        ]
+        formulas = [fit.polynomial.ordered() for fit in front]
         return Findings(formulas, np.array(losses), scores, fits + len(fewest) + 1)
 
     def _auc(self, scores: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""An island's findings in the terms of the whole table, as a checkpoint stores them."""
+"""An island's findings in sum, as a checkpoint stores them."""
 
 import math
 from dataclasses import asdict, dataclass
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from ..polynomial import Polynomial, Term, product
+from ..polynomial import Polynomial, Term
 from ..search import Problem
 from ._island import Findings
 
@@ -20,8 +20,6 @@ class IslandRecord:
 
     Attributes
     ----------
-    formulas
-        Their variables are the nearest ones of the whole table.
     weight, units
         The total weight of the held-out rows, and the number of their independent units.
     losses
@@ -40,21 +38,15 @@ class IslandRecord:
 
     @classmethod
     def of(
-        cls, findings: Findings, problem: Problem, units: np.ndarray, weights: np.ndarray
+        cls, findings: Findings, units: np.ndarray, weights: np.ndarray
     ) -> "IslandRecord":
         """Sum up an island, given the unit and the weight of each row that it held out."""
-        used = {v for formula in findings.formulas for term in formula for v in term}
-        nearest = {variable: problem.forms.nearest(variable) for variable in used}
-        formulas = [
-            [product(*(nearest[variable] for variable in term)) for term in formula]
-            for formula in findings.formulas
-        ]
         totals = findings.losses.sum(axis=1)
         deviations = findings.losses - np.outer(totals, weights / weights.sum())
         units = np.unique(units, return_inverse=True)[1]
         by_unit = np.array([np.bincount(units, row) for row in deviations / totals[0].clip(1e-300)])
         return cls(
-            formulas=formulas,
+            formulas=findings.formulas,
             weight=float(weights.sum()),
             losses=totals.tolist(),
             products=(by_unit @ by_unit.T).tolist(),

@@ -109,6 +109,7 @@ class Archipelago:
         islands = [
             Island(
                 data,
+                self._problem.forms,
                 folds.held_out[number],
                 self._problem.task,
                 replace(self._problem.settings, search_rows=None),
@@ -127,7 +128,7 @@ class Archipelago:
                 if findings is not None:
                     held = islands[place].held_out
                     self._finished[numbers[place]] = IslandRecord.of(
-                        findings, self._problem, folds.units[held], data.outcomes.weights[held]
+                        findings, folds.units[held], data.outcomes.weights[held]
                     )
                     self._save()
                 bar.update()

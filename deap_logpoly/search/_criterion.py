@@ -16,7 +16,7 @@ from ..variables import Complexity, TrainingSet
 
 ALIASED = 100
 """What a formula pays if one of its terms follows from the others, and so cannot be refitted."""
-OPT, WC, WF, WT, STEP = 1, 1, 1, 1, 0
+OPT, WC, WF, WT, STEP = 1, 0, 1, 1, 0
 
 
 class _Counts(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..variables import Complexity, SampleValues, TrainingSet, Variable
+from ..variables import Complexity, SampleValues, TrainingSet
 
 _ROWS = 500
 """The first rows are a fair sample, and this many show how variables resemble each other."""
@@ -62,16 +62,6 @@ class Forms:
                 self._add_twins(twins)
             if knotted:
                 self._add_knotted(knotted, line=indices[0])
-
-    def nearest(self, variable: Variable) -> int:
-        """Find the counterpart of a variable that was learnt from other rows of this table."""
-        indices = self._by_column[variable.column]
-        for index in indices:
-            if self._variables[index] == variable:
-                return index
-        alike = [i for i in indices if self._variables[i].complexity == variable.complexity]
-        wanted = _unit_length(variable.values(self._values.cells[variable.column]))
-        return max(alike or indices, key=lambda i: _unit_length(self._values[i]) @ wanted)
 
     def correlations_with(self, column: str) -> dict[str, float]:
         """Give each other column's greatest absolute correlation with this one."""

@@ -11,7 +11,7 @@ from ._fitting import Candidate, Fitter
 from ._forms import Forms
 from ._screens import Screens, best_first
 
-_EXTENSIONS, _VARIANTS = 48, 32
+_EXTENSIONS, _VARIANTS = 96, 32
 """How many terms of each kind get the exact score test."""
 _SAMPLE = 1000
 """The first rows are a fair sample, and this many give a candidate's variance."""
@@ -86,7 +86,11 @@ class MoveRanker:
         design, ridge = self._fitter.design(terms), self._criterion.penalties(terms)
         scores = fit.coefficients @ design
         forecast = self._family.forecast(design, fit.coefficients, scores, ridge)
-        return forecast, self._family.derivatives(scores)
+        slopes, _ = self._family.derivatives(scores)
+        # The screens take each row's variance from its own residual. Otherwise a term that
+        # singles out one badly predicted row would get a huge score, and crowd out the others.
+        variances = slopes**2 / np.maximum(self._family.weights, 1e-300)
+        return forecast, (slopes, variances)
 
     def _criteria(self, fit: Candidate, forecast: Forecast, candidates: list[Term]) -> np.ndarray:
         """Forecast the criterion after each change, laid out as by `Criterion.prices_after`.

@@ -24,10 +24,11 @@ _MAX_SEARCH_CELLS = 200_000_000
 class Problem:
     """Says which polynomials are admissible, fits them, ranks their moves and makes their models.
 
-    Fits and moves use a sample of a long table. Models use all of its rows.
+    Fits and moves use a sample of a long table. Models use all of its rows. A problem on some of
+    the rows of another can take its `forms`, which do not depend on the target.
     """
 
-    def __init__(self, data: TrainingSet, task: Task, settings: Settings) -> None:
+    def __init__(self, data: TrainingSet, task: Task, settings: Settings, forms: Forms | None = None) -> None:
         self.data, self.task, self.settings = data, task, settings
         self.grammar = Grammar(data, settings)
         self.rows = rows = _search_rows(data, settings.search_rows)
@@ -39,7 +40,7 @@ class Problem:
         self.given_order = np.searchsorted(rows, data.copy_of[np.isin(data.copy_of, rows)])
         self.cache = FitCache(self.fitter)
         with single_threaded():
-            self.forms = Forms(data)
+            self.forms = forms or Forms(data)
         self.ranker = MoveRanker(self.fitter, self.forms)
         monotone, required = self.grammar.monotone, self.grammar.required
         self._maker = ModelMaker(task, data, monotone, settings.ridge, settings.solver, required)

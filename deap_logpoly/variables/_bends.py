@@ -1,7 +1,7 @@
 """Bends: factors such as max(Age - 40, 0), which are flat on one side of a knot."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -36,6 +36,10 @@ class Bend(Variable):
         x = self.source.number()
         distance = minus(x, self.knot) if self.above else apply("subtract", self.knot, x)
         return apply("max", distance, 0.0)
+
+    def relearnt(self, fresh: Mapping[Variable, Variable]) -> Variable:
+        source = fresh.get(self.source)
+        return replace(self, source=source) if isinstance(source, Numeric) else self
 
     @property
     def direction(self) -> int:

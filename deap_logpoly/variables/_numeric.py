@@ -1,7 +1,7 @@
 """A numeric column as one variable: its fill, clipping, logarithm and centre."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -76,6 +76,9 @@ class Numeric(Variable):
             filled=self.filled,
             clipped=False,
         )
+
+    def relearnt(self, fresh: Mapping[Variable, Variable]) -> Variable:
+        return fresh.get(self, self)
 
     @property
     def shape(self) -> Hashable:

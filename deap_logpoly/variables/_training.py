@@ -14,9 +14,9 @@ from ._column import Column, Transforms
 from ._kinds import STAGES
 from ._leaks import leak_notice
 from ._levels import FEWEST_ROWS, known_spellings
-from ._numeric import learn_numeric
+from ._numeric import Numeric, learn_numeric
 from ._table import Table
-from ._variables import Variable
+from ._variables import Complexity, Variable
 
 _MAX_VARIABLES = 2 * MAX_COLUMNS
 
@@ -80,18 +80,19 @@ class TrainingSet(Table):
         )
 
     def relearnt(self) -> TrainingSet:
-        """Learn the variables of numbers afresh, as their transforms have seen the target.
+        """Learn each number's bounds and logarithm afresh, as they alone have seen the target.
 
-        Those of text have not. They stay, so that a required level cannot become too rare.
+        The variables keep their positions, so a polynomial means the same before and after.
         """
-        variables = [variable for variable in self.variables if variable.text]
-        retired = [variable for variable in self.retired if variable.text]
-        for name, cells in self.cells.items():
-            if isinstance(cells, np.ndarray):
-                column, _ = _learn_column(self, name, self.transforms)
-                variables += column.variables
-                retired += column.retired
-        return replace(self, variables=tuple(variables), retired=frozenset(retired))
+        numbers = [variable for variable in self.variables if isinstance(variable, Numeric)]
+        firsts = {variable.column: variable for variable in reversed(numbers)}
+        fresh: dict[Variable, Variable] = {}
+        for name, variable in firsts.items():
+            if variable.complexity != Complexity.PLAIN and not variable.binary:
+                (fresh[variable],) = learn_numeric(_column(self, name, self.transforms))
+        variables = tuple(variable.relearnt(fresh) for variable in self.variables)
+        retired = {variable.relearnt(fresh) for variable in self.retired}
+        return replace(self, variables=variables, retired=frozenset(retired))
 
 
 class SampleValues:
@@ -135,11 +136,8 @@ def learn_variables(table: Table, transforms: Transforms) -> TrainingSet:
     return data
 
 
-def _learn_column(
-    table: Table, name: str, transforms: Transforms
-) -> tuple[Column, Sequence[Sequence[Variable]]]:
-    """Take one column through the stages, and list what each stage has learnt."""
-    column = Column(
+def _column(table: Table, name: str, transforms: Transforms) -> Column:
+    return Column(
         name,
         table.cells[name],
         table.outcomes,
@@ -148,6 +146,13 @@ def _learn_column(
         codes=table.declarations.codes_of(name),
         order=table.declarations.orders.get(name, ()),
     )
+
+
+def _learn_column(
+    table: Table, name: str, transforms: Transforms
+) -> tuple[Column, Sequence[Sequence[Variable]]]:
+    """Take one column through the stages, and list what each stage has learnt."""
+    column = _column(table, name, transforms)
     if name in table.redundant:
         return column, [learn_numeric(column)]
     stages = []

@@ -1,7 +1,7 @@
 """The variables of a formula: each is one learnt function of one column."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Annotated, Literal
@@ -88,6 +88,10 @@ class Variable(ABC):
     def non_negative(self) -> bool:
         """Whether it is at least 0 for any cell at all."""
         return True
+
+    def relearnt(self, fresh: Mapping["Variable", "Variable"]) -> "Variable":
+        """Give this variable as it is once the keys of `fresh` have been learnt from other rows."""
+        return self
 
     def values(self, cells: Cells) -> np.ndarray:
         """Compute the variable from its column."""
