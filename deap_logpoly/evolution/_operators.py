@@ -16,7 +16,7 @@ Tree: TypeAlias = gp.PrimitiveTree
 _MEAN_RANK = 1.5
 _PRODUCT_SHARE = 0.2
 _LOOK_AHEAD = 10
-TEMP, JUNK, MODE, RANK, CG = 1, 1, 0, 1.0, 0.001
+TEMP, JUNK, MODE, RANK, CG = 1, 1, 1, 1.0, 0.001
 
 
 def genTerms(guide: Guide) -> list[Any]:
@@ -95,7 +95,15 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
         return (individual,)
     if MODE:
         excess = lambda m: m.criterion - to_beat.get(len(m.polynomial), 1e18)
-        options = sorted((m for moves in guide.moves(parent) for m in moves if excess(m) < tolerance and guide._cache.is_new(m.polynomial)), key=excess)
+        options = sorted(
+            (
+                m
+                for moves in guide.moves(parent)
+                for m in moves
+                if excess(m) < tolerance and guide._cache.is_new(m.polynomial)
+            ),
+            key=excess,
+        )
         if not options:
             return (individual,)
         child = options[int(random.expovariate(1 / RANK)) % len(options)].polynomial
@@ -104,8 +112,19 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
             clear = max(1, CG * abs(fit.deviance))
             if fit.criterion < to_beat.get(len(child), math.inf) - clear:
                 while True:
-                    tries = [m for m in guide.moves(fit.polynomial).swaps[:2] if m.criterion < fit.criterion - clear]
-                    better = next((f for f in (guide.fit(m.polynomial) for m in tries) if f.criterion < fit.criterion), None)
+                    tries = [
+                        m
+                        for m in guide.moves(fit.polynomial).swaps[:2]
+                        if m.criterion < fit.criterion - clear
+                    ]
+                    better = next(
+                        (
+                            f
+                            for f in (guide.fit(m.polynomial) for m in tries)
+                            if f.criterion < fit.criterion
+                        ),
+                        None,
+                    )
                     if better is None:
                         break
                     fit = better
@@ -140,7 +159,14 @@ def forward_selection(guide: Guide) -> list[Polynomial]:
         options = guide.moves(polynomial).additions
         fits = (guide.fit(move.polynomial) for move in options if guide.can_fit(move.polynomial))
         current = guide.fit(polynomial)
-        fit = next((fit for fit in fits if fit.criterion < current.criterion + 90 and fit.deviance < current.deviance), None)
+        fit = next(
+            (
+                fit
+                for fit in fits
+                if fit.criterion < current.criterion + 90 and fit.deviance < current.deviance
+            ),
+            None,
+        )
         if fit is None:
             break
         polynomial = fit.polynomial

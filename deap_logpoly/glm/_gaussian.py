@@ -9,7 +9,6 @@ import numpy as np
 from ._family import LEAST_RIDGE, Family, Fit, scores_of, scratch
 from ._solvers import SOLVERS, solve
 
-_CROWDING = 6
 _LEAST_VARIANCE = 1e-16
 """Past this floor an exact fit has only rounding errors left to explain."""
 
@@ -98,8 +97,7 @@ class Gaussian(Family):
         """
         rows = self.weights.sum()
         left_out = self.y - (self.y - scores) / np.maximum(1 - leverages, 1e-3)
-        crowding = _CROWDING * parameters * (parameters + 1) / max(rows - parameters - 1, 0.1)
-        return rows * math.log(self._variance(left_out) / self._variance(scores)) + crowding
+        return rows * math.log(self._variance(left_out) / self._variance(scores))
 
     def _variance(self, scores: np.ndarray) -> float:
         return max(self.weights @ (self.y - scores) ** 2 / self.weights.sum(), _LEAST_VARIANCE)

@@ -7,10 +7,8 @@ import numpy as np
 from ._folds import PARTS
 from ._records import IslandRecord
 
-_SIGNAL_MARGIN = 0.5
-"""By how many standard errors the best size must beat the shortest formula."""
-_SIZE_MARGIN = 0.25
-"""Within how many standard errors of the best size a shorter formula is preferred."""
+_TERM_SHARE = 0.0025
+"""A term must cut the loss by this share of what is explained, or of what is left if less is."""
 _ROUNDING = 1e-12
 """Losses that differ by less than this share of the constant's differ only by rounding."""
 
@@ -18,45 +16,63 @@ _ROUNDING = 1e-12
 class HeldOut:
     """The islands' results by number of terms, from 0. One more entry is the linear model's.
 
+    Parameters
+    ----------
+    shortest
+        The number of required terms.
+
     Attributes
     ----------
     losses
         The weighted mean over all held-out rows.
+    shrunk_losses
+        The same, with each size's scores shrunk by the factor that suits them best. Selected terms
+        look stronger than they are, so a formula can rank rows well and still have a poor loss.
     scores
         The mean AUC of the islands, or else the share of the constant's loss that is explained.
     """
 
-    def __init__(self, records: list[IslandRecord]) -> None:
+    def __init__(self, records: list[IslandRecord], shortest: int) -> None:
         self.longest = max(len(record.formulas) for record in records) - 1
-        self.linear = self.longest + 1
+        self.linear, self._shortest = self.longest + 1, shortest
+        self._has_aucs = any(None not in record.scores for record in records)
         weight = sum(record.weight for record in records)
-        totals, products, aucs = [], [], []
+        # A second round of folds holds out the same rows again, and so brings no new evidence.
+        rounds = max(1, len(records) / PARTS)
+        totals, from_shortest, from_linear, aucs = [], [], [], []
         for record in records:
             places = record.positions(self.longest)
-            totals.append(np.take(record.losses, places))
-            scale = (record.losses[0] / weight) ** 2
-            products.append(scale * np.array(record.products)[np.ix_(places, places)])
+            scale = rounds * (record.losses[0][0] / weight) ** 2
+            totals.append(np.array(record.losses)[places])
+            from_shortest.append(scale * np.array(record.variances_from_shortest)[places])
+            from_linear.append(scale * np.array(record.variances_from_linear)[places])
             if None not in record.scores:
-                aucs.append(np.take(np.array(record.scores), places))
-        self.losses = np.sum(totals, axis=0) / weight
+                aucs.append(np.array(record.scores)[places])
+        means = np.sum(totals, axis=0) / weight
+        best = np.arange(len(means)), means.argmin(axis=1)
+        self.losses, self.shrunk_losses = means[:, 0], means[best]
         self.scores = np.mean(aucs, axis=0) if aucs else 1 - self.losses / self.losses[0]
-        # A second round of folds holds out the same rows again, and so brings no new evidence.
-        self._covariance = np.sum(products, axis=0) * max(1, len(records) / PARTS)
+        self._variances_from_shortest = np.sum(from_shortest, axis=0)[best]
+        self._variances_from_linear = np.sum(from_linear, axis=0)
 
-    def chosen_size(self, shortest: int) -> int:
-        """Choose the number of terms. `shortest` is that of the required terms alone."""
-        best = shortest + int(np.argmin(self.losses[shortest : self.longest + 1]))
-        if not self.is_worse(shortest, best, _SIGNAL_MARGIN):
-            return shortest
-        return next(
-            k for k in range(shortest, best + 1) if not self.is_worse(k, best, _SIZE_MARGIN)
-        )
+    def chosen_size(self) -> int:
+        """Choose the number of terms: the best, if any size clearly beats the shortest formula."""
+        sizes = np.arange(self._shortest, self.longest + 1)
+        best = sizes[self.shrunk_losses[sizes].argmin()]
+        gain = self.losses[self._shortest] - self.shrunk_losses[best]
+        if not self._is_clear(gain, self._variances_from_shortest[best]):
+            return self._shortest
+        # Shrinking leaves an AUC as it is. A number's prediction is judged as it stands.
+        losses = (self.shrunk_losses if self._has_aucs else self.losses)[sizes]
+        left, explained = losses.min(), losses[0] - losses.min()
+        per_term = _TERM_SHARE * min(left, explained) + _ROUNDING * self.losses[0]
+        return int(sizes[np.argmin(losses + per_term * sizes)])
 
-    def is_worse(self, model: int, rival: int, margin: float) -> bool:
-        """Tell whether a model's loss exceeds its rival's by so many standard errors."""
-        covariance = self._covariance
-        variance = (
-            covariance[model, model] + covariance[rival, rival] - 2 * covariance[model, rival]
-        )
-        allowance = margin * math.sqrt(max(variance, 0)) + _ROUNDING * self.losses[0]
-        return bool(self.losses[model] - self.losses[rival] > allowance)
+    def beats_linear(self, size: int) -> bool:
+        """Tell whether a size clearly beats a linear model of all inputs."""
+        gain = self.losses[self.linear] - self.losses[size]
+        return self._is_clear(gain, self._variances_from_linear[size])
+
+    def _is_clear(self, gain: float, variance: float) -> bool:
+        """Tell whether a gain exceeds its standard error."""
+        return bool(gain > math.sqrt(variance) + _ROUNDING * self.losses[0])

@@ -16,6 +16,8 @@ from ..polynomial import Polynomial, Term
 from ..search import Candidate, Forms, Problem, Settings
 from ..variables import SampleValues, TrainingSet
 
+SHRINKAGES = (1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
+"""Held-out scores are also tried at these shares of their distance from the shortest formula's."""
 _LEAST_GENERATIONS = 20
 _PATIENCE, FITS = 4, 130
 _CLEAR_GAIN = 2.0
@@ -34,13 +36,16 @@ class Findings:
 
     Attributes
     ----------
-    losses : ndarray of shape (formulas + 1, held-out rows)
+    losses : ndarray of shape (formulas + 1, shrinkages, held-out rows)
         Each row's loss, times its weight.
+    shortest
+        The number of required terms.
     """
 
     formulas: list[list[Term]]
     losses: np.ndarray
     scores: list[float]
+    shortest: int
     fits: int
 
 
@@ -92,7 +97,9 @@ class Island:
             history.append(best)
             has_found_something = best < guide.shortest().criterion
             recent_gain = history[-1 - _PATIENCE] - best if history[_PATIENCE:] else math.inf
-            return has_found_something and (recent_gain < _CLEAR_GAIN or result.logbook[-1]["fits"] > FITS)
+            return has_found_something and (
+                recent_gain < _CLEAR_GAIN or result.logbook[-1]["fits"] > FITS
+            )
 
         seconds = max(self.deadline - time.time(), 1e-3)
         return evolve(
@@ -105,24 +112,28 @@ class Island:
         )
 
     def _findings(self, problem: Problem, members: list[Candidate], fits: int) -> Findings:
-        variables = problem.data.variables
-        fewest = {Polynomial(), problem.grammar.completed([])}
+        shortest = problem.grammar.completed([])
+        fewest = {Polynomial(), shortest}
         front = _best_within_each_size([*map(problem.fitter, fewest), *members])
-        lines = problem.grammar.repaired(
-            [(i,) for i in problem.forms.plainest[:_MOST_LINEAR_TERMS]]
-        )
-        linear = problem.fitter(Polynomial(lines))
+        lines = [(index,) for index in problem.forms.plainest[:_MOST_LINEAR_TERMS]]
+        linear = problem.fitter(Polynomial(problem.grammar.repaired(lines)))
 
-        values = SampleValues(replace(self.data, variables=variables), self.held_out)
+        values = SampleValues(replace(self.data, variables=problem.data.variables), self.held_out)
         rows = self.data.outcomes[self.held_out]
         family = self.task.family(rows)
-        losses, scores = [], []
-        for fit in (*front, linear):
-            predicted = problem.scores(fit, values)
-            losses.append(rows.weights * family.losses_of_model(predicted))
-            scores.append(self._auc(predicted))
-        formulas = [fit.polynomial.ordered() for fit in front]
-        return Findings(formulas, np.array(losses), scores, fits + len(fewest) + 1)
+        predictions = [problem.scores(fit, values) for fit in (*front, linear)]
+        base = predictions[len(shortest)]
+        losses = [
+            [family.losses_of_model(base + share * (scores - base)) for share in SHRINKAGES]
+            for scores in predictions
+        ]
+        return Findings(
+            formulas=[fit.polynomial.ordered() for fit in front],
+            losses=rows.weights * np.array(losses),
+            scores=[self._auc(scores) for scores in predictions],
+            shortest=len(shortest),
+            fits=fits + len(fewest) + 1,
+        )
 
     def _auc(self, scores: np.ndarray) -> float:
         """Give the held-out AUC, or NaN for a number or for rows of one class."""

@@ -9,47 +9,50 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..polynomial import Polynomial, Term
 from ..search import Problem
-from ._island import Findings
+from ._island import SHRINKAGES, Findings
 
 
 @dataclass(frozen=True)
 class IslandRecord:
     """Entry k is about the island's best formula of at most k terms.
 
-    The last entry of `losses`, `scores` and `products` is about a linear model of all inputs.
+    Except in `formulas`, one more entry is about a linear model of all inputs.
 
     Attributes
     ----------
-    weight, units
-        The total weight of the held-out rows, and the number of their independent units.
+    weight
+        The total weight of the held-out rows.
     losses
-        The weighted sum over the held-out rows.
-    products
-        For each pair of models, the sum over the units of their losses' deviations from the mean,
-        multiplied. The standard error of any difference follows from these.
+        The weighted sum over the held-out rows, for each of the `SHRINKAGES`.
+    variances_from_shortest, variances_from_linear
+        The variance of that sum's difference from the shortest formula's, and of the unshrunk
+        sum's difference from the linear model's. Their unit is the constant's squared loss.
     """
 
     formulas: list[list[Term]]
     weight: float
-    losses: list[float]
-    products: list[list[float]]
+    losses: list[list[float]]
+    variances_from_shortest: list[list[float]]
+    variances_from_linear: list[float]
     scores: list[float | None]
     fits: int
 
     @classmethod
-    def of(
-        cls, findings: Findings, units: np.ndarray, weights: np.ndarray
-    ) -> "IslandRecord":
+    def of(cls, findings: Findings, units: np.ndarray, weights: np.ndarray) -> "IslandRecord":
         """Sum up an island, given the unit and the weight of each row that it held out."""
-        totals = findings.losses.sum(axis=1)
-        deviations = findings.losses - np.outer(totals, weights / weights.sum())
+        totals = findings.losses.sum(axis=2)
+        deviations = findings.losses - totals[..., None] * (weights / weights.sum())
+        deviations /= max(totals[0, 0], 1e-300)
         units = np.unique(units, return_inverse=True)[1]
-        by_unit = np.array([np.bincount(units, row) for row in deviations / totals[0].clip(1e-300)])
+        by_unit = np.array([[np.bincount(units, row) for row in rows] for rows in deviations])
+        from_shortest = by_unit - by_unit[findings.shortest, 0]
+        from_linear = by_unit[:, 0] - by_unit[-1, 0]
         return cls(
             formulas=findings.formulas,
             weight=float(weights.sum()),
             losses=totals.tolist(),
-            products=(by_unit @ by_unit.T).tolist(),
+            variances_from_shortest=(from_shortest**2).sum(axis=2).tolist(),
+            variances_from_linear=(from_linear**2).sum(axis=1).tolist(),
             scores=[None if math.isnan(score) else score for score in findings.scores],
             fits=findings.fits,
         )
@@ -65,11 +68,13 @@ class IslandRecord:
 
     def is_sound(self, variables: int) -> bool:
         """Tell whether a stored record could be an island's, in a table of so many variables."""
-        lengths = {len(part) for part in (self.losses, self.scores, self.products, *self.products)}
+        tables = self.losses, self.variances_from_shortest
+        lengths = {len(part) for part in (*tables, self.variances_from_linear, self.scores)}
         terms = [term for formula in self.formulas for term in formula]
         return (
             len(self.formulas) > 0
             and lengths == {len(self.formulas) + 1}
+            and all(len(row) == len(SHRINKAGES) for table in tables for row in table)
             and all(len(formula) <= size for size, formula in enumerate(self.formulas))
             and all(term and min(term) >= 0 and max(term) < variables for term in terms)
             and self.weight > 0

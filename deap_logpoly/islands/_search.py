@@ -16,9 +16,6 @@ from ._records import IslandRecord, seeds
 from ._running import Archipelago, Controls
 from ._stability import columns_used, stability, stand_ins
 
-_LINEAR_MARGIN = 1.0
-"""By how many standard errors a formula must beat the linear model to count as better."""
-
 
 class SearchResult(NamedTuple):
     """The front, and the logbook and the end of the search on all rows."""
@@ -46,8 +43,8 @@ def search_with_islands(
 
     records, population = islands.records, None
     if records:
-        held_out = HeldOut(records)
-        size = held_out.chosen_size(len(shortest))
+        held_out = HeldOut(records, len(shortest))
+        size = held_out.chosen_size()
         polynomials = seeds(records, size, problem)
         population = [Individual(toolbox.guide.nodes(p), toolbox.fitness()) for p in polynomials]
     if is_interrupted:
@@ -123,9 +120,10 @@ def _resampling(
         chosen_terms=chosen.n_terms,
         has_signal=size > len(problem.grammar.completed([])),
         losses=tuple(held_out.losses[sizes].tolist()),
+        shrunk_losses=tuple(held_out.shrunk_losses[sizes].tolist()),
         scores=tuple(held_out.scores[sizes].tolist()),
         linear_score=float(held_out.scores[held_out.linear]),
-        beats_linear=held_out.is_worse(held_out.linear, size, _LINEAR_MARGIN),
+        beats_linear=held_out.beats_linear(size),
         stability=stability(used, problem),
         stand_ins=stand_ins(chosen.columns, used, problem),
     )

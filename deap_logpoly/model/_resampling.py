@@ -24,8 +24,9 @@ class Resampling:
         The number of terms of the chosen member.
     has_signal
         Whether any formula beat the constant, or the required terms alone.
-    losses, scores
-        The held-out loss, and the task's measure, for each number of terms from 0.
+    losses, shrunk_losses, scores
+        For each number of terms from 0: the held-out loss, that loss once the scores are shrunk by
+        the best factor, and the task's measure.
     linear_score, beats_linear
         The measure of a linear model of all inputs, and whether the chosen size is clearly better.
     stability
@@ -38,6 +39,7 @@ class Resampling:
     chosen_terms: int
     has_signal: bool
     losses: tuple[float, ...]
+    shrunk_losses: tuple[float, ...]
     scores: tuple[float, ...]
     linear_score: float
     beats_linear: bool
@@ -45,12 +47,13 @@ class Resampling:
     stand_ins: dict[str, tuple[str, ...]]
 
     def __post_init__(self) -> None:
-        if not self.chosen_terms < len(self.losses) == len(self.scores):
+        if not self.chosen_terms < len(self.losses) == len(self.shrunk_losses) == len(self.scores):
             raise ValueError("There must be a held-out loss and score for each size.")
 
     def held_out(self) -> pd.DataFrame:
         """Tabulate the held-out loss and score by number of terms."""
-        return pd.DataFrame({"loss": self.losses, "score": self.scores}).rename_axis("terms")
+        columns = {"loss": self.losses, "shrunk_loss": self.shrunk_losses, "score": self.scores}
+        return pd.DataFrame(columns).rename_axis("terms")
 
     def score(self, terms: int) -> float:
         """Return the held-out score of one size."""

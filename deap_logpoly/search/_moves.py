@@ -93,8 +93,9 @@ class MoveRanker:
         return forecast, (slopes, variances)
 
     def _criteria(self, fit: Candidate, forecast: Forecast, candidates: list[Term]) -> np.ndarray:
-        """Forecast the criterion after each change, laid out as by `Criterion.prices_after`.
+        """Forecast the criterion after dropping at most one term and adding at most one.
 
+        The shape is (1 + terms, 1 + candidates): row 0 drops nothing, and column 0 adds nothing.
         It is infinite for a change that breaks a rule of the grammar, or adds a thin product.
         """
         terms, weights = fit.polynomial.ordered(), self._family.weights.astype(np.float32)
@@ -108,8 +109,11 @@ class MoveRanker:
             ridge, signs = self._criterion.ridge * variances, self._grammar.signs(candidates)
             gains[0, 1:], gains[1:, 1:] = forecast.additions(columns, ridge, signs)
             legal[:, 1:] &= ~_are_thin(candidates, columns, weights)
-        prices = self._criterion.prices_after(terms, candidates)
-        criteria = fit.criterion + prices - prices[0, 0] - self._family.deviance_gain(gains)
+        saved, spent = (self._criterion.prices([(), *some]) for some in (terms, candidates))
+        criteria = fit.criterion + spent - saved[:, None] - self._family.deviance_gain(gains)
+        crowding = [self._criterion.crowding(len(terms) + change) for change in (-1, 0, 1)]
+        criteria[1:, 0] += crowding[0] - crowding[1]
+        criteria[0, 1:] += crowding[2] - crowding[1]
         return np.where(legal, criteria, np.inf)
 
     def _ranked(self, fit: Candidate, forecast: Forecast, candidates: list[Term]) -> Moves:

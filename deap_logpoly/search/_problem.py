@@ -28,12 +28,15 @@ class Problem:
     the rows of another can take its `forms`, which do not depend on the target.
     """
 
-    def __init__(self, data: TrainingSet, task: Task, settings: Settings, forms: Forms | None = None) -> None:
+    def __init__(
+        self, data: TrainingSet, task: Task, settings: Settings, forms: Forms | None = None
+    ) -> None:
         self.data, self.task, self.settings = data, task, settings
         self.grammar = Grammar(data, settings)
         self.rows = rows = _search_rows(data, settings.search_rows)
         family = task.family(data.outcomes[rows], settings.solver)
-        self._criterion = Criterion(data, data.outcomes.weights.sum(), settings.ridge, family.basis.shape[1])
+        cases = data.outcomes.count if task.weight_is_exposure else data.outcomes.weights.sum()
+        self._criterion = Criterion(data, cases, settings.ridge, family.basis.shape[1])
         values = SampleValues(data, rows)
         self.fitter = Fitter(values, family, self._criterion, self.grammar, task.scorer(family))
         self.searched_rows = len(rows)

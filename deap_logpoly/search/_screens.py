@@ -58,9 +58,8 @@ class Screens:
         scores = screen_products(self.columns(stems), values, squares, *derivatives)
 
         # The screen understates gains, so only half of the price is set against them.
-        prices = self._criterion.factor_prices(polynomial) / 2
-        scores -= prices[[probe.members[0] for probe in probes]]
-        scores -= np.array([sum(prices[index] for index in stem) for stem in stems])[:, None]
+        stem_prices = self._criterion.stem_prices(stems)
+        scores -= (stem_prices[:, None] + self._probe_prices) / 2
         found: dict[Term, None] = {}
         for place in best_first(scores.ravel(), 2 * count):
             stem, members = stems[place // len(probes)], probes[place % len(probes)].members
@@ -95,7 +94,9 @@ class Screens:
         """
         pool = np.array(self._forms.centred)
         degree = self._degree(len(pool), rng)
-        size = min(int(min(_PRODUCTS, 150 * self._rows) ** (1 / degree)), max(4, len(pool) * 2 // 3))
+        size = min(
+            int(min(_PRODUCTS, 150 * self._rows) ** (1 / degree)), max(4, len(pool) * 2 // 3)
+        )
         variables = self._values.variables
         own = {variables[index].column for term in polynomial for index in term}
         is_own = np.array([variables[index].column in own for index in pool])
@@ -157,6 +158,10 @@ class Screens:
 
     def _is_new(self, term: Term, polynomial: Polynomial) -> bool:
         return term not in polynomial and self._grammar.allows(term)
+
+    @cached_property
+    def _probe_prices(self) -> np.ndarray:
+        return self._criterion.prices([(probe.members[0],) for probe in self._forms.probes])
 
     @cached_property
     def _probes(self) -> tuple[np.ndarray, np.ndarray]:
