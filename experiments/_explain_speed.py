@@ -18,11 +18,12 @@ def explain(rows: int = 100_000) -> dict[str, float]:
     thirds = np.digitize(amount, np.quantile(amount, [1 / 3, 2 / 3]))
     rng = np.random.default_rng(0)
     products = [tuple(rng.choice(X.columns, 6, replace=False)) for _ in range(_TERMS)]
-    classifier = partial(lp.LogisticPolynomialClassifier, generations=3, random_state=0)
+    quick = {"folds": 0, "generations": 0, "random_state": 0}  # Any long formula will do.
+    classifier = partial(lp.LogisticPolynomialClassifier, **quick)
     cases = {
         "two classes": (classifier(), y, None),
         "three classes": (classifier(), thirds, 0),
-        "regression": (lp.PolynomialRegressor(generations=3, random_state=0), amount, None),
+        "regression": (lp.PolynomialRegressor(**quick), amount, None),
         "30 products of six columns": (classifier(required_terms=products), y, None),
     }
     ratios = {}

@@ -77,7 +77,7 @@ def bends(size: Callable[[int], int], folder: Path | None) -> Figures:
         train, _ = next(splits(name, *table))
         for on in totals:
             classifier = lp.LogisticPolynomialClassifier(
-                bends=on, generations=size(40), random_state=0
+                bends=on, generations=size(40), max_terms=size(30), random_state=0
             )
             totals[on] += seconds(partial(classifier.fit, *train), time.process_time)
     return {
