@@ -19,7 +19,7 @@ def fitness(table, size, number=0):
     """Make a fitness whose table of eq. 8 is `table`."""
     y = np.repeat([0, 1], [1000, len(table)])
     roc = lp.ROCCurve.from_scores(y, np.r_[np.arange(1000), np.asarray(table) - 0.5])
-    fit = Candidate(lp.Polynomial([(number,)]), np.zeros(2), 0.0, roc.auc, roc)
+    fit = Candidate(lp.Polynomial([(number,)]), np.zeros(2), 0.0, 0.0, roc.auc, roc)
     return lp.ROCFitness(Evaluation(fit, size, 0.05))
 
 

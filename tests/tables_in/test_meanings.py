@@ -72,7 +72,7 @@ def test_all_amounts_are_refused_with_advice_that_works(form, count):
 )
 def test_numbers_that_may_be_something_else_are_used_with_a_notice(values, notice):
     names, notices = learnt(list(values))
-    assert names[0].startswith("x")
+    assert names[0].startswith("(clip(x, ")
     assert pd.Series([notices]).str.contains(notice).all()
 
 
