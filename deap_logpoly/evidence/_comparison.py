@@ -88,21 +88,25 @@ class BaselineResult:
 
 def _verdict(task: Task, values: Iterable[float], difference: Iterable[float]) -> str:
     """Set the polynomial's value against the baseline's, with a plain sentence first."""
-    own, baseline = map(number_text, values)
+    own, baseline = values
     value, lower, upper = difference
     finding = "not clearly different from"
-    if lower > 0:
-        opening, finding = "The formula wins.", "better than"
+    if lower > 0 or upper < 0:
+        finding = "better than" if lower > 0 else "worse than"
+    if max(own, baseline) <= task.chance:
+        opening = "Neither model beats a blind guess."
+    elif lower > 0:
+        opening = "The formula wins."
     elif upper < 0:
-        opening, finding = "A linear model wins.", "worse than"
-    elif value < 0 and own != baseline:
+        opening = "A linear model wins."
+    elif value < 0 and number_text(own) != number_text(baseline):
         opening = "A linear model wins, though that may be chance."
-    elif value > _SMALL_LEAD:
+    elif own - max(baseline, task.chance) > _SMALL_LEAD:
         opening = "The formula is ahead, but a linear model may do as well."
     else:
         opening = "A linear model does about as well."
     return (
         f"{opening} The polynomial is {finding} {task.baseline_title} with a tuned penalty: "
-        f"{task.measure.upper()} {own} against {baseline}, a difference of "
-        f"{estimate_text(difference)}."
+        f"{task.measure.upper()} {number_text(own)} against {number_text(baseline)}, "
+        f"a difference of {estimate_text(difference)}."
     )

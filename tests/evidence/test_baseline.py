@@ -84,3 +84,9 @@ def test_the_difference_on_test_rows_has_delongs_paired_interval():
 def test_the_verdict_claims_no_more_than_the_interval_shows(difference, opening):
     task = fitted("binary").model_.task
     assert _verdict(task, (0.8 + difference[0], 0.8), difference).startswith(opening)
+
+
+def test_a_baseline_that_is_worse_than_a_guess_gives_the_formula_no_lead():
+    task, difference = fitted("binary").model_.task, (0.04, -0.2, 0.3)
+    assert _verdict(task, (0.5, 0.46), difference).startswith("Neither model beats a blind guess.")
+    assert _verdict(task, (0.51, 0.47), difference).startswith("A linear model does about as well.")
