@@ -155,7 +155,7 @@ def _forests(model: Model, rows: Rows) -> list[tuple[Callable[..., object], floa
     if not model.columns:
         return []
     X, labels = _tables.thinned(rows).X, model.task.scored_labels[:_MOST_FORESTS]
-    height = 0.6 + 0.19 * len(model.effects(X, labels[0]))
+    height = 0.7 + 0.22 * len(model.effects(X, labels[0]))
     return [(partial(plots.plot_forest, model, X, label=label), height) for label in labels]
 
 

@@ -68,7 +68,7 @@ def importance_table(
         table["typical value"] = [f"{v:.7g}" if isinstance(v, float) else v or "-" for v in typical]
     if model.resampling:
         table["stability"] = _percentages(pd.Series(model.resampling.stability), list(ranked.index))
-        others = [", ".join(model.resampling.stand_ins.get(name, ())[:3]) for name in ranked.index]
+        others = ["\n".join(model.resampling.stand_ins.get(name, ())[:3]) for name in ranked.index]
         if any(others):
             table["stand-ins"] = others
     elif folds:
