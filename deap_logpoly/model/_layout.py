@@ -7,7 +7,7 @@ import numpy as np
 
 from ..export import Layout
 from ..expression import Number, leaves
-from ..variables import Variable
+from ..variables import Complexity, Variable
 from ._profile import numbers_of
 from ._record import Record
 
@@ -61,14 +61,15 @@ def column_order(record: Record) -> list[str]:
 
 
 def term_order(record: Record) -> list[int]:
-    """Put each term under its strongest column: first the column's own terms, then products."""
+    """Put each term under its strongest column: first its line, then its bends, then products."""
     formula = record.formula
     rank = {column: place for place, column in enumerate(column_order(record))}
 
-    def key(place: int) -> tuple[int, int, list[int], int]:
+    def key(place: int) -> tuple[int, int, list[int], int, int]:
         term = formula.terms[place]
         ranks = sorted({rank[formula.variables[index].column] for index in term})
-        return ranks[0], len(ranks), ranks, len(term)
+        knots = sum(formula.variables[index].complexity == Complexity.KNOTTED for index in term)
+        return ranks[0], len(ranks), ranks, knots, len(term)
 
     return sorted(range(len(formula.terms)), key=key)
 

@@ -221,7 +221,7 @@ def test_bounds_are_said_once_if_they_leave_the_other_factors_alone():
     with_line = model_of_names(X, y, [[bend], ["age"]])
     assert "clip(" not in str(with_step)
     assert r"\leftarrow \min(\max(" in with_step.to_latex()
-    assert "clip(" in str(with_line)
+    assert re.search(r"\*age\s+[+-] \S+\*max\(clip\(", str(with_line))
     wider = pd.DataFrame({"age": np.arange(-20, 120)})
     for model in (with_step, with_line):
         found = scores_by_hand(model.to_text().split("\n", 1)[1].split("\nThreshold")[0], wider)

@@ -40,7 +40,7 @@ def test_a_refit_on_untouched_rows_equals_statsmodels():
 
 def test_separation_gives_a_notice_and_no_interval():
     x = np.array([[-3], [-2], [-1], [1], [2], [3]])
-    model = lp.LogisticPolynomialClassifier(random_state=0).fit(x, x.ravel() > 0).model_
+    model = model_with(x, x.ravel() > 0, [0])
     assert np.isfinite(model.predict_proba(x)).all()
     assert "Separation" in model.summary()
     assert model.coefficient_table()["lower"].isna().all()
