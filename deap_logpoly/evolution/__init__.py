@@ -7,6 +7,7 @@ from ._making import make_regression_toolbox, make_toolbox, toolbox_for
 from ._operators import (
     cxTerms,
     genTerms,
+    mutAddProduct,
     mutAddTerm,
     mutChangeFactor,
     mutDropTerm,
@@ -31,6 +32,7 @@ __all__ = [
     "identity_of",
     "make_regression_toolbox",
     "make_toolbox",
+    "mutAddProduct",
     "mutAddTerm",
     "mutChangeFactor",
     "mutDropTerm",

@@ -8,7 +8,7 @@ import numpy as np
 from deap import base, gp
 
 from ..running import OutOfFits, Stopping, function_of, preserved_random_state, thread_map
-from ..search._cache import Tally
+from ..search import Tally
 from ._evaluation import Map, evaluator_of
 
 Observer = Callable[[Any, Any, int], None]

@@ -1,13 +1,14 @@
 """A search problem as the term operators see it: in trees."""
 
 import random
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
 from deap import gp
 
 from ..memo import Memo
+from ..pareto import fit_of
 from ..polynomial import Polynomial, Term
 from ..search import Candidate, Moves, Problem
 from ..trees import tree_of
@@ -21,6 +22,7 @@ class Guide:
     def __init__(self, problem: Problem, pset: gp.PrimitiveSet) -> None:
         self.grammar, self.variables = problem.grammar, problem.data.offered
         self._cache, self._ranker, self._pset = problem.cache, problem.ranker, pset
+        self._criterion = problem.criterion
         self._moves = Memo(self._rank, _CACHED_RANKINGS)
 
     def polynomial(self, individual: Any) -> Polynomial:
@@ -33,11 +35,26 @@ class Guide:
 
     def can_fit(self, polynomial: Polynomial) -> bool:
         """Tell whether a polynomial has been fitted, or the run's limits allow one more fit."""
-        return not (self._cache.is_new(polynomial) and self.exhausted())
+        return not (self.is_new(polynomial) and self.exhausted())
 
     def fit(self, polynomial: Polynomial) -> Candidate:
         """Look up the fit of a polynomial, or make it."""
         return self._cache.fitted([polynomial])[polynomial]
+
+    def has_signal(self, individuals: Iterable[Any]) -> bool:
+        """Tell whether any formula beats the shortest by more than lucky columns would."""
+        fits = [fit for individual in individuals if (fit := fit_of(individual))]
+        shortest = self.shortest()
+        chance = self._criterion.column_price
+        return any(
+            fit.criterion + chance * (len(fit.polynomial) - len(shortest.polynomial))
+            < shortest.criterion
+            for fit in fits
+        )
+
+    def is_new(self, polynomial: Polynomial) -> bool:
+        """Tell whether the run has yet to fit a polynomial."""
+        return self._cache.is_new(polynomial)
 
     def shortest(self) -> Candidate:
         """Give the fit of the required terms alone, which is mostly the constant model."""

@@ -9,14 +9,15 @@ from deap import gp
 
 from ..pareto import fit_of
 from ..polynomial import Polynomial, product
-from ..search import Move
+from ..search import ALIASED, Candidate, Move
 from ._guide import Guide
 
 Tree: TypeAlias = gp.PrimitiveTree
-_MEAN_RANK = 1.5
+_MEAN_RANK = 1.2
 _PRODUCT_SHARE = 0.2
-_LOOK_AHEAD = 10
-TEMP, JUNK, MODE, RANK, CG = 1, 1, 1, 1.0, 0.001
+"""The most of all mutations that draw products. A long formula, which is costly, gets fewer."""
+_LOOK_AHEAD = 12
+"""How many terms past the best criterion a search goes at least. Held-out rows may want them."""
 
 
 def genTerms(guide: Guide) -> list[Any]:
@@ -63,7 +64,7 @@ def mutChangeFactor(individual: Tree, guide: Guide) -> tuple[Tree]:
     return (individual,)
 
 
-def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tuple[Tree]:
+def mutTerms(individual: Tree, guide: Guide, archive: Sequence[Any] = ()) -> tuple[Tree]:
     """Add, drop or swap a term, or sometimes add a product. This is the default ``mutate``.
 
     Parameters
@@ -73,8 +74,8 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
     guide
         The ``guide`` of a toolbox from `make_toolbox`. All term operators take these two.
     archive
-        The best individuals so far. A move is then made only if its forecast comes near the best
-        criterion of its size, so that a search which has settled spends no more fits.
+        The best individuals so far. A move is then made only if it is untried, and its forecast
+        comes near the best criterion of its size. So a search that has settled spends no more fits.
 
     Examples
     --------
@@ -85,58 +86,26 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
     if guide.exhausted():
         return (individual,)
     parent, to_beat = guide.polynomial(individual), _best_criteria(archive)
-    # While no formula pays its price, a law without main effects is the only hope.
-    is_stuck = bool(to_beat) and min(to_beat.values()) >= guide.shortest().criterion
+    # While no formula beats chance, a law without main effects is the only hope.
+    is_stuck = bool(to_beat) and not guide.has_signal(archive)
     if random.random() < _PRODUCT_SHARE / (1 if is_stuck else len(parent) + 1):
         return mutAddProduct(individual, guide)
-    # As in Metropolis' rule, a worse formula passes with the odds that the criterion gives it.
-    tolerance = random.expovariate(1 / TEMP)
-    if guide.fit(parent).criterion > to_beat.get(len(parent), math.inf) + JUNK * tolerance:
+
+    if not to_beat:
+        kinds = [moves for moves in guide.moves(parent) if moves]
+        return _moved(individual, guide, random.choice(kinds) if kinds else [])
+
+    def excess(formula: Move | Candidate) -> float:
+        return formula.criterion - to_beat.get(len(formula.polynomial), math.inf)
+
+    # As in Metropolis' rule, a worse formula passes with odds that fall as its criterion rises.
+    tolerance = random.expovariate(1)
+    if excess(guide.fit(parent)) > tolerance:
         return (individual,)
-    if MODE:
-        excess = lambda m: m.criterion - to_beat.get(len(m.polynomial), 1e18)
-        options = sorted(
-            (
-                m
-                for moves in guide.moves(parent)
-                for m in moves
-                if excess(m) < tolerance and guide._cache.is_new(m.polynomial)
-            ),
-            key=excess,
-        )
-        if not options:
-            return (individual,)
-        child = options[int(random.expovariate(1 / RANK)) % len(options)].polynomial
-        if MODE == 2:
-            fit = guide.fit(child)
-            clear = max(1, CG * abs(fit.deviance))
-            if fit.criterion < to_beat.get(len(child), math.inf) - clear:
-                while True:
-                    tries = [
-                        m
-                        for m in guide.moves(fit.polynomial).swaps[:2]
-                        if m.criterion < fit.criterion - clear
-                    ]
-                    better = next(
-                        (
-                            f
-                            for f in (guide.fit(m.polynomial) for m in tries)
-                            if f.criterion < fit.criterion
-                        ),
-                        None,
-                    )
-                    if better is None:
-                        break
-                    fit = better
-            child = fit.polynomial
-        guide.rewrite(individual, child)
-        return (individual,)
-    kinds = [
-        [m for m in moves if m.criterion < to_beat.get(len(m.polynomial), math.inf) + tolerance]
-        for moves in guide.moves(parent)
-    ]
-    promising = [moves for moves in kinds if moves]
-    return _moved(individual, guide, random.choice(promising) if promising else [])
+    moves = [move for kind in guide.moves(parent) for move in kind if excess(move) < tolerance]
+    longest = _longest_worth_trying(min(to_beat, key=to_beat.__getitem__))
+    untried = [m for m in moves if len(m.polynomial) <= longest and guide.is_new(m.polynomial)]
+    return _moved(individual, guide, sorted(untried, key=excess))
 
 
 def cxTerms(ind1: Tree, ind2: Tree, guide: Guide) -> tuple[Tree, Tree]:
@@ -155,18 +124,11 @@ def forward_selection(guide: Guide) -> list[Polynomial]:
     polynomial = guide.grammar.completed([])
     path = [polynomial] if polynomial else []
     best = guide.fit(polynomial)
-    while len(polynomial) < len(best.polynomial) + max(_LOOK_AHEAD, len(best.polynomial)):
+    while len(polynomial) < _longest_worth_trying(len(best.polynomial)):
         options = guide.moves(polynomial).additions
         fits = (guide.fit(move.polynomial) for move in options if guide.can_fit(move.polynomial))
-        current = guide.fit(polynomial)
-        fit = next(
-            (
-                fit
-                for fit in fits
-                if fit.criterion < current.criterion + 90 and fit.deviance < current.deviance
-            ),
-            None,
-        )
+        limit = guide.fit(polynomial).criterion + ALIASED
+        fit = next((fit for fit in fits if fit.criterion < limit), None)
         if fit is None:
             break
         polynomial = fit.polynomial
@@ -174,6 +136,10 @@ def forward_selection(guide: Guide) -> list[Polynomial]:
         if fit.criterion < best.criterion:
             best = fit
     return path or [Polynomial([(guide.variables[0],)])]
+
+
+def _longest_worth_trying(best_size: int) -> int:
+    return best_size + max(_LOOK_AHEAD, best_size)
 
 
 def _best_criteria(archive: Iterable[Any]) -> dict[int, float]:

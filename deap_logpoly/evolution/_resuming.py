@@ -17,7 +17,7 @@ from ..running import (
     parts_of,
     variables_of,
 )
-from ..search._cache import Tally
+from ..search import Tally
 from ..storage import PathLike
 from ._planning import archive_of, new_population, plan_for
 from ._stored import Codec, primitive_sets

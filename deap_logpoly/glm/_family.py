@@ -22,14 +22,12 @@ class Fit(NamedTuple):
     """Standardised coefficients, the polynomial's value in each row, and the scaled deviance.
 
     The deviance is -2 ln(likelihood) up to a constant, so a useless term lowers it by about a
-    chi-squared variable with one degree of freedom for each score. `optimism` is what the
-    criterion must add to it, beyond the usual charges.
+    chi-squared variable with one degree of freedom for each score.
     """
 
     coefficients: np.ndarray
     scores: np.ndarray
     deviance: float
-    optimism: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

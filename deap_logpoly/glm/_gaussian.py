@@ -58,11 +58,8 @@ class Gaussian(Family):
             coefficients = SOLVERS[self.solver](centred, design, penalty, np.zeros(len(design)))
         coefficients[0] += mean
         scores = scores_of(coefficients, design)
-        leverages = np.einsum(
-            "tr,tr->r", np.matmul(solve(gram, np.eye(len(gram))), design, out=weighted), design
-        )
         deviance = self.weights.sum() * math.log(self._variance(scores))
-        return Fit(coefficients, scores, deviance, self._optimism(scores, leverages, len(design)))
+        return Fit(coefficients, scores, deviance)
 
     def losses(self, scores: np.ndarray) -> np.ndarray:
         return (self.unit * (self.y - scores)) ** 2
@@ -88,16 +85,6 @@ class Gaussian(Family):
         """Allow for the change in the variance, which a forecast holds fixed."""
         rows = self.weights.sum()
         return -rows * np.log(np.maximum(1 - forecasts / rows, _LEAST_VARIANCE))
-
-    def _optimism(self, scores: np.ndarray, leverages: np.ndarray, parameters: int) -> float:
-        """Judge each row by the fit without it, and charge more as the parameters near the rows.
-
-        Squared errors reward a term that lives on a few odd rows, which is wild on new ones. And an
-        estimated variance rewards long fits of short tables, as Hurvich and Tsai's AICc corrects.
-        """
-        rows = self.weights.sum()
-        left_out = self.y - (self.y - scores) / np.maximum(1 - leverages, 1e-3)
-        return rows * math.log(self._variance(left_out) / self._variance(scores))
 
     def _variance(self, scores: np.ndarray) -> float:
         return max(self.weights @ (self.y - scores) ** 2 / self.weights.sum(), _LEAST_VARIANCE)

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
+from ..search import Candidate
 from ._folds import PARTS
 from ._records import IslandRecord
 
-_TERM_SHARE = 0.0025
-"""A term must cut the loss by this share of what is explained, or of what is left if less is."""
+_TERM_SHARE = 0.02
+"""A further term must cut the loss by this share of what the average term so far has."""
 _ROUNDING = 1e-12
 """Losses that differ by less than this share of the constant's differ only by rounding."""
 
@@ -18,8 +19,8 @@ class HeldOut:
 
     Parameters
     ----------
-    shortest
-        The number of required terms.
+    shortest, rows
+        The number of required terms, and of searched rows.
 
     Attributes
     ----------
@@ -32,10 +33,9 @@ class HeldOut:
         The mean AUC of the islands, or else the share of the constant's loss that is explained.
     """
 
-    def __init__(self, records: list[IslandRecord], shortest: int) -> None:
+    def __init__(self, records: list[IslandRecord], shortest: int, rows: int) -> None:
         self.longest = max(len(record.formulas) for record in records) - 1
-        self.linear, self._shortest = self.longest + 1, shortest
-        self._has_aucs = any(None not in record.scores for record in records)
+        self.linear, self._shortest, self._rows = self.longest + 1, shortest, rows
         weight = sum(record.weight for record in records)
         # A second round of folds holds out the same rows again, and so brings no new evidence.
         rounds = max(1, len(records) / PARTS)
@@ -62,11 +62,9 @@ class HeldOut:
         gain = self.losses[self._shortest] - self.shrunk_losses[best]
         if not self._is_clear(gain, self._variances_from_shortest[best]):
             return self._shortest
-        # Shrinking leaves an AUC as it is. A number's prediction is judged as it stands.
-        losses = (self.shrunk_losses if self._has_aucs else self.losses)[sizes]
-        left, explained = losses.min(), losses[0] - losses.min()
-        per_term = _TERM_SHARE * min(left, explained) + _ROUNDING * self.losses[0]
-        return int(sizes[np.argmin(losses + per_term * sizes)])
+        losses = self.shrunk_losses[sizes]
+        bic_price = losses.min() * math.log(self._rows) / self._rows
+        return self._shortest + _terms_worth_having(losses, bic_price, _ROUNDING * self.losses[0])
 
     def beats_linear(self, size: int) -> bool:
         """Tell whether a size clearly beats a linear model of all inputs."""
@@ -76,3 +74,26 @@ class HeldOut:
     def _is_clear(self, gain: float, variance: float) -> bool:
         """Tell whether a gain exceeds its standard error."""
         return bool(gain > math.sqrt(variance) + _ROUNDING * self.losses[0])
+
+
+def without_idle_terms(fits: list[Candidate], size: int, rows: int) -> int:
+    """Lower a size where the search on all rows needs fewer terms than the islands did.
+
+    The first of the `fits` is the shortest formula.
+    """
+    shortest = len(fits[0].polynomial)
+    deviances = [
+        min(fit.deviance for fit in fits if len(fit.polynomial) <= terms)
+        for terms in range(shortest, size + 1)
+    ]
+    return shortest + _terms_worth_having(np.array(deviances), math.log(rows), 0)
+
+
+def _terms_worth_having(losses: np.ndarray, bic_price: float, rounding: float) -> int:
+    """Count the further terms that pay, given the loss with none, with one, and so on.
+
+    A term that earns the price of BIC always pays, however small it is beside the others.
+    """
+    mean_gains = (losses[0] - losses.min()) / np.arange(1, len(losses))
+    prices = np.minimum(_TERM_SHARE * mean_gains, bic_price) + rounding
+    return int(np.argmin(losses + np.cumsum([0, *prices])))

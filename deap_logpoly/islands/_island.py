@@ -19,8 +19,10 @@ from ..variables import SampleValues, TrainingSet
 SHRINKAGES = (1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
 """Held-out scores are also tried at these shares of their distance from the shortest formula's."""
 _LEAST_GENERATIONS = 20
-_PATIENCE, FITS = 4, 130
-_CLEAR_GAIN = 2.0
+_PATIENCE, _CLEAR_GAIN = 4, 2.0
+"""An island has settled when so many generations have cut its best criterion by less than this."""
+_ENOUGH_FITS = 130
+"""By then the size is clear. Polishing the formula is left to the search on all rows."""
 _MOST_LINEAR_TERMS = 500
 SCORING_FITS = 3
 """After its search, an island fits the constant, the required terms and a linear model."""
@@ -88,18 +90,15 @@ class Island:
             return self._findings(problem, fits, result.logbook[-1]["fits"])
 
     def _evolve(self, toolbox: Toolbox) -> Result:
-        """Evolve until the best formula has settled. While nothing pays its price, keep looking."""
+        """Evolve until the best formula has settled. While nothing beats chance, keep looking."""
         history: list[float] = []
-        guide = toolbox.guide
 
         def has_settled(result: Result) -> bool:
             best = min(fit.criterion for member in toolbox.archive if (fit := fit_of(member)))
             history.append(best)
-            has_found_something = best < guide.shortest().criterion
             recent_gain = history[-1 - _PATIENCE] - best if history[_PATIENCE:] else math.inf
-            return has_found_something and (
-                recent_gain < _CLEAR_GAIN or result.logbook[-1]["fits"] > FITS
-            )
+            is_done = recent_gain < _CLEAR_GAIN or result.logbook[-1]["fits"] > _ENOUGH_FITS
+            return is_done and toolbox.guide.has_signal(toolbox.archive)
 
         seconds = max(self.deadline - time.time(), 1e-3)
         return evolve(

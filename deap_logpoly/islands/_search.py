@@ -8,10 +8,11 @@ from deap import tools
 
 from ..evolution import Result, Toolbox, evolve
 from ..model import Resampling
+from ..pareto import fit_of
 from ..running import seed_to_resume
 from ..search import Problem
 from ..trees import Individual
-from ._choice import HeldOut
+from ._choice import HeldOut, without_idle_terms
 from ._records import IslandRecord, seeds
 from ._running import Archipelago, Controls
 from ._stability import columns_used, stability, stand_ins
@@ -42,10 +43,9 @@ def search_with_islands(
         is_interrupted = True
 
     records, population = islands.records, None
-    if records:
-        held_out = HeldOut(records, len(shortest))
-        size = held_out.chosen_size()
-        polynomials = seeds(records, size, problem)
+    held_out = HeldOut(records, len(shortest), problem.searched_rows) if records else None
+    if held_out:
+        polynomials = seeds(records, held_out.chosen_size(), problem)
         population = [Individual(toolbox.guide.nodes(p), toolbox.fitness()) for p in polynomials]
     if is_interrupted:
         # One population gives a front. It is not saved, so that a resume runs the other islands.
@@ -60,15 +60,19 @@ def search_with_islands(
         result = _search_all_rows(toolbox, controls, population or None, records, seed)
 
     # The evolution has no tree for the constant, and may have passed over the required terms.
-    front = result.front
-    if min(model.n_terms for model in front) > len(shortest):
-        simplest = problem.model(shortest, len(shortest))
-        is_best = simplest.criterion <= min(model.criterion for model in front)
-        if size < front[0].n_terms if records else is_best:
-            front = [simplest, *front]
-    resampling = None
-    if records:
+    front, resampling = result.front, None
+    lacks_shortest = min(model.n_terms for model in front) > len(shortest)
+    if held_out:
+        fits = [fit for member in result.archive if (fit := fit_of(member))]
+        fits.insert(0, problem.fitter(shortest))
+        size = without_idle_terms(fits, held_out.chosen_size(), problem.searched_rows)
+        if lacks_shortest and all(model.n_terms > size for model in front):
+            front = [problem.model(shortest, len(shortest)), *front]
         resampling = _resampling(problem, records, held_out, front, size)
+    elif lacks_shortest:
+        simplest = problem.model(shortest, len(shortest))
+        if simplest.criterion <= min(model.criterion for model in front):
+            front = [simplest, *front]
     front = [model.after_search(resampling, islands.notices) for model in front]
     return SearchResult(
         front, result.logbook, "interrupted" if is_interrupted else result.stop_reason

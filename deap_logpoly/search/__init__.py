@@ -1,5 +1,7 @@
 """The search without DEAP: its settings, which polynomials it admits, their fits and moves."""
 
+from ._cache import Tally
+from ._criterion import ALIASED
 from ._fitting import Candidate
 from ._forms import Forms
 from ._grammar import Grammar
@@ -8,4 +10,15 @@ from ._problem import Problem
 from ._settings import Settings
 from ._training import training_set
 
-__all__ = ["Forms", "Candidate", "Grammar", "Move", "Moves", "Problem", "Settings", "training_set"]
+__all__ = [
+    "ALIASED",
+    "Candidate",
+    "Forms",
+    "Grammar",
+    "Move",
+    "Moves",
+    "Problem",
+    "Settings",
+    "Tally",
+    "training_set",
+]

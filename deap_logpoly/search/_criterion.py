@@ -17,7 +17,6 @@ ALIASED = 100
 _CROWDING = 6
 """Three times the factor in Hurvich and Tsai's AICc, which is for terms that were not selected."""
 _CACHED_TERMS = 20_000
-OPT = 1
 
 
 class Criterion:
@@ -35,8 +34,9 @@ class Criterion:
 
     def __init__(self, data: TrainingSet, rows: float, ridge: float, scores: int) -> None:
         self.ridge, self._rows = ridge, rows
+        self._estimates_dispersion = not data.outcomes.has_classes
         self._coefficient_price = scores * math.log(max(rows, 2))
-        self._column_price = 2 * math.log(max(len(data.cells), 2))
+        self.column_price = 2 * math.log(max(len(data.cells), 2))
         self._form_prices = _form_prices(data)
         self._prices = Memo(self._price, _CACHED_TERMS)
 
@@ -48,7 +48,7 @@ class Criterion:
         """Add the prices and the ridge to a fit's deviance."""
         slopes = fit.coefficients[..., 1:].ravel()
         total = fit.deviance + self.ridge * float(slopes.dot(slopes))
-        total += float(self.prices(terms).sum()) + self.crowding(len(terms)) + OPT * fit.optimism
+        total += float(self.prices(terms).sum()) + self.crowding(len(terms))
         # The ridge would reward spreading one effect over terms that say the same.
         return total + ALIASED if _is_aliased(design) else total
 
@@ -58,11 +58,13 @@ class Criterion:
 
     def stem_prices(self, stems: Sequence[Term]) -> np.ndarray:
         """Give what it adds to the price of a variable to multiply it by each of some terms."""
-        further = self.prices(stems) - self._coefficient_price + self._column_price
+        further = self.prices(stems) - self._coefficient_price + self.column_price
         return np.where([len(stem) > 0 for stem in stems], further, 0)
 
     def crowding(self, terms: int) -> float:
-        """Give what a formula pays as its terms near the rows, which it could then fit exactly."""
+        """Give what a formula pays as its terms near the rows, and its estimated variance 0."""
+        if not self._estimates_dispersion:
+            return 0.0
         coefficients = terms + 1
         spare_rows = max(self._rows - coefficients - 1, 0.1)
         return _CROWDING * coefficients * (coefficients + 1) / spare_rows
@@ -74,7 +76,7 @@ class Criterion:
         # A power has few variables to choose from, and so counts as half a choice.
         choices = len(variables) - 1 + (len(term) - len(variables)) / 2
         forms = sum(self._form_prices[index] for index in variables)
-        return self._coefficient_price + forms + choices * self._column_price
+        return self._coefficient_price + forms + choices * self.column_price
 
 
 def _form_prices(data: TrainingSet) -> list[float]:

@@ -11,7 +11,7 @@ from ._fitting import Candidate, Fitter
 from ._forms import Forms
 from ._screens import Screens, best_first
 
-_EXTENSIONS, _VARIANTS = 96, 32
+_EXTENSIONS, _VARIANTS, _RELATIVES = 72, 32, 24
 """How many terms of each kind get the exact score test."""
 _SAMPLE = 1000
 """The first rows are a fair sample, and this many give a candidate's variance."""
@@ -63,10 +63,11 @@ class MoveRanker:
             forecast, derivatives = self._forecast(fit)
             candidates = self._screens.extensions(parent, derivatives, _EXTENSIONS, rng)
             candidates += self._screens.variants(parent, _VARIANTS, rng)
+            candidates += self._screens.relatives(parent, _RELATIVES, rng)
             return self._ranked(fit, forecast, list(dict.fromkeys(candidates)))
 
     def with_product(self, fit: Candidate, rng: np.random.Generator) -> Polynomial | None:
-        """Draw products, and add the best if it pays its price. Terms that do not pay make way.
+        """Draw products, and add the best if it pays its price. Doubtful terms make way.
 
         They would stay for many generations otherwise, as most are chance finds of a search that
         lacked the product.
@@ -78,7 +79,8 @@ class MoveRanker:
             criteria = self._criteria(fit, forecast, candidates)
         if not candidates or criteria[0, 1:].min() >= fit.criterion:
             return None
-        kept = [t for t, c in zip(terms, criteria[1:, 0], strict=True) if c > fit.criterion]
+        chance = fit.criterion + self._criterion.column_price
+        kept = [t for t, c in zip(terms, criteria[1:, 0], strict=True) if c > chance]
         return self._grammar.completed([*kept, candidates[int(criteria[0, 1:].argmin())]])
 
     def _forecast(self, fit: Candidate) -> tuple[Forecast, tuple[np.ndarray, np.ndarray]]:

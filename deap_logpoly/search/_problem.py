@@ -36,9 +36,9 @@ class Problem:
         self.rows = rows = _search_rows(data, settings.search_rows)
         family = task.family(data.outcomes[rows], settings.solver)
         cases = data.outcomes.count if task.weight_is_exposure else data.outcomes.weights.sum()
-        self._criterion = Criterion(data, cases, settings.ridge, family.basis.shape[1])
+        self.criterion = Criterion(data, cases, settings.ridge, family.basis.shape[1])
         values = SampleValues(data, rows)
-        self.fitter = Fitter(values, family, self._criterion, self.grammar, task.scorer(family))
+        self.fitter = Fitter(values, family, self.criterion, self.grammar, task.scorer(family))
         self.searched_rows = len(rows)
         self.given_order = np.searchsorted(rows, data.copy_of[np.isin(data.copy_of, rows)])
         self.cache = FitCache(self.fitter)
@@ -67,7 +67,7 @@ class Problem:
         if self.searched_rows < len(self.data.outcomes.y):
             coefficients = fitter(polynomial).coefficients
             sample = SampleFit(fitter.family, fitter.columns.design(terms), coefficients)
-        return self._maker.model(terms, size, partial(self._criterion.of_fit, terms), sample)
+        return self._maker.model(terms, size, partial(self.criterion.of_fit, terms), sample)
 
 
 def _search_rows(data: TrainingSet, limit: int | None) -> np.ndarray:

@@ -84,6 +84,21 @@ class Screens:
         terms = (product(*(new if i == old else i for i in term)) for term, old, new in drawn)
         return [term for term in terms if self._is_new(term, polynomial)]
 
+    def relatives(self, polynomial: Polynomial, count: int, rng: np.random.Generator) -> list[Term]:
+        """Draw a polynomial's terms, or their parts, times a plain form of one of its columns.
+
+        Such a term, as the next power, can nearly follow from the others. A screen then misses it.
+        """
+        variables = self._values.variables
+        own = {variables[index].column for term in polynomial for index in term}
+        plain = [index for index in self._forms.plainest if variables[index].column in own]
+        stems = [(), *_parts(polynomial)]
+        places = rng.permutation(len(stems) * len(plain))[:count].tolist()
+        terms = (
+            product(*stems[place // len(plain)], plain[place % len(plain)]) for place in places
+        )
+        return [term for term in terms if self._is_new(term, polynomial)]
+
     def products(
         self, polynomial: Polynomial, derivatives: Derivatives, count: int, rng: np.random.Generator
     ) -> list[Term]:
@@ -145,12 +160,9 @@ class Screens:
 
     def _stems(self, polynomial: Polynomial, count: int, rng: np.random.Generator) -> list[Term]:
         """Take the constant, the terms and their parts, and fill up with single variables."""
-        parts = set(polynomial)
-        for term in polynomial:
-            for position, index in enumerate(term):
-                parts.update([(index,), term[:position] + term[position + 1 :]])
-        own = sorted(parts - {()})
-        others = [(index,) for index in self._forms.centred if (index,) not in parts]
+        own = _parts(polynomial)
+        singles = {(index,) for index in self._forms.centred}
+        others = sorted(singles.difference(own))
         stems: list[Term] = [()]
         for group, places in ((own, count), (others, count // 2)):
             stems += [group[place] for place in rng.permutation(len(group))[:places].tolist()]
@@ -177,6 +189,15 @@ class Screens:
 
     def _factor(self, index: int) -> np.ndarray:
         return _scaled(self._values[index])
+
+
+def _parts(polynomial: Polynomial) -> list[Term]:
+    """List the terms, each of their factors, and each term less one factor."""
+    parts = set(polynomial)
+    for term in polynomial:
+        for position, index in enumerate(term):
+            parts.update([(index,), term[:position] + term[position + 1 :]])
+    return sorted(parts - {()})
 
 
 def best_first(gains: np.ndarray, count: int) -> list[int]:
