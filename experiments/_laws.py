@@ -1,4 +1,4 @@
-"""Training and test rows of known laws: simulated whole, or planted on the inputs of real tables."""
+"""Training and test rows of known laws: simulated whole, or planted on real inputs."""
 
 from typing import NamedTuple
 

@@ -29,3 +29,24 @@ def test_the_true_log_odds_of_one_row():
     X.iloc[0] = [1, 2, 9, 1, 0, 0, 0, 0, 0, 0, 0, 2, 0.3, 0.5, 1]
     expected = -5 - 4 + 8 + 4 - 2.5 - 1 + 0.027 + 2 + 2 + 0.075
     assert logit(datasets.two_class_probability(X)) == pytest.approx([expected])
+
+
+@pytest.mark.parametrize("name", ["parity3", "product4", "genotypes2"])
+def test_in_an_interaction_no_column_has_an_effect_by_itself(name):
+    X, y, true_columns = datasets.make_known_law(name, 20_000, random_state=0)
+    assert X.corrwith(y).abs().max() < 0.03
+    together = (
+        X[true_columns].prod(axis=1) if "product" in name else X[true_columns].sum(axis=1) % 2
+    )
+    assert roc_auc_score(y, together) > 0.7
+
+
+def test_a_multiplexer_passes_on_the_addressed_bit():
+    X, y, true_columns = datasets.make_known_law("multiplexer6", 5000, random_state=0)
+    addressed = [bits[2 + bits[0] + 2 * bits[1]] for bits in X[true_columns].to_numpy()]
+    assert np.mean(addressed == y) == pytest.approx(0.9, abs=0.02)
+
+
+def test_an_unknown_law_lists_the_known_ones():
+    with pytest.raises(ValueError, match="parity3"):
+        datasets.make_known_law("parity", 10)

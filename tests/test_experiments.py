@@ -31,6 +31,7 @@ def run(monkeypatch, two_folds):
         ("benchmark", "benchmark"),
         ("feature_selection", "selection"),
         ("operators", "operators"),
+        ("laws", "laws"),
     ],
 )
 def test_redrawing(run, script, prefix, tmp_path):
@@ -46,6 +47,7 @@ def test_redrawing(run, script, prefix, tmp_path):
             "operators --tables ionosphere10 --seeds 2 --fits 5 --population 4 --jobs 1",
             "operators.csv",
         ),
+        ("laws --suites planted --models generations=0 lasso --seeds 1 --jobs 1", "laws.csv"),
         ("feature_selection --seeds 1 --generations 1 --tiny", "selection_methods.csv"),
         ("speed --shrink 100 --only bends solvers qda explain", "speed.csv"),
     ],

@@ -41,15 +41,18 @@ class Guide:
         """Look up the fit of a polynomial, or make it."""
         return self._cache.fitted([polynomial])[polynomial]
 
+    def fits_of(self, individuals: Iterable[Any]) -> list[Candidate]:
+        """List the fits that some evaluated individuals carry."""
+        return [fit for fit in map(fit_of, individuals) if isinstance(fit, Candidate)]
+
     def has_signal(self, individuals: Iterable[Any]) -> bool:
         """Tell whether any formula beats the shortest by more than lucky columns would."""
-        fits = [fit for individual in individuals if (fit := fit_of(individual))]
         shortest = self.shortest()
         chance = self._criterion.column_price
         return any(
             fit.criterion + chance * (len(fit.polynomial) - len(shortest.polynomial))
             < shortest.criterion
-            for fit in fits
+            for fit in self.fits_of(individuals)
         )
 
     def is_new(self, polynomial: Polynomial) -> bool:

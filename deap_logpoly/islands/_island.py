@@ -11,7 +11,6 @@ import numpy as np
 from ..evolution import Result, Toolbox, evolve
 from ..glm import single_threaded
 from ..model import Task
-from ..pareto import fit_of
 from ..polynomial import Polynomial, Term
 from ..search import Candidate, Forms, Problem, Settings
 from ..variables import SampleValues, TrainingSet
@@ -86,7 +85,7 @@ class Island:
                 raise KeyboardInterrupt
             if time.time() >= self.deadline and result.generation == 0:
                 return None
-            fits = [fit for member in toolbox.archive if (fit := fit_of(member))]
+            fits = toolbox.guide.fits_of(toolbox.archive)
             return self._findings(problem, fits, result.logbook[-1]["fits"])
 
     def _evolve(self, toolbox: Toolbox) -> Result:
@@ -94,7 +93,7 @@ class Island:
         history: list[float] = []
 
         def has_settled(result: Result) -> bool:
-            best = min(fit.criterion for member in toolbox.archive if (fit := fit_of(member)))
+            best = min(fit.criterion for fit in toolbox.guide.fits_of(toolbox.archive))
             history.append(best)
             recent_gain = history[-1 - _PATIENCE] - best if history[_PATIENCE:] else math.inf
             is_done = recent_gain < _CLEAR_GAIN or result.logbook[-1]["fits"] > _ENOUGH_FITS

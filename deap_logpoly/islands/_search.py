@@ -8,7 +8,6 @@ from deap import tools
 
 from ..evolution import Result, Toolbox, evolve
 from ..model import Resampling
-from ..pareto import fit_of
 from ..running import seed_to_resume
 from ..search import Problem
 from ..trees import Individual
@@ -63,8 +62,7 @@ def search_with_islands(
     front, resampling = result.front, None
     lacks_shortest = min(model.n_terms for model in front) > len(shortest)
     if held_out:
-        fits = [fit for member in result.archive if (fit := fit_of(member))]
-        fits.insert(0, problem.fitter(shortest))
+        fits = [problem.fitter(shortest), *toolbox.guide.fits_of(result.archive)]
         size = without_idle_terms(fits, held_out.chosen_size(), problem.searched_rows)
         if lacks_shortest and all(model.n_terms > size for model in front):
             front = [problem.model(shortest, len(shortest)), *front]

@@ -22,9 +22,10 @@ _CACHED_TERMS = 20_000
 class Criterion:
     """A deviance plus a price for each term.
 
-    As in BIC, each coefficient costs the logarithm of the number of rows. The best of m useless
-    terms gains about 2 ln m by chance, so a term also pays that for each choice that a plain column
-    does not need: the form of each variable, and the column of each further variable.
+    As in BIC, each coefficient costs the logarithm of the number of rows, and so does each rise of
+    a power. The best of m useless terms gains about 2 ln m by chance, so a term also pays that for
+    each choice that a plain column does not need: the form of each variable, and the column of each
+    further variable.
 
     Parameters
     ----------
@@ -35,7 +36,8 @@ class Criterion:
     def __init__(self, data: TrainingSet, rows: float, ridge: float, scores: int) -> None:
         self.ridge, self._rows = ridge, rows
         self._estimates_dispersion = not data.outcomes.has_classes
-        self._coefficient_price = scores * math.log(max(rows, 2))
+        self._parameter_price = math.log(max(rows, 2))
+        self._coefficient_price = scores * self._parameter_price
         self.column_price = 2 * math.log(max(len(data.cells), 2))
         self._form_prices = _form_prices(data)
         self._prices = Memo(self._price, _CACHED_TERMS)
@@ -73,10 +75,10 @@ class Criterion:
         if not term:
             return 0.0
         variables = sorted(set(term))
-        # A power has few variables to choose from, and so counts as half a choice.
-        choices = len(variables) - 1 + (len(term) - len(variables)) / 2
         forms = sum(self._form_prices[index] for index in variables)
-        return self._coefficient_price + forms + choices * self.column_price
+        further_columns = (len(variables) - 1) * self.column_price
+        powers = (len(term) - len(variables)) * self._parameter_price
+        return self._coefficient_price + forms + further_columns + powers
 
 
 def _form_prices(data: TrainingSet) -> list[float]:

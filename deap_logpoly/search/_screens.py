@@ -169,6 +169,8 @@ class Screens:
         return [stem for stem in stems if len(stem) < self._grammar.max_degree][:count]
 
     def _is_new(self, term: Term, polynomial: Polynomial) -> bool:
+        if len(term) == 1 and self._values.variables[term[0]].is_complement:
+            return False
         return term not in polynomial and self._grammar.allows(term)
 
     @cached_property

@@ -36,6 +36,10 @@ class Step(Variable):
         return 1 if self.relation in (">", ">=") else -1
 
     @property
+    def is_complement(self) -> bool:
+        return self.direction < 0
+
+    @property
     def complexity(self) -> Complexity:
         return Complexity.TRANSFORMED if self.source.binary else Complexity.KNOTTED
 

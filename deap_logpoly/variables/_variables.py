@@ -85,6 +85,11 @@ class Variable(ABC):
         return self
 
     @property
+    def is_complement(self) -> bool:
+        """Whether it is 1 less a variable that reads better, and so is new only in a product."""
+        return False
+
+    @property
     def non_negative(self) -> bool:
         """Whether it is at least 0 for any cell at all."""
         return True

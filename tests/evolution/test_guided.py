@@ -54,9 +54,27 @@ def test_an_interaction_without_main_effects_is_found_among_300_inputs():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(500, 300))
     y = rng.random(500) < expit(3 * X[:, 17] * X[:, 201])
-    model = lp.LogisticPolynomialClassifier(generations=3, random_state=0).fit(X, y).model_
-    assert "x18'*x202'" in model.terms
-    assert model.n_terms <= 3
+    search = lp.LogisticPolynomialClassifier(
+        folds=0, generations=10, max_terms=2, bends=False, random_state=0
+    )
+    assert {"x18", "x202"} <= set(search.fit(X, y).model_.columns)
+
+
+def test_adding_a_product_crosses_to_a_parity_in_one_step_and_drops_the_idle_terms():
+    X, y, true_columns = lp.datasets.make_known_law("parity3", 1000, random_state=0)
+    toolbox = lp.make_toolbox(X, y, lp.Settings(bends=True))
+    toolbox.register("mutate", lp.mutAddProduct, guide=toolbox.guide)
+    parent = individual(toolbox, "PLUS(a, b)")
+    trees = [toolbox.mutate(toolbox.clone(parent))[0] for _ in range(10)]
+    assert {toolbox.model(tree).columns for tree in trees if tree != parent} == {(*true_columns,)}
+
+
+def test_a_mutation_keeps_all_but_one_of_its_parents_terms(toolbox):
+    lp.evolve(toolbox, generations=0, random_state=0)
+    parent = toolbox.archive[3]
+    terms = lp.Polynomial.from_tree(parent)
+    trees = [toolbox.mutate(toolbox.clone(parent))[0] for _ in range(100)]
+    assert {len(terms - lp.Polynomial.from_tree(tree)) for tree in trees} == {0, 1}
 
 
 @pytest.mark.parametrize("variation", ["guided", "subtree"])

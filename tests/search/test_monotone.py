@@ -39,7 +39,7 @@ def test_every_member_is_monotone_everywhere_and_after_a_refit(seed, ways, regre
     kind = lp.PolynomialRegressor if regression else lp.LogisticPolynomialClassifier
     monotone, search = dict(zip("ab", ways, strict=True)), lp.Settings(generations=2, **search)
     front = (
-        kind(settings=search, max_terms=6, monotone=monotone, random_state=0)
+        kind(settings=search, folds=seed % 2, max_terms=6, monotone=monotone, random_state=0)
         .fit(*table(seed))
         .front_
     )

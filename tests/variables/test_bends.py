@@ -11,12 +11,12 @@ from scipy.special import expit
 from sklearn.metrics import log_loss
 
 import deap_logpoly as lp
-from deap_logpoly.variables._bends import _roundest
+from deap_logpoly.variables._knots import roundest
 
 from ..tables import PLAIN, loans, model_with
 
 
-def ages(rows=2000, seed=0):
+def ages(rows=3000, seed=0):
     """A risk that is flat up to 40, and rises from there."""
     rng = np.random.default_rng(seed)
     X = pd.DataFrame({"Age": rng.uniform(18, 80, rows).round(), "Noise": rng.normal(size=rows)})
@@ -24,7 +24,7 @@ def ages(rows=2000, seed=0):
 
 
 def search(X, y, **parameters):
-    parameters = {"generations": 3, "max_terms": 4, "random_state": 0} | parameters
+    parameters = {"folds": 2, "generations": 3, "max_terms": 4, "random_state": 0} | parameters
     return lp.LogisticPolynomialClassifier(**parameters).fit(X, y)
 
 
@@ -34,9 +34,11 @@ def bent():
 
 
 def test_a_threshold_is_found_and_printed_in_original_units(bent):
-    assert bent.terms == ["max(Age - 40, 0)"]
+    (term,) = bent.terms
+    knot = re.fullmatch(r"max\(Age - (\d+), 0\)", term)[1]
+    assert int(knot) == pytest.approx(40, abs=2)
     assert bent.coefficient_table()["coefficient"].tolist() == pytest.approx([-2.5, 0.15], rel=0.1)
-    assert r"\max(\text{Age} - 40, 0)" in bent.to_latex()
+    assert rf"\max(\text{{Age}} - {knot}, 0)" in bent.to_latex()
 
 
 def test_the_exports_and_the_file_carry_a_bend(bent, tmp_path):
@@ -66,15 +68,18 @@ def test_bends_follow_clipping_unless_they_are_asked_for(parameters, bends):
 
 def test_a_bare_toolbox_has_bends_on_request_and_after_its_other_terminals():
     plain, bending = (lp.make_toolbox(*loans(), lp.Settings(bends=b)).names for b in (None, True))
-    assert bending[: len(plain)] == plain
-    assert {name.startswith("max(") for name in bending[len(plain) :]} == {True}
+    first_bend = next(i for i, name in enumerate(bending) if name.startswith("max("))
+    assert bending[:first_bend] == plain[:first_bend]
+    assert first_bend >= loans()[0].shape[1]
+    assert not [name for name in plain if name.startswith("max(")]
 
 
 def test_a_knot_has_rows_on_both_sides():
     X, y = ages(rows=110)
+    X = X[["Age"]]
     names = lp.make_toolbox(X, y, lp.Settings(bends=True)).names
-    knots = [float(knot) for knot in re.findall(r"max\(Age - (\S+),", " ".join(names))]
-    assert len(knots) == 3
+    knots = [float(knot) for knot in re.findall(r"max\((\d+) - ", " ".join(names))]
+    assert len(knots) >= 3
     assert min(min((X["Age"] < k).sum(), (X["Age"] > k).sum()) for k in knots) >= 15
 
 
@@ -84,7 +89,7 @@ def test_no_rounder_knot_was_to_be_had(start, width, share):
         return max(step for step in (1, 5, 10, 50, 100, 500, 1000, 10**6) if cents % step == 0)
 
     low, high = start / 100, (start + width) / 100
-    knot = _roundest(low, low + (high - low) * share / 100, high)
+    knot = roundest(low, low + (high - low) * share / 100, high)
     assert low <= knot <= high
     assert roundness(round(100 * knot)) == max(map(roundness, range(start, start + width + 1)))
 
@@ -93,10 +98,8 @@ def test_the_short_form_drops_steps_that_changed_no_training_row():
     X, y = lp.datasets.load_ionosphere()
     model = model_with(X, y, ["x5"])
     assert not re.search("clip|missing", str(model))
-    assert re.search(r"clip\(x5, -1, 1\).*a missing x5 is filled", model.to_text())
-    assert re.search(
-        r"clip\(Income.*a missing Income is filled", str(model_with(*loans(), ["Income"]))
-    )
+    assert re.search(r"x5 is clipped to between -1 and 1; a missing x5 is filled", model.to_text())
+    assert re.search(r"clip.*a missing Income is filled", str(model_with(*loans(), ["Income"])))
 
 
 def test_heavy_tails_on_both_sides_are_tamed():

@@ -19,7 +19,7 @@ def bureau(code=-7, rows=900):
 
 def search(X, y, **parameters):
     search = lp.LogisticPolynomialClassifier(
-        generations=2, max_terms=5, random_state=0, **parameters
+        folds=0, generations=2, max_terms=5, random_state=0, **parameters
     )
     return search.fit(X, y).model_
 

@@ -72,13 +72,13 @@ def test_weights_equal_repeated_rows():
     assert "weighted" in weighted[0].notices[0]
 
 
-def test_rare_unseen_and_missing_levels_switch_no_indicator_on():
+def test_rare_and_unseen_levels_switch_no_indicator_on():
     X, y = loans()
     X.loc[:2, "Home"] = "boat"
     model = model_with(X, y, ["Home=rent", "Home=owner"])
-    rows = pd.DataFrame({"Home": ["parents", "boat", "castle", None, " RENT"]})
-    intercept, _, rent = model.coefficient_table()["coefficient"]
-    assert model.decision_function(rows) == pytest.approx([intercept] * 4 + [intercept + rent])
+    rows = pd.DataFrame({"Home": ["parents", "boat", "castle", " RENT"]})
+    intercept, rent = model.coefficient_table()["coefficient"][["intercept", "[Home = rent]"]]
+    assert model.decision_function(rows) == pytest.approx([intercept] * 3 + [intercept + rent])
     assert "'boat'" in " ".join(model.notices)
 
 

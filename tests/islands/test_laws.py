@@ -1,0 +1,127 @@
+"""The default search finds a known law and nothing else, and says how sure it is."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
+
+import deap_logpoly as lp
+
+
+def classifier(X, y, **parameters):
+    usual = {"folds": 5, "generations": 6, "max_terms": 6, "random_state": 0}
+    return lp.LogisticPolynomialClassifier(**usual | parameters).fit(X, y)
+
+
+def normal(rows, names="abcd", seed=0):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(rng.normal(size=(rows, len(names))), columns=list(names))
+
+
+def drawn(log_odds):
+    return (np.random.default_rng(1).random(len(log_odds)) < expit(log_odds)).astype(int)
+
+
+@pytest.mark.parametrize("law", ["parity4", "product3", "genotypes3"])
+def test_a_law_that_no_single_column_shows_is_found(law):
+    X, y, true_columns = lp.datasets.make_known_law(law, 1500, random_state=0)
+    fitted = classifier(X, y, folds=2, generations=20, max_terms=3)
+    assert set(fitted.model_.columns) == set(true_columns)
+    assert list(fitted.stability_[true_columns]) == [1] * len(true_columns)
+
+
+def test_without_generations_it_is_not():
+    X, y, _ = lp.datasets.make_known_law("parity4", 1500, random_state=0)
+    assert classifier(X, y, folds=2, generations=0).model_.n_terms == 0
+
+
+@pytest.mark.parametrize(
+    ("law", "term"),
+    [
+        ("skewed_line", "x3"),
+        ("logarithm", "ln(x3)"),
+        ("step", "[x3 > 45]"),
+        ("centred_product", "(x2 - 50)*(x4 - 50)"),
+    ],
+)
+def test_a_term_comes_back_in_its_own_shape(law, term):
+    X, y, _ = lp.datasets.make_known_law(law, 4000, random_state=0)
+    model = classifier(X, y, folds=2, max_terms=3).model_
+    assert model.n_terms == 1
+    assert str(model).splitlines()[0].endswith(f"*{term}")
+
+
+@pytest.mark.parametrize(
+    ("law", "terms"), [("3 * a + 1", 1), ("a * b", 1), ("a * b + 2 * c - 0.001 * d", 3)]
+)
+def test_a_law_without_noise_is_exact_even_outside_the_training_range(law, terms):
+    X, far = np.exp(normal(300)), 100 * normal(20, seed=1)
+    regressor = lp.PolynomialRegressor(folds=2, generations=6, max_terms=5, random_state=0)
+    regressor.fit(X, X.eval(law).to_numpy())
+    assert regressor.model_.n_terms == terms
+    assert regressor.predict(far) == pytest.approx(far.eval(law), rel=1e-6)
+
+
+@pytest.mark.parametrize("task", ["two classes", "three classes", "gaussian", "poisson"])
+def test_noise_gives_the_constant_model(task):
+    X, rng = normal(240), np.random.default_rng(2)
+    parameters = {"folds": 5, "generations": 0, "max_terms": 4, "random_state": 0}
+    if task.endswith("classes"):
+        search = lp.LogisticPolynomialClassifier(**parameters)
+    else:
+        search = lp.PolynomialRegressor(family=task, **parameters)
+    search.fit(X, rng.integers(0, 2 if task == "two classes" else 3, len(X)))
+    assert (search.model_.n_terms, search.model_.columns) == (0, ())
+    assert "No formula beats the constant" in search.model_.summary()
+    assert lp.choose_model(search.front_) == search.model_
+    assert not search.stability_.any()
+
+
+def test_a_required_term_stays_where_there_is_no_signal():
+    fitted = classifier(normal(240), drawn(np.zeros(240)), generations=0, required_terms=["b"])
+    assert fitted.model_.columns == ("b",)
+    assert "No formula beats the required terms" in fitted.model_.summary()
+
+
+def test_the_held_out_auc_of_noise_centres_on_a_half():
+    aucs = []
+    for seed in range(6):
+        X = np.exp(normal(120, "abcdefgh", seed))
+        y = np.random.default_rng([seed, 1]).integers(0, 2, len(X))
+        aucs.append(classifier(X, y, generations=0, max_terms=4).held_out_["score"][4])
+    assert np.mean(aucs) == pytest.approx(0.5, abs=0.06)
+
+
+def test_the_held_out_score_foretells_that_of_new_rows():
+    X = normal(12_000)
+    y = drawn(X.eval("a + b * c"))
+    fitted = classifier(X[:2000], y[:2000])
+    new = roc_auc_score(y[2000:], fitted.decision_function(X[2000:]))
+    assert list(fitted.held_out_.index[:3]) == [0, 1, 2]
+    assert fitted.held_out_["score"][fitted.model_.n_terms] == pytest.approx(new, abs=0.02)
+    assert fitted.stability_.to_dict() == {"a": 1, "b": 1, "c": 1, "d": 0}
+    assert "linear model" not in fitted.model_.summary()
+
+
+def test_near_copies_stand_in_for_each_other_and_a_line_is_called_linear():
+    X = normal(400)
+    X["twin"] = X["a"] + 0.1 * X.pop("d")
+    summary = " ".join(classifier(X, drawn(X["a"] - X["b"])).model_.summary().split())
+    assert "'twin' can stand in for 'a'" in summary or "'a' can stand in for 'twin'" in summary
+    assert "A linear model" in summary
+
+
+def test_without_folds_there_is_no_held_out_evidence():
+    X = normal(200)
+    fitted = classifier(X, drawn(2 * X["a"]), folds=0)
+    assert (fitted.held_out_, fitted.stability_) == (None, None)
+    assert fitted.model_.criterion == min(model.criterion for model in fitted.front_)
+
+
+def test_a_table_too_small_for_folds_falls_back_and_says_so():
+    X = pd.DataFrame({"x": [-4, -3, -2, -1, 1, 2, 3, 4]})
+    fitted = classifier(X, X["x"] > 0, folds=None)
+    assert fitted.held_out_ is None
+    assert list(fitted.predict(X)) == list(X["x"] > 0)
+    assert "only 8 rows" in " ".join(fitted.model_.notices)
