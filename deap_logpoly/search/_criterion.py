@@ -16,6 +16,9 @@ ALIASED = 100
 """What a formula pays if one of its terms follows from the others, and so cannot be refitted."""
 _CROWDING = 6
 """Three times the factor in Hurvich and Tsai's AICc, which is for terms that were not selected."""
+_RISK, _SHORT_TABLE = 4.0, 500
+"""What a product, a jump or a form without bounds pays in a short table, which can show little of
+how they behave on new rows. In a longer one the price falls with the rows."""
 _CACHED_TERMS = 20_000
 
 
@@ -39,7 +42,9 @@ class Criterion:
         self._parameter_price = math.log(max(rows, 2))
         self._coefficient_price = scores * self._parameter_price
         self.column_price = 2 * math.log(max(len(data.cells), 2))
-        self._form_prices = _form_prices(data)
+        risk = _RISK * min(1, _SHORT_TABLE / rows)
+        self._form_prices = (_form_prices(data) + risk * _are_risky(data)).tolist()
+        self._further_variable_price = self.column_price + risk
         self._prices = Memo(self._price, _CACHED_TERMS)
 
     def penalties(self, terms: Sequence[Term]) -> np.ndarray:
@@ -60,7 +65,7 @@ class Criterion:
 
     def stem_prices(self, stems: Sequence[Term]) -> np.ndarray:
         """Give what it adds to the price of a variable to multiply it by each of some terms."""
-        further = self.prices(stems) - self._coefficient_price + self.column_price
+        further = self.prices(stems) - self._coefficient_price + self._further_variable_price
         return np.where([len(stem) > 0 for stem in stems], further, 0)
 
     def crowding(self, terms: int) -> float:
@@ -76,20 +81,27 @@ class Criterion:
             return 0.0
         variables = sorted(set(term))
         forms = sum(self._form_prices[index] for index in variables)
-        further_columns = (len(variables) - 1) * self.column_price
+        further_columns = (len(variables) - 1) * self._further_variable_price
         powers = (len(term) - len(variables)) * self._parameter_price
         return self._coefficient_price + forms + further_columns + powers
 
 
-def _form_prices(data: TrainingSet) -> list[float]:
+def _form_prices(data: TrainingSet) -> np.ndarray:
     """Price each variable as a choice among the forms of its column that are no more complex."""
     offered = (data.variables[index] for index in data.offered)
     counts = Counter((variable.column, variable.complexity) for variable in offered)
     prices = {}
     for column in data.cells:
         as_simple = np.cumsum([counts[column, complexity] for complexity in Complexity])
-        prices[column] = (2 * np.log(as_simple.clip(min=1))).tolist()
-    return [prices[variable.column][variable.complexity] for variable in data.variables]
+        prices[column] = 2 * np.log(as_simple.clip(min=1))
+    return np.array([prices[variable.column][variable.complexity] for variable in data.variables])
+
+
+def _are_risky(data: TrainingSet) -> np.ndarray:
+    """Flag the jumps, and the variables that pass over the bounds which their column could have."""
+    jumps = [v.idempotent and v.complexity == Complexity.KNOTTED for v in data.variables]
+    unbounded = [data.transforms.clip and not v.bounded for v in data.variables]
+    return np.logical_or(jumps, unbounded)
 
 
 def _is_aliased(design: np.ndarray) -> bool:

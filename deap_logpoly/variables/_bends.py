@@ -42,6 +42,10 @@ class Bend(Variable):
         return replace(self, source=source) if isinstance(source, Numeric) else self
 
     @property
+    def bounded(self) -> bool:
+        return self.source.bounded
+
+    @property
     def direction(self) -> int:
         return 1 if self.above else -1
 

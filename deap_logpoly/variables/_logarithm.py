@@ -22,6 +22,7 @@ class Logarithm(Variable):
     idempotent = False
     in_units = False
     non_negative = False
+    bounded = False
     direction = 1
     complexity = Complexity.TRANSFORMED
 

@@ -99,6 +99,10 @@ class Numeric(Variable):
         return self.binary
 
     @property
+    def bounded(self) -> bool:
+        return self.binary or self.high is not None
+
+    @property
     def non_negative(self) -> bool:
         return bool(replace(self, codes=()).values(np.array(self.limits))[0] >= 0)
 

@@ -90,6 +90,11 @@ class Variable(ABC):
         return False
 
     @property
+    def bounded(self) -> bool:
+        """Whether it stays within limits, however wild a cell is."""
+        return True
+
+    @property
     def non_negative(self) -> bool:
         """Whether it is at least 0 for any cell at all."""
         return True

@@ -23,7 +23,7 @@ def charge(X, y, terms):
 )
 def test_further_variables_and_powers(term, columns, powers):
     X, y = numeric(rows=300, columns=4)
-    price = (1 + powers) * math.log(300) + columns * 2 * math.log(4)
+    price = (1 + powers) * math.log(300) + columns * (2 * math.log(4) + 4)
     assert charge(X, y, [term]) == pytest.approx(price)
 
 
@@ -39,8 +39,18 @@ def test_a_step_is_a_choice_among_all_the_forms_of_its_column():
     tree = toolbox.individual()
     tree[0 : len(tree)] = [toolbox.pset.terminals[object][step]]
     deviance = -2 * sm.Logit(y, sm.add_constant(1.0 * (X[:, 0] > 0))).fit(disp=False).llf
-    price = math.log(300) + 2 * math.log(len(forms))
+    price = math.log(300) + 2 * math.log(len(forms)) + 4
     assert toolbox.model(tree).criterion - deviance == pytest.approx(price)
+
+
+@pytest.mark.parametrize(("rows", "risk"), [(250, 4), (2000, 1)])
+def test_a_column_without_its_bounds_pays_less_as_the_rows_grow(rows, risk):
+    X, y = numeric(rows=rows)
+    toolbox = lp.make_toolbox(X, y, lp.Settings(bends=True, ridge=0))
+    tree = toolbox.individual()
+    tree[0 : len(tree)] = [toolbox.pset.terminals[object][toolbox.names.index("x1")]]
+    deviance = -2 * sm.Logit(y, sm.add_constant(X[:, 0])).fit(disp=False).llf
+    assert toolbox.model(tree).criterion - deviance == pytest.approx(math.log(rows) + risk)
 
 
 def test_the_ridge_is_charged_on_standardised_coefficients():
