@@ -27,6 +27,7 @@ class Outcome(NamedTuple):
     seconds: float
     terms: float = np.nan
     budget: float = np.nan
+    held_out: float = np.nan
 
 
 def encoded(train: pd.DataFrame, test: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

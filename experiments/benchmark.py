@@ -20,23 +20,28 @@ from ._results import machine, panels, parser_for, save_figure, save_table, show
 from ._tables import read_tables, splits
 
 OURS = "deap_logpoly"
+VARIANTS = {OURS: {}, "hierarchy": {"hierarchy": True}}
 BUDGETS = (2, 3, 5, 7, 10, 15, 20, 30)
 SLOW = ("svm", "ebm", "operon")
-COLUMNS = ["table", "rows", "split", "model", "budget", "score", "terms", "seconds"]
+COLUMNS = ["table", "rows", "split", "model", "budget", "score", "terms", "seconds", "held_out"]
 
 
-def ours(X, y, X_test, seed, task) -> list[Outcome]:
+def ours(X, y, X_test, seed, task, **parameters) -> list[Outcome]:
     """Return the chosen model and, for each budget, the member with the best training score."""
     kind = lp.PolynomialRegressor if task == "regression" else lp.LogisticPolynomialClassifier
     started = time.process_time()
-    fitted = kind(random_state=seed).fit(X, y)
+    fitted = kind(random_state=seed, **parameters).fit(X, y)
     seconds = time.process_time() - started
     training = [(score(y, scores_of(model, X, task), task), model) for model in fitted.front_]
     models = {np.nan: fitted.model_}
     for budget in BUDGETS:
         within = [pair for pair in training if pair[1].n_terms <= budget]
         models[budget] = max(within, key=lambda pair: pair[0])[1]
-    return [Outcome(scores_of(m, X_test, task), seconds, m.n_terms, b) for b, m in models.items()]
+    held_out = {} if fitted.held_out_ is None else fitted.held_out_["score"]
+    return [
+        Outcome(scores_of(m, X_test, task), seconds, m.n_terms, b, held_out.get(m.n_terms, np.nan))
+        for b, m in models.items()
+    ]
 
 
 def score(y, scores: np.ndarray, task: str) -> float:
@@ -54,13 +59,20 @@ def run(tables, task: str, models: list[str], n_splits: int, slow_splits: int) -
                 if model in SLOW and split >= slow_splits:
                     continue
                 outcomes = (
-                    ours(X, y, X_test, split, task)
-                    if model == OURS
+                    ours(X, y, X_test, split, task, **VARIANTS[model])
+                    if model in VARIANTS
                     else PEERS[model](train, y.to_numpy(), test, split, task)
                 )
                 run = name, len(table[1]), split, model
                 rows += [
-                    (*run, one.budget, score(y_test, one.scores, task), one.terms, one.seconds)
+                    (
+                        *run,
+                        one.budget,
+                        score(y_test, one.scores, task),
+                        one.terms,
+                        one.seconds,
+                        one.held_out,
+                    )
                     for one in outcomes
                 ]
     return pd.DataFrame(rows, columns=COLUMNS)
@@ -82,18 +94,21 @@ def report(results: pd.DataFrame) -> None:
     if len(shared) < len(chosen):
         show("Test score, the splits that every model ran", mean_by_table(shared, "score"))
     show("Terms", mean_by_table(chosen.dropna(subset="terms"), "terms"), 1)
+    own = chosen[chosen["model"] == OURS]
+    show("Held-out less test score", mean_by_table(own.eval("gap = held_out - score"), "gap"))
     show("Mean test score within a budget", budgeted.pivot_table("score", "model", "budget"), 4)
 
 
 def draw(results: pd.DataFrame, path: Path) -> None:
     chosen = results[results["budget"].isna()]
+    curves = results.pivot_table("score", "budget", "model")
     figure, ax = panels(size=(7.6, 4.8))
-    for model, curve in results.pivot_table("score", "budget", "model").items():
+    for model, curve in curves.drop(columns="hierarchy", errors="ignore").items():
         ax.plot(curve.dropna(), "o-", ms=4, label=f"{model}, best within the budget")
     means = mean_by_table(chosen, "score").loc["mean"]
     terms = chosen.loc[chosen["model"] == OURS, "terms"].mean()
     ax.plot(terms, means[OURS], "*", ms=14, color="C3", label=f"{OURS}, chosen model")
-    for model, mean in means.drop([OURS, "earth", *SLOW], errors="ignore").items():
+    for model, mean in means.drop([*VARIANTS, "earth", *SLOW], errors="ignore").items():
         ax.axhline(mean, color="0.6", linewidth=0.8, linestyle=":")
         ax.text(1.01, mean, model, transform=ax.get_yaxis_transform(), fontsize=8, va="center")
     ax.set(xlabel="Terms at most", ylabel=f"Mean test AUC over {results['table'].nunique()} tables")
@@ -107,7 +122,12 @@ def main() -> None:
     add("folder", nargs="?", type=Path, help="CSV tables (default: Ionosphere)")
     add("--task", choices=["binary", "multiclass", "regression"], default="binary")
     add("--skip", nargs="*", default=["pima_missing"], help="tables to leave out")
-    add("--models", nargs="+", choices=[OURS, *PEERS], default=[OURS, "linear", "boosting", "ebm"])
+    add(
+        "--models",
+        nargs="+",
+        choices=[*VARIANTS, *PEERS],
+        default=[OURS, "linear", "boosting", "ebm"],
+    )
     add("--splits", type=int, default=5)
     add("--slow-splits", type=int, default=1, help=f"splits for {' and '.join(SLOW)}")
     add("--name", default="benchmark", help="of the results; only the default gets a figure")

@@ -108,12 +108,49 @@ def fit_and_measure(rows: int, columns: int, classes: int, generations: int) -> 
     return taken, int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
-def in_a_fresh_process(*arguments: int, package: str | None = None) -> list[float]:
-    """Run `fit_and_measure`, perhaps with the deap_logpoly of another checkout."""
+def default_fits(folder: str) -> list[float]:
+    """Give the CPU seconds of a default fit on the first split of each table."""
+    lp.LogisticPolynomialClassifier(generations=0).fit(*ionosphere10())  # This loads the modules.
+    taken = []
+    for name, table in read_tables(Path(folder), ["pima_missing"]).items():
+        train, _ = next(splits(name, *table))
+        fit = partial(lp.LogisticPolynomialClassifier(random_state=0).fit, *train)
+        with threadpool_limits(1):
+            taken.append(seconds(fit, time.process_time))
+    return taken
+
+
+def in_a_fresh_process(function: Callable, *arguments, package: str | None = None) -> list[float]:
+    """Call a function of this module, perhaps with the deap_logpoly of another checkout."""
     first = f"import sys; sys.path.insert(0, {package!r}); import deap_logpoly; del sys.path[0]; "
-    code = f"from experiments.speed import fit_and_measure; print(*fit_and_measure{arguments})"
+    code = f"from experiments import speed; print(*speed.{function.__name__}(*{arguments!r}))"
     command = [sys.executable, "-c", first + code if package else code]
     return [float(word) for word in subprocess.check_output(command, text=True).split()]
+
+
+def defaults(size: Callable[[int], int], folder: Path | None) -> Figures:
+    """Time the benchmark's tables. Set EARLIER_RELEASE as for `scaling`."""
+    if folder is None:
+        return {}
+    figures = {"CPU seconds": sum(in_a_fresh_process(default_fits, str(folder)))}
+    if release := os.environ.get("EARLIER_RELEASE"):
+        before = sum(in_a_fresh_process(default_fits, str(folder), package=release))
+        figures["now / the earlier release"] = figures["CPU seconds"] / before
+    return figures
+
+
+def islands(size: Callable[[int], int], folder: Path | None) -> Figures:
+    """Share the islands of a default fit between two warm workers."""
+
+    def fit(table, n_jobs):
+        return lp.LogisticPolynomialClassifier(n_jobs=n_jobs, random_state=0).fit(*table)
+
+    tables = {"Ionosphere": lp.datasets.load_ionosphere(), "5,000 rows": simulated(size(5000))}
+    fit(ionosphere10(), 2)
+    return {
+        f"{name}, one job / two": ratio(partial(fit, table, 1), partial(fit, table, 2), 1)
+        for name, table in tables.items()
+    }
 
 
 def scaling(size: Callable[[int], int], folder: Path | None) -> Figures:
@@ -122,7 +159,7 @@ def scaling(size: Callable[[int], int], folder: Path | None) -> Figures:
     shapes = [(rows, 20, classes) for classes in (2, 4) for rows in (short, long)]
     figures, taken = {}, {}
     for shape in (*shapes, (longest, 20, 2), (500, size(2000), 2)):
-        taken[shape], peak = in_a_fresh_process(*shape, generations)
+        taken[shape], peak = in_a_fresh_process(fit_and_measure, *shape, generations)
         name = "{:,} x {:,}, {} classes".format(*shape)
         figures |= {f"{name}, seconds": taken[shape], f"{name}, MB": peak}
     for classes in (2, 4):
@@ -130,7 +167,7 @@ def scaling(size: Callable[[int], int], folder: Path | None) -> Figures:
         figures[f"{long:,} / {short:,} rows, {classes} classes"] = growth
     figures[f"{longest:,} / {long:,} rows"] = taken[longest, 20, 2] / taken[long, 20, 2]
     if release := os.environ.get("EARLIER_RELEASE"):
-        before, _ = in_a_fresh_process(long, 20, 2, generations, package=release)
+        before, _ = in_a_fresh_process(fit_and_measure, long, 20, 2, generations, package=release)
         figures[f"{long:,} rows, now / the earlier release"] = taken[long, 20, 2] / before
     return figures
 
@@ -170,7 +207,8 @@ def one_search(size: Callable[[int], int], folder: Path | None) -> Figures:
 
 
 PARTS = {
-    part.__name__: part for part in (bends, against_ebm, solvers, scaling, qda, one_search)
+    part.__name__: part
+    for part in (defaults, islands, bends, against_ebm, solvers, scaling, qda, one_search)
 } | {
     "predict": lambda size, _: predict(size(1_000_000), repeats=size(3)),
     "explain": lambda size, _: explain(size(100_000)),

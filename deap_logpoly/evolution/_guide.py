@@ -1,7 +1,7 @@
 """A search problem as the term operators see it: in trees."""
 
 import random
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..pareto import fit_of
 from ..polynomial import Polynomial, Term
 from ..search import Candidate, Moves, Problem
 from ..trees import tree_of
+from ._evaluation import Evaluator
 
 _CACHED_RANKINGS = 512
 
@@ -19,15 +20,16 @@ _CACHED_RANKINGS = 512
 class Guide:
     """Reads and writes trees, and ranks their moves. It is ``toolbox.guide``."""
 
-    def __init__(self, problem: Problem, pset: gp.PrimitiveSet) -> None:
+    def __init__(self, problem: Problem, pset: gp.PrimitiveSet, evaluator: Evaluator) -> None:
         self.grammar, self.variables = problem.grammar, problem.data.offered
         self._cache, self._ranker, self._pset = problem.cache, problem.ranker, pset
-        self._criterion = problem.criterion
+        self._criterion, self._evaluator = problem.criterion, evaluator
+        self._shortest = self.grammar.completed([])
         self._moves = Memo(self._rank, _CACHED_RANKINGS)
 
     def polynomial(self, individual: Any) -> Polynomial:
         """Read a tree. One that is over the caps starts again from the required terms."""
-        return self.grammar.read(individual) or self.grammar.completed([])
+        return self._evaluator.read(individual) or self._shortest
 
     def exhausted(self) -> bool:
         """Tell whether the run has used up its fits or its time."""
@@ -45,14 +47,12 @@ class Guide:
         """List the fits that some evaluated individuals carry."""
         return [fit for fit in map(fit_of, individuals) if isinstance(fit, Candidate)]
 
-    def has_signal(self, individuals: Iterable[Any]) -> bool:
-        """Tell whether any formula beats the shortest by more than lucky columns would."""
-        shortest = self.shortest()
-        chance = self._criterion.column_price
+    def has_signal(self, criteria: Mapping[int, float]) -> bool:
+        """Tell whether any size's criterion beats the shortest by more than lucky columns would."""
+        shortest, luck = self.shortest(), self._criterion.column_price
         return any(
-            fit.criterion + chance * (len(fit.polynomial) - len(shortest.polynomial))
-            < shortest.criterion
-            for fit in self.fits_of(individuals)
+            criterion + luck * (size - len(shortest.polynomial)) < shortest.criterion
+            for size, criterion in criteria.items()
         )
 
     def is_new(self, polynomial: Polynomial) -> bool:
@@ -61,7 +61,7 @@ class Guide:
 
     def shortest(self) -> Candidate:
         """Give the fit of the required terms alone, which is mostly the constant model."""
-        return self.fit(self.grammar.completed([]))
+        return self.fit(self._shortest)
 
     def moves(self, polynomial: Polynomial) -> Moves:
         """Rank a polynomial's moves."""

@@ -87,7 +87,7 @@ def mutTerms(individual: Tree, guide: Guide, archive: Sequence[Any] = ()) -> tup
         return (individual,)
     parent, to_beat = guide.polynomial(individual), _best_criteria(archive)
     # While no formula beats chance, a law without main effects is the only hope.
-    is_stuck = bool(to_beat) and not guide.has_signal(archive)
+    is_stuck = bool(to_beat) and not guide.has_signal(to_beat)
     if random.random() < _PRODUCT_SHARE / (1 if is_stuck else len(parent) + 1):
         return mutAddProduct(individual, guide)
 

@@ -39,7 +39,8 @@ class Toolbox(base.Toolbox):
         self.notices = (*problem.data.notices, *problem.data.leaks)
         self.pset = make_pset(len(variables))
         self._original_nodes = _node_names(self.pset)
-        self.guide, self.evaluator = Guide(problem, self.pset), Evaluator(problem, self.pset)
+        self.evaluator = Evaluator(problem, self.pset)
+        self.guide = Guide(problem, self.pset, self.evaluator)
         self.archive = Archive(
             settings.archive_size,
             best_per_size=settings.archive == "best_per_size",

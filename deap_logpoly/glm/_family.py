@@ -4,6 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -60,7 +61,7 @@ class Family(ABC):
 
     def losses_of_model(self, scores: np.ndarray) -> np.ndarray:
         """Return the `losses` of scores on a model's scale, with the shape (scores, rows)."""
-        own = np.linalg.pinv(self.basis) @ scores
+        own = self._from_model @ scores
         return self.losses(own.reshape(*np.shape(self.intercept), -1))
 
     def negative_log_likelihood(self, scores: np.ndarray) -> float:
@@ -109,9 +110,9 @@ class Family(ABC):
         """The matrix of shape (a model's scores, fitted scores)."""
         return np.eye(1)
 
-    def plain_derivatives(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the `derivatives` at the fit that has no terms."""
-        return self.derivatives(self.null_coefficients(1).repeat(len(self.y), axis=-1))
+    @cached_property
+    def _from_model(self) -> np.ndarray:
+        return np.linalg.pinv(self.basis)
 
     def dispersion(self, scores: np.ndarray, parameters: int) -> float:
         """Estimate the factor by which the target varies more than the family's variances say."""

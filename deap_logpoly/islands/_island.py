@@ -20,7 +20,7 @@ SHRINKAGES = (1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
 _LEAST_GENERATIONS = 20
 _PATIENCE, _CLEAR_GAIN = 4, 2.0
 """An island has settled when so many generations have cut its best criterion by less than this."""
-_ENOUGH_FITS = 130
+_ENOUGH_FITS = 110
 """By then the size is clear. Polishing the formula is left to the search on all rows."""
 _MOST_LINEAR_TERMS = 500
 SCORING_FITS = 3
@@ -93,11 +93,13 @@ class Island:
         history: list[float] = []
 
         def has_settled(result: Result) -> bool:
-            best = min(fit.criterion for fit in toolbox.guide.fits_of(toolbox.archive))
+            fits = toolbox.guide.fits_of(toolbox.archive)
+            best = min(fit.criterion for fit in fits)
             history.append(best)
             recent_gain = history[-1 - _PATIENCE] - best if history[_PATIENCE:] else math.inf
             is_done = recent_gain < _CLEAR_GAIN or result.logbook[-1]["fits"] > _ENOUGH_FITS
-            return is_done and toolbox.guide.has_signal(toolbox.archive)
+            criteria = {len(fit.polynomial): fit.criterion for fit in fits}
+            return is_done and toolbox.guide.has_signal(criteria)
 
         seconds = max(self.deadline - time.time(), 1e-3)
         return evolve(

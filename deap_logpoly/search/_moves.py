@@ -15,7 +15,7 @@ _EXTENSIONS, _VARIANTS, _RELATIVES = 72, 32, 24
 """How many terms of each kind get the exact score test."""
 _SAMPLE = 1000
 """The first rows are a fair sample, and this many give a candidate's variance."""
-_KEPT = 5
+_KEPT = 4
 """How many moves of each kind are worth remembering."""
 _SUPPORT = 15
 """The rows in which a product must be other than 0. Bends can narrow one down to a few outliers."""

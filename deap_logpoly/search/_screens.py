@@ -15,7 +15,7 @@ from ._forms import Forms
 from ._grammar import Grammar
 
 Derivatives = tuple[np.ndarray, np.ndarray]
-_WORK = 12_000_000
+_WORK = 10_000_000
 """Bounds stems x probes x rows in one screen of extensions."""
 _FEWEST_STEMS, _MOST_STEMS = 8, 60
 _MEMBERS_TRIED = 4

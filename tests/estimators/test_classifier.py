@@ -3,6 +3,7 @@ import pytest
 from deap import tools
 from sklearn.datasets import load_iris
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
@@ -38,8 +39,10 @@ def test_it_works_inside_scikit_learn():
 
 def test_the_default_search_beats_logistic_regression_on_the_posts_task():
     X, y = lp.datasets.make_two_class(3500, random_state=0)
-    classifier = lp.LogisticPolynomialClassifier(random_state=0).fit(X[:500], y[:500])
-    assert roc_auc_score(y[500:], classifier.decision_function(X[500:])) > 0.96
+    classifier = lp.LogisticPolynomialClassifier(folds=4, random_state=0).fit(X[:500], y[:500])
+    lasso = LogisticRegression(C=0.1, l1_ratio=1, solver="liblinear").fit(X[:500], y[:500])
+    ours, linear = (model.decision_function(X[500:]) for model in (classifier, lasso))
+    assert roc_auc_score(y[500:], ours) > max(0.95, roc_auc_score(y[500:], linear))
     assert classifier.model_.n_terms <= 16
     assert [model.n_terms for model in classifier.front_] == sorted(
         {model.n_terms for model in classifier.front_}
