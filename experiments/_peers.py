@@ -114,11 +114,12 @@ def operon(X, y, X_test, seed, task="binary") -> list[Outcome]:
     return [Outcome(np.nan_to_num(model.predict(np.asfortranarray(X_test)).ravel()), seconds)]
 
 
-def _earth(X, y, X_test, seed, task="binary") -> list[Outcome]:
+def _earth(X, y, X_test, seed, task="binary", budgets=(3, 5, 10, 20)) -> list[Outcome]:
     inputs = {
         "train": pd.DataFrame(X).assign(y=y),
         "test": pd.DataFrame(X_test),
         "task": pd.DataFrame({"task": [task]}),
+        "budgets": pd.DataFrame({"budget": budgets}),
     }
     fits, scores = run_r("earth.R", inputs, ["fits", "scores"])
     return [

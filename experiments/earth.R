@@ -8,7 +8,7 @@ x <- as.matrix(train[names(train) != "y"])
 y <- if (task == "multiclass") factor(train$y) else train$y
 link <- if (task == "regression") NULL else list(family = binomial)
 fits <- scores <- NULL
-for (budget in c(NA, 3, 5, 10, 20)) {
+for (budget in c(NA, read.csv("budgets.csv")$budget)) {
   nprune <- if (is.na(budget)) NULL else budget + 1  # earth counts the intercept
   time <- system.time(fit <- suppressWarnings(earth(x, y, degree = 2, nprune = nprune, glm = link)))
   fits <- rbind(fits, data.frame(budget, terms = length(fit$selected.terms) - 1, seconds = time[[1]] + time[[2]]))

@@ -78,10 +78,9 @@ def lasso(case: Case, seed: int) -> dict:
     }
 
 
-def peer(name: str, case: Case, seed: int) -> dict:
+def peer(name: str, case: Case, seed: int, **options) -> dict:
     train, test = encoded(case.X, case.X_test)
-    outcomes = PEERS[name](train, case.y, test, seed)
-    (chosen,) = (outcome for outcome in outcomes if np.isnan(outcome.budget))
+    (chosen,) = PEERS[name](train, case.y, test, seed, **options)
     return {"scores": chosen.scores, "terms": chosen.terms}
 
 
@@ -89,7 +88,7 @@ MODELS = {
     OURS: ours,
     NO_GENERATIONS: partial(ours, generations=0),
     "lasso": lasso,
-    "earth": partial(peer, "earth"),
+    "earth": partial(peer, "earth", budgets=()),
     "ebm": partial(peer, "ebm"),
 }
 
