@@ -1,4 +1,4 @@
-"""Version 2 of the model and checkpoint files. The samples are never written again."""
+"""Versions 2 and 3 of the model and checkpoint files. The samples are never written again."""
 
 import json
 import shutil
@@ -14,14 +14,18 @@ from deap_logpoly.tasks import TASKS
 SAMPLES = Path(__file__).parent / "samples"
 
 
-def test_a_version_2_model_of_each_task_predicts_the_same():
-    rows, models = (
-        pd.read_csv(SAMPLES / "model-2-rows.csv"),
-        read_models(SAMPLES / "model-2.json", TASKS),
-    )
-    assert len(set(map(type, models))) == 3
-    kinds = {variable.kind for model in models for variable in model.variables}
-    assert kinds == {"numeric", "level", "missing", "code", "bend"}
+@pytest.mark.parametrize(
+    ("version", "kinds"),
+    [
+        (2, "numeric level missing code bend"),
+        (3, "numeric missing code bend step contrast rank logarithm"),
+    ],
+)
+def test_a_stored_model_of_each_task_predicts_the_same(version, kinds):
+    rows = pd.read_csv(SAMPLES / f"model-{version}-rows.csv")
+    models = read_models(SAMPLES / f"model-{version}.json", TASKS)
+    assert len(set(map(type, models))) >= 3
+    assert {variable.kind for model in models for variable in model.variables} == set(kinds.split())
     for number, model in enumerate(models):
         for name, values in model.outputs(rows).items():
             assert values.tolist() == pytest.approx(rows[f"{number}:{name}"].tolist(), abs=1e-12)
@@ -78,3 +82,21 @@ def test_a_released_regression_checkpoint_resumes_although_its_ridge_was_ignored
     toolbox = lp.make_regression_toolbox(X.iloc[:, 4:10], X["x3"], lp.Settings(max_terms=4))
     stored = json.loads(Path(path).read_text())["content"]["logbook"]
     assert lp.evolve(toolbox, generations=3, random_state=0, checkpoint=path).logbook[:3] == stored
+
+
+def test_the_fields_of_a_model_are_still_those_of_version_3():
+    """If this fails, freeze version 3 as `_version_2.py` does, and give the format a new number."""
+    stored = (SAMPLES / "model-3.json").read_text()
+    saved = models_json(read_models(SAMPLES / "model-3.json", TASKS))
+    assert json.loads(saved) == json.loads(stored)
+
+
+def test_a_version_3_checkpoint_keeps_its_islands_and_goes_on(tmp_path):
+    path = Path(shutil.copy(SAMPLES / "checkpoint-3.json", tmp_path))
+    stored = json.loads(path.read_text())["content"]
+    X = pd.read_csv(SAMPLES / "e9da632" / "loans.csv")
+    search = lp.LogisticPolynomialClassifier(folds=2, max_terms=4, generations=3, checkpoint=path)
+    search.fit(X.drop(columns="Status"), X["Status"])
+    assert (search.logbook_[:3], len(search.logbook_)) == (stored["logbook"], 4)
+    islands = stored["islands"]["finished"].values()
+    assert search.held_out_["score"][2] == pytest.approx(sum(i["scores"][2] for i in islands) / 2)

@@ -64,7 +64,7 @@ def mutChangeFactor(individual: Tree, guide: Guide) -> tuple[Tree]:
     return (individual,)
 
 
-def mutTerms(individual: Tree, guide: Guide, archive: Sequence[Any] = ()) -> tuple[Tree]:
+def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tuple[Tree]:
     """Add, drop or swap a term, or sometimes add a product. This is the default ``mutate``.
 
     Parameters

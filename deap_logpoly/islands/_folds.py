@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -45,14 +46,7 @@ def make_folds(
     `groups` numbers the groups of the user's rows.
     """
     patterns = data.input_patterns(rows)
-    # A level that only held-out rows have cannot be learnt, and would look like noise.
-    levels = [
-        len(cells.categories) for cells in data.cells.values() if hasattr(cells, "categories")
-    ]
-    is_mostly_copies = 2 * (patterns.max() + 1) < len(data.copy_of) and len(rows) == len(
-        data.outcomes.y
-    )
-    needed = max(_FEWEST_PATTERNS, PARTS * max(levels, default=0) if is_mostly_copies else 0)
+    needed = _patterns_needed(data, rows, patterns.max() + 1)
     if patterns.max() + 1 < needed:
         raise NoFolds(f"the table has only {patterns.max() + 1} rows with different inputs")
     units = patterns if groups is None else _joined(data, rows, patterns, groups)
@@ -70,6 +64,16 @@ def make_folds(
     if any(len(np.unique(outcomes.y[~held])) < values_needed for held in held_out[:count]):
         raise NoFolds("a class or value of the target is too rare to be in every fold")
     return Folds(rows, units, held_out[:count])
+
+
+def _patterns_needed(data: TrainingSet, rows: np.ndarray, patterns: int) -> int:
+    """Give the number of different rows of inputs from which folds are fair to a table."""
+    is_whole_table = len(rows) == len(data.outcomes.y)
+    if not is_whole_table or 2 * patterns >= len(data.copy_of):
+        return _FEWEST_PATTERNS
+    # Where most rows are copies, a whole level can be held out at once, and would look like noise.
+    texts = [cells for cells in data.cells.values() if isinstance(cells, pd.Categorical)]
+    return max([_FEWEST_PATTERNS, *(PARTS * len(cells.categories) for cells in texts)])
 
 
 def _joined(

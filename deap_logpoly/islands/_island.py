@@ -157,10 +157,7 @@ def _best_within_each_size(fits: list[Candidate]) -> list[Candidate]:
     by_size = {len(f.polynomial): f for f in sorted(fits, key=lambda fit: -fit.criterion)}
     front = [by_size[0]]
     for size in range(1, max(by_size) + 1):
-        fit = by_size.get(size, front[-1])
-        front.append(
-            fit
-            if fit.deviance < front[-1].deviance or len(front[-1].polynomial) == 0
-            else front[-1]
-        )
+        fit, shorter = by_size.get(size, front[-1]), front[-1]
+        is_gain = fit.deviance < shorter.deviance or not shorter.polynomial
+        front.append(fit if is_gain else shorter)
     return front
