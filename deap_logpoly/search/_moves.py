@@ -9,6 +9,7 @@ from ..glm import Forecast, single_threaded
 from ..polynomial import Polynomial, Term
 from ._fitting import Candidate, Fitter
 from ._forms import Forms
+from ._products import ProductScreen
 from ._screens import Screens, best_first
 
 _EXTENSIONS, _VARIANTS, _RELATIVES = 72, 32, 24
@@ -55,6 +56,12 @@ class MoveRanker:
         rows = len(self._family.y)
         return Screens(self._fitter.values, rows, self._forms, self._grammar, self._criterion)
 
+    @cached_property
+    def _products(self) -> ProductScreen:
+        variables = self._fitter.values.variables
+        centred = {index: variables[index].column for index in self._forms.centred}
+        return ProductScreen(self._screens, centred, len(self._family.y), self._grammar.max_degree)
+
     def moves(self, fit: Candidate) -> Moves:
         """Rank the moves from a fit. They depend only on its polynomial, so runs repeat."""
         parent = fit.polynomial
@@ -74,7 +81,7 @@ class MoveRanker:
         """
         with single_threaded():
             forecast, derivatives = self._forecast(fit)
-            candidates = self._screens.products(fit.polynomial, derivatives, _KEPT, rng)
+            candidates = self._products.best(fit.polynomial, derivatives, _KEPT, rng)
             terms = fit.polynomial.ordered()
             criteria = self._criteria(fit, forecast, candidates)
         if not candidates or criteria[0, 1:].min() >= fit.criterion:

@@ -1,6 +1,5 @@
 """Rough score tests of very many terms at once, to find the few that deserve an exact test."""
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -19,10 +18,6 @@ _WORK = 10_000_000
 """Bounds stems x probes x rows in one screen of extensions."""
 _FEWEST_STEMS, _MOST_STEMS = 8, 60
 _MEMBERS_TRIED = 4
-_PRODUCTS = 160_000
-"""How many products one draw tests."""
-_PRODUCT_ROWS = 2000
-_HIGHEST_DEGREE = 4
 _CACHED_CELLS = 20_000_000
 
 
@@ -67,7 +62,7 @@ class Screens:
                 others = rng.permutation(members[1:])[: _MEMBERS_TRIED - 1]
                 members = [members[0], *others.tolist()]
             terms = (product(*stem, member) for member in members)
-            found |= dict.fromkeys(t for t in terms if self._is_new(t, polynomial))
+            found |= dict.fromkeys(t for t in terms if self.is_new(t, polynomial))
             if len(found) >= count:
                 break
         return list(found)
@@ -82,81 +77,25 @@ class Screens:
         ]
         drawn = [changes[place] for place in rng.permutation(len(changes))[:count].tolist()]
         terms = (product(*(new if i == old else i for i in term)) for term, old, new in drawn)
-        return [term for term in terms if self._is_new(term, polynomial)]
+        return [term for term in terms if self.is_new(term, polynomial)]
 
     def relatives(self, polynomial: Polynomial, count: int, rng: np.random.Generator) -> list[Term]:
         """Draw a polynomial's terms, or their parts, times a plain form of one of its columns.
 
         Such a term, as the next power, can nearly follow from the others. A screen then misses it.
         """
-        variables = self._values.variables
-        own = {variables[index].column for term in polynomial for index in term}
+        variables, own = self._values.variables, self.inputs_of(polynomial)
         plain = [index for index in self._forms.plainest if variables[index].column in own]
         stems = [(), *_parts(polynomial)]
         places = rng.permutation(len(stems) * len(plain))[:count].tolist()
         terms = (
             product(*stems[place // len(plain)], plain[place % len(plain)]) for place in places
         )
-        return [term for term in terms if self._is_new(term, polynomial)]
+        return [term for term in terms if self.is_new(term, polynomial)]
 
-    def products(
-        self, polynomial: Polynomial, derivatives: Derivatives, count: int, rng: np.random.Generator
-    ) -> list[Term]:
-        """Draw a group of centred variables for each factor, and screen all of their products.
-
-        This finds a term none of whose parts shows an effect, as in a parity. The variables of
-        the polynomial's own columns are drawn first, since such terms often come in sets.
-        """
-        pool = np.array(self._forms.centred)
-        degree = self._degree(len(pool), rng)
-        size = min(
-            int(min(_PRODUCTS, 150 * self._rows) ** (1 / degree)), max(4, len(pool) * 2 // 3)
-        )
-        variables = self._values.variables
-        own = {variables[index].column for term in polynomial for index in term}
-        is_own = np.array([variables[index].column in own for index in pool])
-        groups = []
-        for _ in range(degree):
-            order = rng.permutation(len(pool))
-            first = order[is_own[order]][: size // 3]
-            chosen = list(dict.fromkeys([*first.tolist(), *order.tolist()]))[:size]
-            groups.append(pool[chosen].tolist())
-        (left, left_values), (right, right_values) = (
-            self._all_products(half) for half in (groups[: degree // 2], groups[degree // 2 :])
-        )
-        slopes, curvatures = (np.atleast_2d(part)[:, :_PRODUCT_ROWS] for part in derivatives)
-        # Products of centred factors have means near 0, which saves a third of the work.
-        gradients = (left_values * slopes.astype(np.float32)[:, None]) @ right_values.T
-        information = (
-            left_values**2 * curvatures.mean(axis=0, dtype=np.float32)
-        ) @ right_values.T**2
-        scores = (gradients**2).sum(axis=0) / (information + np.float32(1e-30))
-        found: dict[Term, None] = {}
-        for place in best_first(scores.ravel(), 16 * count):
-            term = product(*left[place // len(right)], *right[place % len(right)])
-            if term and self._is_new(term, polynomial):
-                found[term] = None
-            if len(found) == count:
-                break
-        return list(found)
-
-    def _degree(self, variables: int, rng: np.random.Generator) -> int:
-        """Mostly draw the highest degree whose products a few dozen draws can cover."""
-        highest = max(2, min(_HIGHEST_DEGREE, self._grammar.max_degree))
-        degrees = range(2, highest + 1)
-        coverable = [d for d in degrees if math.comb(variables, d) <= 30 * _PRODUCTS]
-        return int(rng.choice(degrees)) if rng.random() < 0.4 else max(coverable, default=2)
-
-    def _all_products(self, groups: list[list[int]]) -> tuple[list[Term], np.ndarray]:
-        """Multiply one variable, or none, from each group."""
-        terms: list[Term] = [()]
-        values = np.ones((1, min(self._rows, _PRODUCT_ROWS)), dtype=np.float32)
-        for group in groups:
-            factors: list[Term] = [(), *((index,) for index in group)]
-            terms = [term + factor for term in terms for factor in factors]
-            values = values[:, None] * self.columns(factors)[:, :_PRODUCT_ROWS]
-            values = values.reshape(len(terms), -1)
-        return terms, values
+    def inputs_of(self, polynomial: Polynomial) -> set[str]:
+        """Name the table's columns that a polynomial uses."""
+        return {self._values.variables[index].column for term in polynomial for index in term}
 
     def _stems(self, polynomial: Polynomial, count: int, rng: np.random.Generator) -> list[Term]:
         """Take the constant, the terms and their parts, and fill up with single variables."""
@@ -168,7 +107,8 @@ class Screens:
             stems += [group[place] for place in rng.permutation(len(group))[:places].tolist()]
         return [stem for stem in stems if len(stem) < self._grammar.max_degree][:count]
 
-    def _is_new(self, term: Term, polynomial: Polynomial) -> bool:
+    def is_new(self, term: Term, polynomial: Polynomial) -> bool:
+        """Tell whether a term may be proposed for a polynomial."""
         if len(term) == 1 and self._values.variables[term[0]].is_complement:
             return False
         return term not in polynomial and self._grammar.allows(term)
