@@ -32,10 +32,13 @@ def variant(X, y, *, register=(), **overrides):
     return toolbox
 
 
-def default_search(X, y, select=None, **overrides):
-    toolbox = lp.make_toolbox(X, y, lp.Settings(search_rows=1000, **overrides))
+def default_search(X, y, select=None, niche=None, **overrides):
+    """Make the toolbox of an estimator's last search, with all the forms of each column."""
+    toolbox = lp.make_toolbox(X, y, lp.Settings(search_rows=1000, bends=True, **overrides))
     if select:
         toolbox.register("select", select)
+    if niche:
+        toolbox.register("select", lp.selNichedPareto, **toolbox.select.keywords | {"niche": niche})
     return toolbox
 
 
@@ -65,6 +68,8 @@ VARIANTS = {
     "variation: guided": partial(variant, variation="guided"),
     DEFAULT: default_search,
     f"{DEFAULT}, ROC lexicase": partial(default_search, select=lp.selROCLexicase),
+    f"{DEFAULT}, random selection": partial(default_search, select=tools.selRandom),
+    f"{DEFAULT}, no niching": partial(default_search, niche=no_niche),
 }
 METRICS = ("train_hypervolume", "hypervolume", "diversity")
 FEWEST_TABLES_TO_RANK = 6

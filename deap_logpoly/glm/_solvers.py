@@ -76,7 +76,11 @@ def newton_steps(
     while True:
         step = solver(descent) if approximate and solver else None
         if step is None or descent.dot(step) > _FAST_PROGRESS * gain:
-            solver = solver_of(hessian(variances) + ridge)
+            matrix = hessian(variances) + ridge
+            if approximate and dpotrf(matrix)[1]:  # Wild rows have swamped single precision.
+                approximate, hessian = False, family.hessian_of(design)
+                matrix = hessian(variances) + ridge
+            solver = solver_of(matrix)
             step = solver(descent)
         gain, step = descent.dot(step), step.reshape(coefficients.shape)
         changes = step.dot(design)

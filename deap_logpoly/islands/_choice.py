@@ -8,6 +8,9 @@ from ..search import Candidate
 from ._folds import PARTS
 from ._records import IslandRecord
 
+_SIGNAL_MARGIN, _LINEAR_MARGIN = 1.5, 1.0
+"""By how many standard errors a formula must beat the shortest one, and the linear model. A chance
+effect of the whole table shows in every fold, so the first test must be strict."""
 _TERM_SHARE = 0.02
 """A further term must cut the loss by this share of what the average term so far has."""
 _ROUNDING = 1e-12
@@ -60,7 +63,7 @@ class HeldOut:
         sizes = np.arange(self._shortest, self.longest + 1)
         best = sizes[self.shrunk_losses[sizes].argmin()]
         gain = self.losses[self._shortest] - self.shrunk_losses[best]
-        if not self._is_clear(gain, self._variances_from_shortest[best]):
+        if not self._is_clear(gain, self._variances_from_shortest[best], _SIGNAL_MARGIN):
             return self._shortest
         losses = self.shrunk_losses[sizes]
         bic_price = losses.min() * math.log(self._rows) / self._rows
@@ -69,11 +72,11 @@ class HeldOut:
     def beats_linear(self, size: int) -> bool:
         """Tell whether a size clearly beats a linear model of all inputs."""
         gain = self.losses[self.linear] - self.losses[size]
-        return self._is_clear(gain, self._variances_from_linear[size])
+        return self._is_clear(gain, self._variances_from_linear[size], _LINEAR_MARGIN)
 
-    def _is_clear(self, gain: float, variance: float) -> bool:
-        """Tell whether a gain exceeds its standard error."""
-        return bool(gain > math.sqrt(variance) + _ROUNDING * self.losses[0])
+    def _is_clear(self, gain: float, variance: float, margin: float) -> bool:
+        """Tell whether a gain exceeds so many standard errors."""
+        return bool(gain > margin * math.sqrt(variance) + _ROUNDING * self.losses[0])
 
 
 def without_idle_terms(fits: list[Candidate], size: int, rows: int) -> int:

@@ -16,6 +16,9 @@ from ._records import IslandRecord, seeds
 from ._running import Archipelago, Controls
 from ._stability import columns_used, stability, stand_ins
 
+_ROWS_FOR_A_CONSTANT = 30
+"""With fewer rows, not even a perfect formula need earn its price."""
+
 
 class SearchResult(NamedTuple):
     """The front, and the logbook and the end of the search on all rows."""
@@ -62,12 +65,12 @@ def search_with_islands(
     front, resampling = result.front, None
     lacks_shortest = min(model.n_terms for model in front) > len(shortest)
     if held_out:
-        fits = [problem.fitter(shortest), *toolbox.guide.fits_of(result.archive)]
+        fits = [toolbox.guide.shortest(), *toolbox.guide.fits_of(result.archive)]
         size = without_idle_terms(fits, held_out.chosen_size(), problem.searched_rows)
         if lacks_shortest and all(model.n_terms > size for model in front):
             front = [problem.model(shortest, len(shortest)), *front]
         resampling = _resampling(problem, records, held_out, front, size)
-    elif lacks_shortest:
+    elif lacks_shortest and (shortest or problem.data.outcomes.count >= _ROWS_FOR_A_CONSTANT):
         simplest = problem.model(shortest, len(shortest))
         if simplest.criterion <= min(model.criterion for model in front):
             front = [simplest, *front]

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,7 +40,7 @@ def classifier():
 def test_the_classes_share_the_true_terms(classifier):
     (X, y), model = trees(), classifier.model_
     assert isinstance(model, lp.MultinomialPolynomial)
-    assert any(member.terms == ["x1", "x2*x3"] for member in classifier.front_)
+    assert [re.findall(r"x\d", term) for term in model.terms] == [["x1"], ["x2", "x3"]]
     expected = roc_auc_score(y, classifier.predict_proba(X), multi_class="ovr")
     assert model.training_auc == pytest.approx(expected)
     assert (
