@@ -19,6 +19,8 @@ from ._table import Table
 from ._variables import Complexity, Variable
 
 _MAX_VARIABLES = 2 * MAX_COLUMNS
+_OUTLYING = 1.7
+"""In a few hundred normal numbers, the range is about 1.5 times that of the middle 95%."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,20 +81,32 @@ class TrainingSet(Table):
             copy_of=np.arange(len(rows)),
         )
 
+    def outlying_columns(self) -> set[str]:
+        """Name the columns that reach much further than their bounds, as a normal one does not."""
+        names = set()
+        for name, variable in self._transformed().items():
+            amounts = variable.untransformed().values(self.cells[name])
+            if np.ptp(amounts) > _OUTLYING * np.ptp(amounts.clip(*variable.limits)):
+                names.add(name)
+        return names
+
     def relearnt(self) -> TrainingSet:
         """Learn each number's bounds and logarithm afresh, as they alone have seen the target.
 
         The variables keep their positions, so a polynomial means the same before and after.
         """
-        numbers = [variable for variable in self.variables if isinstance(variable, Numeric)]
-        firsts = {variable.column: variable for variable in reversed(numbers)}
         fresh: dict[Variable, Variable] = {}
-        for name, variable in firsts.items():
+        for name, variable in self._transformed().items():
             if variable.complexity != Complexity.PLAIN and not variable.binary:
                 (fresh[variable],) = learn_numeric(_column(self, name, self.transforms))
         variables = tuple(variable.relearnt(fresh) for variable in self.variables)
         retired = {variable.relearnt(fresh) for variable in self.retired}
         return replace(self, variables=variables, retired=frozenset(retired))
+
+    def _transformed(self) -> dict[str, Numeric]:
+        """Give each numeric column's first variable, which has all the transforms."""
+        numbers = [variable for variable in self.variables if isinstance(variable, Numeric)]
+        return {variable.column: variable for variable in reversed(numbers)}
 
 
 class SampleValues:

@@ -23,8 +23,7 @@ def test_it_equals_scikit_learns_cross_validation():
         for measure, oracle in {"auc": roc_auc_score, "brier": brier_score_loss}.items():
             by_fold = [oracle(y[rows], expected[rows]) for _, rows in folds.split(X, y)]
             assert found.summary().loc[name, measure] == pytest.approx(np.mean(by_fold), abs=1e-4)
-    assert found.recurrence.filter(regex=r"x2.*\*.*x3").sum() == pytest.approx(1)
-    assert found.column_recurrence["x2"] == 1
+    assert found.recurrence["x2*x3"] == found.column_recurrence["x2"] == 1
     assert found.summary()["sensitivity"].tolist() == pytest.approx([0.9, 0.9], abs=0.05)
 
 

@@ -43,9 +43,10 @@ def test_a_step_is_a_choice_among_all_the_forms_of_its_column():
     assert toolbox.model(tree).criterion - deviance == pytest.approx(price)
 
 
-@pytest.mark.parametrize(("rows", "risk"), [(250, 4), (2000, 1)])
-def test_a_column_without_its_bounds_pays_less_as_the_rows_grow(rows, risk):
+@pytest.mark.parametrize(("rows", "wildest", "risk"), [(250, 9, 4), (2000, 9, 1), (250, 2, 0)])
+def test_an_unclipped_column_pays_for_outliers_but_less_as_the_rows_grow(rows, wildest, risk):
     X, y = numeric(rows=rows)
+    X[0, 0] = wildest
     toolbox = lp.make_toolbox(X, y, lp.Settings(bends=True, ridge=0))
     tree = toolbox.individual()
     tree[0 : len(tree)] = [toolbox.pset.terminals[object][toolbox.names.index("x1")]]
