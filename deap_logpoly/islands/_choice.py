@@ -8,9 +8,9 @@ from ..search import Candidate
 from ._folds import PARTS
 from ._records import IslandRecord
 
-_SIGNAL_MARGIN, _LINEAR_MARGIN = 1.5, 1.0
-"""By how many standard errors a formula must beat the shortest one, and the linear model. A chance
-effect of the whole table shows in every fold, so the first test must be strict."""
+_MARGIN, _STRICT_MARGIN = 1.0, 1.5
+"""By how many standard errors one model must beat another. A search picks up the chance effects of
+the whole table, which show in every fold, so its word alone must pass the strict margin."""
 _TERM_SHARE = 0.02
 """A further term must cut the loss by this share of what the average term so far has."""
 _ROUNDING = 1e-12
@@ -62,8 +62,9 @@ class HeldOut:
         """Choose the number of terms: the best, if any size clearly beats the shortest formula."""
         sizes = np.arange(self._shortest, self.longest + 1)
         best = sizes[self.shrunk_losses[sizes].argmin()]
-        gain = self.losses[self._shortest] - self.shrunk_losses[best]
-        if not self._is_clear(gain, self._variances_from_shortest[best], _SIGNAL_MARGIN):
+        # The linear model selects nothing, and so is an independent witness of a signal.
+        margin = _MARGIN if self._beats_shortest(self.linear, _MARGIN) else _STRICT_MARGIN
+        if not self._beats_shortest(best, margin):
             return self._shortest
         losses = self.shrunk_losses[sizes]
         bic_price = losses.min() * math.log(self._rows) / self._rows
@@ -72,7 +73,11 @@ class HeldOut:
     def beats_linear(self, size: int) -> bool:
         """Tell whether a size clearly beats a linear model of all inputs."""
         gain = self.losses[self.linear] - self.losses[size]
-        return self._is_clear(gain, self._variances_from_linear[size], _LINEAR_MARGIN)
+        return self._is_clear(gain, self._variances_from_linear[size], _MARGIN)
+
+    def _beats_shortest(self, model: int, margin: float) -> bool:
+        gain = self.losses[self._shortest] - self.shrunk_losses[model]
+        return self._is_clear(gain, self._variances_from_shortest[model], margin)
 
     def _is_clear(self, gain: float, variance: float, margin: float) -> bool:
         """Tell whether a gain exceeds so many standard errors."""
