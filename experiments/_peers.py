@@ -149,3 +149,11 @@ def how_to_install(peer: str) -> str | None:
     if peer == "earth" and not has_r_packages("earth"):
         return "apt-get install r-cran-earth"
     return None
+
+
+def installed(models: list[str]) -> list[str]:
+    """Keep the models that can run, and say how to get each of the others."""
+    absent = {model: hint for model in models if (hint := how_to_install(model))}
+    for model, hint in absent.items():
+        print(f"{model} is not installed, and is left out: {hint}")
+    return [model for model in models if model not in absent]

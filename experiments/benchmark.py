@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 import deap_logpoly as lp
 
-from ._peers import PEERS, Outcome, encoded, how_to_install, scores_of
+from ._peers import PEERS, Outcome, encoded, installed, scores_of
 from ._results import machine, panels, parser_for, save_figure, save_table, show
 from ._tables import read_tables, splits
 
@@ -134,11 +134,8 @@ def main() -> None:
     arguments = parser.parse_args()
     path = arguments.results / f"{arguments.name}.csv"
     if not arguments.redraw:
-        absent = {peer: hint for peer in arguments.models if (hint := how_to_install(peer))}
-        for peer, hint in absent.items():
-            print(f"{peer} is not installed, and is left out: {hint}")
+        models = installed(arguments.models)
         print(machine())
-        models = [model for model in arguments.models if model not in absent]
         tables = read_tables(arguments.folder, arguments.skip, arguments.task)
         with threadpool_limits(1):
             results = run(tables, arguments.task, models, arguments.splits, arguments.slow_splits)

@@ -21,7 +21,7 @@ from tqdm import tqdm
 import deap_logpoly as lp
 
 from ._laws import INTERACTIONS, PLANTED, SHAPES, Case, planted, simulated
-from ._peers import PEERS, encoded, how_to_install
+from ._peers import PEERS, encoded, installed
 from ._results import machine, panels, parser_for, save_figure, save_table, show
 from ._tables import read_tables
 
@@ -178,11 +178,8 @@ def main() -> None:
     arguments = parser.parse_args()
     path = arguments.results / "laws.csv"
     if not arguments.redraw:
-        absent = {peer: hint for peer in arguments.models if (hint := how_to_install(peer))}
-        for name, hint in absent.items():
-            print(f"{name} is not installed, and is left out: {hint}")
+        models = installed(arguments.models)
         print(machine())
-        models = [model for model in arguments.models if model not in absent]
         inputs = {
             name: X
             for folder in arguments.folders or [None]
