@@ -7,6 +7,7 @@ import shutil
 from functools import reduce
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -14,10 +15,10 @@ import deap_logpoly as lp
 from deap_logpoly.cli import main
 
 RELEASED = Path(__file__).parent / "samples" / "ab170ff"
-SECOND = RELEASED.with_name("e9da632")
+SECOND, THIRD = RELEASED.with_name("e9da632"), RELEASED.with_name("32f24dc")
 INTERFACES = {
     folder.name: json.loads((folder / "interface.json").read_text())
-    for folder in (RELEASED, SECOND)
+    for folder in (RELEASED, SECOND, THIRD)
 }
 X, y = lp.datasets.load_ionosphere()
 
@@ -164,3 +165,64 @@ def test_the_trees_of_an_estimators_checkpoint_keep_their_meaning(task, tmp_path
     assert [list(tree.fitness.values) for tree in toolbox.archive] == [
         pytest.approx(values, rel=1e-8) for values in fitnesses
     ]
+
+
+LOANS = pd.read_csv(SECOND / "loans.csv")
+THIRD_CALLS = {
+    "binary": ("Status", lp.LogisticPolynomialClassifier, {"folds": 3}),
+    "multiclass": ("Home", lp.LogisticPolynomialClassifier, {"folds": 3}),
+    "regression": ("Income", lp.PolynomialRegressor, {"folds": 3}),
+    "poisson": ("Income", lp.PolynomialRegressor, {"folds": 3, "family": "poisson"}),
+    "weighted": (
+        "Status",
+        lp.LogisticPolynomialClassifier,
+        {"folds": 3, "class_weight": {"bad": 3, "good": 1}},
+    ),
+    "among-folds": ("Status", lp.LogisticPolynomialClassifier, {}),
+}
+
+
+def loans_for(target):
+    rows = LOANS.dropna(subset=target)
+    return rows.drop(columns=target), rows[target]
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass", "regression", "poisson"])
+def test_a_model_of_the_third_release_predicts_the_same(task):
+    model, stored = lp.load(THIRD / f"{task}.model.json"), pd.read_csv(THIRD / "outputs.csv")
+    for name, values in model.outputs(LOANS[:40]).items():
+        assert values.tolist() == pytest.approx(stored[f"{task}:{name}"].tolist(), abs=1e-12)
+    assert "Held-out" in model.summary()
+
+
+@pytest.mark.parametrize("name", THIRD_CALLS)
+def test_a_checkpoint_of_the_third_release_searches_only_what_is_left(name, tmp_path):
+    path = Path(shutil.copy(THIRD / f"{name}.checkpoint.json", tmp_path))
+    stored, (target, kind, parameters) = json.loads(path.read_text())["content"], THIRD_CALLS[name]
+    seen, design = [], {}
+    if name == "weighted":
+        design = {"sample_weight": 500 + 5 * np.arange(300), "groups": np.arange(300) // 3}
+    estimator = kind(
+        max_terms=5,
+        generations=4,
+        random_state=0,
+        checkpoint=path,
+        callback=lambda result: seen.append(result.generation),
+        **parameters,
+    ).fit(*loans_for(target), **design)
+    assert estimator.logbook_[: len(stored["logbook"])] == stored["logbook"]
+    assert seen == ([4] if stored["logbook"] else [1, 2, 3, 4])
+    assert estimator.model_.resampling.folds == parameters.get("folds", 10)
+    finished = json.loads(path.read_text())["content"]["folds"]["finished"]
+    for number, fold in stored["islands"]["finished"].items():
+        assert finished[number]["formulas"] == fold["formulas"]
+
+
+def test_a_study_of_the_third_release_returns_its_runs_without_running_them(tmp_path):
+    store = Path(shutil.copy(THIRD / "study.json", tmp_path))
+    stored = pd.DataFrame(json.loads(store.read_text())["content"]["runs"])
+    tables = {"loans": loans_for("Status")}
+    results = lp.compare(
+        {"default": lp.make_toolbox}, tables, seeds=[0, 1], max_fits=60, store=store
+    )
+    assert results["seconds"].tolist() == stored["seconds"].tolist()

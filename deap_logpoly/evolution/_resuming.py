@@ -85,7 +85,7 @@ class RunCheckpoint:
     def save_seed(self, state: Run) -> None:
         """Start a file without a generation, unless there is a file."""
         if not self._file.path.exists():
-            self._file.save_islands(state.seed, None)
+            self._file.save_folds(state.seed, None)
 
     def resume(self, state: Run, start: list[Any] | None) -> None:
         """Fill a fresh `state` from the file, if that holds a generation."""

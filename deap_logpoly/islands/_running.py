@@ -174,13 +174,13 @@ class Archipelago:
         saved = self._file.load(self._seed) if self._file else None
         if self._file is None or saved is None:
             return
-        if saved.islands is None:
+        if saved.folds is None:
             has_room = self._folds is not None and self._affordable_count(self._folds) > 0
             if saved.logbook and has_room:
                 self._folds = None
                 self._fall_back("the checkpoint is of a search without them")
             return
-        section = Section.from_json(saved.islands, len(self._problem.data.variables))
+        section = Section.from_json(saved.folds, len(self._problem.data.variables))
         if section is None:
             raise ValueError(f"The checkpoint {self._file.path} is damaged.")
         if section.folds != self._description:
@@ -198,7 +198,7 @@ class Archipelago:
     def _save(self) -> None:
         if self._file:
             section = Section(self._description, self._finished)
-            self._file.save_islands(self._seed, section.to_json())
+            self._file.save_folds(self._seed, section.to_json())
 
 
 def _describe(folds: Folds | None) -> str:

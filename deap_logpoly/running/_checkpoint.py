@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from deap import tools
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
 from ..storage import Format, PathLike, write_atomically
 from ._loop import Run
@@ -28,8 +28,8 @@ class Saved:
 
     Attributes
     ----------
-    islands
-        The records of the runs that come before this one, or None for a run without islands.
+    folds
+        What an estimator's folds found before this run, or None for a run without folds.
     population, halloffame
         Positions in `individuals`, since one object can stand in several places.
     logbook
@@ -40,13 +40,18 @@ class Saved:
 
     identity: dict[str, str]
     seed: int
-    islands: dict[str, Any] | None
+    folds: dict[str, Any] | None
     last_improved: int
     individuals: list[StoredIndividual]
     population: list[int]
     halloffame: list[int]
     logbook: list[dict[str, Any]]
     remembered: list[int]
+
+
+def _from_version_3(old: dict[str, Any]) -> Saved:
+    """Version 3 had another name for the folds."""
+    return TypeAdapter(Saved).validate_python(old | {"folds": old.get("islands")})
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ def _from_version_2(old: _Version2) -> Saved:
     return Saved(
         identity=old.identity,
         seed=old.seed,
-        islands=None,
+        folds=None,
         last_improved=old.last_improved,
         individuals=individuals,
         population=positions[: len(old.population)],
@@ -85,10 +90,14 @@ def _from_version_1(old: _Version2) -> Saved:
 
 _FORMAT = Format(
     "checkpoint",
-    3,
+    4,
     Saved,
     max_megabytes=256,
-    earlier={1: (_Version2, _from_version_1), 2: (_Version2, _from_version_2)},
+    earlier={
+        1: (_Version2, _from_version_1),
+        2: (_Version2, _from_version_2),
+        3: (dict[str, Any], _from_version_3),
+    },
 )
 
 
@@ -110,7 +119,7 @@ class Checkpoint:
 
     def __init__(self, path: PathLike, identity: dict[str, str]) -> None:
         self.path, self.identity = Path(path), identity
-        self._islands: dict[str, Any] | None = None
+        self._folds: dict[str, Any] | None = None
         if not self.path.parent.is_dir():
             raise FileNotFoundError(f"The checkpoint's folder {self.path.parent} does not exist.")
 
@@ -130,25 +139,25 @@ class Checkpoint:
             )
         if not _is_whole(saved):
             raise ValueError(f"The checkpoint {self.path} is damaged.")
-        self._islands = saved.islands
+        self._folds = saved.folds
         return saved
 
-    def save_islands(self, seed: int, islands: dict[str, Any] | None) -> None:
-        """Replace the section of the islands. Without a file, start one that has no generation."""
+    def save_folds(self, seed: int, folds: dict[str, Any] | None) -> None:
+        """Replace the section of the folds. Without a file, start one that has no generation."""
         saved = self.load(seed) or Saved(self.identity, seed, None, 0, [], [], [], [], [])
-        self._islands = islands
-        write_atomically(self.path, _FORMAT.dumps(replace(saved, islands=islands)))
+        self._folds = folds
+        write_atomically(self.path, _FORMAT.dumps(replace(saved, folds=folds)))
 
     def save(
         self, state: Run, encode: Callable[[Any], StoredIndividual], remembered: list[int]
     ) -> None:
-        """Replace the file, and keep the islands that it held when it was last read."""
+        """Replace the file, and keep the folds that it held when it was last read."""
         individuals = {id(one): one for one in (*state.population, *state.halloffame)}
         positions = {key: position for position, key in enumerate(individuals)}
         saved = Saved(
             identity=self.identity,
             seed=state.seed,
-            islands=self._islands,
+            folds=self._folds,
             last_improved=state.last_improved,
             individuals=list(map(encode, individuals.values())),
             population=[positions[id(one)] for one in state.population],

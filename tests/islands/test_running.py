@@ -212,7 +212,7 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_damaged_islands_are_refused(checkpoint, damage):
     document = json.loads(checkpoint.read_text())
-    DAMAGE[damage](document["content"]["islands"]["finished"])
+    DAMAGE[damage](document["content"]["folds"]["finished"])
     checkpoint.write_text(json.dumps(document))
     with pytest.raises(ValueError, match="is damaged"):
         fit(checkpoint=checkpoint)

@@ -212,18 +212,18 @@ def test_a_run_that_a_limit_cut_short_goes_on_as_an_unbroken_one(tmp_path, max_f
     assert resumed.logbook == lp.evolve(make(paper=True), random_state=3).logbook
 
 
-def test_the_islands_travel_with_the_run_and_the_files_population_wins(tmp_path):
-    toolbox, path, islands = make(paper=True), tmp_path / "run.json", {"0": {"loss": [0.5]}}
+def test_the_folds_travel_with_the_run_and_the_files_population_wins(tmp_path):
+    toolbox, path, folds = make(paper=True), tmp_path / "run.json", {"0": {"loss": [0.5]}}
     checkpoint, start = checkpoint_of(toolbox, path), toolbox.population(n=6)
     assert checkpoint.load(seed=7) is None
-    checkpoint.save_islands(7, islands)
+    checkpoint.save_folds(7, folds)
     with pytest.raises(ValueError, match="random_state"):
-        checkpoint.save_islands(8, {})
+        checkpoint.save_folds(8, {})
     lp.evolve(toolbox, population=start, generations=2, checkpoint=path)
-    assert checkpoint.load(7).islands == islands
-    checkpoint.save_islands(7, {})
+    assert checkpoint.load(7).folds == folds
+    checkpoint.save_folds(7, {})
     resumed = lp.evolve(toolbox, population=start[:2], generations=4, checkpoint=path)
     whole = lp.evolve(toolbox, population=start, generations=4, random_state=7)
-    assert (resumed.logbook, checkpoint.load(7).islands) == (whole.logbook, {})
+    assert (resumed.logbook, checkpoint.load(7).folds) == (whole.logbook, {})
     old = shutil.copy(SAMPLE, tmp_path)
-    assert checkpoint_of(toolbox, old).load(seed_to_resume(None, old)).islands is None
+    assert checkpoint_of(toolbox, old).load(seed_to_resume(None, old)).folds is None
