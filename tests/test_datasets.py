@@ -47,6 +47,31 @@ def test_a_multiplexer_passes_on_the_addressed_bit():
     assert np.mean(addressed == y) == pytest.approx(0.9, abs=0.02)
 
 
+def test_without_noise_the_laws_with_several_parts_follow_their_rules():
+    def drawn(name):
+        X, y, true_columns = datasets.make_known_law(name, 500, noise=0, random_state=0)
+        return X[true_columns].to_numpy().tolist(), y.tolist()
+
+    rows, y = drawn("conjunctions")
+    assert y == [all(b[:2]) or all(b[2:5]) or all(b[5:]) for b in rows]
+    rows, y = drawn("parities")
+    assert y == [sum(b[i] ^ b[i + 1] ^ b[i + 2] for i in (0, 3, 6)) >= 2 for b in rows]
+    rows, y = drawn("multiplexer20")
+    assert y == [b[4 + b[0] + 2 * b[1] + 4 * b[2] + 8 * b[3]] for b in rows]
+
+
+@pytest.mark.parametrize("idle", [0, 7])
+def test_a_law_takes_its_idle_columns_and_its_noise(idle):
+    X, y, true_columns = datasets.make_known_law(
+        "parity3", 20_000, idle_columns=idle, noise=2, random_state=0
+    )
+    assert (X.shape[1], len(set(true_columns))) == (3 + idle, 3)
+    # Odds of 9 become odds of 3.
+    assert np.mean(X[true_columns].sum(axis=1) % 2 == y) == pytest.approx(0.75, abs=0.01)
+    with pytest.raises(ValueError, match="0 or more"):
+        datasets.make_known_law("parity3", 10, noise=-1)
+
+
 def test_an_unknown_law_lists_the_known_ones():
     with pytest.raises(ValueError, match="parity3"):
         datasets.make_known_law("parity", 10)

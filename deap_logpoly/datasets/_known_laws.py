@@ -1,16 +1,17 @@
 """Simulated tables whose true formula is known, to test a search against."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import logit
 
 Draw = Callable[[np.random.Generator, tuple[int, int]], np.ndarray]
 
 
-class Law(NamedTuple):
+@dataclass(frozen=True)
+class Law:
     """How the inputs are drawn, how many there are and count, and what those make of the log-odds.
 
     `log_odds` takes the true columns, in an array of shape (true columns, rows).
@@ -20,6 +21,10 @@ class Law(NamedTuple):
     columns: int
     true_columns: int
     log_odds: Callable[[np.ndarray], np.ndarray]
+
+    def target(self, x: np.ndarray, noise: float, rng: np.random.Generator) -> np.ndarray:
+        """Draw each row's class: 1 where the log-odds exceed a logistic error."""
+        return (self.log_odds(x) > noise * logit(rng.random(x.shape[1]))).astype(int)
 
 
 def _bits(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
@@ -62,6 +67,14 @@ def _multiplexer(x: np.ndarray) -> np.ndarray:
     return _either(x[address_bits + positions, np.arange(x.shape[1])] == 1)
 
 
+def _conjunctions(x: np.ndarray) -> np.ndarray:
+    return 3 * sum(bits.prod(axis=0) for bits in (x[:2], x[2:5], x[5:])) - 1.5
+
+
+def _parities(x: np.ndarray) -> np.ndarray:
+    return 2 * sum(bits.sum(axis=0) % 2 for bits in np.split(x, 3)) - 3.0
+
+
 LAWS = {
     "noise": Law(_normal, 20, 0, lambda x: np.zeros(x.shape[1])),
     "line": Law(_measured, 5, 1, lambda x: 0.15 * (x[0] - 50)),
@@ -80,11 +93,19 @@ LAWS = {
     "genotypes3": Law(_genotypes, 20, 3, _parity),
     "multiplexer6": Law(_bits, 20, 6, _multiplexer),
     "multiplexer11": Law(_bits, 20, 11, _multiplexer),
+    "multiplexer20": Law(_bits, 20, 20, _multiplexer),
+    "conjunctions": Law(_bits, 50, 9, _conjunctions),
+    "parities": Law(_bits, 40, 9, _parities),
 }
 
 
 def make_known_law(
-    name: str, n_samples: int, *, random_state: int | np.random.Generator | None = None
+    name: str,
+    n_samples: int,
+    *,
+    idle_columns: int | None = None,
+    noise: float = 1.0,
+    random_state: int | np.random.Generator | None = None,
 ) -> tuple[pd.DataFrame, pd.Series, list[str]]:
     """Simulate two classes that follow a known law, among columns of noise.
 
@@ -95,9 +116,16 @@ def make_known_law(
         ``"logarithm"``, ``"bend"``, ``"step"``, ``"square"`` and ``"centred_product"``. In these,
         columns act together: ``"parity2"``, ``"parity3"``, ``"parity4"``, ``"product3"``,
         ``"product4"``, ``"genotypes2"``, ``"genotypes3"``, ``"multiplexer6"`` and
-        ``"multiplexer11"``. The number is that of the true columns.
+        ``"multiplexer11"``. The number is that of the true columns. These have several hidden
+        parts, and so tell operators apart: ``"multiplexer20"``, ``"conjunctions"`` (of 2, 3 and 4
+        bits among 50) and ``"parities"`` (three of 3 bits among 40).
     n_samples
         Rows to draw.
+    idle_columns
+        How many columns have no effect. Each law has a default of its own.
+    noise
+        A factor on the law's random error. At 0 the columns decide the target, and at 2 the
+        log-odds are halved.
     random_state
         Draws the rows. The law and its columns are the same for every seed.
 
@@ -118,11 +146,14 @@ def make_known_law(
         raise ValueError(f"There is no law called {name!r}. Choose from {', '.join(LAWS)}.")
     if n_samples < 1:
         raise ValueError("n_samples must be positive.")
+    if not (noise >= 0 and (idle_columns is None or idle_columns >= 0)):
+        raise ValueError("noise and idle_columns must be 0 or more.")
     law, rng = LAWS[name], np.random.default_rng(random_state)
-    names = [f"x{number}" for number in range(1, law.columns + 1)]
-    X = pd.DataFrame(law.draw(rng, (n_samples, law.columns)), columns=names)
+    width = law.columns if idle_columns is None else law.true_columns + idle_columns
+    names = [f"x{number}" for number in range(1, width + 1)]
+    X = pd.DataFrame(law.draw(rng, (n_samples, width)), columns=names)
     # The true columns are spread out, so that a search gains nothing by trying the first first.
     shares = [(number + 0.5) / law.true_columns for number in range(law.true_columns)]
-    true_columns = [names[int(share * law.columns)] for share in shares]
-    events = rng.random(n_samples) < expit(law.log_odds(X[true_columns].to_numpy().T))
-    return X, pd.Series(events.astype(int), name="y"), true_columns
+    true_columns = [names[int(share * width)] for share in shares]
+    y = law.target(X[true_columns].to_numpy().T, noise, rng)
+    return X, pd.Series(y, name="y"), true_columns
