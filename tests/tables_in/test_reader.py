@@ -5,10 +5,13 @@ import io
 from pathlib import Path
 from unittest import mock
 
+import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
 
+from deap_logpoly.tables import read_numbers, without_marks
 from deap_logpoly.tables.files import FileOptions, TableFile
 from experiments._predict_speed import predict
 
@@ -110,3 +113,12 @@ def test_an_xls_workbook_is_read():
 def test_a_mark_is_found_behind_a_decimal_comma(opened):
     ((_, inputs),) = opened("x;y\n-99,0;a\n0,5;b\n.;a\n", missing=("-99", ".")).chunks(["x"])
     assert inputs["x"].isna().tolist() == [True, False, True]
+
+
+@given(st.lists(st.sampled_from(["NA", "NAN", "", ".", "7", "123", "-4.5"]), min_size=2))
+@example(["123", "456", "789", "NAN", "NA"])
+def test_a_slice_of_a_column_with_marks_keeps_its_numbers(cells):
+    """A file's parts are slices, whose bytes Arrow's `if_else` shifted before version 24."""
+    part = pd.DataFrame({"x": cells}, dtype="string[pyarrow]")[1:]
+    expected = pd.to_numeric(pd.Series(cells[1:], dtype=object), errors="coerce")
+    assert_array_equal(read_numbers(without_marks(part, {"."} & {*cells})["x"]), expected)
