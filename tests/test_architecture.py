@@ -43,41 +43,13 @@ def learn_distance(column):
     center = float(np.median(column.ascending()[0]).round())
     return [Distance(column.name, column.learnt(Numeric)[0].untransformed(), center)]
 """,
-    "tasks/_gamma.py": """
-from dataclasses import dataclass
-
-import numpy as np
-
-from ..expression import Score, apply
-from ..glm import Family
-from ._regression import Regression
+    "tasks/_tweedie.py": """
+from ._log_link import LogLink
 
 
-@dataclass(frozen=True, eq=False)
-class GammaFamily(Family):
-    @property
-    def intercept(self):
-        return float(np.log(np.average(self.y, weights=self.weights)))
-
-    def losses(self, scores):
-        return self.y * np.exp(-scores) + scores - np.log(self.y) - 1
-
-    def working_values(self, scores):
-        ratios = self.weights * self.y * np.exp(-scores)
-        return ratios - self.weights, ratios
-
-
-class Gamma(Regression):
-    kind = family_name = "gamma"
-    variance_power, log_link = 2, True
-    inverse_link = (apply("exp", Score()),)
-    score_names = ("z",)
-
-    def family(self, rows, solver="newton"):
-        return GammaFamily(rows.y, rows.weights, solver=solver)
-
-    def deviances(self, y, means):
-        return 2 * (y / means - np.log(y / means) - 1)
+class Tweedie(LogLink):
+    kind = family_name = "tweedie"
+    variance_power, takes_zero = 1.5, True
 """,
     "export/_columns.py": """
 def to_columns(rule):
@@ -94,7 +66,7 @@ ADDED_LINES = {
         "from ._distance import Distance, learn_distance",
         "STAGES = (*STAGES, {Distance: learn_distance})",
     ],
-    "tasks/_tasks.py": ["from ._gamma import Gamma", "TASKS = (*TASKS, Gamma)"],
+    "tasks/_tasks.py": ["from ._tweedie import Tweedie", "TASKS = (*TASKS, Tweedie)"],
     "export/__init__.py": ["from ._columns import to_columns"],
     "model/_model.py": ["Model.to_columns = lambda self: export.to_columns(self._rule())"],
     "cli/_export.py": ["_FORMATS = (*_FORMATS, 'columns')"],
@@ -112,7 +84,7 @@ ADDED_LINES = {
 PROGRAM = """
 import contextlib, io, json, sqlite3
 import numpy as np, pandas as pd
-from sklearn.linear_model import GammaRegressor
+from sklearn.linear_model import TweedieRegressor
 import deap_logpoly as lp
 from deap_logpoly.cli import main
 
@@ -140,13 +112,13 @@ found["export"] = printed.getvalue()
 
 cost = rng.gamma(5, np.exp(0.8 * X.b) / 5)
 plain = lp.Settings(center=False, clip=False, log=False, ridge=0)
-search.set_params(family="gamma", settings=plain, max_degree=1).fit(X, cost)
-search.model_.save("gamma.json")
-gamma, columns = lp.load("gamma.json"), list(search.model_.columns)
-found["gamma"] = gamma.predict(X).tolist()
-expected = GammaRegressor(alpha=0, tol=1e-9).fit(X[columns], cost)
-found["scikit-learn's gamma"] = expected.predict(X[columns]).tolist()
-found["validated"] = lp.validate(gamma, X, cost).metrics.iloc[0, 0]
+search.set_params(family="tweedie", settings=plain, max_degree=1).fit(X, cost)
+search.model_.save("tweedie.json")
+tweedie, columns = lp.load("tweedie.json"), list(search.model_.columns)
+found["tweedie"] = tweedie.predict(X).tolist()
+expected = TweedieRegressor(power=1.5, alpha=0, tol=1e-9).fit(X[columns], cost)
+found["scikit-learn's tweedie"] = expected.predict(X[columns]).tolist()
+found["validated"] = lp.validate(tweedie, X, cost).metrics.iloc[0, 0]
 found["scikit-learn's score"] = expected.score(X[columns], cost)
 
 toolbox = lp.make_regression_toolbox(X, X.b + X.c)
@@ -189,7 +161,7 @@ def test_new_parts_work(found, folder):
     for way in ("file", "python", "sql"):
         assert found[way] == pytest.approx(found["searched"])
 
-    assert found["gamma"] == pytest.approx(found["scikit-learn's gamma"], rel=1e-4)
+    assert found["tweedie"] == pytest.approx(found["scikit-learn's tweedie"], rel=1e-4)
     assert found["validated"] == pytest.approx(found["scikit-learn's score"])
 
     assert json.loads((folder / "model.json").read_text())["content"][0]["lab"] == 7

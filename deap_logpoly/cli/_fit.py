@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=["binary", "multiclass", "regression"],
         help="needed only if the target leaves it open",
     )
-    add("--family", metavar="NAME", help="gaussian (the default), or poisson for counts and costs")
+    add("--family", metavar="NAME", help="gaussian (the default), poisson or gamma")
     add("--positive", metavar="LABEL", help="of two classes, the event (the label that sorts last)")
     add("--seed", type=int, default=0, metavar="N", help="one seed gives one result (0)")
     add_design_arguments(parser)

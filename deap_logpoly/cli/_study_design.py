@@ -48,4 +48,4 @@ def study_rows(arguments: argparse.Namespace, task: Any, X: Any, labels: Any, na
         )
     counts = Rows.read(task, X, labels.iloc[:, 0], weights, groups, name)
     rates, weights = counts.y / exposure, counts.weights * exposure
-    return replace(counts, y=rates, weights=weights, exposure=arguments.exposure)
+    return replace(counts, y=rates, weights=weights, copies=None, exposure=arguments.exposure)

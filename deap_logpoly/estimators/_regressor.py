@@ -29,9 +29,11 @@ special_values, hierarchy, ordered, generations, population_size, folds, setting
 max_time, max_fits, patience, callback, checkpoint, progress, n_jobs, random_state
         As in `LogisticPolynomialClassifier`.
     family
-        ``"gaussian"`` fits by least squares. ``"poisson"`` is for counts and positive amounts: the
-        polynomial is the logarithm of the mean, so effects multiply. With an exposure, call
+        ``"gaussian"`` fits by least squares. ``"poisson"`` is for counts, and ``"gamma"`` for
+        positive amounts whose error is relative: the polynomial is the logarithm of the mean, so
+        effects multiply. For counts with an exposure, call
         ``fit(X, counts / exposure, sample_weight=exposure)``, and `predict` gives the rate.
+        `score` is R squared in every family; ``model_.performance`` is the deviance explained.
 
     Attributes
     ----------

@@ -24,8 +24,8 @@ class CrossValidation:
     ----------
     folds : DataFrame
         The task's measures and the ``terms``, for each ``fold`` and ``model``: ``polynomial``,
-        and the baseline ``logistic``, ``linear`` or ``poisson``. A threshold is set on a fold's
-        training rows.
+        and the baseline ``logistic``, ``linear``, ``poisson`` or ``gamma``. A threshold is set on
+        a fold's training rows.
     difference : DataFrame
         For each measure, the polynomial less the baseline: the mean ``value`` over the folds, and
         the ``lower`` and ``upper`` ends of a 95% interval.

@@ -41,7 +41,12 @@ class Rows(Outcomes):
             groups = one_for_each_row(groups, len(X), "groups").to_numpy()
             if absent := np.sum(pd.isna(groups) & ~np.isnan(outcomes.y)):
                 raise ValueError(f"Every row needs a group, but {absent:,} in {name} have none.")
-        return cls(outcomes.y, outcomes.weights, outcomes.classes, task, X, name, groups=groups)
+        return cls(**vars(replace(outcomes, groups=groups)), task=task, X=X, name=name)
+
+    @property
+    def has_exposures(self) -> bool:
+        """Whether a row of any weight is one observation."""
+        return self.task.weight_is_exposure and self.copies is None
 
     @property
     def target(self) -> pd.Series:

@@ -51,11 +51,11 @@ class Sample(Outcomes):
         weights, units = rescaled.weights, None
         if rows.groups is not None:
             units = pd.factorize(rows.groups)[0]
-        elif rows.task.weight_is_exposure or not np.allclose(weights, weights.round(), rtol=0):
+        elif rows.has_exposures or not np.allclose(weights, weights.round(), rtol=0):
             units = np.arange(len(rows.y))
         else:
             weights = weights.round()
-        unit = rescaled.weight_unit if rows.task.weight_is_exposure else 1.0
+        unit = rows.task.exposure_unit(rescaled)
         sample = cls(rows.y, weights, rows.classes, scores, predicted, units, weight_unit=unit)
         return sample[rows.counted]
 

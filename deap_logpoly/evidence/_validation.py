@@ -238,7 +238,7 @@ def _notes(model: Model, rows: Rows, sample: Sample, levels: pd.DataFrame | None
         )
     if rows.groups is not None:
         yield f"The intervals take {len(set(rows.groups[rows.counted])):,} groups as independent."
-    elif model.task.weight_is_exposure:
+    elif rows.has_exposures:
         if (rows.weights != 1).any():
             yield "The target is a rate, and each row is weighted by its exposure."
     elif sample.units is not None:

@@ -18,7 +18,6 @@ from ._task import Task
 from ._uncentring import uncentred
 
 _PRINTING_ERROR = 1e-4
-_EXACT = 1 - 1e-9
 _FIRST_LOOK = 3000
 """The rows of a long table in which separation is looked for first."""
 
@@ -72,7 +71,6 @@ class Estimation:
     ) -> None:
         self.task, self.rows, self.ridge, self.searched = task, rows, ridge, searched
         self.family = task.family(rows, solver)
-        self._cautions = task.cautions(rows)
         self._counts = tuple(float(rows.weights[rows.y == k].sum()) for k in range(rows.classes))
 
     def fit(
@@ -115,15 +113,14 @@ class Estimation:
             correlations=correlations,
             **term_statistics(formula, design, basis @ standardised, weights),
         )
-        # No other task could improve on an exact law.
-        advice = self._cautions if statistics.measures[self.task.measure] < _EXACT else []
+        advice = self.task.advice(self.rows, design.matrix)
         return formula, statistics, (*advice, *near_copies(formula, design, fit, weights))
 
     def statistics(self, fit: Fit, parameters: int, errors: StandardErrors) -> Statistics:
         """Measure a fit of so many free parameters."""
         rows, scores = self.rows, self.family.basis @ np.atleast_2d(fit.scores)
         return Statistics(
-            rows=rows.count if self.task.weight_is_exposure else float(rows.weights.sum()),
+            rows=float(self.task.observations(rows).sum()),
             counts=self._counts,
             deviance=float(fit.deviance),
             measures=self.task.measures(rows.y, scores, rows.weights),
@@ -178,10 +175,11 @@ class Estimation:
         return self.family.diverging(matrix, scores)
 
     def _dispersion(self, fit: Fit, parameters: int) -> float | None:
-        """Give the dispersion for one unit of the user's exposure."""
-        if not self.task.weight_is_exposure:
+        """Give the dispersion under a log link, for one unit of any exposure."""
+        if not self.task.log_link:
             return None
-        dispersion = self.family.dispersion(fit.scores, parameters) * self.rows.weight_unit
+        unit = self.task.exposure_unit(self.rows)
+        dispersion = self.family.dispersion(fit.scores, parameters) * unit
         return dispersion if math.isfinite(dispersion) else None
 
 

@@ -24,7 +24,7 @@ def exact_layout(record: Record) -> Layout:
 def rounded_layout(record: Record) -> Layout:
     """Round the coefficients, and keep every footnote."""
     statistics, sizes = record.statistics, _term_sizes(record)
-    tolerance = record.task.printing_tolerance(statistics)
+    tolerance = record.task.printing_tolerance(statistics.measures, statistics.spread)
     rows = zip(record.formula.coefficients, statistics.standard_errors, strict=True)
     coefficients = [
         _rounded(np.array(row), errors, sizes, tolerance, record.formula.digits)

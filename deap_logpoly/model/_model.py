@@ -326,7 +326,7 @@ class Model(ABC):
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Read a model of this kind. A damaged or newer file raises `ValueError`."""
-        return _files.read_model(path, [cls._task_type, *cls._task_type.__subclasses__()])
+        return _files.read_model(path, cls._task_type.kinds())
 
     def after_search(self, resampling: Resampling | None, notices: Sequence[str]) -> Self:
         """Return a copy that carries the evidence and the notices of the whole search."""

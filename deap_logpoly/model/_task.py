@@ -6,7 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -15,9 +15,6 @@ from ..expression import Expression, Highest, Label, evaluate
 from ..formula import Formula
 from ..glm import Family
 from ..variables import Outcomes, Target, check_lengths, check_weights
-
-if TYPE_CHECKING:
-    from ._record import Record, Statistics
 
 
 class Performance(NamedTuple):
@@ -66,6 +63,12 @@ class Task(Target, ABC):
     baseline: ClassVar[str] = "logistic"
     baseline_title: ClassVar[str] = "logistic regression"
 
+    @classmethod
+    def kinds(cls) -> list[type[Task]]:
+        """List this task and those that extend it."""
+        extensions = [kind for task in cls.__subclasses__() for kind in task.kinds()]
+        return [cls, *extensions] if "kind" in vars(cls) else extensions
+
     # Reading rows
 
     @classmethod
@@ -89,8 +92,12 @@ class Task(Target, ABC):
             return rows.weights
         return np.ones(len(rows.y)) if rows.copies is None else rows.copies
 
-    def cautions(self, rows: Outcomes) -> list[str]:
-        """Say what makes this task a poor choice for these rows."""
+    def exposure_unit(self, rows: Outcomes) -> float:
+        """Give the exposure that a weight of 1 stands for. It is 1 if weights count cases."""
+        return rows.weight_unit if self.weight_is_exposure else 1.0
+
+    def advice(self, rows: Outcomes, design: np.ndarray) -> list[str]:
+        """Name another task, if that suits these rows and the `design` of some terms better."""
         return []
 
     # Fitting and measuring
@@ -108,8 +115,8 @@ class Task(Target, ABC):
         """Measure a model's scores, of shape (scores, rows), against an encoded target."""
 
     @abstractmethod
-    def model(self, record: Record) -> Any:
-        """Wrap a record in this task's kind of `Model`."""
+    def model(self, record: Any) -> Any:
+        """Wrap a `Record` in this task's kind of `Model`."""
 
     def degrees_of_freedom(self, rows: float, terms: int) -> float:
         """Give those of Student's intervals. With infinitely many, the intervals are Wald's."""
@@ -169,8 +176,8 @@ class Task(Target, ABC):
     def score_title(self, index: int) -> str:
         """Name a score for an axis."""
 
-    def printing_tolerance(self, statistics: Statistics) -> float:
-        """Give the error in a score that rounding may cause.
+    def printing_tolerance(self, measures: dict[str, float], spread: float) -> float:
+        """Give the error that rounding may cause in a score with this standard deviation.
 
         A probability moves by at most half as much as the scores, and so by less than 0.01.
         """

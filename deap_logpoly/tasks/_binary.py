@@ -11,7 +11,7 @@ import numpy as np
 from ..export import event_text, quoted
 from ..expression import Expression, Highest, Label, Score, apply
 from ..glm import Binomial, Family
-from ..model import Model, Performance, Record, Statistics, Task, information_criteria
+from ..model import Model, Performance, Record, Task, information_criteria
 from ..roc import Ranker, ROCCurve
 from ..variables import Outcomes, read_classes
 
@@ -22,6 +22,7 @@ class Binary(Task):
     kind = "binary"
     has_classes = has_event = True
     ratio = "odds_ratio"
+    inverse_link, score_names = (apply("logistic", Score()),), ("z",)
 
     @classmethod
     def read(cls, y: Any, positive: Label | None = None) -> Binary:
@@ -41,10 +42,6 @@ class Binary(Task):
     def model(self, record: Record) -> LogisticPolynomial:
         return LogisticPolynomial(record)
 
-    @property
-    def inverse_link(self) -> tuple[Expression, ...]:
-        return (apply("logistic", Score()),)
-
     def decision(self, cutoff: float) -> Expression:
         other, event = self.labels
         return Highest((event, other), (Score(), cutoff))
@@ -59,14 +56,10 @@ class Binary(Task):
         return f"The event is {self.labels[1]!r}, not {self.labels[0]!r}."
 
     @property
-    def score_names(self) -> tuple[str, ...]:
-        return ("z",)
-
-    @property
     def left_sides(self) -> tuple[str, ...]:
         return (f"logit P({self.event})",)
 
-    def printing_tolerance(self, statistics: Statistics) -> float:
+    def printing_tolerance(self, measures: dict[str, float], spread: float) -> float:
         """A probability moves by at most a quarter as much as its log-odds."""
         return 0.036
 

@@ -13,11 +13,13 @@ import numpy as np
 from ..export import quoted
 from ..expression import Expression, Label, Score
 from ..glm import Family, Gaussian
-from ..model import Model, Performance, Record, Statistics, Task, information_criteria
+from ..model import Model, Performance, Record, Task, information_criteria
 from ..tables import argument
-from ..variables import Outcomes, read_response
+from ..variables import Outcomes, read_response, standardised
+from ._quasi_likelihood import QuasiLikelihood
 
 _SKEWED = 1.0
+_COMPARED_ROWS = 2000
 
 
 class Regression(Task):
@@ -41,6 +43,8 @@ class Regression(Task):
     measure, chance, worst = "r2", 0.0, sys.float_info.max**0.5
     measure_title: ClassVar[str] = "R2"
     baseline, baseline_title = "linear", "linear regression"
+    description = "The target is a number."
+    inverse_link: tuple[Expression, ...] = (Score(),)
 
     @classmethod
     def read(cls, y: Any, positive: Label | None = None) -> Regression:
@@ -48,17 +52,31 @@ class Regression(Task):
             raise ValueError("positive names one of two classes, and a regression has none.")
         return cls(**vars(read_response(y)))
 
-    def cautions(self, rows: Outcomes) -> list[str]:
-        if self.variance_power > 0 or rows.y.min() < 0:
+    def advice(self, rows: Outcomes, design: np.ndarray) -> list[str]:
+        """Point a skewed target to the log link, if that does better by least squares' own measure.
+
+        Both fit the same terms to each half of some rows, and predict the other half.
+        """
+        step = math.ceil(len(rows.y) / _COMPARED_ROWS)
+        rows, design = rows[::step], design[:, ::step]
+        skewness = np.average(standardised(rows.y, rows.weights) ** 3, weights=rows.weights)
+        if rows.y.min() < 0 or skewness < _SKEWED or not 1 < len(design) < len(rows.y) / 4:
             return []
-        deviations = (rows.y - np.average(rows.y, weights=rows.weights)) / np.ptp(rows.y)
-        variance, third = np.average([deviations**2, deviations**3], axis=1, weights=rows.weights)
-        if (skewness := third / variance**1.5) < _SKEWED:
+        odd, ridge = np.arange(len(rows.y)) % 2 == 1, np.zeros(len(design))
+        plain, logged = np.zeros((2, len(rows.y)))
+        for half in (odd, ~odd):
+            y, weights, terms = rows.y[half], rows.weights[half], design[:, half]
+            line = Gaussian(y, weights).fit(terms, ridge).coefficients
+            curve = QuasiLikelihood(y, weights, weights, power=1).fit(terms, ridge).coefficients
+            plain[~half] = line @ design[:, ~half]
+            logged[~half] = np.exp(np.minimum(curve @ design[:, ~half], 100))
+        plain_error, logged_error = (np.array([plain, logged]) - rows.y) ** 2 @ rows.weights
+        if not logged_error < plain_error:
             return []
         return [
-            f"The target is never negative and is skewed (skewness {skewness:.1f}). Least squares "
-            "follows its largest values, and can predict negative ones. For counts, prices and "
-            f"costs, try {argument('family', 'poisson')}."
+            f"The target is never negative and is skewed (skewness {skewness:.1f}), and under a "
+            "log link the same terms have a lower squared error on held-out rows. Try "
+            f"{argument('family', 'poisson')}."
         ]
 
     def family(self, rows: Outcomes, solver: str = "newton") -> Family:
@@ -83,17 +101,9 @@ class Regression(Task):
     def degrees_of_freedom(self, rows: float, terms: int) -> float:
         return rows - terms - 1
 
-    def printing_tolerance(self, statistics: Statistics) -> float:
+    def printing_tolerance(self, measures: dict[str, float], spread: float) -> float:
         """Allow a small share of the typical error or, for an exact law, of the spread."""
-        return max(0.02 * math.sqrt(statistics.measures["mse"]), 1e-5 * statistics.spread)
-
-    @property
-    def inverse_link(self) -> tuple[Expression, ...]:
-        return (Score(),)
-
-    @property
-    def description(self) -> str:
-        return "The target is a number."
+        return max(0.02 * math.sqrt(measures["mse"]), 1e-5 * spread)
 
     @property
     def score_names(self) -> tuple[str, ...]:

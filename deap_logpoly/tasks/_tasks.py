@@ -8,11 +8,12 @@ from ..storage import PathLike
 from ..tables import argument
 from ..variables import MAX_CLASSES, distinct_values, find_classes, is_key_name
 from ._binary import Binary
+from ._gamma import Gamma
 from ._multiclass import Multiclass
 from ._poisson import Poisson
 from ._regression import Regression
 
-TASKS: tuple[type[Task], ...] = (Binary, Multiclass, Regression, Poisson)
+TASKS: tuple[type[Task], ...] = (Binary, Multiclass, Regression, Poisson, Gamma)
 
 
 def classification_task(y: Any, positive: Label | None = None) -> Task:
@@ -24,7 +25,7 @@ def regression_task(y: Any, family: str) -> Task:
     """Read a target that is known to hold numbers."""
     families = {task.family_name: task for task in TASKS if issubclass(task, Regression)}
     if family not in families:
-        raise ValueError(f"family must be {' or '.join(map(repr, families))}, not {family!r}.")
+        raise ValueError(f"family must be one of {', '.join(map(repr, families))}, not {family!r}.")
     return families[family].read(y)
 
 

@@ -8,7 +8,7 @@ from ._levels import merge_spellings
 from ._monotone import required_sign
 from ._numeric import Numeric
 from ._ordered import Rank, check_order
-from ._outcomes import Outcomes
+from ._outcomes import Outcomes, standardised
 from ._screening import is_key_name, may_be_row_number, read_column
 from ._table import Declarations, Table, read_table
 from ._target import (
@@ -59,5 +59,6 @@ __all__ = [
     "read_response",
     "read_table",
     "required_sign",
+    "standardised",
     "variable_values",
 ]

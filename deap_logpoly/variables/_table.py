@@ -106,7 +106,8 @@ def read_table(
         raise ValueError(" ".join(["The table has no usable input column.", *notices[:5]]))
 
     hashes, first, copy_of = np.unique(row_hashes, return_index=True, return_inverse=True)
-    weights, copies = np.bincount(copy_of, outcomes.weights[used]), np.bincount(copy_of)
+    weights = np.bincount(copy_of, outcomes.weights[used])
+    copies = np.bincount(copy_of, outcomes[used].copies)
     distinct = Outcomes(y[first], weights, outcomes.classes, copies=copies).rescaled()
     header = f"Schema(columns={schema.columns!r}, named={schema.named})"
     # Stored fingerprints have the weights scaled by their mean over the distinct rows.
@@ -132,7 +133,7 @@ def _row_notices(outcomes: Outcomes, target: Target) -> list[str]:
             f"Rows without a class or response were left out: {unknown} of {len(outcomes.y)}."
         )
     is_weighted = (outcomes.weights != 1).any()
-    if is_weighted and target.weight_is_exposure:
+    if is_weighted and target.weight_is_exposure and outcomes.copies is None:
         notices.append(
             f"The {len(outcomes.counted)} rows are weighted. A weight is the exposure that its row "
             "covers, the target is a rate for each unit of it, and each row is one observation."

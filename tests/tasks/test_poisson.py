@@ -59,7 +59,7 @@ def test_a_refit_equals_statsmodels_in_any_unit(model, per_year, per_claim):
     refit = model.refit(X, counts / exposure, exposure)
     inputs = sm.add_constant(X[list(model.columns)])
     expected = sm.GLM(counts, inputs, sm.families.Poisson(), exposure=exposure).fit(
-        scale="X2", tol=1e-12, tol_criterion="params"
+        scale="X2", tol=1e-12, tol_criterion="params", use_t=True
     )
     table = refit.coefficient_table()
     assert table["coefficient"].tolist() == pytest.approx(expected.params.tolist(), abs=1e-6)
@@ -137,18 +137,52 @@ def test_bad_targets_and_exposures_are_named():
         search().fit(X, counts.mask(counts.index == 7, -1))
     with pytest.raises(ValueError, match="zero in every row"):
         search().fit(X, 0 * counts)
-    for bad in (0, -2, np.nan):
+    for bad in (-2, np.nan):
         with pytest.raises(ValueError, match=r"exposure.* in row 9"):
             search().fit(X, counts, np.where(counts.index == 9, bad, years))
-    with pytest.raises(ValueError, match="'gaussian' or 'poisson', not 'gamma'"):
-        lp.PolynomialRegressor(family="gamma").fit(X, counts)
+    with pytest.raises(ValueError, match="'gaussian', 'poisson', 'gamma', not 'beta'"):
+        lp.PolynomialRegressor(family="beta").fit(X, counts)
 
 
 def test_least_squares_points_a_skewed_target_to_this_family():
-    X, counts, _ = claims(300)
+    X, _, _ = claims(300)
+    counts = np.random.default_rng(0).poisson(np.exp(1 + 0.7 * X.a - 0.4 * X.b))
     least_squares = search().set_params(family="gaussian")
     assert "poisson" in least_squares.fit(X, counts).model_.cautions[0]
     assert not least_squares.fit(X, 100 + X.a + np.sin(counts)).model_.cautions
+
+
+def test_a_skewed_target_that_least_squares_suits_gets_no_such_advice():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.lognormal(0, 0.5, (200, 2)), columns=["girth", "height"])
+    volume = X.girth**2 * X.height * rng.normal(1, 0.02, 200)
+    settings = lp.Settings(center=False, clip=False, log=False, generations=2)
+    model = lp.PolynomialRegressor(settings=settings, folds=0, random_state=0).fit(X, volume).model_
+    assert volume.skew() > 2
+    assert "poisson" not in model.summary()
+
+
+def test_whole_weights_of_whole_counts_are_copies_unless_none_is_one(model):
+    X, counts, _ = claims(200)
+    copies = 1 + X.index % 3
+    errors = [
+        model.refit(*rows).coefficient_table()["standard_error"].tolist()
+        for rows in (
+            (X, counts, copies),
+            (X.loc[X.index.repeat(copies)], counts.repeat(copies)),
+            (X, counts, 365 * copies),
+            (X, counts, 0.37 * copies),
+        )
+    ]
+    assert errors[0] == pytest.approx(errors[1])
+    assert errors[2] == pytest.approx(errors[3])
+
+
+def test_a_row_without_exposure_is_left_out(model):
+    X, counts, years = claims(200)
+    kept = X.index % 3 > 0
+    refits = model.refit(X, counts, years * kept), model.refit(X[kept], counts[kept], years[kept])
+    pd.testing.assert_frame_equal(*(refit.coefficient_table() for refit in refits))
 
 
 def test_the_commands_take_an_exposure_and_the_model_remembers_it(tmp_path, capsys):

@@ -32,7 +32,12 @@ def regressor():
     return quick(folds=4).fit(*rents())
 
 
-@parametrize_with_checks([quick(folds=2, generations=1, max_terms=3, population_size=4)])
+@parametrize_with_checks(
+    [
+        quick(family=family, folds=2, generations=1, max_terms=3, population_size=4)
+        for family in ("gaussian", "poisson", "gamma")
+    ]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
