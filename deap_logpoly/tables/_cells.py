@@ -72,7 +72,7 @@ def plain_numbers(column: pd.Series) -> np.ndarray | None:
     with suppress(pa.ArrowInvalid):
         cells[:100].cast(pa.float64())
         return np.array(cells.cast(pa.float64()))
-    # With a null for one side, `if_else` returns the wrong bytes of a slice before Arrow 24.
+    # Given a null, `if_else` reads past the end of a slice before Arrow 24.
     cells = pc.if_else(pc.is_in(cells, _USUAL_MARKERS), "nan", cells)
     with suppress(pa.ArrowInvalid):
         cells[:100].cast(pa.float64())

@@ -5,13 +5,15 @@ import io
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
-from hypothesis import HealthCheck, example, given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from deap_logpoly.tables import read_numbers, without_marks
+from deap_logpoly.tables import read_numbers
 from deap_logpoly.tables.files import FileOptions, TableFile
 from experiments._predict_speed import predict
 
@@ -95,6 +97,7 @@ def test_faults_are_counted_over_the_whole_file(opened, monkeypatch):
         list(table.chunks(["x"]))
 
 
+@pytest.mark.slow
 def test_the_speed_of_predict_can_be_measured():
     figures = predict(rows=200, repeats=1)
     assert (
@@ -115,10 +118,12 @@ def test_a_mark_is_found_behind_a_decimal_comma(opened):
     assert inputs["x"].isna().tolist() == [True, False, True]
 
 
-@given(st.lists(st.sampled_from(["NA", "NAN", "", ".", "7", "123", "-4.5"]), min_size=2))
-@example(["123", "456", "789", "NAN", "NA"])
-def test_a_slice_of_a_column_with_marks_keeps_its_numbers(cells):
-    """A file's parts are slices, whose bytes Arrow's `if_else` shifted before version 24."""
-    part = pd.DataFrame({"x": cells}, dtype="string[pyarrow]")[1:]
-    expected = pd.to_numeric(pd.Series(cells[1:], dtype=object), errors="coerce")
-    assert_array_equal(read_numbers(without_marks(part, {"."} & {*cells})["x"]), expected)
+def test_a_slice_of_a_column_with_marks_keeps_its_numbers():
+    """A file's parts are slices. Before Arrow 24, `if_else` read one past the end of its buffer."""
+    part = pd.Series(["0", "NA", *["12"] * 511], dtype="string[pyarrow]")[1:]
+    # The slice has 1,024 bytes, and whichever free block it gets is followed by digits.
+    blocks = [pa.allocate_buffer(1024) for _ in range(2000)]
+    for place in range(len(blocks)):
+        np.frombuffer(blocks[place], np.uint8)[:] = ord("9")
+    del blocks[::2]
+    assert_array_equal(read_numbers(part), [np.nan, *[12] * 511])
