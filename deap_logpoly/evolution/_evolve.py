@@ -19,6 +19,7 @@ from ..running import (
 )
 from ..storage import PathLike
 from ._budget import Budget, Observer
+from ._operators import best_criteria
 from ._planning import archive_of, new_population, plan_for
 from ._result import Result
 from ._resuming import RunCheckpoint
@@ -49,6 +50,9 @@ def evolve(
 
     One seed gives one front, with any workers and across a resume. The global random state is
     left as it was. Ctrl-C ends the run and keeps the front found so far.
+
+    A guided search that is given no number of generations, `max_fits` or `patience` ends once 8
+    generations have cut its best criterion by less than 2.
 
     Parameters
     ----------
@@ -94,7 +98,10 @@ def evolve(
     >>> [model.n_terms for model in result.front], result.stop_reason
     ([1, 2, 3], 'generations')
     """
-    stopping = Stopping(max_time, max_fits, patience)
+    has_settled = None
+    if isinstance(toolbox, Toolbox) and (generations, max_fits, patience) == (None, None, None):
+        has_settled = toolbox.has_settled
+    stopping = Stopping(max_time, max_fits, patience, has_settled)
     if callback is not None and not callable(callback):
         raise TypeError("callback must be a function of one argument.")
     if checkpoint_every < 1:
@@ -234,6 +241,8 @@ class Evolution:
             "best": max(one.fitness for one in state.leaders).values[0],
             "mean_size": fmean(map(self._size, state.population)),
         }
+        if criteria := best_criteria(state.leaders):
+            fields["criterion"] = min(criteria.values())
         return fields if self._stats is None else fields | self._stats.compile(state.population)
 
     def _size(self, individual: Any) -> float:

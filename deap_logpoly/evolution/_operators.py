@@ -9,12 +9,12 @@ from deap import gp
 
 from ..pareto import fit_of
 from ..polynomial import Polynomial, product
-from ..search import ALIASED, Candidate, Move
+from ..search import ALIASED, Move
 from ._guide import Guide
 
 Tree: TypeAlias = gp.PrimitiveTree
 _MEAN_RANK = 1.2
-_PRODUCT_SHARE = 0.2
+_PRODUCT_SHARE = 0.4
 """The most of all mutations that draw products. A long formula, which is costly, gets fewer."""
 _LOOK_AHEAD = 12
 """How many terms past the best criterion a search goes at least. Held-out rows may want them."""
@@ -67,6 +67,9 @@ def mutChangeFactor(individual: Tree, guide: Guide) -> tuple[Tree]:
 def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tuple[Tree]:
     """Add, drop or swap a term, or sometimes add a product. This is the default ``mutate``.
 
+    It varies any parent, good or poor, by a move that the run has not tried. Once the parent's
+    ranked moves are used up, it changes a factor at random.
+
     Parameters
     ----------
     individual
@@ -74,8 +77,8 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
     guide
         The ``guide`` of a toolbox from `make_toolbox`. All term operators take these two.
     archive
-        The best individuals so far. A move is then made only if it is untried, and its forecast
-        comes near the best criterion of its size. So a search that has settled spends no more fits.
+        The best individuals so far. The moves are then ranked by how near their forecast comes to
+        the best criterion of their size. Otherwise each kind of move is equally likely.
 
     Examples
     --------
@@ -85,27 +88,27 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
     """
     if guide.exhausted():
         return (individual,)
-    parent, to_beat = guide.polynomial(individual), _best_criteria(archive)
+    parent, to_beat = guide.polynomial(individual), best_criteria(archive)
     # While no formula beats chance, a law without main effects is the only hope.
     is_stuck = bool(to_beat) and not guide.has_signal(to_beat)
-    if random.random() < _PRODUCT_SHARE / (1 if is_stuck else len(parent) + 1):
-        return mutAddProduct(individual, guide)
-
-    if not to_beat:
-        kinds = [moves for moves in guide.moves(parent) if moves]
-        return _moved(individual, guide, random.choice(kinds) if kinds else [])
-
-    def excess(formula: Move | Candidate) -> float:
-        return formula.criterion - to_beat.get(len(formula.polynomial), math.inf)
-
-    # As in Metropolis' rule, a worse formula passes with odds that fall as its criterion rises.
-    tolerance = random.expovariate(1)
-    if excess(guide.fit(parent)) > tolerance:
+    draws_products = random.random() < _PRODUCT_SHARE / (1 if is_stuck else len(parent) + 1)
+    if draws_products and (child := guide.with_product(parent)):
+        guide.rewrite(individual, child)
         return (individual,)
-    moves = [move for kind in guide.moves(parent) for move in kind if excess(move) < tolerance]
-    longest = _longest_worth_trying(min(to_beat, key=to_beat.__getitem__))
-    untried = [m for m in moves if len(m.polynomial) <= longest and guide.is_new(m.polynomial)]
-    return _moved(individual, guide, sorted(untried, key=excess))
+
+    def shortfall(move: Move) -> float:
+        return move.criterion - to_beat.get(len(move.polynomial), math.inf)
+
+    kinds = [
+        [move for move in kind if guide.is_new(move.polynomial)] for kind in guide.moves(parent)
+    ]
+    if to_beat:
+        longest = _longest_worth_trying(min(to_beat, key=to_beat.__getitem__))
+        moves = [move for kind in kinds for move in kind if len(move.polynomial) <= longest]
+        moves.sort(key=shortfall)
+    else:
+        moves = random.choice([kind for kind in kinds if kind] or [[]])
+    return _moved(individual, guide, moves) if moves else mutChangeFactor(individual, guide)
 
 
 def cxTerms(ind1: Tree, ind2: Tree, guide: Guide) -> tuple[Tree, Tree]:
@@ -142,7 +145,7 @@ def _longest_worth_trying(best_size: int) -> int:
     return best_size + max(_LOOK_AHEAD, best_size)
 
 
-def _best_criteria(archive: Iterable[Any]) -> dict[int, float]:
+def best_criteria(archive: Iterable[Any]) -> dict[int, float]:
     """Find the best criterion for each number of terms.
 
     With a further objective, a formula with a worse criterion may be wanted, so none is given.

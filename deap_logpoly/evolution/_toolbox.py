@@ -5,7 +5,7 @@ from dataclasses import fields
 from functools import cached_property, partial
 from typing import Any
 
-from deap import base, gp
+from deap import base, gp, tools
 
 from ..export import variable_name
 from ..pareto import Archive, ErrorFitness, NearestNeighbours, ROCFitness, selNichedPareto
@@ -19,6 +19,9 @@ from ._operators import cxTerms, genTerms, mutTerms
 _INITIAL_TERMINALS = 18
 """M in section 4.1. The paper's largest tree has 35 nodes, and so 18 terminals."""
 _SUBTREE_TERMINALS = 4
+
+_PATIENCE, _CLEAR_GAIN = 8, 2.0
+"""A search has settled when so many generations have cut its best criterion by less than this."""
 
 _FIXED = ("evaluator", "guide", "names", "notices", "problem", "pset", "task")
 _RUN_SETTINGS = ("population_size", "generations", "crossover_rate", "mutation_rate", "algorithm")
@@ -73,6 +76,14 @@ class Toolbox(base.Toolbox):
     def names(self) -> list[str]:
         """The name of each terminal, as a formula prints it."""
         return [variable_name(variable) for variable in self.problem.data.variables]
+
+    def has_settled(self, logbook: tools.Logbook) -> bool:
+        """Tell whether a guided search of the default length may end early."""
+        settings, criteria = self.settings, logbook.select("criterion")[-1 - _PATIENCE :]
+        if settings.variation != "guided" or settings.generations != Settings.generations:
+            return False
+        is_known = len(criteria) > _PATIENCE and None not in criteria
+        return is_known and criteria[0] - criteria[-1] < _CLEAR_GAIN
 
     def _register_subtree_variation(self, grammar: Grammar) -> None:
         terminals = min(_INITIAL_TERMINALS, (grammar.max_nodes + 1) // 2)

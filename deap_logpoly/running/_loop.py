@@ -112,6 +112,8 @@ def _reason_to_stop(state: Run, plan: Plan, stopping: Stopping) -> str | None:
         return None
     if state.generation >= plan.generations:
         return "generations"
+    if stopping.has_settled and stopping.has_settled(state.logbook):
+        return "patience"
     return stopping.reason(state.logbook[-1]["fits"], state.generation - state.last_improved)
 
 

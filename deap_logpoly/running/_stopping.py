@@ -1,17 +1,23 @@
 """Reasons to end a run before its last generation."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Real
+from typing import Any
 
 
 @dataclass(frozen=True)
 class Stopping:
-    """The limits of a run. The clock starts with this object."""
+    """The limits of a run. The clock starts with this object.
+
+    `has_settled` reads the logbook, and is a toolbox's own measure of patience.
+    """
 
     max_time: float | None = None
     max_fits: int | None = None
     patience: int | None = None
+    has_settled: Callable[[Any], bool] | None = None
     started: float = field(default_factory=time.monotonic)
 
     def __post_init__(self) -> None:

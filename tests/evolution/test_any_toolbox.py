@@ -1,6 +1,7 @@
 """evolve with toolboxes, populations and algorithms of the user's own."""
 
 import copy
+import operator
 import warnings
 from functools import partial
 
@@ -139,8 +140,14 @@ def test_the_front_keeps_the_trade_offs_of_a_third_objective(carrying):
     assert result.front == list(map(toolbox.model, result.archive))
     kept = [member.fitness.values for member in result.archive]
     assert max(cost for _, _, cost in kept) >= 50
-    for auc, size, cost in seen:  # The criterion ranks within a size, and it differs a little.
-        assert any(a >= auc - 0.03 and s <= size and c <= cost for a, s, c in kept)
+
+    def losses(values):
+        """Within a size, the archive ranks by the criterion if the fitness carries one."""
+        return (values.fit.criterion if carrying else -values[0], *values[1:])
+
+    best = [losses(with_cost(member)) for member in toolbox.archive]
+    for values in seen:
+        assert any(all(map(operator.le, member, losses(values))) for member in best)
 
 
 def test_chapters_print_as_in_deap():

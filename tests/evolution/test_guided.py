@@ -2,6 +2,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from deap import tools
 from scipy.special import expit
 
 import deap_logpoly as lp
@@ -75,6 +76,31 @@ def test_a_mutation_keeps_all_but_one_of_its_parents_terms(toolbox):
     terms = lp.Polynomial.from_tree(parent)
     trees = [toolbox.mutate(toolbox.clone(parent))[0] for _ in range(100)]
     assert {len(terms - lp.Polynomial.from_tree(tree)) for tree in trees} == {0, 1}
+
+
+def test_the_default_mutation_varies_a_parent_that_is_far_from_the_best(toolbox):
+    lp.evolve(toolbox, generations=3, random_state=0)
+    poor = individual(toolbox, "PLUS(g, h)")
+    assert all(toolbox.mutate(toolbox.clone(poor))[0] != poor for _ in range(30))
+
+
+@pytest.mark.parametrize("select", [tools.selWorst, tools.selRandom, tools.selBest])
+def test_any_selector_spends_its_budget(select):
+    toolbox = lp.make_toolbox(*numeric(rows=200, columns=8))
+    toolbox.register("select", select)
+    result = lp.evolve(toolbox, max_fits=300, random_state=0)
+    assert (result.stop_reason, result.logbook[-1]["fits"]) == ("max_fits", 300)
+
+
+def test_only_a_search_without_a_budget_ends_when_it_has_settled(tmp_path):
+    toolbox, path = lp.make_toolbox(*numeric(rows=200), lp.Settings(max_terms=4)), tmp_path / "run"
+    settled = lp.evolve(toolbox, random_state=0)
+    criteria = settled.logbook.select("criterion")
+    assert (settled.stop_reason, criteria[-9] - criteria[-1] < 2) == ("patience", True)
+    lp.evolve(toolbox, random_state=0, generations=4, checkpoint=path)
+    assert lp.evolve(toolbox, checkpoint=path).logbook == settled.logbook
+    longer = settled.generation + 2
+    assert lp.evolve(toolbox, generations=longer, checkpoint=path).generation == longer
 
 
 @pytest.mark.parametrize("variation", ["guided", "subtree"])

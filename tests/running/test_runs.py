@@ -120,11 +120,6 @@ def test_memory_levels_off_in_a_search_that_keeps_finding_new_polynomials(monkey
     settings = lp.Settings(population_size=4, generations=100, max_terms=6)
     toolbox, used = lp.make_toolbox(*numeric(rows=200, columns=30), settings), {}
 
-    def restless(individual):
-        """The default mutation stops fitting once the search has settled."""
-        lp.mutSwapTerm(individual, toolbox.guide)
-        return lp.mutChangeFactor(individual, toolbox.guide)
-
     def measure(result):
         if result.generation == 30:
             tracemalloc.start()
@@ -132,7 +127,6 @@ def test_memory_levels_off_in_a_search_that_keeps_finding_new_polynomials(monkey
             gc.collect()
             used[result.generation] = tracemalloc.get_traced_memory()[0], result.logbook[-1]["fits"]
 
-    toolbox.register("mutate", restless)
     lp.evolve(toolbox, random_state=0, callback=measure)
     tracemalloc.stop()
     grown, fits = np.subtract(used[100], used[60])
