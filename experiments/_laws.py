@@ -11,7 +11,8 @@ from deap_logpoly.datasets._known_laws import LAWS
 
 TEST_ROWS = 5000
 SHAPES = ("line", "skewed_line", "logarithm", "bend", "step", "square", "centred_product")
-INTERACTIONS = tuple(name for name in LAWS if name not in ("noise", *SHAPES))
+HARD = ("multiplexer20", "conjunctions", "parities")
+INTERACTIONS = tuple(name for name in LAWS if name not in ("noise", *SHAPES, *HARD))
 PLANTED = {
     "noise": (0, lambda z: np.zeros(z.shape[1])),
     "two lines": (2, lambda z: z[0] - 0.8 * z[1]),
@@ -19,6 +20,13 @@ PLANTED = {
     "line and product": (3, lambda z: z[0] + z[1] * z[2]),
 }
 """For each law, the number of its columns, and the log-odds given their standardised values."""
+EXACT = {
+    "product": (2, lambda a, b: 1 + 2 * a * b),
+    "cubic": (1, lambda a: a**3 + a**2 + a),
+    "sum": (3, lambda a, b, c: 3 * a - b**2 + 0.5 * a * b * c),
+    "faint term": (3, lambda a, b, c: 100 * a + 10 * b + 0.1 * c),
+}
+"""For each law of a number, the number of its columns, and its value."""
 
 
 class Case(NamedTuple):
@@ -50,3 +58,21 @@ def planted(name: str, X: pd.DataFrame, seed: int) -> Case:
     again = np.arange(TEST_ROWS) % len(X)
     y, y_test = ((rng.random(len(s)) < expit(s)).astype(int) for s in (scores, scores[again]))
     return Case(X, y, X.iloc[again], y_test, scores[again], columns)
+
+
+def beside_a_line(name: str, rows: int, seed: int) -> Case:
+    """Add a column with a plain effect, which a search finds first and may be content with."""
+    rng = np.random.default_rng([seed, rows])
+    X, _, columns = lp.datasets.make_known_law(name, rows + TEST_ROWS, random_state=seed)
+    X["line"] = rng.standard_normal(len(X))
+    scores = LAWS[name].log_odds(X[columns].to_numpy().T) + X["line"].to_numpy()
+    y = (rng.random(len(X)) < expit(scores)).astype(int)
+    return Case(X[:rows], y[:rows], X[rows:], y[rows:], scores[rows:], [*columns, "line"])
+
+
+def exact(name: str, rows: int, seed: int) -> Case:
+    """Draw a number that follows a polynomial without any noise, beside two idle columns."""
+    count, law = EXACT[name]
+    values = np.random.default_rng(seed).uniform(-2, 3, (count + 2, rows + TEST_ROWS))
+    X, y = pd.DataFrame(values.T).add_prefix("x"), law(*values[:count])
+    return Case(X[:rows], y[:rows], X[rows:], y[rows:], y[rows:], list(X.columns[:count]))

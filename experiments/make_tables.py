@@ -28,12 +28,17 @@ def from_r(package: str, name: str, target: str, *dropped: str) -> pd.DataFrame:
     return table[[*table.columns.drop(target), target]]
 
 
+def from_r_with(package: str, name: str, target: str, *inputs: str) -> pd.DataFrame:
+    """Read only some inputs of a table of an R package."""
+    return from_r(package, name, target)[[*inputs, target]]
+
+
 def _keel(names: str, kind: str = "balanced") -> dict[str, Callable[[], pd.DataFrame]]:
     return {name: partial(keel, name, kind) for name in names.split()}
 
 
-def _r(*sources: str) -> dict[str, Callable[[], pd.DataFrame]]:
-    return {source.split()[1]: partial(from_r, *source.split()) for source in sources}
+def _r(*sources: str, read: Callable = from_r) -> dict[str, Callable[[], pd.DataFrame]]:
+    return {source.split()[1]: partial(read, *source.split()) for source in sources}
 
 
 GROUPS = {
@@ -41,6 +46,7 @@ GROUPS = {
         "australian bands breast bupa chess german heart housevotes mammographic ring saheart "
         "sonar tic-tac-toe wisconsin"
     )
+    | _keel("haberman", "imbalanced")
     | _r(
         "AER HMDA deny",
         "AER SwissLabor participation",
@@ -52,16 +58,14 @@ GROUPS = {
         "modeldata mlc_churn churn",
     ),
     "aside/binary": _keel("crx monk-2 mushroom titanic")
-    | _keel("glass1 haberman", "imbalanced")
+    | _keel("glass1", "imbalanced")
     | _r(
         "carData Mroz lfp lwg",
         "ISLR Caravan Purchase",
         "ISLR College Private",
         "ISLR Default default",
-        "modeldata ischemic_stroke stroke",
         "modeldata lending_club Class",
         "modeldata parabolic class",
-        "modeldata pd_speech class",
         "modeldata stackoverflow Remote",
         "modeldata taxi tip",
         "modeldata two_class_dat Class",
@@ -85,6 +89,35 @@ GROUPS = {
         "ISLR Credit Balance ID",
         "modeldata car_prices Price",
     ),
+    "tuning/short/binary": _r(
+        "MASS birthwt low bwt",
+        "MASS Pima.tr type",
+        "boot melanoma ulcer time status",
+        "Stat2Data Pulse Smoke",
+        "KMsurv burn D3 Obs T1 D1 T2 D2 T3",
+        "survival cancer status time inst",
+        "DAAG frogs pres.abs",
+        "medicaldata blood_storage Recurrence Censor TimeToRecurrence",
+        "medicaldata cytomegalovirus cmv ID time.to.cmv time.to.agvhd time.to.cgvhd",
+        "rpart kyphosis Kyphosis",
+        "rpart stagec pgstat pgtime",
+        "wooldridge pension stckin89 id",
+    )
+    | _r(
+        "carData Rossi arrest fin age race wexp mar paro prio educ",
+        "wooldridge pntsprd favwin spread favhome neutral fav25 und25",
+        read=from_r_with,
+    ),
+    "tuning/short/regression": _r(
+        "carData Prestige prestige census",
+        "MASS UScrime y",
+        "MASS cpus perf name estperf",
+        "Stat2Data FirstYearGPA GPA",
+        "ISLR Hitters Salary",
+        "wooldridge hprice1 price lprice lassess llotsize lsqrft",
+        "wooldridge ceosal1 salary lsalary lsales",
+        "wooldridge meap93 math10 sci11 ltotcomp lexpend lenroll lstaff lsalary",
+    ),
     "tuning/multiclass": _keel("hayes-roth led7digit tae wine")
     | _r("MASS fgl type", "modeldata hpc_data class"),
     "aside/multiclass": _keel("iris vowel")
@@ -95,11 +128,12 @@ GROUPS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--groups", nargs="*", choices=list(GROUPS), default=list(GROUPS))
     parser.add_argument("--tables", nargs="*", help="write only these")
     arguments = parser.parse_args()
-    for group, tables in GROUPS.items():
-        for name, read in tables.items():
-            if name in (arguments.tables or tables):
+    for group in arguments.groups:
+        for name, read in GROUPS[group].items():
+            if name in (arguments.tables or [name]):
                 (arguments.folder / group).mkdir(parents=True, exist_ok=True)
                 read().to_csv(arguments.folder / group / f"{name}.csv", index=False)
 
