@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from ..evolution import Result
 from ..expression import Label
 from ..model import Task
-from ..running import RandomState
-from ..search import Settings
-from ..storage import PathLike
 from ..tasks import classification_task
 from ..variables import check_weights, find_classes
 from ._estimator import SearchEstimator
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LogisticPolynomialClassifier(ClassifierMixin, SearchEstimator):
     """Evolves a front of logistic polynomials, and predicts with the one that it chooses.
 
@@ -36,7 +33,13 @@ special_values, hierarchy, ordered, generations, population_size
     settings
         Every other choice about the search.
     select
-        Your own selection operator, called as ``select(individuals, k)``.
+        Your own selection operator, called as ``select(individuals, k)``. It gets no other
+        argument, so ``select=lp.selNichedPareto`` lacks the archive that the default has. To give
+        an operator the parts of a toolbox, use `customise`.
+    customise
+        A function that changes a toolbox in place, as you would change one from `make_toolbox`.
+        It is called once for each search: that of each fold, which holds only that fold's training
+        rows, and the last.
     positive
         Of two classes, the event that the formulas describe. By default it is ``classes_[1]``.
     class_weight
@@ -57,6 +60,8 @@ special_values, hierarchy, ordered, generations, population_size
         For each input column, the share of the resampled searches whose formula uses it.
     logbook_, stop_reason_
         As in `Result`, for the search on all rows.
+    n_fits_ : int
+        The fits of all searches together, which is what `max_fits` bounds.
     classes_, n_features_in_, feature_names_in_
 
     Examples
@@ -67,62 +72,8 @@ special_values, hierarchy, ordered, generations, population_size
     (3, True)
     """
 
-    def __init__(
-        self,
-        *,
-        max_terms: int | None = None,
-        max_degree: int | None = None,
-        required_terms: Sequence[Any] | None = None,
-        forbidden_inputs: Sequence[Any] | None = None,
-        forbidden_pairs: Sequence[Any] | None = None,
-        bends: bool | None = None,
-        monotone: Mapping[Any, int] | None = None,
-        special_values: Mapping[Any, Sequence[float]] | Sequence[float] | None = None,
-        hierarchy: bool | None = None,
-        ordered: Mapping[Any, Sequence[Any]] | None = None,
-        folds: int | None = None,
-        generations: int | None = None,
-        population_size: int | None = None,
-        settings: Settings | None = None,
-        select: Callable[[list[Any], int], list[Any]] | None = None,
-        positive: Label | None = None,
-        class_weight: str | dict[Label, float] | None = None,
-        max_time: float | None = None,
-        max_fits: int | None = None,
-        patience: int | None = None,
-        callback: Callable[[Result], object] | None = None,
-        checkpoint: PathLike | None = None,
-        progress: bool = False,
-        n_jobs: int | None = None,
-        random_state: RandomState = None,
-    ) -> None:
-        super().__init__(
-            max_terms=max_terms,
-            max_degree=max_degree,
-            required_terms=required_terms,
-            forbidden_inputs=forbidden_inputs,
-            forbidden_pairs=forbidden_pairs,
-            bends=bends,
-            monotone=monotone,
-            special_values=special_values,
-            hierarchy=hierarchy,
-            ordered=ordered,
-            folds=folds,
-            generations=generations,
-            population_size=population_size,
-            settings=settings,
-            select=select,
-            max_time=max_time,
-            max_fits=max_fits,
-            patience=patience,
-            callback=callback,
-            checkpoint=checkpoint,
-            progress=progress,
-            n_jobs=n_jobs,
-            random_state=random_state,
-        )
-        self.positive = positive
-        self.class_weight = class_weight
+    positive: Label | None = None
+    class_weight: str | dict[Label, float] | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Search for a front and choose from it. A weight is the cases that its row stands for."""

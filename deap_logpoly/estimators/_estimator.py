@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,94 +14,42 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from ..evolution import Result
+from ..evolution import Result, Toolbox
 from ..islands import Controls, search_with_islands
 from ..model import Task, choose_model
 from ..running import RandomState
 from ..search import Problem, Settings, training_set
 from ..storage import PathLike
 
-_SHORTCUTS = (
-    "max_terms",
-    "max_degree",
-    "required_terms",
-    "forbidden_inputs",
-    "forbidden_pairs",
-    "bends",
-    "monotone",
-    "special_values",
-    "hierarchy",
-    "ordered",
-    "generations",
-    "population_size",
-)
-_CONTROLS = (
-    "folds",
-    "select",
-    "max_time",
-    "max_fits",
-    "patience",
-    "callback",
-    "checkpoint",
-    "progress",
-    "n_jobs",
-    "random_state",
-)
 
-
+@dataclass(kw_only=True, eq=False, repr=False)
 class SearchEstimator(BaseEstimator):
     """The parameters are described in `LogisticPolynomialClassifier`."""
 
-    def __init__(
-        self,
-        *,
-        max_terms: int | None = None,
-        max_degree: int | None = None,
-        required_terms: Sequence[Any] | None = None,
-        forbidden_inputs: Sequence[Any] | None = None,
-        forbidden_pairs: Sequence[Any] | None = None,
-        bends: bool | None = None,
-        monotone: Mapping[Any, int] | None = None,
-        special_values: Mapping[Any, Sequence[float]] | Sequence[float] | None = None,
-        hierarchy: bool | None = None,
-        ordered: Mapping[Any, Sequence[Any]] | None = None,
-        folds: int | None = None,
-        generations: int | None = None,
-        population_size: int | None = None,
-        settings: Settings | None = None,
-        select: Callable[[list[Any], int], list[Any]] | None = None,
-        max_time: float | None = None,
-        max_fits: int | None = None,
-        patience: int | None = None,
-        callback: Callable[[Result], object] | None = None,
-        checkpoint: PathLike | None = None,
-        progress: bool = False,
-        n_jobs: int | None = None,
-        random_state: RandomState = None,
-    ) -> None:
-        self.max_terms = max_terms
-        self.max_degree = max_degree
-        self.required_terms = required_terms
-        self.forbidden_inputs = forbidden_inputs
-        self.forbidden_pairs = forbidden_pairs
-        self.bends = bends
-        self.monotone = monotone
-        self.special_values = special_values
-        self.hierarchy = hierarchy
-        self.ordered = ordered
-        self.folds = folds
-        self.generations = generations
-        self.population_size = population_size
-        self.settings = settings
-        self.select = select
-        self.max_time = max_time
-        self.max_fits = max_fits
-        self.patience = patience
-        self.callback = callback
-        self.checkpoint = checkpoint
-        self.progress = progress
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    max_terms: int | None = None
+    max_degree: int | None = None
+    required_terms: Sequence[Any] | None = None
+    forbidden_inputs: Sequence[Any] | None = None
+    forbidden_pairs: Sequence[Any] | None = None
+    bends: bool | None = None
+    monotone: Mapping[Any, int] | None = None
+    special_values: Mapping[Any, Sequence[float]] | Sequence[float] | None = None
+    hierarchy: bool | None = None
+    ordered: Mapping[Any, Sequence[Any]] | None = None
+    folds: int | None = None
+    generations: int | None = None
+    population_size: int | None = None
+    settings: Settings | None = None
+    select: Callable[[list[Any], int], list[Any]] | None = None
+    customise: Callable[[Toolbox], object] | None = None
+    max_time: float | None = None
+    max_fits: int | None = None
+    patience: int | None = None
+    callback: Callable[[Result], object] | None = None
+    checkpoint: PathLike | None = None
+    progress: bool = False
+    n_jobs: int | None = None
+    random_state: RandomState = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Search for a front and choose from it.
@@ -110,7 +58,7 @@ class SearchEstimator(BaseEstimator):
         such as the visits of one patient, are held out together.
         """
         settings = self.merged_settings()
-        controls = Controls(**{name: getattr(self, name) for name in _CONTROLS})
+        controls = Controls(**self._arguments_of(Controls))
         X = self._checked(X, reset=True)
         if y is None or not (isinstance(y, list) or hasattr(y, "name") or hasattr(y, "columns")):
             y = column_or_1d(y, warn=True)
@@ -122,6 +70,7 @@ class SearchEstimator(BaseEstimator):
             warnings.warn("The search was interrupted; it kept the front so far.", stacklevel=2)
         self.front_, self.model_ = result.front, choose_model(result.front)
         self.logbook_, self.stop_reason_ = result.logbook, result.stop_reason
+        self.n_fits_ = result.fits
         resampling = self.model_.resampling
         self.held_out_ = resampling.held_out() if resampling else None
         self.stability_ = resampling.stability_of(data.schema.columns) if resampling else None
@@ -136,7 +85,7 @@ class SearchEstimator(BaseEstimator):
         """Merge the estimator's own parameters into its settings. Bends come with clipping."""
         if not isinstance(self.settings, Settings | None):
             raise TypeError(f"settings must be a Settings object, not {self.settings!r}.")
-        given = {name: value for name in _SHORTCUTS if (value := getattr(self, name)) is not None}
+        given = {name: v for name, v in self._arguments_of(Settings).items() if v is not None}
         settings = replace(self.settings or Settings(), **given)
         return replace(settings, bends=settings.clip) if settings.bends is None else settings
 
@@ -147,6 +96,11 @@ class SearchEstimator(BaseEstimator):
     def row_weights(self, y: Any, sample_weight: Any) -> Any:
         """Return the weights that `fit` would give to the rows."""
         return sample_weight
+
+    def _arguments_of(self, kind: type) -> dict[str, Any]:
+        """Give the parameters that have the names of a dataclass's fields."""
+        names = {field.name for field in fields(kind)}
+        return {name: value for name, value in self.get_params(deep=False).items() if name in names}
 
     def _checked(self, X: Any, reset: bool = False) -> Any:
         """Apply scikit-learn's checks, but leave a DataFrame's columns to be matched by name."""

@@ -65,7 +65,7 @@ class Island:
     held_out: np.ndarray
     task: Task
     settings: Settings
-    select: Select | None
+    make_toolbox: Callable[[Problem], Toolbox]
     seed: int
     max_fits: int | None
     deadline: float
@@ -77,9 +77,7 @@ class Island:
         with single_threaded():
             training = self.data[np.flatnonzero(~self.held_out)].relearnt()
             problem = Problem(training, self.task, self.settings, self.forms)
-            toolbox = Toolbox(problem)
-            if self.select is not None:
-                toolbox.register("select", self.select)
+            toolbox = self.make_toolbox(problem)
             result = self._evolve(toolbox)
             if result.stop_reason == "interrupted":
                 raise KeyboardInterrupt
@@ -141,6 +139,19 @@ class Island:
         if len(rows.strata()) < 2:
             return math.nan
         return self.task.measures(rows.y, scores, rows.weights)[self.task.measure]
+
+
+def make_toolbox(
+    problem: Problem, select: Select | None, customise: Callable[[Toolbox], object] | None
+) -> Toolbox:
+    """Make the toolbox of one search, with the user's changes."""
+    toolbox = Toolbox(problem)
+    if select is not None:
+        toolbox.register("select", select)
+    if customise is not None:
+        customise(toolbox)
+        toolbox.customise = customise
+    return toolbox
 
 
 def island_generations(final_generations: int) -> int:

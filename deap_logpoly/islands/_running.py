@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Integral
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..evolution import Result, Toolbox, checkpoint_of
 from ..running import RandomState, Stopping, run_jobs
 from ..storage import PathLike
 from ._folds import Folds, NoFolds, make_folds, usual_count
-from ._island import SCORING_FITS, Island, Select
+from ._island import SCORING_FITS, Island, Select, make_toolbox
 from ._records import IslandRecord, Section
 
 _MOST_FOLDS = 100
@@ -31,6 +32,7 @@ class Controls:
 
     folds: int | None
     select: Select | None
+    customise: Callable[[Toolbox], object] | None
     max_time: float | None
     max_fits: int | None
     patience: int | None
@@ -43,8 +45,9 @@ class Controls:
 
     def __post_init__(self) -> None:
         Stopping(self.max_time, self.max_fits, self.patience)
-        if self.callback is not None and not callable(self.callback):
-            raise TypeError("callback must be a function of one argument.")
+        for name in ("callback", "customise"):
+            if not (getattr(self, name) is None or callable(getattr(self, name))):
+                raise TypeError(f"{name} must be a function of one argument.")
         is_whole = isinstance(self.folds, Integral) and not isinstance(self.folds, bool)
         if self.folds is not None and not (is_whole and 0 <= self.folds <= _MOST_FOLDS):
             raise ValueError(
@@ -113,7 +116,7 @@ class Archipelago:
                 folds.held_out[number],
                 self._problem.task,
                 replace(self._problem.settings, search_rows=None),
-                controls.select,
+                partial(make_toolbox, select=controls.select, customise=controls.customise),
                 seed=int(np.random.SeedSequence([self._seed, number]).generate_state(1)[0]),
                 max_fits=max_fits,
                 deadline=controls.started + seconds,

@@ -12,6 +12,7 @@ from ..running import seed_to_resume
 from ..search import Problem
 from ..trees import Individual
 from ._choice import HeldOut, without_idle_terms
+from ._island import make_toolbox
 from ._records import IslandRecord, seeds
 from ._running import Archipelago, Controls
 from ._stability import columns_used, stability, stand_ins
@@ -26,15 +27,14 @@ class SearchResult(NamedTuple):
     front: list[Any]
     logbook: tools.Logbook
     stop_reason: str | None
+    fits: int
 
 
 def search_with_islands(
     problem: Problem, controls: Controls, groups: np.ndarray | None
 ) -> SearchResult:
     """Let islands choose the size and seed a search on all rows. `groups` numbers each row's."""
-    toolbox = Toolbox(problem)
-    if controls.select is not None:
-        toolbox.register("select", controls.select)
+    toolbox = make_toolbox(problem, controls.select, controls.customise)
     seed = seed_to_resume(controls.random_state, controls.checkpoint)
     islands = Archipelago(toolbox, controls, groups, seed)
     shortest = problem.grammar.completed([])
@@ -75,9 +75,9 @@ def search_with_islands(
         if simplest.criterion <= min(model.criterion for model in front):
             front = [simplest, *front]
     front = [model.after_search(resampling, islands.notices) for model in front]
-    return SearchResult(
-        front, result.logbook, "interrupted" if is_interrupted else result.stop_reason
-    )
+    fits = sum(record.fits for record in records) + result.logbook[-1]["fits"]
+    reason = "interrupted" if is_interrupted else result.stop_reason
+    return SearchResult(front, result.logbook, reason, fits)
 
 
 def _search_all_rows(
