@@ -99,9 +99,8 @@ def _form_prices(data: TrainingSet) -> np.ndarray:
 
 def _are_risky(data: TrainingSet) -> np.ndarray:
     """Flag the jumps, and the variables that have no bounds although their column has outliers."""
-    outlying = data.outlying_columns()
     jumps = [v.idempotent and v.complexity == Complexity.KNOTTED for v in data.variables]
-    unbounded = [v.column in outlying and not v.bounded for v in data.variables]
+    unbounded = [v.column in data.outlying and not v.bounded for v in data.variables]
     return np.logical_or(jumps, unbounded)
 
 

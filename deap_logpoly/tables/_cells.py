@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from decimal import Decimal
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -24,18 +25,31 @@ MISSING_MARKERS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?")
 _USUAL_MARKERS = pa.array([*MISSING_MARKERS, *map(str.upper, MISSING_MARKERS)], pa.large_string())
 
 
+class _Text(pd.Categorical):
+    """Text cells that fold their categories once, however many levels are looked up in them."""
+
+    @cached_property
+    def codes_by_spelling(self) -> dict[str, list[int]]:
+        codes = defaultdict(list)
+        for code, category in enumerate(self.categories.tolist()):
+            codes[fold(category)].append(code)
+        return codes
+
+
 def read_text(column: pd.Series) -> pd.Categorical:
     """Read any cells as text; nulls and missing markers become missing."""
     codes, texts = _distinct(column)
     present = [None if fold(text) in MISSING_MARKERS else text for text in texts]
     new_codes, categories = pd.factorize(np.array([*present, None], dtype=object))
-    return pd.Categorical.from_codes(new_codes[codes], pd.Index(categories, dtype=object))
+    return _Text.from_codes(new_codes[codes], pd.Index(categories, dtype=object))
 
 
 def matches(cells: pd.Categorical, spellings: Collection[str]) -> np.ndarray:
     """Flag the cells that, after `fold`, have one of the spellings."""
-    wanted = set(spellings)
-    return np.array([*(fold(text) in wanted for text in cells.categories), False])[cells.codes]
+    known = (cells if isinstance(cells, _Text) else _Text(cells)).codes_by_spelling
+    wanted = np.zeros(len(cells.categories) + 1, dtype=bool)  # The last is for the code -1.
+    wanted[[code for spelling in spellings for code in known.get(spelling, ())]] = True
+    return wanted.take(cells.codes)
 
 
 def mark_spellings(marks: Collection[str]) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import difflib
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,7 +67,7 @@ def as_frame(X: Any) -> pd.DataFrame:
     return X.set_axis(names, axis="columns")
 
 
-def find_column(name: str, columns: Sequence[str]) -> str:
+def find_column(name: str, columns: Collection[str]) -> str:
     """Find a column by its exact name or, failing that, regardless of case and spacing."""
     if name in columns:
         return name
@@ -116,8 +116,8 @@ class Schema:
         if by_name:
             # A column that has its own training name never stands in for another.
             others = set(self.columns).difference(wanted)
-            present = [column for column in present if column not in others]
-            found = [find_column(name, present) for name in wanted]
+            candidates = dict.fromkeys(column for column in present if column not in others)
+            found = [find_column(name, candidates) for name in wanted]
             return frame[found].set_axis(wanted, axis="columns")
         if len(present) != len(self.columns):
             raise ValueError(

@@ -4,7 +4,7 @@ from ._bends import Bend
 from ._column import Transforms, in_order, quantiles
 from ._contrasts import Contrast
 from ._kinds import STAGES
-from ._levels import merge_spellings
+from ._levels import Levels, merge_spellings
 from ._monotone import required_sign
 from ._numeric import Numeric
 from ._ordered import Rank, check_order
@@ -32,6 +32,7 @@ __all__ = [
     "Contrast",
     "Declarations",
     "Level",
+    "Levels",
     "Missing",
     "Numeric",
     "Outcomes",

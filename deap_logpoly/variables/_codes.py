@@ -8,11 +8,11 @@ import numpy as np
 from ..expression import Expression, IsCode
 from ..tables import argument
 from ._column import Column
+from ._levels import FEWEST_ROWS
 from ._variables import Variable
 
 _LOW_CODES = (*range(-9, 0), -77, -88, -97, -98, -99, -998, -999, -9998, -9999, -99999)
 _HIGH_CODES = tuple(10**n - less for n in range(2, 9) for less in (1, 2, 3))
-_FEWEST_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -60,4 +60,4 @@ def _suspects(ascending: np.ndarray, weights: np.ndarray) -> list[float]:
     below = below or (low.size and low[-1] < 2 * ordinary[0] - ordinary[-1])
     above = high.size and high[0] - ordinary[-1] > np.ptp(ordinary) / 4
     found = [*low[: len(low) if below else 0], *high[: len(high) if above else 0]]
-    return found if weights[np.isin(ascending, found)].sum() >= _FEWEST_ROWS else []
+    return found if weights[np.isin(ascending, found)].sum() >= FEWEST_ROWS else []

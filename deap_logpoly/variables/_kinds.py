@@ -6,12 +6,7 @@ from ._bends import Bend, learn_bends, learn_unclipped_bends
 from ._codes import Code, learn_codes
 from ._column import Column
 from ._contrasts import Contrast, learn_centred, learn_contrasts
-from ._indicators import (
-    learn_filled_level,
-    learn_level_indicators,
-    learn_missing,
-    learn_other_level,
-)
+from ._levels import learn_filled_level, learn_levels, learn_missing, learn_other_level
 from ._logarithm import Logarithm, learn_logarithm
 from ._numeric import Numeric, learn_numeric, learn_plain
 from ._ordered import Rank, learn_ranks
@@ -19,7 +14,7 @@ from ._steps import Step, learn_steps
 from ._variables import Level, Missing, Variable
 
 STAGES: Sequence[dict[type[Variable], Callable[[Column], Sequence[Variable]]]] = (
-    {Numeric: learn_numeric, Level: learn_level_indicators},
+    {Numeric: learn_numeric, Level: learn_levels},
     {Missing: learn_missing},
     {Code: learn_codes},
     {Bend: learn_bends},

@@ -1,17 +1,19 @@
-"""Learning a text column's levels from training rows."""
+"""A text column's levels, and the indicators of those and of missing cells."""
 
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ..tables import fold, normalised, values_of, widen
-from ._variables import Level
+from ._column import Column
+from ._variables import Level, Missing
 
 FEWEST_ROWS = 5
-"""A level, or missingness, needs this many training rows to become a variable."""
+"""A level, a code or missingness needs this many training rows to become a variable."""
 MAX_LEVELS = 5_000
 
 
@@ -32,31 +34,104 @@ def merge_spellings(cells: pd.Categorical) -> tuple[np.ndarray, list[list[str]]]
     return np.array([*map(numbers.get, cells.categories), -1])[cells.codes], levels
 
 
-def learn_levels(
-    name: str, cells: pd.Categorical, weights: np.ndarray, every: bool = False
-) -> tuple[list[Level], list[str]]:
-    """Make an indicator for each common level, and name the rare levels, which get none.
+class Levels:
+    """The levels of some weighted cells, numbered as by `merge_spellings`.
 
-    The search picks among the indicators, so no level is set aside as the reference. Only in a
-    column of two levels, where one indicator says it all, is the commoner level left out, unless
-    `every` level is asked for.
+    Attributes
+    ----------
+    names, counts
+        Each level's commonest spelling, and its weight.
+    by_frequency
+        The levels' numbers, from the commonest. Of equals, the first in the alphabet leads.
     """
-    codes, levels = merge_spellings(cells)
-    if len(levels) > MAX_LEVELS:
-        raise ValueError(
-            f"Column {name!r} has {len(levels):,} levels; the limit is {MAX_LEVELS:,}."
+
+    def __init__(self, cells: pd.Categorical, weights: np.ndarray) -> None:
+        self._cells = cells
+        self.codes, self.spellings = merge_spellings(cells)
+        uses = np.bincount(cells.codes.astype(int) + 1, weights, len(cells.categories) + 1)[1:]
+        use_of = dict(zip(cells.categories, uses, strict=True))
+        self.names = [max(spellings, key=use_of.__getitem__) for spellings in self.spellings]
+        self.counts = np.bincount(self.codes + 1, weights, len(self.names) + 1)[1:]
+        self.by_frequency = np.argsort(-self.counts.round(9), kind="stable")
+
+    @property
+    def with_indicator(self) -> list[int]:
+        """The common levels. The search picks among them, so none is set aside as the reference.
+
+        Only of two levels, where one indicator says it all, is the commoner, or False, left out.
+        """
+        common = np.flatnonzero(self.counts >= FEWEST_ROWS).tolist()
+        if len(self.names) == len(common) == 2:
+            is_boolean = [*map(normalised, self.names)] == ["false", "true"]
+            return [int(is_boolean or self.counts[1] <= self.counts[0])]
+        return common
+
+    @property
+    def fill(self) -> int | None:
+        """The level that a missing cell counts as: the commonest.
+
+        If all the others are rare and together outweigh it, the cell counts as one of them.
+        """
+        commonest, common = int(self.by_frequency[0]), (self.counts >= FEWEST_ROWS).sum()
+        return commonest if common > 1 or 2 * self.counts[commonest] > self.counts.sum() else None
+
+    def indicators(self, column: str, numbers: Sequence[int]) -> list[Level]:
+        """Make the indicators of some levels."""
+        cased = [_cased(self.spellings[number]) for number in numbers]
+        widened = widen(cased, known_spellings(self._cells)) if numbers else []
+        fill = self.fill
+        return [
+            Level(column, self.names[number], spellings, if_missing=number == fill)
+            for number, spellings in zip(numbers, widened, strict=True)
+        ]
+
+
+def learn_levels(column: Column) -> list[Level]:
+    """Give each common level an indicator, and name the rare levels, which get none."""
+    if not column.text:
+        return []
+    levels = Levels(column.cells, column.outcomes.weights)
+    rare = [levels.names[number] for number in np.flatnonzero(levels.counts < FEWEST_ROWS)]
+    if rare and not column.order:
+        shown = ", ".join(repr(level[:80]) for level in rare[:5])
+        column.notices.append(
+            f"Column {column.name!r} has levels with under {FEWEST_ROWS} rows, which get no term: "
+            + (f"{shown} and {len(rare) - 5} more." if rare[5:] else f"{shown}.")
         )
-    counts = np.bincount(codes + 1, weights, len(levels) + 1)[1:]
-    use = np.bincount(cells.codes.astype(int) + 1, weights, len(cells.categories) + 1)[1:]
-    usage = dict(zip(cells.categories, use, strict=True))
-    labels = [max(spellings, key=usage.__getitem__) for spellings in levels]
-    common = [number for number, count in enumerate(counts) if count >= FEWEST_ROWS]
-    rare = [label for label, count in zip(labels, counts, strict=True) if count < FEWEST_ROWS]
-    if len(levels) == len(common) == 2 and not every:
-        boolean = [*map(normalised, labels)] == ["false", "true"]
-        common = [int(boolean or counts[1] <= counts[0])]
-    spellings = widen((_cased(levels[i]) for i in common), known_spellings(cells))
-    return [Level(name, labels[i], s) for i, s in zip(common, spellings, strict=True)], rare
+    indicators = levels.indicators(column.name, levels.with_indicator)
+    if pd.isna(column.cells).any():
+        # Stored trees must keep their values, so `learn_filled_level` takes in the missing cells.
+        return [replace(level, if_missing=False) for level in indicators]
+    return indicators
+
+
+def learn_filled_level(column: Column) -> list[Level]:
+    """In a column with missing cells, replace the commonest level by one that takes them in."""
+    if not column.text or column.order or not pd.isna(column.cells).any():
+        return []
+    levels = Levels(column.cells, column.outcomes.weights)
+    filled = levels.indicators(column.name, [*{levels.fill}.intersection(levels.with_indicator)])
+    column.retired.extend(replace(level, if_missing=False) for level in filled)
+    return filled
+
+
+def learn_other_level(column: Column) -> list[Level]:
+    """Offer the other of two levels too. A product may need the indicator that way round."""
+    if not column.text or column.order or not column.transforms.alternatives:
+        return []
+    levels = Levels(column.cells, column.outcomes.weights)
+    common = np.flatnonzero(levels.counts >= FEWEST_ROWS)
+    return levels.indicators(column.name, np.setdiff1d(common, levels.with_indicator).tolist())
+
+
+def learn_missing(column: Column) -> list[Missing]:
+    """Give the missing cells an indicator, if there are enough of them."""
+    weights = column.outcomes.weights
+    if missing := weights[pd.isna(column.cells)].sum():
+        column.notices.append(
+            f"Column {column.name!r} is missing in {missing:g} of {weights.sum():g} rows."
+        )
+    return [Missing(column.name, column.text)] if missing >= FEWEST_ROWS else []
 
 
 def spellings_of(levels: Sequence[str]) -> list[tuple[str, ...]]:

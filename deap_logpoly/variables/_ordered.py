@@ -35,11 +35,14 @@ def learn_ranks(column: Column) -> list[Rank]:
     if not column.order:
         return []
     column.retired.extend(column.learnt(Level))
-    spellings = spellings_of(column.order)
-    members = np.array([matches(column.cells, level) for level in spellings])
+    spellings, weights = spellings_of(column.order), column.outcomes.weights
     check_order(column.name, column.order, column.cells)
-    _note_absent_levels(column, members)
-    counts = members @ column.outcomes.weights
+    counts = np.array([matches(column.cells, level) @ weights for level in spellings])
+    if absent := [level for level, count in zip(column.order, counts, strict=True) if not count]:
+        column.notices.append(
+            f"The order of column {column.name!r} has levels that no row has: "
+            f"{', '.join(map(repr, absent))}."
+        )
     commonest, ranks = int(counts.argmax()), []
     for place, level in enumerate(column.order):
         if counts[place] and min(counts[:place].sum(), counts[place:].sum()) >= FEWEST_ROWS:
@@ -50,7 +53,7 @@ def learn_ranks(column: Column) -> list[Rank]:
 
 def check_order(name: str, order: Sequence[str], cells: Cells) -> None:
     """Raise `ValueError` unless each cell of a column has one place in its order."""
-    places = np.sum([matches(cells, level) for level in spellings_of(order)], axis=0)
+    places = sum(matches(cells, level) for level in spellings_of(order))
     listed = ", ".join(map(repr, order))
     if len(unknown := cells[(places == 0) & ~pd.isna(cells)]):
         raise ValueError(
@@ -58,12 +61,3 @@ def check_order(name: str, order: Sequence[str], cells: Cells) -> None:
         )
     if len(repeated := cells[places > 1]):
         raise ValueError(f"The order of column {name!r} has {repeated[0]!r} twice: {listed}.")
-
-
-def _note_absent_levels(column: Column, members: np.ndarray) -> None:
-    absent = [level for level, rows in zip(column.order, members, strict=True) if not rows.any()]
-    if absent:
-        column.notices.append(
-            f"The order of column {column.name!r} has levels that no row has: "
-            f"{', '.join(map(repr, absent))}."
-        )

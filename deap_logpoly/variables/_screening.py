@@ -1,8 +1,7 @@
-"""Which columns are numbers, which are categories, and which are no input at all."""
+"""Which columns are numbers, which are categories, and which should be no input at all."""
 
 import re
 from collections.abc import Collection, Mapping
-from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +20,56 @@ from ..tables import (
     read_numbers,
     read_text,
 )
-from . import _patterns
+from ._column import Column
 from ._levels import FEWEST_ROWS, MAX_LEVELS
 
 _FEW_VALUES = 12
-_FEWEST_IDENTIFIERS = 20
+_FEWEST_IDENTIFIERS = _FEWEST_TELLING_ROWS = 20
 _FEWEST_COUNTED_ROWS = 50
+_MISSING_TELLS, _LINE_TELLS = 0.95, 0.999
+"""The shares of variance from which a column's gaps, or its line, give the target away."""
+
+_MONTH = r"""(?:jan(?:uary?)?|feb(?:ruary?)?|mar(?:ch)?|apr(?:il)?|may|jun[ei]?|jul[iy]?|aug(?:ust)?
+    |sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"""
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]*\ "
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_TIME = r"\d\d?:\d\d.*"
+
+_DATE = re.compile(
+    rf"""(?:{_WEEKDAY})?
+         (?: \d{{4}}[-/.]\d\d?[-/.]\d\d? | \d{{4}}[-/]\d\d | \d\d?[-/.]\d\d?[-/.]\d{{2,4}}
+           | (?:(?:{_DAY}|\d{{4}})[-/.\ ]*)? {_MONTH} [-/,\ ]* (?:{_DAY},?[-/\ ]+)? \d{{2,4}}
+           | {_MONTH}\ +\d(?=\ ) | \d{{8}}(?=[T\ ])
+         )(?:[T:,\ ]+(?:{_TIME}|\d{{4,6}}Z?))? | {_TIME}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])((0[1-9]|[12]\d|3[01])(\d{4}|\d{6})?)?")
+
+_DIGITS = r"(?:\d[\d.,'\s]*|[.,]\d+\s*)"
+_CURRENCY = r"""(?:[A-Z]{0,3}[$¢£¤¥฿\u20a0-\u20cf]|Rs\.?|kr\.?|zł|Kč|AED|ARS|AUD|BRL|CAD|CHF
+    |CLP|CNY|COP|CZK|DKK|EGP|EUR|GBP|HKD|HUF|IDR|ILS|INR|JPY|KES|KRW|MXN|MYR|NGN|NOK|NZD|PHP
+    |PKR|PLN|RMB|RON|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|USD|VND|ZAR)"""
+
+_MONEY = re.compile(
+    rf"""[-+(\s]* (?: {_CURRENCY}[-(\s]*{_DIGITS}[kKmM]? | {_DIGITS}(?:{_CURRENCY}|%) ) \)?
+         | \({_DIGITS}\)""",
+    re.VERBOSE,
+)
+"""A number with a currency, a percent sign or an accountant's brackets."""
+
+_MEASURE = re.compile(r"[-+( ]*\d[\d.,\s]*[^\d\s]{0,6}")
+"""A number with a unit, or with commas."""
+
+_MARK = re.compile(r"[-.*_\N{EN DASH}\N{EM DASH}]+|\\N|#.+[!?]")
+"""What SAS, database dumps, spreadsheets and people write in place of a number."""
+
+_KEY_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|key|no|nr|number|row)\W*$|^id[\W_]|^(?:row.?)?index$|^unnamed: \d+$"
+    r"|^row.?(?:names?|num|number|id)$)"
+    r"|[a-z]I[Dd]$"
+)
+_SAVED_INDEX = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
+"""The names that pandas, Polars and Arrow give to an index that was saved without one."""
 
 
 class Reading(NamedTuple):
@@ -39,7 +82,7 @@ class Reading(NamedTuple):
 def screen(
     frame: pd.DataFrame,
     trusted: Collection[str],
-    codes: Mapping[str | None, tuple[float, ...]] = MappingProxyType({}),
+    codes: Mapping[str | None, tuple[float, ...]],
 ) -> tuple[dict[str, Cells], list[str]]:
     """Read the columns that can be inputs, with a notice for each that is left out or in doubt.
 
@@ -74,7 +117,7 @@ def read_column(column: pd.Series, codes: Collection[float] = ()) -> Reading:
 
 def is_key_name(name: str) -> bool:
     """Tell names such as ``id``, ``CustomerID`` and ``loan_no``."""
-    return bool(_patterns.KEY_NAME.search(name))
+    return bool(_KEY_NAME.search(name))
 
 
 def may_be_row_number(numbers: np.ndarray) -> bool:
@@ -83,6 +126,32 @@ def may_be_row_number(numbers: np.ndarray) -> bool:
     if count < _FEWEST_COUNTED_ROWS or (numbers % 1).any() or np.ptp(numbers) >= 1.5 * count:
         return False
     return len(np.unique(numbers)) == count
+
+
+def leak_notice(column: Column) -> str | None:
+    """Ask about a column that copies the target, or is missing for just one class."""
+    outcomes, missing = column.outcomes, pd.isna(column.cells)
+    may_tell_a_class = outcomes.has_classes and missing.any()
+    if may_tell_a_class and outcomes.association(missing * 1.0) > _MISSING_TELLS:
+        how = "is missing for one class and not for the rest"
+    elif outcomes.weights[~missing].sum() >= _FEWEST_TELLING_ROWS and _gives_away(column):
+        how = "gives the target away by itself"
+    else:
+        return None
+    return f"Column {column.name!r} {how}. Is it known before the outcome? If not, leave it out."
+
+
+def _gives_away(column: Column) -> bool:
+    if column.text:
+        rows = pd.DataFrame({"level": column.cells, "y": column.outcomes.y}).dropna()
+        by_level = rows.groupby("level", observed=True)["y"].nunique()
+        return bool(by_level.max() == 1 and rows["y"].nunique() > 1)
+    x, outcomes = column.ascending()
+    if not outcomes.has_classes:
+        return outcomes.association(x) > _LINE_TELLS
+    changes = np.flatnonzero(np.diff(outcomes.y))
+    apart = len(changes) == outcomes.classes - 1 == len(np.unique(outcomes.y)) - 1
+    return bool(apart and (x[changes] < x[changes + 1]).all())
 
 
 def _read_words(column: pd.Series, not_numbers: np.ndarray) -> Reading:
@@ -99,15 +168,15 @@ def _read_words(column: pd.Series, not_numbers: np.ndarray) -> Reading:
 
     if all(fold(word) in BOOLEANS for word in words) and set(values[numbers]) <= {0, 1}:
         return _as_levels(text)
-    few, marks, money = len(counts) <= _FEW_VALUES, are(_patterns.MARK), are(_patterns.MONEY)
+    few, marks, money = len(counts) <= _FEW_VALUES, are(_MARK), are(_MONEY)
     # One word for "unknown" may fill most rows, but not most of the distinct values.
     numeric = mostly(numbers | money) or (numbers.sum() > 2 and numbers.mean() > 0.5)
     if numeric or (numbers.any() and (numbers | marks).all()):
         has_levels = few and (counts[~numbers] > 1).all() and not (marks | money).any()
         remark = f"mixes numbers with {words[0][:80]!r}"
-    elif mostly(are(_patterns.DATE)):
+    elif mostly(are(_DATE)):
         return Reading(None, "holds dates or times")
-    elif mostly(are(_patterns.MEASURE)):
+    elif mostly(are(_MEASURE)):
         has_levels, remark = (
             len(counts) <= 10,
             f"holds numbers with units, such as {words[0][:80]!r}",
@@ -157,7 +226,7 @@ def _as_identifier(name: str, numbers: np.ndarray, first: bool) -> Reading | Non
     if (numbers % 1).any():
         return None
     distinct = len(np.unique(numbers))
-    if _patterns.SAVED_INDEX.fullmatch(name) and distinct > 2 and (first or name[:1] == "_"):
+    if _SAVED_INDEX.fullmatch(name) and distinct > 2 and (first or name[:1] == "_"):
         return Reading(None, "has no name, so it looks like an identifier of the rows,")
     if distinct < max(len(numbers), _FEWEST_IDENTIFIERS):
         return None
@@ -173,9 +242,9 @@ def _as_identifier(name: str, numbers: np.ndarray, first: bool) -> Reading | Non
 def _are_dates(numbers: np.ndarray) -> bool:
     """Tell whole numbers that all spell a month or a day: 202001, 20200115 or 20200115103000."""
     first, last = (f"{number:.0f}" for number in (numbers.min(), numbers.max()))
-    if not (_patterns.COMPACT_DATE.fullmatch(first) and len(first) == len(last)):
+    if not (_COMPACT_DATE.fullmatch(first) and len(first) == len(last)):
         return False
-    return all(_patterns.COMPACT_DATE.fullmatch(f"{number:.0f}") for number in np.unique(numbers))
+    return all(_COMPACT_DATE.fullmatch(f"{number:.0f}") for number in np.unique(numbers))
 
 
 def _level_advice() -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,11 +11,11 @@ import pandas as pd
 from ..tables import MAX_COLUMNS
 from ._column import Column, Transforms
 from ._kinds import STAGES
-from ._leaks import leak_notice
-from ._levels import FEWEST_ROWS, known_spellings
+from ._levels import FEWEST_ROWS, MAX_LEVELS, Levels, known_spellings
 from ._numeric import Numeric, learn_numeric
+from ._screening import leak_notice
 from ._table import Table
-from ._variables import Complexity, Variable
+from ._variables import Variable
 
 _MAX_VARIABLES = 2 * MAX_COLUMNS
 _OUTLYING = 1.7
@@ -33,12 +32,15 @@ class TrainingSet(Table):
         Variables that stored trees may name, but that no search proposes.
     leaks
         Notices about columns that give the target away.
+    outlying
+        The columns that reach much further than their bounds, as a normal one does not.
     """
 
     transforms: Transforms
     variables: tuple[Variable, ...]
     retired: frozenset[Variable]
     leaks: tuple[str, ...]
+    outlying: frozenset[str]
 
     @cached_property
     def inert(self) -> frozenset[int]:
@@ -63,14 +65,6 @@ class TrainingSet(Table):
         texts = {name: c for name, c in self.cells.items() if isinstance(c, pd.Categorical)}
         return {name: known_spellings(cells) for name, cells in texts.items()}
 
-    def values(self, indices: Iterable[int]) -> np.ndarray:
-        """Compute some variables, as an array of shape (variables, rows)."""
-        variables = [self.variables[index] for index in indices]
-        values = np.empty((len(variables), len(self.outcomes.y)))
-        for row, variable in zip(values, variables, strict=True):
-            row[:] = variable.values(self.cells[variable.column])
-        return values
-
     def __getitem__(self, rows: np.ndarray) -> TrainingSet:
         """Take some rows, with the same variables."""
         return replace(
@@ -81,32 +75,21 @@ class TrainingSet(Table):
             copy_of=np.arange(len(rows)),
         )
 
-    def outlying_columns(self) -> set[str]:
-        """Name the columns that reach much further than their bounds, as a normal one does not."""
-        names = set()
-        for name, variable in self._transformed().items():
-            amounts = variable.untransformed().values(self.cells[name])
-            if np.ptp(amounts) > _OUTLYING * np.ptp(amounts.clip(*variable.limits)):
-                names.add(name)
-        return names
-
     def relearnt(self) -> TrainingSet:
-        """Learn each number's bounds and logarithm afresh, as they alone have seen the target.
+        """Learn bounds and logarithms afresh, as they alone have seen the target.
 
-        The variables keep their positions, so a polynomial means the same before and after.
+        The variables keep their positions, so a polynomial means the same before and after. A
+        column with neither outliers nor a logarithm stays, as its bounds hardly bend its line.
         """
         fresh: dict[Variable, Variable] = {}
-        for name, variable in self._transformed().items():
-            if variable.complexity != Complexity.PLAIN and not variable.binary:
+        # Each numeric column's first variable has all the transforms.
+        first = {v.column: v for v in reversed(self.variables) if isinstance(v, Numeric)}
+        for name, variable in first.items():
+            if name in self.outlying or variable.log_scale is not None:
                 (fresh[variable],) = learn_numeric(_column(self, name, self.transforms))
         variables = tuple(variable.relearnt(fresh) for variable in self.variables)
         retired = {variable.relearnt(fresh) for variable in self.retired}
         return replace(self, variables=variables, retired=frozenset(retired))
-
-    def _transformed(self) -> dict[str, Numeric]:
-        """Give each numeric column's first variable, which has all the transforms."""
-        numbers = [variable for variable in self.variables if isinstance(variable, Numeric)]
-        return {variable.column: variable for variable in reversed(numbers)}
 
 
 class SampleValues:
@@ -124,26 +107,31 @@ class SampleValues:
 
 def learn_variables(table: Table, transforms: Transforms) -> TrainingSet:
     """Learn each kind of variable from each column."""
+    _check_size(table)
     by_stage: list[list[Variable]] = [[] for _ in STAGES]
-    retired, notices, leaks = [], list(table.notices), []
+    retired, notices, leaks, outlying = [], list(table.notices), [], set()
     for name in table.cells:
-        column, stages = _learn_column(table, name, transforms)
-        for stage, learnt in zip(by_stage, stages, strict=False):
-            stage += learnt
+        column = _column(table, name, transforms)
+        if name in table.redundant:
+            by_stage[0] += learn_numeric(column)
+            continue
+        for stage, variables in zip(STAGES, by_stage, strict=True):
+            learnt = [variable for learn in stage.values() for variable in learn(column)]
+            column.variables.extend(learnt)
+            variables += learnt
         retired += column.retired
         notices += column.notices
-        if name not in table.redundant and (leak := leak_notice(column)):
+        if leak := leak_notice(column):
             leaks.append(leak)
-    if len(by_stage[0]) > _MAX_VARIABLES:
-        raise ValueError(
-            f"The table gives {len(by_stage[0]):,} variables; the limit is {_MAX_VARIABLES:,}."
-        )
+        if _has_outliers(column):
+            outlying.add(name)
     data = TrainingSet(
         **vars(replace(table, notices=tuple(notices))),
         transforms=transforms,
         variables=tuple(variable for stage in by_stage for variable in stage),
         retired=frozenset(retired),
         leaks=tuple(leaks),
+        outlying=frozenset(outlying),
     )
     if not data.offered:
         raise ValueError(f"The table has no usable input: no level has {FEWEST_ROWS} rows.")
@@ -162,15 +150,27 @@ def _column(table: Table, name: str, transforms: Transforms) -> Column:
     )
 
 
-def _learn_column(
-    table: Table, name: str, transforms: Transforms
-) -> tuple[Column, Sequence[Sequence[Variable]]]:
-    """Take one column through the stages, and list what each stage has learnt."""
-    column = _column(table, name, transforms)
-    if name in table.redundant:
-        return column, [learn_numeric(column)]
-    stages = []
-    for stage in STAGES:
-        stages.append([variable for learn in stage.values() for variable in learn(column)])
-        column.variables.extend(stages[-1])
-    return column, stages
+def _check_size(table: Table) -> None:
+    """Refuse too many levels or variables now, and not after learning them."""
+    variables = 0
+    for name, cells in table.cells.items():
+        if not isinstance(cells, pd.Categorical):
+            variables += 1
+        elif name not in table.redundant:
+            levels = Levels(cells, table.outcomes.weights)
+            if (count := len(levels.names)) > MAX_LEVELS:
+                raise ValueError(
+                    f"Column {name!r} has {count:,} levels; the limit is {MAX_LEVELS:,}."
+                )
+            variables += len(levels.with_indicator)
+    if variables > _MAX_VARIABLES:
+        raise ValueError(
+            f"The table gives {variables:,} variables; the limit is {_MAX_VARIABLES:,}."
+        )
+
+
+def _has_outliers(column: Column) -> bool:
+    if column.text or not column.ascending()[0].size:
+        return False
+    ends = column.ascending()[0][[0, -1]]
+    return bool(np.ptp(ends) > _OUTLYING * np.ptp(ends.clip(*column.learnt(Numeric)[0].limits)))

@@ -4,6 +4,7 @@ import pytest
 from sklearn.metrics import get_scorer
 
 import deap_logpoly as lp
+from deap_logpoly.tables import fold
 from deap_logpoly.tasks import choose_task
 
 from ..tables import PLAIN, loans, model_with
@@ -136,12 +137,45 @@ def test_columns_are_matched_by_name():
         model.predict(X[["Age", "Income"]].to_numpy())
 
 
-def test_tables_past_a_limit_are_refused():
-    with pytest.raises(ValueError, match="limit is 20,000"):
-        lp.make_toolbox(np.ones((2, 20_001)), [0, 1])
-    X = pd.DataFrame({"town": [f"town {i % 5001}" for i in range(20_000)]})
-    with pytest.raises(ValueError, match="'town' has 5,001 levels"):
-        lp.make_toolbox(X, X.index % 2)
+def towns(count, rows, columns=1):
+    rng = np.random.default_rng(0)
+    names = np.array([f"town {i % count}" for i in range(rows)])
+    return pd.DataFrame({f"c{i}": rng.permutation(names) for i in range(columns)})
+
+
+@pytest.mark.parametrize(
+    ("table", "refusal"),
+    [
+        (lambda: np.ones((2, 20_001)), "limit is 20,000"),
+        (lambda: towns(5001, 20_000).assign(x=range(20_000)).iloc[:, ::-1], "has 5,001 levels"),
+        (lambda: towns(4900, 24_500, columns=9), "gives 44,100 variables"),
+    ],
+)
+def test_a_table_past_a_limit_is_refused_before_any_column_is_learnt(monkeypatch, table, refusal):
+    monkeypatch.delattr("deap_logpoly.variables._training.Column")
+    X = table()
+    with pytest.raises(ValueError, match=refusal):
+        lp.make_toolbox(X, np.arange(len(X)) % 2)
+
+
+def test_the_work_on_the_spellings_is_linear_in_the_levels(monkeypatch):
+    calls = []
+    monkeypatch.setattr("deap_logpoly.tables._cells.fold", lambda t: calls.append(t) or fold(t))
+    counts = []
+    for levels in (50, 200):
+        calls.clear()
+        lp.make_toolbox(towns(levels, 1200), np.arange(1200) % 2)
+        counts.append(len(calls))
+    assert 0 < counts[1] <= 4 * counts[0]
+
+
+@pytest.mark.parametrize("share", [0.2, 0.8])
+def test_a_missing_boolean_counts_as_the_commoner_level_alone(share):
+    flags = pd.Series(np.arange(100) < 100 * share, dtype=object).mask(np.arange(100) % 10 == 0)
+    X = pd.DataFrame({"flag": flags, "x": np.sqrt(np.arange(100))})
+    data = lp.make_toolbox(X, np.arange(100) % 2, lp.Settings(bends=True)).problem.data
+    levels = [v for v in map(data.variables.__getitem__, data.offered) if v.kind == "level"]
+    assert {v.level: v.if_missing for v in levels} == {"True": share > 0.5, "False": share < 0.5}
 
 
 def test_a_required_column_is_not_taken_for_an_identifier():
