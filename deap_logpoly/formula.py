@@ -1,7 +1,7 @@
 """Polynomials in variables of raw columns, with coefficients in original units."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from .polynomial import Term
-from .tables import Schema, as_frame
-from .variables import Variable, variable_values
+from .tables import Cells, Schema, as_frame
+from .variables import Variable, read_cells, variable_values
 
 _HUGE = 1e150
 """Where a term saturates, so that an absurd input still gives a finite score."""
@@ -61,9 +61,14 @@ class Formula:
 
     def scores(self, X: Any) -> np.ndarray:
         """Compute the polynomials for raw rows, as an array of shape (scores, rows)."""
+        inputs = self.inputs(X)
+        return self.scores_of(read_cells(self.variables, inputs), len(inputs))
+
+    def scores_of(self, cells: Mapping[str, Cells], rows: int) -> np.ndarray:
+        """Compute the `scores` of so many rows from their cells, once those have been read."""
         with np.errstate(over="ignore", invalid="ignore"):
-            values = self.variable_values(X)
-        return polynomial_scores(np.array(self.coefficients), self.terms, values, values.shape[1])
+            values = [variable.values(cells[variable.column]) for variable in self.variables]
+        return polynomial_scores(np.array(self.coefficients), self.terms, values, rows)
 
 
 def polynomial_scores(

@@ -31,13 +31,13 @@ def test_a_stored_model_of_each_task_predicts_the_same(version, kinds):
             assert values.tolist() == pytest.approx(rows[f"{number}:{name}"].tolist(), abs=1e-12)
 
 
-def test_version_2_opens_whole_and_is_saved_as_version_3(tmp_path):
+def test_version_2_opens_whole_and_is_saved_as_version_4(tmp_path):
     models = read_models(SAMPLES / "model-2.json", TASKS)
     (tmp_path / "new.json").write_text(models_json(models))
     new, old = (
         json.loads(p.read_text()) for p in (tmp_path / "new.json", SAMPLES / "model-2.json")
     )
-    assert new["version"] == 3
+    assert new["version"] == 4
     assert holds(new["content"], old["content"])
     assert read_models(tmp_path / "new.json", TASKS) == models
 
@@ -48,7 +48,7 @@ def holds(new, old):
         return all(holds(new[key], value) for key, value in old.items())
     if isinstance(old, list):
         return len(new) == len(old) and all(map(holds, new, old))
-    return (new, type(new)) == (old, type(old))
+    return new == old and isinstance(new, bool) == isinstance(old, bool)
 
 
 def test_version_2_does_not_take_the_fields_of_later_versions(tmp_path):
@@ -84,11 +84,10 @@ def test_a_released_regression_checkpoint_resumes_although_its_ridge_was_ignored
     assert lp.evolve(toolbox, generations=3, random_state=0, checkpoint=path).logbook[:3] == stored
 
 
-def test_the_fields_of_a_model_are_still_those_of_version_3():
-    """If this fails, freeze version 3 as `_version_2.py` does, and give the format a new number."""
-    stored = (SAMPLES / "model-3.json").read_text()
-    saved = models_json(read_models(SAMPLES / "model-3.json", TASKS))
-    assert json.loads(saved) == json.loads(stored)
+def test_version_3_opens_whole():
+    stored = json.loads((SAMPLES / "model-3.json").read_text())
+    saved = json.loads(models_json(read_models(SAMPLES / "model-3.json", TASKS)))
+    assert holds(saved["content"], stored["content"])
 
 
 def test_a_version_3_checkpoint_keeps_its_islands_and_goes_on(tmp_path):

@@ -155,8 +155,8 @@ def _test_rows(arguments: argparse.Namespace, rows: Any, settings: Any, notices:
 
 
 def _findings(found: Any) -> Iterator[str]:
-    from ..evidence import bullets, model_cautions, verdicts
-    from ..model import table_text
+    from ..evidence import model_cautions, verdicts
+    from ..model import bullets, table_text
     from ..report import front_table
 
     model = found.model

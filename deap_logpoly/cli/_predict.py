@@ -25,32 +25,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--details",
         action="store_true",
-        help="give each reason's value, the typical value and the contribution",
+        help="name each row's columns that are out of range, and give each reason's figures",
+    )
+    parser.add_argument(
+        "--interval", type=float, metavar="LEVEL", help="add prediction intervals, such as 0.9"
+    )
+    parser.add_argument(
+        "--exposure", metavar="COLUMN", help="for expected counts (the column used in the fit)"
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..tables.files import TableFile
     from ._csv_rows import csv_rows
-    from ._training_table import file_options, number_columns
+    from ._training_table import number_columns
 
-    if arguments.details and arguments.reasons is None:
-        raise ValueError("--details needs --reasons.")
     model = load_model(arguments)
-    headings = [*arguments.keep, *model.output_names, *_reason_headings(model, arguments)]
-    wanted = [*model.columns, *arguments.keep]
-    table = TableFile(arguments.table, wanted, file_options(arguments, model), streamed=True)
+    table, exposure = _open_table(model, arguments)
+    numbers = list(dict.fromkeys([*number_columns(model.variables), *filter(None, [exposure])]))
     tally = _Tally(model)
     # A fault in the last row must not leave the first million on standard output.
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
-        spool.write(csv_rows([name] for name in headings))
-        for raw, inputs in table.chunks(number_columns(model.variables)):
+        headings = _scored(model, _blank_row(model, exposure), arguments, exposure)
+        spool.write(csv_rows([name] for name in [*arguments.keep, *headings]))
+        for raw, inputs in table.chunks(numbers):
             kept = [raw[name].astype(object) for name in arguments.keep]
-            reasons = _reasons(model, inputs, arguments)
-            scored = model.outputs(inputs) | reasons
+            scored = _scored(model, inputs, arguments, exposure)
             spool.write(csv_rows([*kept, *(_spread(v, inputs, raw) for v in scored.values())]))
             tally.unscored += len(raw) - len(inputs)
-            tally.add(inputs, [] if arguments.details else list(reasons.values()))
+            reasons = [scored[f"reason_{n + 1}"] for n in range(arguments.reasons or 0)]
+            tally.add(inputs, [] if arguments.details else reasons)
         spool.seek(0)
         shutil.copyfileobj(spool, sys.stdout)
     for notice in (*table.notices, *tally.notices()):
@@ -62,18 +65,62 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _reasons(model: Any, rows: Any, arguments: argparse.Namespace) -> dict[str, Any]:
-    if arguments.reasons is None:
-        return {}
-    table = model.explain(rows, reasons=arguments.reasons, details=arguments.details)
-    return {name: column.to_numpy(dtype=object) for name, column in table.items()}
+def _open_table(model: Any, arguments: argparse.Namespace) -> tuple[Any, str | None]:
+    """Open the table, with the exposure that was named, or that of the fit if the table has it."""
+    from ..tables import normalised
+    from ..tables.files import TableFile
+    from ._training_table import file_options
+
+    if arguments.exposure and not model.task.weight_is_exposure:
+        raise ValueError("--exposure needs a model of the family 'poisson'.")
+    wanted, options = [*model.columns, *arguments.keep], file_options(arguments, model)
+    table = TableFile(arguments.table, wanted, options, streamed=True)
+    if not (exposure := arguments.exposure or model.exposure):
+        return table, None
+    if arguments.exposure or normalised(exposure) in map(normalised, table.header):
+        return TableFile(arguments.table, [*wanted, exposure], options, streamed=True), exposure
+    table.notices.append(f"There is no column {exposure!r}, so all figures are for one unit of it.")
+    return table, None
 
 
-def _reason_headings(model: Any, arguments: argparse.Namespace) -> list[str]:
-    """Explain one row of missing cells, which also checks the number of reasons."""
+def _scored(
+    model: Any, rows: Any, arguments: argparse.Namespace, exposure: str | None
+) -> dict[str, Any]:
+    """Compute the columns of the result. A row whose exposure is missing gets no count."""
+    import numpy as np
+
+    columns = model.outputs(rows)
+    if exposure:
+        exposures = rows[exposure].to_numpy(float, na_value=np.nan)
+        if (negative := rows.index[exposures < 0]).size:
+            raise ValueError(f"The exposure {exposure!r} is negative in row {negative[0]}.")
+        columns["expected_count"] = columns["prediction"] * exposures
+    if arguments.interval is not None:
+        columns |= _interval(model, columns, arguments.interval)
+    if arguments.reasons is not None:
+        table = model.explain(rows, reasons=arguments.reasons, details=arguments.details)
+        columns |= {name: column.to_numpy(dtype=object) for name, column in table.items()}
+    if arguments.details and (model.knows_ranges or arguments.reasons is None):
+        flags = model.out_of_range(rows)
+        columns["out_of_range"] = np.full(len(rows), "", dtype=object)
+        for place in np.flatnonzero(flags.any(axis="columns")):
+            columns["out_of_range"][place] = "; ".join(flags.columns[flags.iloc[place]])
+    return columns
+
+
+def _interval(model: Any, columns: dict[str, Any], confidence: float) -> dict[str, Any]:
+    if model.task.has_classes:
+        raise ValueError("--interval is for a regression. A class has its probability.")
+    means = columns.get("expected_count", columns["prediction"])
+    return dict(zip(("lower", "upper"), model.interval_of(means, confidence), strict=True))
+
+
+def _blank_row(model: Any, exposure: str | None) -> Any:
+    """Scoring one row of missing cells gives the headings, and checks the arguments."""
     import pandas as pd
 
-    return list(_reasons(model, pd.DataFrame(None, [0], model.columns), arguments))
+    row = pd.DataFrame(None, [0], model.columns)
+    return row.assign(**{exposure: 1.0}) if exposure else row
 
 
 def _spread(values: Any, scored_rows: Any, all_rows: Any) -> Any:
@@ -88,7 +135,7 @@ def _spread(values: Any, scored_rows: Any, all_rows: Any) -> Any:
 
 
 class _Tally:
-    """Counts the cells that the model had to do without."""
+    """Counts the cells that the model had to do without, or that are unlike those of training."""
 
     def __init__(self, model: Any) -> None:
         self.rows = self.unscored = 0
@@ -96,7 +143,8 @@ class _Tally:
         self._missing: Counter[str] = Counter()
         self._blamed: Counter[str] = Counter()
         self._unseen: Counter[str] = Counter()
-        self._examples: dict[str, str] = {}
+        self._far: Counter[str] = Counter()
+        self._examples: dict[str, Any] = {}
 
     def add(self, rows: Any, reasons: list[Any]) -> None:
         """Count some rows. Each of the `reasons` names a column, or none, for every row."""
@@ -113,8 +161,17 @@ class _Tally:
         for name, counts in self._model.unseen_levels(rows).items():
             self._unseen[name] += sum(counts.values())
             self._examples.setdefault(name, next(iter(counts))[:80])
+        far = self._model.out_of_range(rows) if self._model.knows_ranges else {}
+        for name, flags in far.items():
+            if flags.any():
+                self._far[name] += int(flags.sum())
+                self._examples.setdefault(name, flags.idxmax())
 
     def notices(self) -> Iterator[str]:
+        from ..model import range_notice
+
+        for name, count in self._far.items():
+            yield range_notice(self._model.profile, name, count, self._examples[name])
         if self.unscored:
             yield f"Skipped rows that got a line without a score: {self.unscored:,}."
         for name, count in self._missing.items():

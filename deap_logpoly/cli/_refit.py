@@ -6,7 +6,7 @@ from typing import Any
 
 from ._model_argument import add_model_arguments, load_model
 from ._output import check_writable, tell
-from ._study_design import design_columns, study_rows
+from ._study_design import add_design_arguments, design_columns, study_rows
 from ._table_arguments import add_table_arguments
 
 
@@ -20,10 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--add", nargs="+", **repeated, help="a term, as its factors; may be repeated")
     add("--recalibrate", action="store_true", help="estimate only the intercept and one slope")
     add("--keep-slope", action="store_true", help="with --recalibrate: move only the intercept")
-    add("--weights", metavar="COLUMN", help="the weight of each row")
-    add("--exposure", metavar="COLUMN", help="for counts: the time or size that each row covers")
+    add_design_arguments(parser)
     add("--out", type=Path, required=True, metavar="FILE", help="the new model's file")
-    parser.set_defaults(groups=None)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -33,6 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.recalibrate and (arguments.drop or arguments.add):
         raise ValueError("--recalibrate keeps the terms, so it does not go with --drop or --add.")
+    if arguments.recalibrate and arguments.groups:
+        raise ValueError("--recalibrate keeps the standard errors, so it has no use for --groups.")
     if arguments.keep_slope and not arguments.recalibrate:
         raise ValueError("--keep-slope needs --recalibrate.")
     if arguments.out.is_dir():
@@ -45,7 +45,9 @@ def run(arguments: argparse.Namespace) -> int:
     outcomes = [arguments.target, *design_columns(arguments)]
     named = [column_of(factor, model.formula.schema) for term in arguments.add for factor in term]
     if taken := [name for name in named if normalised(name) in map(normalised, outcomes)]:
-        raise ValueError(f"Column {taken[0]!r} is the target, weight or exposure, and so no input.")
+        raise ValueError(
+            f"Column {taken[0]!r} is the target, weight, group or exposure, not an input."
+        )
     new_columns = [name for name in dict.fromkeys(named) if name not in model.columns]
     X, labels, notices = read_rows_for(model, arguments, arguments.table, outcomes)
     if new_columns:
@@ -55,10 +57,12 @@ def run(arguments: argparse.Namespace) -> int:
         slope = not arguments.keep_slope
         new = model.recalibrate(rows.X, rows.target, slope=slope, sample_weight=rows.weights)
     else:
-        new = model.refit(rows.X, rows.target, rows.weights, drop=arguments.drop, add=arguments.add)
+        edit = {"drop": arguments.drop, "add": arguments.add}
+        new = model.refit(rows.X, rows.target, rows.weights, groups=rows.groups, **edit)
+    new = new._replace(exposure=rows.exposure)
     arguments.out.parent.mkdir(parents=True, exist_ok=True)
-    print(new.summary())
     new.save(arguments.out)
+    print(new.summary())
     for notice in (*notices, f"Wrote {arguments.out}"):
         tell(notice)
     return 0

@@ -55,7 +55,8 @@ class SearchEstimator(BaseEstimator):
         """Search for a front and choose from it.
 
         A weight is the number of cases that its row stands for. Rows with one label in `groups`,
-        such as the visits of one patient, are held out together.
+        such as the visits of one patient, are held out together, and the standard errors allow
+        for their likeness.
         """
         settings = self.merged_settings()
         controls = Controls(**self._arguments_of(Controls))
@@ -63,7 +64,7 @@ class SearchEstimator(BaseEstimator):
         if y is None or not (isinstance(y, list) or hasattr(y, "name") or hasattr(y, "columns")):
             y = column_or_1d(y, warn=True)
         task, weights = self.read_task(y), self.row_weights(y, sample_weight)
-        data = training_set(X, y, task, weights, settings, alternatives=True)
+        data = training_set(X, y, task, weights, settings, alternatives=True, groups=groups)
         numbers = None if groups is None else _group_numbers(groups, data.used)
         result = search_with_islands(Problem(data, task, settings), controls, numbers)
         if result.stop_reason == "interrupted":

@@ -10,11 +10,10 @@ import lazy_loader
 from ._comparison import CrossValidation
 from ._multiclass import against_the_rest, confusion
 from ._rows import Rows
-from ._sample import Sample, quantile_groups
+from ._sample import COVERAGE, Sample, quantile_groups
 from ._tasks import measures_for
-from ._validation import Validation, sample_of, validate, validate_rows
+from ._validation import Validation, validate, validate_rows
 from ._verdict import model_cautions, verdicts
-from ._wording import bullets, count_text, estimate_text, number_text
 
 if TYPE_CHECKING:
     from ._baseline import Baseline
@@ -29,23 +28,19 @@ else:  # These search, and so load DEAP and scikit-learn. Judging a finished mod
     )
 
 __all__ = [
+    "COVERAGE",
     "Baseline",
     "CrossValidation",
     "Rows",
     "Sample",
     "Validation",
     "against_the_rest",
-    "bullets",
     "confusion",
-    "count_text",
     "cross_validate_search",
-    "estimate_text",
     "folds_of",
     "measures_for",
     "model_cautions",
-    "number_text",
     "quantile_groups",
-    "sample_of",
     "validate",
     "validate_rows",
     "verdicts",

@@ -3,18 +3,19 @@
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import expit
 
 from ..glm import Binomial
-from ._calibration import Calibration
-from ._measures import Measures
+from ..model import count_text
+from ._measures import Calibration, Measures
 from ._sample import Estimate, Sample
 
 _MAX_LOGIT = 30
 """No table could tell log-odds beyond this from a certainty, so they are clipped."""
 HARMLESS_SHIFT = 0.15
-"""A calibration intercept that matters little, on the scale of a logarithm."""
+"""A calibration intercept that matters little, in log-odds."""
 _SLOPE_RIDGE = 1e-3
 """Keeps the calibration slope finite where the scores separate the classes."""
 
@@ -51,10 +52,16 @@ class BinaryMeasures(Measures):
             "true_negatives": sample.total(~events & ~flagged),
         }
 
-    def calibrations(self, sample: Sample) -> list[Calibration]:
-        totals = self.totals(sample)
-        observed, expected = totals["observed"], totals["expected"]
-        return [Calibration("probabilities", "events", "", observed, expected, HARMLESS_SHIFT)]
+    def totals_table(self, counts: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        table = counts.set_axis(["rows", "observed", "expected", "TP", "FP", "FN", "TN"], axis=1)
+        return {"Events, and the true and false positives and negatives": table.map(count_text)}
+
+    def calibrations(self, sample: Sample, metrics: pd.DataFrame) -> list[Calibration]:
+        observed, expected, *_ = self.totals(sample).values()
+        shift, slope = metrics.loc["calibration_intercept"], metrics.loc["calibration_slope"]
+        return [
+            Calibration("probabilities", "events", observed, expected, shift, slope, HARMLESS_SHIFT)
+        ]
 
     def estimates(self, sample: Sample) -> dict[str, Estimate]:
         events, flagged = sample.y == 1, sample.predicted == 1

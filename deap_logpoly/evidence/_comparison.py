@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..model import Task
+from ..model import Task, estimate_text, number_text
 from ._measures import Measures
 from ._sample import Estimate, Sample
-from ._wording import estimate_text, number_text
 
 _SMALL_LEAD = 0.02
 """Up to this difference in AUC or R squared, two models are called about equal."""

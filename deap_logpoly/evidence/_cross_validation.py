@@ -1,7 +1,7 @@
 """Cross-validation of the whole search, beside a penalised linear model."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 from sklearn.base import clone
+from sklearn.model_selection import check_cv
 from tqdm import tqdm
 
 from ..estimators import SearchEstimator
@@ -47,7 +48,8 @@ def cross_validate_search(
     classifier
         A `LogisticPolynomialClassifier` or a `PolynomialRegressor`. It need not be fitted.
     cv
-        A number of shuffled folds, stratified if there are classes, or a scikit-learn splitter.
+        A number of shuffled folds, stratified if there are classes, a scikit-learn splitter, or
+        pairs of the positions of training and test rows.
     groups
         A label for each row. Rows with one label, such as copies of a case, share a fold.
     sample_weight
@@ -115,6 +117,12 @@ def folds_of(rows: Rows, cv: Any, seed: int) -> list[Split]:
     """Split the rows that count, and give their positions among all rows."""
     task, counted = rows.task, rows.counted
     groups = None if rows.groups is None else rows.groups[counted]
+    if isinstance(cv, Iterable) or len(getattr(cv, "test_fold", ())) == len(rows.y):
+        # These name the user's own rows, among them any that do not count.
+        places = np.full(len(rows.y), -1)
+        places[counted] = np.arange(len(counted))
+        pairs = ([places[part] for part in pair] for pair in check_cv(cv).split(rows.y))
+        cv = [(train[train >= 0], test[test >= 0]) for train, test in pairs]
     splits = make_folds(cv, rows.y[counted], seed, groups, classes=task.has_classes)
     for train, _ in splits:
         task.check_variety(rows.y[counted[train]], "the training rows of one fold")

@@ -2,28 +2,10 @@
 
 import pandas as pd
 
-from ..model import Task
+from ..model import estimate_text, number_text
 from ._measures import Measures
-from ._wording import count_text, estimate_text, number_text
 
 _USUAL_SHARES = {"missing": 0.0, "clipped": 0.05, "unseen": 0.0}
-_CONFUSION = {
-    "true_positives": "TP",
-    "false_positives": "FP",
-    "false_negatives": "FN",
-    "true_negatives": "TN",
-}
-
-
-def counts_table(counts: pd.DataFrame, task: Task) -> dict[str, pd.DataFrame]:
-    """Lay the counts out under a title that says what they count."""
-    table, title = counts[["rows", "observed", "expected"]], "Totals of the target"
-    if task.has_event:
-        table = counts.rename(columns=_CONFUSION)
-        title = "Events, and the true and false positives and negatives"
-    elif task.has_classes:
-        title = "Right predictions, observed and expected"
-    return {title: table.map(count_text)}
 
 
 def level_table(by: pd.DataFrame, measures: Measures, between: str) -> pd.DataFrame:

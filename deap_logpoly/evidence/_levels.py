@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..model import one_for_each_row
 from ..tables import as_frame, find_column, normalised, numbers_in, read_text
-from ._rows import Rows, one_for_each_row
+from ._rows import Rows
 
 _MAX_LEVELS = 100
 

@@ -1,16 +1,39 @@
 """What the evidence needs to know of a task."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..model import Task
-from ._calibration import Calibration
+from ..model import Task, count_text
 from ._sample import Estimate, Sample
 
 _FEW_ROWS, _FEW_OF_A_CLASS = 30, 10
+_CONFIDENCE = 0.97
+_USABLE_SLOPES = (0.8, 1.25)
+
+
+class Calibration(NamedTuple):
+    """How well an event, a class or a target is predicted.
+
+    Attributes
+    ----------
+    subject, unit
+        What is predicted, and what the totals count.
+    shift, tolerance
+        How far the predictions are too low on the whole, and the most of that which does no harm.
+    """
+
+    subject: str
+    unit: str
+    observed: float
+    expected: float
+    shift: pd.Series
+    slope: pd.Series
+    tolerance: float
 
 
 @dataclass(frozen=True)
@@ -18,6 +41,7 @@ class Measures(ABC):
     """The measures of one task, with their intervals."""
 
     task: Task
+    totals_title: ClassVar[str] = "Totals of the target"
 
     @property
     @abstractmethod
@@ -38,12 +62,16 @@ class Measures(ABC):
     def performance(self, sample: Sample) -> tuple[float, np.ndarray]:
         """Return the task's own measure, and the rows' influence on it."""
 
+    def totals_table(self, counts: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        """Pick the `totals` that a reader is shown, under a title that says what they count."""
+        return {self.totals_title: counts[["rows", "observed", "expected"]].map(count_text)}
+
     @abstractmethod
     def totals(self, sample: Sample) -> dict[str, float]:
         """Count what was ``observed`` and ``expected``, and for classes the confusion table."""
 
     @abstractmethod
-    def calibrations(self, sample: Sample) -> list[Calibration]:
+    def calibrations(self, sample: Sample, metrics: pd.DataFrame) -> list[Calibration]:
         """List what can be well or badly calibrated."""
 
     def losses(self, sample: Sample) -> tuple[str, float, float]:
@@ -86,3 +114,31 @@ class Measures(ABC):
         with np.errstate(all="ignore"):  # What the rows cannot tell comes out as NaN.
             found = self.estimates(sample)
         return pd.DataFrame(found.values(), pd.Index(found, name="measure"), dtype=float)
+
+    def faults(self, sample: Sample, metrics: pd.DataFrame, training_size: float) -> Iterator[str]:
+        """Name the faults of calibration that are both beyond chance and large enough to matter.
+
+        A model's own intercept has the sampling error of its training rows. That is allowed for, or
+        a large sample of the very same population would get a caution.
+        """
+        parts = self.calibrations(sample, metrics)
+        confidence = 1 - (1 - _CONFIDENCE) / len(parts)
+        widening = sample.quantile(confidence) / sample.quantile(sample.confidence)
+        for part in parts:
+            shift, _, upper = part.shift
+            margin = widening * (upper - shift) * (1 + len(sample.y) / training_size) ** 0.5
+            if abs(shift) > margin and abs(shift) > part.tolerance:
+                fault = "too low" if shift > 0 else "too high"
+                yield (
+                    f"Calibration fails: the {part.subject} are {fault}. The model expected "
+                    f"{count_text(part.expected)} {part.unit}, against {count_text(part.observed)} "
+                    "observed."
+                )
+            slope, _, upper = part.slope
+            margin = widening * (upper - slope)
+            if slope + margin < _USABLE_SLOPES[0] or slope - margin > _USABLE_SLOPES[1]:
+                fault = "too extreme" if slope < 1 else "too close to their mean"
+                yield (
+                    f"Calibration fails: the {part.subject} are {fault}. The slope is {slope:.2f}, "
+                    "where 1 is ideal."
+                )

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_softmax, logsumexp
 
+from ..model import count_text
 from ..tasks import Binary
 from ._binary import HARMLESS_SHIFT, BinaryMeasures, auc_interval, delong
-from ._calibration import Calibration
-from ._measures import Measures
+from ._measures import Calibration, Measures
 from ._sample import Estimate, Sample
-from ._wording import count_text
 
 _OF_EACH_CLASS = ("auc", "calibration_intercept", "calibration_slope", "sensitivity", "ppv")
 _SHOWN_FOR_EACH_CLASS = {
@@ -29,6 +28,7 @@ class MulticlassMeasures(Measures):
         "brier": "Brier score",
         "log_loss": "Log loss",
     }
+    totals_title = "Right predictions, observed and expected"
 
     def performance(self, sample: Sample) -> tuple[float, np.ndarray]:
         """The mean AUC is over the classes that these rows have."""
@@ -50,15 +50,16 @@ class MulticlassMeasures(Measures):
             totals[f"{labels[row]} as {labels[column]}"] = float(count)
         return totals
 
-    def calibrations(self, sample: Sample) -> list[Calibration]:
+    def calibrations(self, sample: Sample, metrics: pd.DataFrame) -> list[Calibration]:
         totals = self.totals(sample)
         return [
             Calibration(
                 f"probabilities of {label!r}",
                 "such rows",
-                f"[{label}]",
                 totals[f"observed[{label}]"],
                 totals[f"expected[{label}]"],
+                metrics.loc[f"calibration_intercept[{label}]"],
+                metrics.loc[f"calibration_slope[{label}]"],
                 HARMLESS_SHIFT,
             )
             for label in self.task.labels

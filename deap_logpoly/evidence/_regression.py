@@ -1,18 +1,20 @@
 """The measures of a predicted number."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
+from ..model import estimate_text, number_text
 from ..tasks import Regression
-from ._binary import HARMLESS_SHIFT
-from ._calibration import Calibration
-from ._measures import Measures
-from ._sample import Estimate, Sample, quantile_groups
-from ._wording import estimate_text, number_text
+from ._measures import Calibration, Measures
+from ._sample import COVERAGE, Estimate, Sample, quantile_groups
 
 _DECILES = 10
 _HARMLESS_BIAS = 0.2
 """A mean residual that matters little, as a share of the root mean squared error."""
+_HARMLESS_MISS = 0.05
+"""A miss that matters little, in the share of the observed total or of the rows covered."""
 
 
 class RegressionMeasures(Measures):
@@ -25,7 +27,10 @@ class RegressionMeasures(Measures):
             "rmse": "Root mean squared error",
             "mae": "Mean absolute error",
             "calibration_intercept": "Calibration intercept",
+            "observed_over_expected": "Observed over expected",
             "calibration_slope": "Calibration slope",
+            "interval_coverage": f"Coverage of the {COVERAGE:.0%} intervals",
+            "interval_width": "Their mean width",
         }
 
     @property
@@ -43,36 +48,56 @@ class RegressionMeasures(Measures):
     def totals(self, sample: Sample) -> dict[str, float]:
         return {"observed": sample.total(sample.y), "expected": sample.total(sample.predicted)}
 
-    def calibrations(self, sample: Sample) -> list[Calibration]:
-        if self.task.variance_power:
-            tolerance = HARMLESS_SHIFT * np.average(sample.predicted, weights=sample.weights)
+    def calibrations(self, sample: Sample, metrics: pd.DataFrame) -> list[Calibration]:
+        if self.task.log_link:
+            shift = np.log(metrics.loc["observed_over_expected"].clip(lower=1e-300))
+            tolerance = _HARMLESS_MISS
         else:
             # An exact formula leaves only rounding errors, whose mean says nothing.
             error = max(self.losses(sample)[1] ** 0.5, 1e-6 * np.ptp(sample.y))
-            tolerance = _HARMLESS_BIAS * error
+            shift, tolerance = metrics.loc["calibration_intercept"], _HARMLESS_BIAS * error
         observed, expected = self.totals(sample).values()
-        return [Calibration("predictions", "in total", "", observed, expected, tolerance)]
+        slope = metrics.loc["calibration_slope"]
+        return [Calibration("predictions", "in total", observed, expected, shift, slope, tolerance)]
+
+    def faults(self, sample: Sample, metrics: pd.DataFrame, training_size: float) -> Iterator[str]:
+        yield from super().faults(sample, metrics, training_size)
+        if sample.ends is not None and self.performance(sample)[0] < 1 - 1e-9:
+            coverage, _, upper = metrics.loc["interval_coverage"]
+            training_error = (COVERAGE * (1 - COVERAGE) / training_size) ** 0.5
+            if upper + 2 * training_error < COVERAGE and coverage < COVERAGE - _HARMLESS_MISS:
+                yield f"The {COVERAGE:.0%} prediction intervals hold only {coverage:.0%} of rows."
 
     def losses(self, sample: Sample) -> tuple[str, float, float]:
         own, constant = np.average(self._deviances(sample), axis=1, weights=sample.weights)
-        return "mean deviance" if self.task.variance_power else "mean squared error", own, constant
+        return "mean deviance" if self.task.log_link else "mean squared error", own, constant
 
     def estimates(self, sample: Sample) -> dict[str, Estimate]:
         residuals = sample.y - sample.predicted
-        return {
+        found = {
             self.task.measure: self._deviance_explained(sample),
             "rmse": Estimate(*np.sqrt(sample.loss(*sample.mean(residuals**2)))),
             "mae": sample.loss(*sample.mean(abs(residuals))),
             "calibration_intercept": sample.average(residuals),
             "calibration_slope": _calibration_slope(sample),
         }
+        if self.task.log_link:
+            found["observed_over_expected"] = sample.loss(
+                *_ratio(sample, sample.y, sample.predicted)
+            )
+        if sample.ends is not None:
+            # A count that equals an end must not fall out by the rounding of its rate.
+            lower, upper = sample.ends + abs(sample.ends) * np.array([[-1e-12], [1e-12]])
+            found["interval_coverage"] = sample.share((lower <= sample.y) & (sample.y <= upper))
+            found["interval_width"] = Estimate(sample.mean(upper - lower)[0])
+        return found
 
     def columns(self, name: str, sample: Sample) -> dict[str, np.ndarray]:
         return {"observed": sample.y, name: sample.predicted}
 
     def details(self, sample: Sample, figures: pd.Series) -> dict[str, pd.DataFrame]:
         """Set predicted against observed means, where single rows scatter too much to be read."""
-        if self.task.variance_power == 0:
+        if not self.task.log_link:
             return {}
         table = [
             {

@@ -36,12 +36,9 @@ class Rows(Outcomes):
         name: str = "the new rows",
     ) -> Rows:
         """Encode the target, and check that all parts have one entry for each row."""
-        outcomes = task.outcomes(y, sample_weight, len(X))
-        if groups is not None:
-            groups = one_for_each_row(groups, len(X), "groups").to_numpy()
-            if absent := np.sum(pd.isna(groups) & ~np.isnan(outcomes.y)):
-                raise ValueError(f"Every row needs a group, but {absent:,} in {name} have none.")
-        return cls(**vars(replace(outcomes, groups=groups)), task=task, X=X, name=name)
+        return cls(
+            **vars(task.outcomes(y, sample_weight, len(X), groups)), task=task, X=X, name=name
+        )
 
     @property
     def has_exposures(self) -> bool:
@@ -66,11 +63,3 @@ class Rows(Outcomes):
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
         outcomes = Outcomes.__getitem__(replace(self, X=None), rows)
         return replace(outcomes, X=self.X.iloc[rows])
-
-
-def one_for_each_row(labels: Any, rows: int, name: str) -> pd.Series:
-    """Read an argument that labels the rows, by position."""
-    values = np.asarray(labels, dtype=object)
-    if values.shape not in ((rows,), (rows, 1)):
-        raise ValueError(f"{name} needs one label for each of {rows} rows, not {values.shape}.")
-    return pd.Series(values.ravel()).infer_objects()

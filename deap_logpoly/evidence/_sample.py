@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from ..model import Model
 from ..variables import Outcomes
 from ._rows import Rows
+
+COVERAGE = 0.9
 
 
 class Estimate(NamedTuple):
@@ -37,12 +40,15 @@ class Sample(Outcomes):
     units
         Numbers the groups or rows that were drawn independently. Without it, a weight stands for
         that many independent copies of its row.
+    ends : ndarray of shape (2, rows)
+        Those of a regression's prediction intervals, which should hold `COVERAGE` of the rows.
     """
 
     scores: np.ndarray
     predicted: np.ndarray
     units: np.ndarray | None
     confidence: float = 0.95
+    ends: np.ndarray | None = None
 
     @classmethod
     def of(cls, rows: Rows, scores: np.ndarray, predicted: np.ndarray) -> Sample:
@@ -55,9 +61,20 @@ class Sample(Outcomes):
             units = np.arange(len(rows.y))
         else:
             weights = weights.round()
-        unit = rows.task.exposure_unit(rescaled)
+        unit = rescaled.weight_unit if rows.has_exposures else 1.0
         sample = cls(rows.y, weights, rows.classes, scores, predicted, units, weight_unit=unit)
-        return sample[rows.counted]
+        return replace(sample, copies=rows.copies)[rows.counted]
+
+    @classmethod
+    def scored_by(cls, model: Model, rows: Rows) -> Sample:
+        """Score some rows, and give a regression's predictions their intervals."""
+        scores = model.formula.scores(rows.X)
+        sample = cls.of(rows, scores, model.task.predict(scores, model.cutoff))
+        if model.errors is None:
+            return sample
+        exposures = model.task.exposures(sample)
+        ends = model.errors.interval(sample.predicted * exposures, COVERAGE) / exposures
+        return replace(sample, ends=ends)
 
     def total(self, values: Any) -> float:
         """Add up values by weight. Rates and their exposures give counts."""

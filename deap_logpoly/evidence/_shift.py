@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ..model import ColumnProfile, Model, Profile, is_clipped, numbers_of, share
+from ..model import ColumnProfile, Model, Profile, counted_cells, is_clipped, numbers_of, share
 from ..tables import Cells, fold, matches, normalised, widen
-from ..variables import read_cells
 from ._rows import Rows
 from ._sample import Sample
 
@@ -57,8 +56,8 @@ def _shares(model: Model, rows: Rows, profile: Profile | None) -> Iterator[_Shar
     """Give each column's shares, with those that say the most first."""
     unseen, weights = model.unseen_levels(rows.X), rows.weights[rows.counted]
     unknown = ColumnProfile(None, missing=math.nan, clipped=math.nan, singletons=math.nan)
-    for name, cells in read_cells(model.variables, model.formula.inputs(rows.X)).items():
-        cells, before = cells[rows.counted], profile.columns[name] if profile else unknown
+    for name, cells in counted_cells(model.formula, rows.X, rows).items():
+        before = profile.columns[name] if profile else unknown
         flags = [("missing", pd.isna(cells), before.missing)]
         if isinstance(cells, pd.Categorical):
             flags.append(("unseen", cells.isin(list(unseen.get(name, ()))), before.singletons))

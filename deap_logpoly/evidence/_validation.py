@@ -11,18 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..model import Model, profile_of
+from ..model import Model, bullets, check_confidence, estimate_text, profile_of
 from ..tasks import LogisticPolynomial
-from ._calibration import calibration_cautions
 from ._comparison import BaselineResult
-from ._layout import counts_table, level_table, shift_table
+from ._layout import level_table, shift_table
 from ._levels import rows_by_level
 from ._measures import Measures
 from ._rows import Rows
 from ._sample import Sample
 from ._shift import shift
 from ._tasks import measures_for
-from ._wording import bullets, estimate_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,8 +69,8 @@ class Validation:
         measures = self._measures
         figures, titles = self.metrics.apply(estimate_text, axis=1), measures.titles
         heading = f"value ({100 * self.sample.confidence:g}% interval)"
-        tables = counts_table(self.counts, self.model.task)
-        tables["Performance"] = figures[list(titles)].rename(titles).to_frame(heading)
+        tables = measures.totals_table(self.counts)
+        tables["Performance"] = figures.filter(list(titles)).rename(titles).to_frame(heading)
         tables |= measures.details(self.sample, figures)
         if self.by is not None:
             tables[f"By {self.by.index.names[0]}"] = level_table(self.by, measures, between)
@@ -151,14 +149,13 @@ def validate_rows(
     model: Model, rows: Rows, by: Any = None, confidence: float = 0.95, training: Rows | None = None
 ) -> Validation:
     """Validate a model. Any `training` rows take the place of what it has stored of them."""
-    if not 0 < confidence < 1:
-        raise ValueError(f"confidence must be between 0 and 1, not {confidence}.")
+    check_confidence(confidence)
     rows.check_variety()
     measures = measures_for(model.task)
-    sample = replace(sample_of(model, rows), confidence=confidence)
+    sample = replace(Sample.scored_by(model, rows), confidence=confidence)
     metrics, profile = measures.metrics(sample), model.profile
     if training:
-        profile = profile_of(model.formula, training.X, training, model.task.weight_is_exposure)
+        profile = profile_of(model.formula, training.X, training, model.task)
     breakdown, positions = ("level", {}) if by is None else rows_by_level(by, rows)
     parts = {level: sample[members] for level, members in positions.items()}
     levels = _by_level(measures, parts, breakdown) if parts else None
@@ -166,9 +163,10 @@ def validate_rows(
     training_size = profile.sample_size if profile else math.inf
     cautions = [
         *_overlap_cautions(model, rows, metrics["value"].iloc[0], training),
-        *calibration_cautions(measures.calibrations(sample), metrics, sample, training_size),
+        *measures.faults(sample, metrics, training_size),
         *_constant_cautions(model, measures, sample),
         *shifts,
+        *model.range_notices(rows.X),
     ]
     if measures.caution(sample):
         cautions.append(
@@ -176,12 +174,6 @@ def validate_rows(
         )
     notes, counts = list(_notes(model, rows, sample, levels)), _counts(measures, sample, parts)
     return Validation(metrics, levels, shares, cautions, notes, model, rows.name, sample, counts)
-
-
-def sample_of(model: Model, rows: Rows) -> Sample:
-    """Score some rows."""
-    scores = model.formula.scores(rows.X)
-    return Sample.of(rows, scores, model.task.encode(model.predict(rows.X)))
 
 
 def _counts(measures: Measures, sample: Sample, parts: dict[str, Sample]) -> pd.DataFrame:

@@ -2,21 +2,44 @@
 
 from ._choice import choose_model
 from ._editing import column_of
-from ._effects import figure_text, value_text
+from ._effects import check_confidence
 from ._explanation import OLD_REFERENCE
 from ._files import read_model, read_models
+from ._intervals import AmountErrors, CountErrors, Errors
 from ._making import ModelMaker, SampleFit
 from ._model import Model, models_json
-from ._profile import ColumnProfile, Profile, is_clipped, numbers_of, profile_of, share
+from ._novelty import range_notice
+from ._profile import (
+    ColumnProfile,
+    Profile,
+    counted_cells,
+    is_clipped,
+    level_weights,
+    numbers_of,
+    profile_of,
+    share,
+)
 from ._record import Record, Statistics
 from ._resampling import UNSTABLE, Resampling
 from ._summary import information_criteria, table_text, with_headings
-from ._task import Performance, Task
+from ._task import Performance, Task, one_for_each_row
+from ._wording import (
+    bullets,
+    count_text,
+    estimate_text,
+    figure_text,
+    number_text,
+    pair_text,
+    value_text,
+)
 
 __all__ = [
     "OLD_REFERENCE",
     "UNSTABLE",
+    "AmountErrors",
     "ColumnProfile",
+    "CountErrors",
+    "Errors",
     "Model",
     "ModelMaker",
     "Performance",
@@ -26,14 +49,24 @@ __all__ = [
     "SampleFit",
     "Statistics",
     "Task",
+    "bullets",
+    "check_confidence",
     "choose_model",
     "column_of",
+    "count_text",
+    "counted_cells",
+    "estimate_text",
     "figure_text",
     "information_criteria",
     "is_clipped",
+    "level_weights",
     "models_json",
+    "number_text",
     "numbers_of",
+    "one_for_each_row",
+    "pair_text",
     "profile_of",
+    "range_notice",
     "read_model",
     "read_models",
     "share",

@@ -32,7 +32,9 @@ def scarcity(record: Record) -> list[str]:
             "are unreliable; consider merging classes."
         ]
     fewest, what = record.statistics.rows, "rows"
-    if record.task.has_event:
+    if record.statistics.events is not None:
+        fewest, what = record.statistics.events, "events"
+    elif record.task.has_event:
         fewest, what = min((counts[1], "events"), (counts[0], "non-events"))
     if fewest >= _EVENTS_PER_TERM * terms:
         return []
@@ -60,17 +62,19 @@ def thin_terms(record: Record) -> list[str]:
     """Name the terms whose coefficients rest on a few rows."""
     if record.profile is None:
         return []
-    total = record.statistics.rows
+    total, counts, what = record.statistics.rows, record.profile.term_rows, "rows"
+    if record.statistics.events and record.profile.term_events:
+        total, counts, what = record.statistics.events, record.profile.term_events, "events"
     thin = [
-        f"{name} ({rows} of {total:,.0f})"
-        for name, rows in zip(term_names(record.formula), record.profile.term_rows, strict=True)
-        if rows < min(_THIN, total / 2)
+        f"{name} ({count} of {total:,.0f})"
+        for name, count in zip(term_names(record.formula), counts, strict=True)
+        if 0 < count < min(_THIN, total / 2)
     ]
     if not thin:
         return []
     return [
-        f"Few rows stand behind {', '.join(thin)}. Such a term is zero in all other rows, so its "
-        "coefficient is poorly known, and a new row that switches it on may get a wild prediction."
+        f"Few {what} stand behind {', '.join(thin)}. Such a term is zero in all other rows, so "
+        "its coefficient is poorly known, and a row that switches it on may get a wild prediction."
     ]
 
 

@@ -10,10 +10,13 @@ import pandas as pd
 from ..expression import IsCode, IsLevel, IsMissing, Number, leaves
 from ..formula import Formula, saturated
 from ..tables import Cells, read_text
-from ..variables import Variable, in_order, merge_spellings
+from ..variables import Variable, in_order
+from ._profile import level_weights
 
 Value = float | str | None
 """A number, a level, or None for a missing cell."""
+_Range = tuple[float, float]
+_SHARES = np.array([0.01, 0.05, 0.25, 0.75, 0.95, 0.99])
 
 
 @dataclass(frozen=True)
@@ -32,23 +35,19 @@ class Changes:
     def __init__(self, cells: Mapping[str, Cells], weights: np.ndarray) -> None:
         self._cells, self._weights = cells, weights
         self._means: dict[tuple[Variable, ...], float] = {(): 1.0}
-        self._ranges: dict[tuple[str, tuple[float, ...]], tuple[float, float] | None] = {}
+        self._ranges: dict[tuple[str, tuple[float, ...]], list[float]] = {}
         self._levels: dict[str, list[str]] = {}
 
     def of(self, formula: Formula) -> tuple[Change, ...]:
-        """List one change for each numeric column, and one for each level that a formula uses."""
+        """List the changes of each numeric column, and one for each level that a formula uses."""
         changes = []
         for column in formula.columns:
             own = [variable for variable in formula.variables if variable.column == column]
-            pairs = self._level_pairs(own) if own[0].text else self._number_pairs(own)
-            for start, end in pairs:
-                terms = self._term_changes(formula, column, start, end)
-                changes.append(Change(column, start, end, terms))
+            pairs = self._level_pairs(own) if own[0].text else self._number_pairs(formula, own)
+            changes += [self._change(formula, column, start, end) for start, end in pairs]
         return tuple(changes)
 
-    def _term_changes(
-        self, formula: Formula, column: str, start: Value, end: Value
-    ) -> tuple[float, ...]:
+    def _change(self, formula: Formula, column: str, start: Value, end: Value) -> Change:
         """Multiply the change of the column's own factors by the mean product of the others."""
         changes = np.zeros(len(formula.terms))
         for place, term in enumerate(formula.terms):
@@ -57,7 +56,7 @@ class Changes:
                 before, after = np.prod([values_at(factor, [start, end]) for factor in own], axis=0)
                 others = tuple(factor for factor in factors if factor.column != column)
                 changes[place] = (after - before) * self._mean_product(others)
-        return tuple(saturated(changes).tolist())
+        return Change(column, start, end, tuple(saturated(changes).tolist()))
 
     def _mean_product(self, factors: tuple[Variable, ...]) -> float:
         if factors not in self._means:
@@ -65,25 +64,42 @@ class Changes:
             self._means[factors] = float(np.average(product, weights=self._weights))
         return self._means[factors]
 
-    def _number_pairs(self, variables: Sequence[Variable]) -> list[tuple[Value, Value]]:
+    def _number_pairs(
+        self, formula: Formula, variables: Sequence[Variable]
+    ) -> Sequence[tuple[Value, Value]]:
         """Go between the quartiles or, if only indicators are used, from an amount to each."""
         column = variables[0].column
         nodes = [node for variable in variables for node in leaves(variable.expression())]
         if number := next((node for node in nodes if isinstance(node, Number)), None):
-            return [self._range(column, number.codes) or (number.fill, number.fill)]
+            first, start, end, last = self._range(column, number.codes) or [number.fill] * 4
+            tails = [(first, start), (end, last)]
+            return [(start, end), *self._acting(formula, column, (start, end), tails)]
         codes = tuple(dict.fromkeys(node.code for node in nodes if isinstance(node, IsCode)))
         # Any other amount scores alike, so one that the rows lack will do if they have none.
-        start, _ = self._range(column, codes) or (max(codes, default=0.0) + 1, None)
-        pairs: list[tuple[Value, Value]] = [(start, code) for code in codes]
-        if IsMissing(column) in nodes:
-            pairs.append((start, None))
-        return pairs
+        start = (self._range(column, codes) or [max(codes, default=0.0) + 1] * 4)[1]
+        return [(start, end) for end in (*codes, *[None] * (IsMissing(column) in nodes))]
 
-    def _range(self, column: str, codes: tuple[float, ...]) -> tuple[float, float] | None:
+    def _acting(
+        self, formula: Formula, column: str, middle: _Range, tails: list[_Range]
+    ) -> list[_Range]:
+        """Keep the tails in which the score moves twice as far, and as fast, as in the middle."""
+        slopes, (low, high) = np.array(formula.coefficients)[:, 1:], middle
+
+        def move(start: float, end: float) -> float:
+            return abs(slopes @ self._change(formula, column, start, end).terms).max()
+
+        usual = move(low, (low + high) / 2) + move((low + high) / 2, high)
+        return [
+            (start, end)
+            for start, end in tails
+            if start < end and move(start, end) > 2 * usual * max(1, (end - start) / (high - low))
+        ]
+
+    def _range(self, column: str, codes: tuple[float, ...]) -> list[float]:
         if (column, codes) not in self._ranges:
             cells = self._cells[column]
             amounts = ~np.isnan(cells) & ~np.isin(cells, codes)
-            found = _quartiles(cells[amounts], self._weights[amounts]) if amounts.any() else None
+            found = _quartiles(cells[amounts], self._weights[amounts]) if amounts.any() else []
             self._ranges[column, codes] = found
         return self._ranges[column, codes]
 
@@ -92,7 +108,9 @@ class Changes:
         column = variables[0].column
         nodes = [node for variable in variables for node in leaves(variable.expression())]
         indicators = [node for node in nodes if isinstance(node, IsLevel)]
-        present = self._levels_by_frequency(column)
+        if column not in self._levels:
+            self._levels[column] = list(level_weights(self._cells[column], self._weights).index)
+        present = self._levels[column]
         candidates: list[Value] = [*present[:1], *(node.level for node in indicators), *present]
         if IsMissing(column) in nodes:
             candidates.append(None)
@@ -105,20 +123,7 @@ class Changes:
         if any(node.relation == ">=" for node in indicators):
             # The higher a level of an order is, the more steps it switches on.
             others.sort(key=lambda other: (other[1] is None, sum(other[0])))
-        ends = [level for _, level in others]
-        return [(start, end) for end in ends]
-
-    def _levels_by_frequency(self, column: str) -> list[str]:
-        if column not in self._levels:
-            cells = self._cells[column]
-            codes, levels = merge_spellings(cells)
-            counts = np.bincount(codes + 1, self._weights, len(levels) + 1)[1:].round(9)
-            order = np.argsort(-counts, kind="stable")
-            uses = pd.Series(cells).value_counts().to_dict()
-            self._levels[column] = [
-                max(levels[i], key=uses.__getitem__) for i in order if counts[i]
-            ]
-        return self._levels[column]
+        return [(start, end) for _, end in others]
 
 
 def values_at(variable: Variable, cells: Sequence[Value]) -> np.ndarray:
@@ -128,24 +133,23 @@ def values_at(variable: Variable, cells: Sequence[Value]) -> np.ndarray:
     return variable.values(np.array(cells, dtype=float))
 
 
-def _quartiles(amounts: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-    """Interpolate as NumPy does, with a weight as that many copies.
+def _quartiles(amounts: np.ndarray, weights: np.ndarray) -> list[float]:
+    """Give the quartiles between the 1st and 99th percentiles. A weight is that many copies.
 
-    Equal quartiles give way to the 5th and 95th percentiles, and those to the least and greatest
-    amount, which a column of two values always gets.
+    They are interpolated as in NumPy. Equal quartiles give way to the 5th and 95th percentiles,
+    and those to the least and greatest amount, which a column of two values always gets.
     """
     ascending, sorted_weights = in_order(amounts, weights)
     cumulative = sorted_weights.cumsum()
+    places = max(cumulative[-1] - 1, 0) * _SHARES
+    below, above = (
+        ascending[cumulative.searchsorted(whole, "right").clip(max=len(ascending) - 1)]
+        for whole in (np.floor(places), np.ceil(places))
+    )
+    first, *inner, last = (below + (above - below) * (places % 1)).tolist()
     least, greatest = float(ascending[0]), float(ascending[-1])
-    if ((ascending == least) | (ascending == greatest)).all():
-        return least, greatest
-    for tail in (0.25, 0.05):
-        places = max(cumulative[-1] - 1, 0) * np.array([tail, 1 - tail])
-        below, above = (
-            ascending[cumulative.searchsorted(whole, "right").clip(max=len(ascending) - 1)]
-            for whole in (np.floor(places), np.ceil(places))
-        )
-        low, high = (below + (above - below) * (places % 1)).tolist()
-        if low < high:
-            return low, high
-    return least, greatest
+    if not ((ascending == least) | (ascending == greatest)).all():
+        for low, high in (inner[1:3], inner[::3]):
+            if low < high:
+                return [first, low, high, last]
+    return [least, least, greatest, greatest]

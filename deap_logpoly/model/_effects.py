@@ -1,7 +1,8 @@
 """What each column does: the mean change of a score, with its interval."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,52 +10,50 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ..expression import Label
-from ..variables import read_cells
+from ..tables import Cells
+from ..variables import Outcomes, check_weights
 from ._changes import Change, Changes, Value, values_at
 from ._layout import column_order
+from ._profile import counted_cells
 from ._record import Record
 
 
-def effects(record: Record, X: Any, label: Label | None, confidence: float) -> pd.DataFrame:
+def effects(
+    record: Record, X: Any, label: Label | None, confidence: float, sample_weight: Any = None
+) -> pd.DataFrame:
     """Tabulate the effects over the rows of `X` or, without any, over the training rows."""
     formula, score = record.formula, record.task.score_index(label)
     if X is None:
+        if sample_weight is not None:
+            raise ValueError("sample_weight weighs the rows of X, so pass X too.")
         if record.changes is None:
             raise ValueError(
                 "This model was stored without its effects, so they need rows: pass X."
             )
         return _table(record, record.changes, score, confidence)
-    inputs = formula.inputs(X)
-    if not len(inputs):
+    if not (count := len(formula.inputs(X))):
         raise ValueError("X has no rows to average the effects over.")
+    rows = Outcomes(np.zeros(count), check_weights(sample_weight, count), 0).rescaled()
+    cells, weights = counted_cells(formula, X, rows), rows.weights[rows.counted]
     with np.errstate(over="ignore", invalid="ignore"):
-        changes = Changes(read_cells(formula.variables, inputs), np.ones(len(inputs))).of(formula)
-        values = formula.variable_values(X) if record.task.log_link else None
-        return _table(record, changes, score, confidence, values)
+        changes = Changes(cells, weights).of(formula)
+        of_mean = partial(_change_of_mean, record, cells, weights)
+        return _table(record, changes, score, confidence, of_mean)
+
+
+def check_confidence(confidence: float) -> None:
+    """Raise `ValueError` unless this can be the level of an interval."""
+    if not 0 < confidence < 1:
+        raise ValueError(f"confidence must be between 0 and 1, not {confidence}.")
 
 
 def critical_value(record: Record, confidence: float) -> float:
     """Give the number of standard errors on either side of an interval."""
-    if not 0 < confidence < 1:
-        raise ValueError(f"confidence must be between 0 and 1, not {confidence}.")
-    freedom = record.task.degrees_of_freedom(record.statistics.rows, len(record.formula.terms))
+    check_confidence(confidence)
+    groups, rows = record.statistics.groups, record.statistics.rows
+    freedom = record.task.degrees_of_freedom(rows, len(record.formula.terms))
+    freedom = groups - 1 if groups else freedom
     return float(stdtrit(freedom, (1 + confidence) / 2))
-
-
-def value_text(value: Value) -> str:
-    """Write the start or the end of a change."""
-    if isinstance(value, str):
-        return "".join(c if c.isprintable() else " " for c in value)
-    if value is None or math.isnan(value):
-        return "missing"
-    return f"{value:.0f}" if 1e5 <= abs(value) < 1e12 else f"{value:.5g}"
-
-
-def figure_text(number: float) -> str:
-    """Write an effect to three digits, trailing zeros too, so that a column of them reads alike."""
-    if not number or 99.95 <= abs(number) < 1e9:
-        return f"{number + 0.0:,.0f}"
-    return f"{number:#.3g}"
 
 
 def _table(
@@ -62,9 +61,9 @@ def _table(
     changes: Sequence[Change],
     score: int,
     confidence: float,
-    values: np.ndarray | None = None,
+    of_mean: Callable[[Change], np.ndarray] | None = None,
 ) -> pd.DataFrame:
-    """Under a log link the effect is on the prediction, which needs the variables' `values`."""
+    """Under a log link the effect is on the prediction, so it needs the gradient `of_mean`."""
     task, critical, order = record.task, critical_value(record, confidence), column_order(record)
     changes = sorted(changes, key=lambda change: order.index(change.column))
     coefficients = np.array(record.formula.coefficients[score])
@@ -76,11 +75,11 @@ def _table(
     gradients = [np.array([0.0, *change.terms]) for change in changes]
     of_score = np.reshape([interval(g @ coefficients, g) for g in gradients], (-1, 3))
     numbers = of_score
-    if task.log_link and values is None:
+    if task.log_link and of_mean:
+        # The intercept's term is 1, so its entry is the change of the mean prediction itself.
+        numbers = np.reshape([interval(g[0], g) for g in map(of_mean, changes)], (-1, 3))
+    elif task.log_link:
         numbers = np.full_like(of_score, np.nan)
-    elif task.log_link and values is not None:
-        of_mean = [interval(*_change_of_mean(record, change, values)) for change in changes]
-        numbers = np.reshape(of_mean, (-1, 3))
     table = pd.DataFrame(
         {
             "column": pd.Series([change.column for change in changes], dtype=object),
@@ -91,7 +90,7 @@ def _table(
     table[["effect", "lower", "upper"]] = numbers
     if task.ratio:
         with np.errstate(over="ignore"):
-            table[[task.ratio, f"{task.ratio}_lower", f"{task.ratio}_upper"]] = np.exp(of_score)
+            table[task.effect_names] = np.exp(of_score)
     return table
 
 
@@ -99,20 +98,23 @@ def _cell(value: Value) -> float | str:
     return math.nan if value is None else value
 
 
-def _change_of_mean(record: Record, change: Change, values: np.ndarray) -> tuple[float, np.ndarray]:
-    """Give the mean change of exp(score), and its gradient in the coefficients."""
+def _change_of_mean(
+    record: Record, cells: Mapping[str, Cells], weights: np.ndarray, change: Change
+) -> np.ndarray:
+    """Give the gradient, in the coefficients, of the mean change of exp(score)."""
     formula, gradients = record.formula, []
     for cell in (change.start, change.end):
-        moved = values.copy()
-        for row, variable in zip(moved, formula.variables, strict=True):
-            if variable.column == change.column:
-                row[:] = values_at(variable, [cell])
-        terms = np.array([moved[list(term)].prod(axis=0) for term in [(), *formula.terms]])
+        values = [
+            values_at(v, [cell]) if v.column == change.column else v.values(cells[v.column])
+            for v in formula.variables
+        ]
+        ones = np.ones(len(weights))
+        terms = np.array(
+            [math.prod((values[i] for i in t), start=ones) for t in [(), *formula.terms]]
+        )
         (means,) = record.task.expected(np.array(formula.coefficients) @ terms)
-        gradients.append(terms @ means / len(means))
-    gradient = gradients[1] - gradients[0]
-    # The intercept's term is 1, so its entry is the mean prediction itself.
-    return float(gradient[0]), gradient
+        gradients.append(terms @ (means * weights) / weights.sum())
+    return gradients[1] - gradients[0]
 
 
 def _standard_error(record: Record, score: int, gradient: np.ndarray) -> float:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..formula import Formula
 from ..glm import Design, Fit, fit_with_signs, single_threaded
@@ -13,6 +14,7 @@ from ..polynomial import Term
 from ..tables import Schema
 from ..variables import Outcomes, Variable, required_sign
 from ._cautions import near_copies
+from ._intervals import Errors, widened
 from ._record import Statistics
 from ._task import Task
 from ._uncentring import uncentred
@@ -20,6 +22,10 @@ from ._uncentring import uncentred
 _PRINTING_ERROR = 1e-4
 _FIRST_LOOK = 3000
 """The rows of a long table in which separation is looked for first."""
+_RESIDUALS = 5000
+"""So many residuals give the coverage of an interval to within half a percentage point."""
+_SEARCH_COST = 3
+"""The degrees of freedom that a searched term uses up, as in MARS (Friedman, 1991)."""
 
 StandardErrors = tuple[tuple[float | None, ...], ...]
 
@@ -59,7 +65,11 @@ class Fitted(NamedTuple):
 
 
 class Estimation:
-    """Fits formulas to one set of rows. `searched` says whether these rows chose the terms."""
+    """Fits formulas to one set of rows.
+
+    `searched` says whether these rows chose the terms. With the `group_shares` of some `groups`,
+    the standard errors are cluster-robust.
+    """
 
     def __init__(
         self,
@@ -68,9 +78,10 @@ class Estimation:
         ridge: float = 0.0,
         solver: str = "newton",
         searched: bool = False,
+        groups: Any = None,
     ) -> None:
         self.task, self.rows, self.ridge, self.searched = task, rows, ridge, searched
-        self.family = task.family(rows, solver)
+        self.family, self._groups = task.family(rows, solver), groups
         self._counts = tuple(float(rows.weights[rows.y == k].sum()) for k in range(rows.classes))
 
     def fit(
@@ -108,17 +119,19 @@ class Estimation:
         formula = specification.formula(basis @ coefficients, _digits(coefficients, design))
         errors, correlations = self._covariance(design, fit, penalty, free)
         statistics = replace(
-            self.statistics(fit, int(free.sum()), errors),
+            self.statistics(design.matrix if free.all() else design.matrix[free], fit, errors),
             ridge=self.ridge if specification.terms else 0.0,
             correlations=correlations,
+            groups=None if self._groups is None else self._groups.shape[0],
             **term_statistics(formula, design, basis @ standardised, weights),
         )
         advice = self.task.advice(self.rows, design.matrix)
         return formula, statistics, (*advice, *near_copies(formula, design, fit, weights))
 
-    def statistics(self, fit: Fit, parameters: int, errors: StandardErrors) -> Statistics:
-        """Measure a fit of so many free parameters."""
+    def statistics(self, matrix: np.ndarray, fit: Fit, errors: StandardErrors) -> Statistics:
+        """Measure a fit, whose free parameters have the design `matrix`."""
         rows, scores = self.rows, self.family.basis @ np.atleast_2d(fit.scores)
+        events = self.task.events(rows)
         return Statistics(
             rows=float(self.task.observations(rows).sum()),
             counts=self._counts,
@@ -127,22 +140,51 @@ class Estimation:
             ridge=0.0,
             standard_errors=errors,
             searched=self.searched,
-            dispersion=self._dispersion(fit, parameters),
+            dispersion=self._dispersion(fit, len(matrix)),
+            events=None if events is None else float(events.sum()),
+            errors=None if rows.has_classes else self._errors(matrix, fit.scores),
         )
+
+    def _errors(self, matrix: np.ndarray, scores: np.ndarray) -> Errors | None:
+        """Learn the errors from leave-one-out scores, which one Newton step gives.
+
+        They are widened if the same rows chose the terms. A search with folds has better ones.
+        """
+        step, terms = math.ceil(len(scores) / _RESIDUALS), len(matrix) - 1
+        rows, matrix, scores = self.rows[::step], matrix[:, ::step], scores[::step]
+        residuals, variances = self.family[::step].working_values(scores)
+        inverse = np.linalg.pinv(step * (matrix * variances) @ matrix.T, hermitian=True)
+        observations = np.maximum(self.task.observations(rows), 1)
+        reach = (inverse @ matrix * matrix).sum(axis=0) / observations
+        left_out = scores - reach * residuals / np.maximum(1 - reach * variances, 0.01)
+        errors = self.task.errors(rows, self.family.basis @ left_out[None], len(rows.y))
+        if errors is None or not self.searched:
+            return errors
+        freedom = max(self.rows.count - terms, 1)
+        return widened(errors, 1 / max(1 - (_SEARCH_COST - 1) * terms / freedom, 0.5))
 
     def _covariance_root(
         self, design: Design, fit: Fit, penalty: np.ndarray, free: np.ndarray
     ) -> np.ndarray:
         """Return R, with R R' the covariance of all coefficients in original units, score by score.
 
-        It comes from the penalised information. Coefficients that are not `free` are held at 0.
+        It comes from the penalised information, or with groups from the sandwich of Liang and Zeger
+        (1986). Coefficients that are not `free` are held at 0.
         """
         basis, matrix = self.family.basis, design.matrix if free.all() else design.matrix[free]
-        information = self.family.information(matrix, fit.scores)
-        information += np.kron(np.eye(basis.shape[1]), penalty[np.ix_(free, free)])
-        values, vectors = np.linalg.eigh(information)
+        penalty = np.kron(np.eye(basis.shape[1]), penalty[np.ix_(free, free)])
         to_original_units = np.kron(basis, design.to_original_units()[:, free])
-        return to_original_units @ vectors / np.sqrt(np.maximum(values, 1e-12))
+        if self._groups is None:
+            values, vectors = np.linalg.eigh(self.family.information(matrix, fit.scores) + penalty)
+            return to_original_units @ vectors / np.sqrt(np.maximum(values, 1e-12))
+        residuals, variances = self.family.working_values(fit.scores)
+        dispersion = np.nan_to_num(self.family.dispersion(fit.scores, len(matrix)), posinf=1.0)
+        bread = self.family.hessian_of(matrix)(variances) + dispersion * penalty
+        sums = np.hstack([self._groups @ (matrix * row).T for row in np.atleast_2d(residuals)])
+        (groups, parameters), rows = sums.shape, self.rows.count
+        correction = groups / (groups - 1) * (rows - 1) / max(rows - parameters, 1)
+        filling = np.transpose(np.linalg.qr(sums, mode="r")) * math.sqrt(correction)
+        return to_original_units @ np.linalg.pinv(bread, hermitian=True) @ filling
 
     def _covariance(
         self, design: Design, fit: Fit, penalty: np.ndarray, free: np.ndarray
@@ -178,9 +220,21 @@ class Estimation:
         """Give the dispersion under a log link, for one unit of any exposure."""
         if not self.task.log_link:
             return None
-        unit = self.task.exposure_unit(self.rows)
+        unit = self.rows.weight_unit if self.task.weight_is_exposure else 1.0
         dispersion = self.family.dispersion(fit.scores, parameters) * unit
         return dispersion if math.isfinite(dispersion) else None
+
+
+def group_shares(given: Outcomes, places: np.ndarray) -> Any:
+    """Give each group's share of each fitted row's weight. The `given` rows have these `places`.
+
+    The result is a sparse matrix of shape (groups, fitted rows), or None for a single group.
+    """
+    from scipy.sparse import csr_array  # Slow to import, and scoring never needs it.
+
+    numbers, labels = pd.factorize(given.groups)
+    shares = given.weights / np.bincount(places, given.weights)[places]
+    return csr_array((shares, (numbers, places))) if len(labels) > 1 else None
 
 
 def term_statistics(

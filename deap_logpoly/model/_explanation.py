@@ -13,6 +13,7 @@ from ..tables import Cells, matches
 from ..variables import read_cells, variable_values
 from ._profile import numbers_of
 from ._record import Record
+from ._wording import value_text
 
 OLD_REFERENCE = (
     "This model was stored without its typical row. Its contributions and reasons are measured "
@@ -178,7 +179,8 @@ def _details(
         rows = np.flatnonzero(chosen == position)
         typical = _typical_text(record, column)
         details[rows] = [
-            f"{_value_text(cell)}; {typical}; contribution {_size_text(part)}"
+            f"{'' if pd.isna(cell) else 'value '}{value_text(cell)}; {typical}; "
+            f"contribution {_size_text(part)}"
             for cell, part in zip(cells[column][rows], parts[position, rows], strict=True)
         ]
     return details
@@ -190,18 +192,7 @@ def _typical_text(record: Record, column: str) -> str:
     else:
         numbers = numbers_of(record.formula, column)
         typical = numbers[0].fill if numbers else None
-    return "typical value unknown" if typical is None else f"typical {_cell_text(typical)}"
-
-
-def _value_text(cell: Any) -> str:
-    return "missing" if pd.isna(cell) else f"value {_cell_text(cell)}"
-
-
-def _cell_text(cell: float | str) -> str:
-    """Give a number few enough digits to hide the noise of a 4-byte float."""
-    if isinstance(cell, str):
-        return cell
-    return f"{cell:.0f}" if 1e6 <= abs(cell) < 1e15 else f"{cell:.7g}"
+    return "typical value unknown" if typical is None else f"typical {value_text(typical)}"
 
 
 def _size_text(part: float) -> str:

@@ -1,7 +1,7 @@
 """The model file: a list of one model, or of a front's.
 
-An entry is flat. It holds the task, and every field of a `Record` and of its parts. Once a version
-is released its fields are frozen in a file of their own, and any change makes a new version.
+An entry is flat. It holds the task, and every field of a `Record` and of its parts. Any change
+makes a new version. One that does more than add fields freezes the old ones in `_old_versions`.
 """
 
 import operator
@@ -17,14 +17,14 @@ from ..formula import Formula
 from ..storage import Format, PathLike
 from ..tables import Schema
 from ..variables import STAGES
-from . import _version_1, _version_2
+from ._old_versions import Terms, Version1, Version2, as_version_2
 from ._record import Record, Statistics
 from ._task import Task
 
 _KINDS: Any = reduce(operator.or_, [kind for stage in STAGES for kind in stage])
 _STRICTER_TYPES = {
     "variables": tuple[Annotated[_KINDS, Field(discriminator="kind")], ...],
-    "terms": _version_1.Terms,
+    "terms": Terms,
     "digits": Annotated[int, Field(ge=1, le=17)],
 }
 
@@ -46,23 +46,20 @@ _Entry: Any = make_dataclass("_Entry", _entry_fields(), frozen=True, kw_only=Tru
 _Entry.__pydantic_config__ = ConfigDict(allow_inf_nan=False, extra="forbid")
 
 
-def _from_version_2(models: list[Any]) -> list[Any]:
-    """Version 3 only added fields, which take their defaults."""
+def _with_defaults(models: list[Any]) -> list[Any]:
+    """Since version 2, fields have only been added. They take their defaults."""
     return TypeAdapter(list[_Entry]).validate_python(models)
-
-
-def _from_version_1(models: list[_version_1.Model]) -> list[Any]:
-    return _from_version_2([_version_1.as_version_2(model) for model in models])
 
 
 FORMAT = Format(
     "model",
-    3,
+    4,
     list[_Entry],
     max_megabytes=64,
     earlier={
-        1: (list[_version_1.Model], _from_version_1),
-        2: (list[_version_2.Model], _from_version_2),
+        1: (list[Version1], lambda models: _with_defaults([*map(as_version_2, models)])),
+        2: (list[Version2], _with_defaults),
+        3: (list[_Entry], list),
     },
 )
 

@@ -11,7 +11,7 @@ from ..glm import Design, Family, Fit, TermColumns
 from ..polynomial import Term
 from ..variables import SampleValues, TrainingSet
 from ._changes import Changes
-from ._estimation import Estimation, Specification
+from ._estimation import Estimation, Specification, group_shares
 from ._profile import Profiler
 from ._record import Record
 from ._task import Task
@@ -38,8 +38,11 @@ class ModelMaker:
         required: Collection[Term] = (),
     ) -> None:
         self._task, self._data, self._monotone = task, data, dict(monotone)
-        self._estimation = Estimation(task, data.outcomes, ridge, solver, searched=True)
-        self._profiler = Profiler(data.cells, data.outcomes, task.weight_is_exposure)
+        groups = group_shares(data.grouped, data.copy_of) if data.grouped else None
+        self._estimation = Estimation(
+            task, data.outcomes, ridge, solver, searched=True, groups=groups
+        )
+        self._profiler = Profiler(data.cells, data.outcomes, task)
         self._changes = Changes(data.cells, task.observations(data.outcomes))
         self._required = [self._shapes(term) for term in required]
         texts = [name for name, cells in data.cells.items() if not isinstance(cells, np.ndarray)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,18 +15,19 @@ from .. import export
 from ..expression import Label
 from ..formula import Formula
 from ..storage import PathLike, write_atomically
-from ..tables import matches, read_text, widen
-from ..variables import Outcomes, Variable
+from ..variables import Outcomes, Variable, read_cells
 from . import (
     _effects,
     _explanation,
     _files,
     _layout,
+    _novelty,
     _recalibration,
     _refitting,
     _remarks,
     _summary,
 )
+from ._intervals import Errors
 from ._profile import Profile
 from ._record import Record
 from ._resampling import Resampling
@@ -37,6 +39,7 @@ class Model(ABC):
 
     Models come from a search or from `load`, and never change. They take raw rows: a DataFrame
     with at least the `columns` in use, or an array with all of the training columns.
+    The API reference says which members are for the package's own use.
     """
 
     _task_type: ClassVar[type[Task]]
@@ -46,12 +49,12 @@ class Model(ABC):
 
     @property
     def task(self) -> Task:
-        """What the model predicts. This is for the package's own use."""
+        """What the model predicts."""
         return self._record.task
 
     @property
     def formula(self) -> Formula:
-        """The terms and coefficients. This is for the package's own use."""
+        """The terms and coefficients."""
         return self._record.formula
 
     @property
@@ -66,12 +69,29 @@ class Model(ABC):
 
     @property
     def profile(self) -> Profile | None:
-        """Aggregates of the training rows, if stored. This is for the package's own use."""
+        """Aggregates of the training rows, if stored."""
         return self._record.profile
 
     @property
+    def cutoff(self) -> float:
+        """The log-odds from which a row is an event."""
+        return self._record.cutoff
+
+    @property
+    def errors(self) -> Errors | None:
+        """What a regression's intervals come from."""
+        return self._record.statistics.errors
+
+    @property
+    def knows_ranges(self) -> bool:
+        """Whether `out_of_range` has what it needs."""
+        if self.profile is None:
+            return all(variable.text for variable in self.variables)
+        return all(column.limits for column in self.profile.columns.values() if column.usual_range)
+
+    @property
     def text_columns(self) -> tuple[str, ...]:
-        """The inputs that training read as text, if stored. This is for the package's own use."""
+        """The inputs that training read as text, if stored."""
         return self._record.text_columns
 
     @property
@@ -130,8 +150,8 @@ class Model(ABC):
         return list(self._rule().outputs)
 
     def predict(self, X: Any) -> np.ndarray:
-        """Predict the label or the response of each row."""
-        return self._predicted(self.formula.scores(X))
+        """Predict the label or the response of each row. Values `out_of_range` get a warning."""
+        return self._predicted(self._scores(X))
 
     def outputs(self, X: Any) -> dict[str, np.ndarray]:
         """Compute the columns that the predict command and the SQL export add to a table."""
@@ -184,23 +204,51 @@ class Model(ABC):
 
     def unseen_levels(self, X: Any) -> dict[str, dict[str, int]]:
         """Count, by column, the levels that training did not meet. They switch no indicator on."""
-        levels, unseen = self._record.levels, {}
-        inputs = self.formula.schema.select(X, levels) if levels else {}
-        for name, column in inputs.items():
-            cells = read_text(column)
-            (known,) = widen([levels[name]], levels[name])
-            counts = cells[~matches(cells, known)].value_counts()
-            unseen[name] = {text: int(count) for text, count in counts.items() if count}
-        return {name: counts for name, counts in unseen.items() if counts}
+        return _novelty.unseen_levels(self._record, X)
+
+    def out_of_range(self, X: Any) -> pd.DataFrame:
+        """Flag the numbers that lie far beyond the training range, where the formula still moves.
+
+        Far is by more than half of the range's width or, for a divisor or logarithm, below half of
+        the least value. A value that the formula clips is not flagged.
+
+        Returns
+        -------
+        DataFrame
+            Booleans, with a row for each row of `X` and a column for each numeric column in use.
+        """
+        if not self.knows_ranges:
+            raise ValueError(
+                "This model was stored without the ranges of its training rows. refit adds them."
+            )
+        inputs = self.formula.inputs(X)
+        cells = read_cells(self.variables, inputs)
+        flags = {v.column: np.zeros(len(inputs), bool) for v in self.variables if not v.text}
+        for name, rows in _novelty.out_of_range(self._record, cells).items():
+            flags[name][rows] = True
+        return pd.DataFrame(flags, inputs.index)
+
+    def range_notices(self, X: Any) -> list[str]:
+        """Say in words what is `out_of_range`."""
+        inputs = self.formula.inputs(X)
+        return _novelty.range_notices(
+            self._record, read_cells(self.variables, inputs), inputs.index
+        )
 
     def effects(
-        self, X: Any = None, label: Label | None = None, *, confidence: float = 0.95
+        self,
+        X: Any = None,
+        label: Label | None = None,
+        *,
+        confidence: float = 0.95,
+        sample_weight: Any = None,
     ) -> pd.DataFrame:
         """Say what each column does, from the strongest, with the others as they are in each row.
 
         A number moves from its lower to its upper quartile, or over a wider range if those are
-        equal. A level is set against the commonest one. The intervals have the caveats of the
-        coefficients', and are NaN for a model that was stored without its covariance.
+        equal. If it acts mostly in a tail, that range has a further row. A level is set against
+        the commonest one. The intervals have the caveats of the coefficients', and are NaN for a
+        model that was stored without its covariance.
 
         Parameters
         ----------
@@ -211,6 +259,8 @@ class Model(ABC):
             With three or more classes, the class whose score is meant.
         confidence
             That of the intervals.
+        sample_weight
+            How many cases each row of `X` stands for.
 
         Returns
         -------
@@ -219,10 +269,17 @@ class Model(ABC):
             or of a regression's prediction; and its interval, ``lower`` and ``upper``. Two classes
             also get an ``odds_ratio``, and counts a ``rate_ratio``, each with its own interval.
         """
-        return _effects.effects(self._record, X, label, confidence)
+        return _effects.effects(self._record, X, label, confidence, sample_weight)
 
     def refit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, drop: Any = (), add: Any = ()
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        drop: Any = (),
+        add: Any = (),
+        groups: Any = None,
     ) -> Self:
         """Estimate the terms, or an edit of them, on some rows and without a penalty.
 
@@ -241,8 +298,10 @@ class Model(ABC):
         add
             Terms, as ``required_terms`` takes them. A column that the formula does not hold yet
             enters as it is, or by its levels.
+        groups
+            A label for each row, such as its patient. The standard errors are then cluster-robust.
         """
-        return type(self)(_refitting.refit(self._record, X, y, sample_weight, drop, add))
+        return type(self)(_refitting.refit(self._record, X, y, sample_weight, drop, add, groups))
 
     def recalibrate(self, X: Any, y: Any, *, slope: bool = True, sample_weight: Any = None) -> Self:
         """Move the model to new rows, keeping its terms and the ratios of their coefficients.
@@ -261,8 +320,8 @@ class Model(ABC):
     def coefficient_table(self, confidence: float = 0.95) -> pd.DataFrame:
         """Tabulate the coefficients, their standard errors and intervals, and any odds ratios.
 
-        The intervals of least squares are Student's, and the others are Wald's. A model of counts
-        has rate ratios. ``rows`` counts the training rows in which a term is not zero.
+        The intervals are Wald's for classes, and Student's for a regression or with groups. A log
+        link has rate ratios. ``rows`` counts the training rows in which a term is not zero.
         """
         return _summary.coefficient_table(self._record, confidence)
 
@@ -349,6 +408,14 @@ class Model(ABC):
 
     def _rule(self) -> export.Rule:
         return self.task.rule(self.formula, self._record.cutoff)
+
+    def _scores(self, X: Any) -> np.ndarray:
+        """Score a user's rows, with one warning if any are out of range."""
+        inputs = self.formula.inputs(X)
+        cells = read_cells(self.variables, inputs)
+        if notices := _novelty.range_notices(self._record, cells, inputs.index):
+            warnings.warn(" ".join(notices), stacklevel=3)
+        return self.formula.scores_of(cells, len(inputs))
 
     def _predicted(self, scores: np.ndarray) -> np.ndarray:
         encoded = self.task.predict(scores, self._record.cutoff)

@@ -1,5 +1,6 @@
 """What a model keeps of its training rows. It is aggregates only, so no row can be read back."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
@@ -12,6 +13,7 @@ from ..expression import Number, leaves
 from ..formula import Formula
 from ..tables import Cells
 from ..variables import Bend, Outcomes, Variable, in_order, merge_spellings, quantiles, read_cells
+from ._task import Task
 
 _MOST_LEVELS, _FEWEST_ROWS = 50, 5
 _TAIL = 0.05
@@ -34,6 +36,8 @@ class ColumnProfile:
         that training did not meet (Good, 1953).
     usual_range, below, above
         The 5th and 95th percentiles of a number, and the shares of cells beyond them.
+    limits
+        Its least and greatest value, rounded outwards. Files before version 4 have none.
     """
 
     typical: float | str | None
@@ -44,6 +48,7 @@ class ColumnProfile:
     usual_range: tuple[float, float] | None = None
     below: float = 0.0
     above: float = 0.0
+    limits: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -54,41 +59,42 @@ class Profile:
     ----------
     sample_size
         The number of rows, whatever their weights.
+    term_events
+        The events in those rows, where `Statistics.events` counts any.
     """
 
     columns: dict[str, ColumnProfile]
     term_rows: tuple[int, ...]
     sample_size: Annotated[int, Field(gt=0)]
+    term_events: tuple[int, ...] = ()
 
     def describes(self, formula: Formula) -> bool:
         """Tell whether this has an entry for each of a formula's columns and terms."""
         same_columns = set(self.columns) == set(formula.columns)
-        return same_columns and len(self.term_rows) == len(formula.terms)
+        terms = len(formula.terms)
+        return same_columns and len(self.term_rows) == terms and len(self.term_events) in (0, terms)
 
 
 class Profiler:
-    """Describes one set of rows for any number of formulas, and works out each part only once.
+    """Describes one set of rows for any number of formulas, and works out each part only once."""
 
-    A row counts as many times as its weight says, unless the weight is an `exposure`.
-    """
-
-    def __init__(self, cells: Mapping[str, Cells], rows: Outcomes, exposure: bool) -> None:
+    def __init__(self, cells: Mapping[str, Cells], rows: Outcomes, task: Task) -> None:
         self._cells, self._rows, self._sample_size = cells, rows, rows.count
-        self._counts = rows.weights
-        if exposure:
-            self._counts = np.ones(len(rows.y)) if rows.copies is None else rows.copies
+        self._counts, self._events = task.observations(rows), task.events(rows)
         self._columns: dict[tuple[str, tuple[float, ...]], ColumnProfile] = {}
         self._clipped: dict[tuple[Number, ...], float] = {}
         self._non_zero: dict[Variable, np.ndarray] = {}
-        self._term_rows: dict[frozenset[Variable], int] = {}
+        self._totals: dict[frozenset[Variable], tuple[int, int]] = {}
 
     def profile(self, formula: Formula) -> Profile:
         """Describe the rows for one formula."""
         terms = (frozenset(formula.variables[index] for index in term) for term in formula.terms)
+        totals = [self._totals_of(term) for term in terms]
         return Profile(
             {name: self._column(name, numbers_of(formula, name)) for name in formula.columns},
-            tuple(map(self._rows_of, terms)),
+            tuple(rows for rows, _ in totals),
             self._sample_size,
+            () if self._events is None else tuple(events for _, events in totals),
         )
 
     def _column(self, name: str, numbers: tuple[Number, ...]) -> ColumnProfile:
@@ -104,20 +110,48 @@ class Profiler:
             self._clipped[numbers] = share(is_clipped(cells, numbers), self._rows.weights)
         return replace(self._columns[name, codes], clipped=self._clipped[numbers])
 
-    def _rows_of(self, factors: frozenset[Variable]) -> int:
-        if factors not in self._term_rows:
+    def _totals_of(self, factors: frozenset[Variable]) -> tuple[int, int]:
+        """Count the rows in which a term is not zero, and their events."""
+        if factors not in self._totals:
             for variable in factors - self._non_zero.keys():
                 self._non_zero[variable] = variable.values(self._cells[variable.column]) != 0
             non_zero = np.logical_and.reduce([self._non_zero[variable] for variable in factors])
-            self._term_rows[factors] = round(float(self._counts @ non_zero))
-        return self._term_rows[factors]
+            events = 0 if self._events is None else round(self._events @ non_zero)
+            self._totals[factors] = round(self._counts @ non_zero), events
+        return self._totals[factors]
 
 
-def profile_of(formula: Formula, X: Any, rows: Outcomes, exposure: bool) -> Profile:
+def counted_cells(formula: Formula, X: Any, rows: Outcomes) -> dict[str, Cells]:
+    """Read a formula's columns in those raw rows that have a target and a weight."""
+    cells, counted = read_cells(formula.variables, formula.inputs(X)), rows.counted
+    return {name: column[counted] for name, column in cells.items()}
+
+
+def profile_of(formula: Formula, X: Any, rows: Outcomes, task: Task) -> Profile:
     """Describe raw rows. `rows` has the outcome of each, also of those that do not count."""
-    cells = read_cells(formula.variables, formula.inputs(X))
-    counted = {name: column[rows.counted] for name, column in cells.items()}
-    return Profiler(counted, rows[rows.counted].rescaled(), exposure).profile(formula)
+    profiler = Profiler(counted_cells(formula, X, rows), rows[rows.counted].rescaled(), task)
+    return profiler.profile(formula)
+
+
+def level_weights(cells: pd.Categorical, weights: np.ndarray, y: Any = 0) -> pd.Series:
+    """Add up the weights of each level that occurs, under its usual spelling, from the commonest.
+
+    A target `y` decides among equally common levels, so that their names have no say.
+    """
+
+    def totals(codes: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+        return np.bincount(codes.astype(int) + 1, values, count + 1)[1:]
+
+    codes, levels = merge_spellings(cells)
+    counts = totals(codes, weights, len(levels))
+    order = np.lexsort(
+        [totals(codes, weights * y, len(levels)), -(counts / weights.sum()).round(9)]
+    )
+    uses = totals(cells.codes, weights, len(cells.categories))
+    use_of = dict(zip(cells.categories, uses, strict=True))
+    return pd.Series(
+        {max(levels[i], key=use_of.__getitem__): counts[i] for i in order if counts[i]}, dtype=float
+    )
 
 
 def numbers_of(formula: Formula, column: str) -> tuple[Number, ...]:
@@ -162,25 +196,25 @@ def _number_profile(
         usual_range=(low, high),
         below=share(amounts & (cells < low), weights),
         above=share(amounts & (cells > high), weights),
+        limits=_rounded_outwards(float(x[0]), float(x[-1])),
     )
 
 
-def _text_profile(cells: pd.Categorical, rows: Outcomes) -> ColumnProfile:
-    def totals(codes: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
-        return np.bincount(codes.astype(int) + 1, values, count + 1)[1:]
+def _rounded_outwards(low: float, high: float) -> tuple[float, float]:
+    """Round to between a thousandth and a hundredth of the range, so as to store no cell."""
+    if not 0 < high - low < math.inf:
+        return low, high
+    digits = 2 - math.floor(math.log10(high - low))
+    below, above, step = round(low, digits), round(high, digits), 10.0**-digits
+    return round(below - step * (below > low), digits), round(above + step * (above < high), digits)
 
-    codes, levels = merge_spellings(cells)
-    counts = totals(codes, rows.weights, len(levels))
+
+def _text_profile(cells: pd.Categorical, rows: Outcomes) -> ColumnProfile:
+    counts = level_weights(cells, rows.weights, rows.y)
     shares = (counts / rows.weights.sum()).round(9)
-    # The target decides among equally common levels, so that their names have no say.
-    order = np.lexsort([totals(codes, rows.weights * rows.y, len(levels)), -shares])
-    uses = totals(cells.codes, rows.weights, len(cells.categories))
-    use_of = dict(zip(cells.categories, uses, strict=True))
-    names = [max(spellings, key=use_of.__getitem__) for spellings in levels]
-    common = [level for level in order[:_MOST_LEVELS] if counts[level] >= _FEWEST_ROWS]
     return ColumnProfile(
-        names[order[0]] if counts.any() else None,
+        next(iter(counts.index), None),
         share(cells.isna(), rows.weights),
-        levels={names[level]: float(shares[level]) for level in common},
+        levels=shares[counts >= _FEWEST_ROWS].iloc[:_MOST_LEVELS].to_dict(),
         singletons=float(shares[counts < 2].sum()),
     )

@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 
 from ..glm import Family, Fit, TermColumns
 from ._estimation import Estimation, term_statistics
+from ._novelty import range_notices
+from ._profile import counted_cells
 from ._record import Record
 from ._refitting import new_rows, on_new_rows
 
@@ -19,7 +20,7 @@ _PERFECT = 1e-6
 def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool) -> Record:
     """Estimate each score's intercept anew and, if asked, one factor for all other coefficients."""
     task, formula = record.task, record.formula
-    given, rows = new_rows(record, X, y, sample_weight, "the rows for the recalibration")
+    given, rows = new_rows(record, X, y, sample_weight, None, "the rows for the recalibration")
     design = TermColumns(formula.variable_values(X)[:, given.counted], rows.weights).design(
         formula.terms
     )
@@ -30,8 +31,11 @@ def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool)
     centred = standardised @ design.matrix[1:]
     if free_slope and not np.ptp(centred, axis=1).any():
         raise ValueError("The model scores all of these rows alike, so they give no slope.")
+    far = range_notices(
+        record, counted_cells(formula, X, given), formula.inputs(X).index[given.counted]
+    )
     intercepts, factor, scores = _solve(family, centred, free_slope)
-    _check_slope(record, family, scores, factor, free_slope)
+    _check_solution(record, family, scores, factor, free_slope, far)
 
     fitted = np.column_stack([intercepts, factor * standardised])
     new = factor * old
@@ -44,9 +48,10 @@ def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool)
         for row in record.statistics.standard_errors
     )
     statistics = replace(
-        estimation.statistics(fit, parameters, errors),
+        estimation.statistics(np.vstack([design.matrix[0], *centred[:free_slope]]), fit, errors),
         ridge=record.statistics.ridge,
         correlations=record.statistics.correlations,
+        groups=record.statistics.groups,
         recalibrated=True,
         **term_statistics(formula, design, family.basis @ fitted, rows.weights),
     )
@@ -60,10 +65,18 @@ def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool)
         step += f"the score was multiplied by {factor:.4g}, and then moved by {shifts}."
     else:
         step += f"the score was moved by {shifts}."
-    if factor < 0:
-        step += " That reverses every effect, so the model does not suit these rows."
+    if far:
+        step = " ".join([step, "Wild rows may have decided that.", *far])
     criterion = statistics.deviance + math.log(statistics.rows) * parameters
-    return on_new_rows(record, X, given, formula, statistics, step, criterion=criterion)
+    moved = on_new_rows(record, X, given, formula, statistics, step, criterion=criterion)
+    if record.profile and moved.profile:
+        # The formula's shape still comes from the earlier rows, so their ranges stay.
+        columns = {
+            name: replace(column, limits=record.profile.columns[name].limits or column.limits)
+            for name, column in moved.profile.columns.items()
+        }
+        moved = replace(moved, profile=replace(moved.profile, columns=columns))
+    return moved
 
 
 def _solve(
@@ -73,6 +86,8 @@ def _solve(
 
     This is the fit of each score on a constant and all the scores, with its coefficients tied.
     """
+    from scipy.optimize import minimize  # Slow to import, and scoring never needs it.
+
     count, spread = len(centred), float(centred.std()) or 1.0
     matrix = np.vstack([np.ones(centred.shape[1]), centred / spread])
     identity = np.eye(count)
@@ -95,28 +110,37 @@ def _solve(
         _, variances = family.working_values(scores(parameters))
         return tied @ family.hessian_of(matrix)(variances) @ tied.T
 
+    def loss(parameters: np.ndarray) -> float:
+        return family.negative_log_likelihood(scores(parameters))
+
+    # Under a log link, one wild row can put the intercept far from that of the constant model.
+    start = min((start - shift for shift in (0, offset.max(), offset.min())), key=loss)
+    options = {"gtol": 1e-12 * hessian(start)[0, 0]}
     found = minimize(
-        lambda parameters: family.negative_log_likelihood(scores(parameters)),
-        start,
-        jac=gradient,
-        hess=hessian,
-        method="trust-exact",
-        options={"gtol": 1e-12 * hessian(start)[0, 0]},
+        loss, start, jac=gradient, hess=hessian, method="trust-exact", options=options
     ).x
     return found[:count], float(found[count] / spread) if free_slope else 1.0, scores(found)
 
 
-def _check_slope(
-    record: Record, family: Family, scores: np.ndarray, slope: float, estimated: bool
+def _check_solution(
+    record: Record, family: Family, scores: np.ndarray, slope: float, free: bool, far: list[str]
 ) -> None:
-    if slope < 0 and record.monotone:
-        raise ValueError(
-            f"These rows give the model a negative slope, {slope:.3g}, which would reverse its "
-            f"monotone columns: {', '.join(map(repr, record.monotone))}."
-        )
+    """Raise `ValueError` unless the solver has found a model that keeps every effect's sign."""
+    residuals, _ = family.working_values(scores)
     loss = np.average(family.losses(scores), weights=family.weights)
-    if estimated and record.task.has_classes and loss < _PERFECT:
-        raise ValueError(
+    if slope < 0:
+        fault = (
+            f"These rows give the model a negative slope, {slope:.3g}, which would reverse every "
+            f"effect{', also those of its monotone columns' if record.monotone else ''}. Either "
+            "their target is coded the other way round, or the model does not suit them."
+        )
+    elif free and record.task.has_classes and loss < _PERFECT:
+        fault = (
             "The model separates the classes of these rows perfectly, so the slope has no finite "
             "estimate. Use more rows, or move only the intercept."
         )
+    elif not abs(residuals.sum(axis=-1)).max() <= 1e-4 * (abs(residuals) + family.weights).sum():
+        fault = "The recalibration did not converge on these rows."
+    else:
+        return
+    raise ValueError(" ".join([fault, *far]))

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from ..formula import Formula
 from ._changes import Change
+from ._intervals import Errors
 from ._profile import Profile
 from ._resampling import Resampling
 from ._task import Task
@@ -29,7 +30,7 @@ class Statistics:
     searched
         Whether the same rows chose the terms.
     dispersion
-        For counts and rates, how many times more they vary than Poisson counts would.
+        Under a log link, a row's variance over the family's power of its mean.
     correlations
         For each score, those of its coefficients' estimates, below the diagonal and row by row.
         With the standard errors they are the covariance. Files before version 3 have none.
@@ -40,6 +41,12 @@ class Statistics:
     recalibrated
         Whether these rows gave only the intercept and a slope. The standard errors are then
         those of the earlier rows, times that slope.
+    groups
+        The number of groups, if the standard errors are cluster-robust.
+    events
+        The total of a target of counts, if that says more than the number of rows.
+    errors
+        How a new row's outcome differs from a regression's prediction. It came with version 4.
     """
 
     rows: Annotated[float, Field(gt=0)]
@@ -55,6 +62,9 @@ class Statistics:
     strengths: dict[str, float] = field(default_factory=dict)
     spread: float = 0.0
     recalibrated: bool = False
+    groups: Annotated[int, Field(ge=2)] | None = None
+    events: float | None = None
+    errors: Errors | None = None
 
 
 @dataclass(frozen=True)

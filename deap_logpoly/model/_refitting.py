@@ -12,15 +12,20 @@ from ..glm import TermColumns
 from ..variables import Outcomes, Rank, check_order, read_cells, variable_values
 from ._changes import Changes
 from ._editing import edit, factors_of, learn_plainly
-from ._estimation import Estimation, Specification
-from ._profile import profile_of
+from ._estimation import Estimation, Specification, group_shares
+from ._profile import Profiler, counted_cells
 from ._record import Record, Statistics
 
 
-def refit(record: Record, X: Any, y: Any, sample_weight: Any, drop: Any, add: Any) -> Record:
+def refit(
+    record: Record, X: Any, y: Any, sample_weight: Any, drop: Any, add: Any, groups: Any
+) -> Record:
     """Edit the terms as asked, and estimate their coefficients without a penalty."""
     schema = record.formula.schema
-    given, rows = new_rows(record, X, y, sample_weight, "the rows for the refit")
+    given, rows = new_rows(record, X, y, sample_weight, groups, "the rows for the refit")
+    shares = None if groups is None else group_shares(rows, np.arange(len(rows.y)))
+    if groups is not None and shares is None:
+        raise ValueError("All of these rows are in one group, so no standard error can be given.")
     factors, dropped, added, levels = edit(record, X, given, drop, add)
     used = dict.fromkeys(variable for term in factors for variable in term)
     variables = list(dict.fromkeys([*(v for v in record.formula.variables if v in used), *used]))
@@ -32,7 +37,7 @@ def refit(record: Record, X: Any, y: Any, sample_weight: Any, drop: Any, add: An
     specification = Specification(schema, variables, terms, record.monotone)
     _check_rank(design.matrix, specification)
 
-    new = Estimation(record.task, rows).fit(specification, design)
+    new = Estimation(record.task, rows, groups=shares).fit(specification, design)
     step = f"Refitted on {new.statistics.rows:,.10g} rows"
     if dropped:
         step += f"; dropped {', '.join(dropped)}"
@@ -55,10 +60,10 @@ def refit(record: Record, X: Any, y: Any, sample_weight: Any, drop: Any, add: An
 
 
 def new_rows(
-    record: Record, X: Any, y: Any, sample_weight: Any, name: str
+    record: Record, X: Any, y: Any, sample_weight: Any, groups: Any, name: str
 ) -> tuple[Outcomes, Outcomes]:
     """Give the outcomes of all rows, and of those that count, which must not all be alike."""
-    given = record.task.outcomes(y, sample_weight, len(record.formula.inputs(X)))
+    given = record.task.outcomes(y, sample_weight, len(record.formula.inputs(X)), groups)
     rows = given[given.counted].rescaled()
     record.task.check_variety(rows.y, name)
     _check_orders(record, X, given.counted)
@@ -75,17 +80,15 @@ def on_new_rows(
     **fields: Any,
 ) -> Record:
     """Give a record new coefficients, the aggregates of their rows, and a `step` of history."""
-    cells = read_cells(formula.variables, formula.inputs(X))
-    counted = {name: column[given.counted] for name, column in cells.items()}
-    weights = record.task.observations(given[given.counted].rescaled())
+    cells, rows = counted_cells(formula, X, given), given[given.counted].rescaled()
     if record.cutoff != Record.cutoff:
         step += " The threshold returned to one half."
     return replace(
         record,
         formula=formula,
         statistics=statistics,
-        profile=profile_of(formula, X, given, record.task.weight_is_exposure),
-        changes=Changes(counted, weights).of(formula),
+        profile=Profiler(cells, rows, record.task).profile(formula),
+        changes=Changes(cells, record.task.observations(rows)).of(formula),
         cutoff=Record.cutoff,
         cutoff_reason=Record.cutoff_reason,
         history=(*record.history, step),

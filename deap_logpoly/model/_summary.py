@@ -12,12 +12,12 @@ from ..export import quoted, term_names
 from ..formula import Formula
 from . import _remarks
 from ._cautions import separation
-from ._effects import critical_value, effects, figure_text, value_text
+from ._effects import critical_value, effects
 from ._explanation import reference_notes
 from ._layout import term_order
+from ._profile import numbers_of
 from ._record import Record
-
-_WIDTH = 100
+from ._wording import WIDTH, bullets, figure_text, pair_text, value_text
 
 
 def summary(
@@ -66,9 +66,10 @@ def coefficient_table(record: Record, confidence: float) -> pd.DataFrame:
     if record.task.ratio:
         meaningful = np.array([False, *_stands_alone(record.formula)]) & ~np.isnan(errors)
         with np.errstate(over="ignore"):
-            for suffix, source in (("", "coefficient"), ("_lower", "lower"), ("_upper", "upper")):
-                ratios = np.exp(columns[source])
-                columns[record.task.ratio + suffix] = np.where(meaningful, ratios, np.nan)
+            ratios = np.exp([coefficients, columns["lower"], columns["upper"]])
+        columns.update(
+            zip(record.task.effect_names, np.where(meaningful, ratios, np.nan), strict=True)
+        )
     columns["rows"] = np.full(len(coefficients), np.nan)
     if record.profile:
         rows = np.array([round(record.statistics.rows), *record.profile.term_rows], dtype=float)
@@ -138,6 +139,11 @@ def caveats(record: Record) -> list[str]:
         )
     else:
         notes.append("After this refit the intervals are valid if the search never saw these rows.")
+    if statistics.groups:
+        notes.append(
+            f"The standard errors are cluster-robust: they take the {statistics.groups:,} groups "
+            "as independent, and not the rows."
+        )
     if statistics.ridge:
         notes.append(
             f"A ridge penalty of {statistics.ridge:.3g} on the standardised terms shrinks the "
@@ -173,14 +179,10 @@ def _effects_text(record: Record, confidence: float) -> str:
         return ""
     if record.changes is None:
         return "Effects\nThe model was stored without them. effects(X) gives them for any rows."
-    names = ["effect", "lower", "upper"]
-    if task.ratio:
-        names = [task.ratio, f"{task.ratio}_lower", f"{task.ratio}_upper"]
-    parts = []
+    names, parts = task.effect_names, []
     for label in task.scored_labels:
         table = effects(record, None, label, confidence)
-        starts, ends = table["start"].map(value_text), table["end"].map(value_text)
-        shown = pd.DataFrame({"from": starts, "to": ends})
+        shown = pd.DataFrame(map(pair_text, table["start"], table["end"]), columns=["from", "to"])
         if label is not None:
             shown.insert(0, "class", value_text(str(label)))
         shown[names[0].replace("_", " ")] = table[names[0]].map(figure_text)
@@ -196,7 +198,11 @@ def _effects_text(record: Record, confidence: float) -> str:
         "A number moves from its lower to its upper quartile, or further if those are equal, and a "
         "level is set against the commonest. The other columns stay as they are."
     )
-    if idle := [change.column for change in record.changes if not any(change.terms)]:
+    numbers = [change.column for change in record.changes if isinstance(change.end, float)]
+    if any(numbers.count(name) > 1 and numbers_of(record.formula, name) for name in numbers):
+        legend += " A number that acts mostly in a tail has a further row for that range."
+    acting = {change.column for change in record.changes if any(change.terms)}
+    if idle := [column for column in record.formula.columns if column not in acting]:
         legend += (
             f" Only other values of {', '.join(map(quoted, idle))} change the score; the formula "
             "shows which."
@@ -208,10 +214,9 @@ def _effects_text(record: Record, confidence: float) -> str:
 
 def _paragraphs(texts: Sequence[str]) -> str:
     """Wrap each text to the page's width."""
-    return "\n".join(textwrap.fill(text, _WIDTH) for text in texts)
+    return "\n".join(textwrap.fill(text, WIDTH) for text in texts)
 
 
 def _bullets(heading: str, notes: Sequence[str]) -> str:
     """List some notes under a heading, or give nothing if there are none."""
-    items = [textwrap.fill(f"- {note}", _WIDTH, subsequent_indent="  ") for note in notes]
-    return "\n".join([heading, *items]) if items else ""
+    return f"{heading}\n{bullets(notes)}" if notes else ""

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..export import Rule
 from ..expression import Expression, Highest, Label, evaluate
 from ..formula import Formula
 from ..glm import Family
 from ..variables import Outcomes, Target, check_lengths, check_weights
+from ._intervals import Errors
 
 
 class Performance(NamedTuple):
@@ -80,11 +82,15 @@ class Task(Target, ABC):
         """Return one valid weight for each row."""
         return check_weights(sample_weight, rows)
 
-    def outcomes(self, y: Any, sample_weight: Any, rows: int) -> Outcomes:
-        """Read the target and the weights of so many rows. A missing target is NaN."""
+    def outcomes(self, y: Any, sample_weight: Any, rows: int, groups: Any = None) -> Outcomes:
+        """Read the target, the weights and any groups of so many rows. A missing target is NaN."""
         weights, encoded = self.read_weights(sample_weight, rows), self.encode(y)
         check_lengths(rows, encoded)
-        return Outcomes(encoded, weights, len(self.labels))
+        if groups is not None:
+            groups = one_for_each_row(groups, rows, "groups").to_numpy()
+            if absent := np.sum(pd.isna(groups) & ~np.isnan(encoded) & (weights > 0)):
+                raise ValueError(f"Every row needs a group, but {absent:,} have none.")
+        return Outcomes(encoded, weights, len(self.labels), groups=groups)
 
     def observations(self, rows: Outcomes) -> np.ndarray:
         """Count the observations that each row stands for."""
@@ -92,9 +98,14 @@ class Task(Target, ABC):
             return rows.weights
         return np.ones(len(rows.y)) if rows.copies is None else rows.copies
 
-    def exposure_unit(self, rows: Outcomes) -> float:
-        """Give the exposure that a weight of 1 stands for. It is 1 if weights count cases."""
-        return rows.weight_unit if self.weight_is_exposure else 1.0
+    def exposures(self, rows: Outcomes) -> np.ndarray:
+        """Give the exposure of each of a row's observations, which is 1 where there is none."""
+        unit = rows.weight_unit if self.weight_is_exposure else 1.0
+        return rows.weights * unit / self.observations(rows)
+
+    def events(self, rows: Outcomes) -> np.ndarray | None:
+        """Give each row's count, if the counts say how much is known and the rows do not."""
+        return None
 
     def advice(self, rows: Outcomes, design: np.ndarray) -> list[str]:
         """Name another task, if that suits these rows and the `design` of some terms better."""
@@ -121,6 +132,13 @@ class Task(Target, ABC):
     def degrees_of_freedom(self, rows: float, terms: int) -> float:
         """Give those of Student's intervals. With infinitely many, the intervals are Wald's."""
         return math.inf
+
+    def errors(self, rows: Outcomes, scores: np.ndarray, distinct: int) -> Errors | None:
+        """Learn a regression's errors from a model's `scores` of rows that it has not seen.
+
+        A row may be among them several times, and `distinct` says how many differ.
+        """
+        return None
 
     # From scores to predictions
 
@@ -172,6 +190,13 @@ class Task(Target, ABC):
         """How predictions follow from the `left_sides`, if those do not say it themselves."""
         return None
 
+    @property
+    def effect_names(self) -> list[str]:
+        """The columns of `Model.effects` that people are shown: an effect and its interval."""
+        if self.ratio:
+            return [self.ratio, f"{self.ratio}_lower", f"{self.ratio}_upper"]
+        return ["effect", "lower", "upper"]
+
     @abstractmethod
     def score_title(self, index: int) -> str:
         """Name a score for an axis."""
@@ -199,3 +224,11 @@ class Task(Target, ABC):
         labels = self.labels[1:] if self.has_event else self.labels
         probabilities = dict(zip(labels, self.inverse_link, strict=False))
         return Rule(formula, self.subject, self.score_names, probabilities, self.decision(cutoff))
+
+
+def one_for_each_row(labels: Any, rows: int, name: str) -> pd.Series:
+    """Read an argument that labels the rows, by position."""
+    values = np.asarray(labels, dtype=object)
+    if values.shape not in ((rows,), (rows, 1)):
+        raise ValueError(f"{name} needs one label for each of {rows} rows, not {values.shape}.")
+    return pd.Series(values.ravel()).infer_objects()

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ..expression import IsCode, IsLevel, IsMissing, Label, Number, leaves
-from ..model import Model
+from ..model import Model, level_weights
 from ..tables import read_numbers, read_text
-from ..variables import Rank, Variable, merge_spellings
+from ..variables import Rank, Variable
 from ._axes import axes, literal, shorten_numbers
 
 if TYPE_CHECKING:
@@ -117,9 +117,7 @@ def _values(model: Model, frame: pd.DataFrame, column: str, shares: np.ndarray) 
 def _levels(variables: list[Variable], named: list[str], column: pd.Series) -> dict[str, str]:
     """Give one level for each set of levels that score alike, under a label that names the set."""
     cells = read_text(pd.concat([column.astype(object), pd.Series(named, dtype=object)]))
-    codes, spellings = merge_spellings(cells)
-    counts = np.bincount(codes[codes >= 0])
-    levels = [spellings[code][0] for code in np.argsort(-counts, kind="stable")]
+    levels = list(level_weights(cells, np.ones(len(cells))).index)
     values = np.array([variable.values(pd.Categorical(levels)) for variable in variables]).T
     alike: dict[tuple[float, ...], list[str]] = {}
     for level, pattern in zip(levels, values.tolist(), strict=True):

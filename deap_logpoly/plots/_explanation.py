@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from ..expression import Label
-from ..model import Model
+from ..model import Model, value_text
 from ._axes import axes, literal, shorten_numbers
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ def plot_explanation(
     if label is None and model.task.score_per_class:
         (label,) = model.predict(cells).tolist()
     baseline, *parts = model.explain(cells, label).iloc[0]
-    names = [f"{name[:30]} = {_cell_text(cells[name].iloc[0])}" for name in model.columns]
+    names = [f"{name[:30]} = {value_text(cells[name].iloc[0], 6)[:24]}" for name in model.columns]
     steps = pd.Series(parts, names, dtype=float).sort_values(key=abs, ascending=False)
     if len(steps) > _MOST_BARS:
         steps, rest = steps[: _MOST_BARS - 1].copy(), steps[_MOST_BARS - 1 :]
@@ -58,9 +57,3 @@ def plot_explanation(
     ax.invert_yaxis()
     shorten_numbers(ax)
     return ax
-
-
-def _cell_text(cell: Any) -> str:
-    if pd.isna(cell):
-        return "(missing)"
-    return f"{cell:.6g}" if isinstance(cell, Real) else str(cell)[:24]

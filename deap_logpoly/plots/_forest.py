@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..expression import Label
-from ..model import Model, figure_text, value_text
+from ..model import Model, figure_text, pair_text
 from ._axes import axes, literal
 
 if TYPE_CHECKING:
@@ -31,14 +31,13 @@ def plot_forest(
     from matplotlib.ticker import LogLocator, NullFormatter
 
     table, task = model.effects(X, label=label), model.task
+    names = task.effect_names
     if task.ratio:
-        names = [task.ratio, f"{task.ratio}_lower", f"{task.ratio}_upper"]
         quantity, neutral = task.ratio.replace("_", " ").capitalize(), 1.0
         # A separated term has a ratio so far out that it would squeeze the others into a point.
         drawn = table[names].clip(1 / _WIDEST_RATIO, _WIDEST_RATIO)
     else:
-        names, neutral = ["effect", "lower", "upper"], 0.0
-        quantity = f"{task.score_title(task.score_index(label))}: change"
+        quantity, neutral = f"{task.score_title(task.score_index(label))}: change", 0.0
         drawn = table[names]
     ax = axes(ax, xlabel=literal(f"{quantity}, with 95% interval"))
     places, (effects, lower, upper) = np.arange(len(table)), drawn.to_numpy().T
@@ -51,9 +50,10 @@ def plot_forest(
         ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
         ax.xaxis.set_major_formatter("{x:g}")
         ax.xaxis.set_minor_formatter(NullFormatter())
+    pairs = map(pair_text, table["start"], table["end"])
     changes = [
-        f"{column[:30]}: {value_text(start)[:20]} \N{RIGHTWARDS ARROW} {value_text(end)[:20]}"
-        for column, start, end in zip(table["column"], table["start"], table["end"], strict=True)
+        f"{column[:30]}: {start[:20]} \N{RIGHTWARDS ARROW} {end[:20]}"
+        for column, (start, end) in zip(table["column"], pairs, strict=True)
     ]
     ax.set_yticks(places, map(literal, changes))
     ax.set_ylim(max(len(table), 1) - 0.5, -0.5)

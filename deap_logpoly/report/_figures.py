@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import expit
 
-from ..evidence import Sample, against_the_rest, confusion, count_text, quantile_groups
+from ..evidence import COVERAGE, Sample, against_the_rest, confusion, quantile_groups
 from ..expression import Label
-from ..model import Task
+from ..model import Model, count_text
 from ..plots import literal, plot_roc, shorten_numbers
 from ..roc import ROCCurve
-from ..tasks import Binary, Multiclass, Regression
+from ..tasks import LogisticPolynomial, MultinomialPolynomial, RegressionPolynomial
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,43 +30,43 @@ _MOST_POINTS = 1500
 
 
 @singledispatch
-def figures_for(task: Task, samples: Samples, threshold: float | None = None) -> Figures:
-    """List the figures that suit a task. Those of two classes mark the model's `threshold`."""
-    raise NotImplementedError(f"The task {task.kind!r} has no figures.")
+def figures_for(model: Model, samples: Samples) -> Figures:
+    """List the figures that suit a model's task."""
+    raise NotImplementedError(f"The task {model.task.kind!r} has no figures.")
 
 
-@figures_for.register(Binary)
-def _binary(task: Task, samples: Samples, threshold: float | None = None) -> Figures:
+@figures_for.register(LogisticPolynomial)
+def _binary(model: LogisticPolynomial, samples: Samples) -> Figures:
     return {
         "The ROC curve. The dot is at the model's threshold.": partial(_marked_roc, samples),
         _CALIBRATION: partial(_calibration, samples),
         "The decision curve. The model helps where it lies above both grey lines.": partial(
-            _decision_curve, samples, threshold
+            _decision_curve, samples, model.threshold
         ),
     }
 
 
-@figures_for.register(Multiclass)
-def _multiclass(task: Task, samples: Samples, threshold: None = None) -> Figures:
+@figures_for.register(MultinomialPolynomial)
+def _multiclass(model: MultinomialPolynomial, samples: Samples) -> Figures:
     sample, *_ = samples.values()
-    pairs = zip(task.labels, against_the_rest(sample), strict=True)
+    pairs = zip(model.classes, against_the_rest(sample), strict=True)
     classes = {str(label): part for label, part in pairs if part.y.any()}
     return {
         "The ROC curve of each class against the rest.": partial(_roc, classes),
         _CALIBRATION: partial(_calibration, classes),
         "Where the rows of each class went. The shade is their share of the class.": partial(
-            _confusion, sample, task.labels
+            _confusion, sample, model.classes
         ),
     }
 
 
-@figures_for.register(Regression)
-def _regression(task: Regression, samples: Samples, threshold: None = None) -> Figures:
+@figures_for.register(RegressionPolynomial)
+def _regression(model: RegressionPolynomial, samples: Samples) -> Figures:
     sample, *_ = samples.values()
     return {
-        "Observed against predicted values.": partial(_observed, sample),
+        "Observed against predicted values.": partial(_observed, sample, model),
         "Residuals. A trend or a fan shows what the formula misses.": partial(
-            _residuals, sample, task.variance_power
+            _residuals, sample, model.task.variance_power
         ),
         _CALIBRATION: partial(_calibration, samples),
     }
@@ -101,7 +101,7 @@ def _calibration(samples: Samples, ax: Axes) -> None:
     shorten_numbers(ax)
 
 
-def _decision_curve(samples: Samples, threshold: float | None, ax: Axes) -> None:
+def _decision_curve(samples: Samples, threshold: float, ax: Axes) -> None:
     """Draw net benefit (Vickers and Elkin, 2006): hits less false alarms at their odds, per row.
 
     The axis ends where hardly any row is flagged, so that it also suits a rare event.
@@ -119,9 +119,8 @@ def _decision_curve(samples: Samples, threshold: float | None, ax: Axes) -> None
         ax.plot(thresholds, hits - alarms * odds, label=name)
     ax.plot(thresholds, events - (1 - events) * odds, "--", color="0.5", lw=1, label="Treat all")
     ax.axhline(0, color="0.5", linewidth=1, label="Treat none")
-    if threshold is not None:
-        beyond = ", off the axis" if threshold > highest else ""
-        ax.axvline(threshold, color="C0", ls=":", lw=1, label=f"Threshold {threshold:.3g}{beyond}")
+    beyond = ", off the axis" if threshold > highest else ""
+    ax.axvline(threshold, color="C0", ls=":", lw=1, label=f"Threshold {threshold:.3g}{beyond}")
     ax.set(xlabel="Threshold probability", ylabel="Net benefit")
     ax.set(xlim=(0, highest), ylim=(-events / 5, 1.5 * events))
     ax.legend(frameon=False, loc="upper right", labelspacing=0.2)
@@ -141,9 +140,17 @@ def _confusion(sample: Sample, labels: Sequence[Label], ax: Axes) -> None:
     ax.set(xlabel="Predicted class", ylabel="Observed class")
 
 
-def _observed(sample: Sample, ax: Axes) -> None:
-    _scatter(ax, sample.predicted, sample.y, "Observed")
-    ax.axline((sample.y[0], sample.y[0]), slope=1, color="0.6", linewidth=1)
+def _observed(sample: Sample, model: RegressionPolynomial, ax: Axes) -> None:
+    """Draw totals, since the interval of a rate depends on its exposure too."""
+    exposures = model.task.exposures(sample)
+    means = sample.predicted * exposures
+    _scatter(ax, means, sample.y * exposures, "Observed")
+    ax.axline((means[0], means[0]), slope=1, color="0.6", linewidth=1)
+    if model.errors:
+        grid = np.linspace(means.min(), means.max(), 200)
+        label = f"{COVERAGE:.0%} prediction interval"
+        ax.fill_between(grid, *model.errors.interval(grid, COVERAGE), color="0.88", label=label)
+        ax.legend(frameon=False, loc="upper left")
 
 
 def _residuals(sample: Sample, variance_power: float, ax: Axes) -> None:

@@ -11,18 +11,17 @@ from .. import plots
 from ..evidence import (
     CrossValidation,
     Rows,
+    Sample,
     Validation,
     measures_for,
     model_cautions,
-    sample_of,
     verdicts,
 )
 from ..model import Model
 from ..tables import as_frame
-from ..tasks import Binary, LogisticPolynomial
+from ..tasks import Binary
 from . import _tables
-from ._figures import Figures, Samples, figures_for
-from ._front_table import front_table
+from ._figures import Figures, figures_for
 from ._rendering import render
 
 _MOST_EFFECTS, _MOST_INTERACTIONS, _MOST_FORESTS = 8, 3, 6
@@ -69,8 +68,9 @@ def html_report(
     if folds:
         samples = {title: folds.samples[name] for name, title in _tables.model_names(folds).items()}
     else:
-        samples = {"This model": sample_of(model, rows)}
-    ranked = _tables.importances(model, rows)
+        samples = {"This model": Sample.scored_by(model, rows)}
+    typical = _tables.typical_inputs(rows)
+    ranked = _tables.importances(model, typical)
     cautions = model_cautions(model, rows)
     said = {*cautions, *model.verdict}
     return render(
@@ -84,15 +84,15 @@ def html_report(
         cautions=cautions,
         notices=[*notices, *(n for n in model.notices if not any(map(n.endswith, said)))],
         notes=_notes,
-        figures=_figures(model, samples),
+        figures=figures_for(model, samples),
         ranked=ranked,
         effects={
-            name: partial(plots.plot_effect, model, rows.X, name)
+            name: partial(plots.plot_effect, model, typical, name)
             for name in ranked.index[:_MOST_EFFECTS]
         },
-        forests=_forests(model, rows),
-        interactions=_interactions(model, rows, list(ranked.index)),
-        front=front_table(front, model),
+        forests=_forests(model, typical),
+        interactions=_interactions(model, typical, list(ranked.index)),
+        front=_tables.front_table(front, model),
         front_plot=partial(plots.plot_front, front, chosen=model),
     )
 
@@ -113,16 +113,11 @@ def _about(model: Model) -> dict[str, Any]:
     }
 
 
-def _figures(model: Model, samples: Samples) -> Figures:
-    threshold = model.threshold if isinstance(model, LogisticPolynomial) else None
-    return figures_for(model.task, samples, threshold)
-
-
 def _validation_figures(validation: Validation) -> Figures:
     samples = {"This model": validation.sample}
     if validation.baseline:
         samples[_tables.baseline_name(validation.model.task)] = validation.baseline.sample
-    return _figures(validation.model, samples)
+    return figures_for(validation.model, samples)
 
 
 def _notes(model: Model) -> list[str]:
@@ -150,16 +145,16 @@ def _sorted_evidence(given: Any, model: Model) -> tuple[CrossValidation | None, 
     return folds[0] if folds else None, validations
 
 
-def _forests(model: Model, rows: Rows) -> list[tuple[Callable[..., object], float]]:
+def _forests(model: Model, X: Any) -> list[tuple[Callable[..., object], float]]:
     """List a forest plot of the effects for each of the first scores, with its height in inches."""
     if not model.columns:
         return []
-    X, labels = _tables.thinned(rows).X, model.task.scored_labels[:_MOST_FORESTS]
+    labels = model.task.scored_labels[:_MOST_FORESTS]
     height = 0.7 + 0.22 * len(model.effects(X, labels[0]))
     return [(partial(plots.plot_forest, model, X, label=label), height) for label in labels]
 
 
-def _interactions(model: Model, rows: Rows, ranked: list[str]) -> Figures:
+def _interactions(model: Model, X: Any, ranked: list[str]) -> Figures:
     """Draw the leading pairs of columns that share a term, with a number along the axis."""
     variables = model.variables
     figures: Figures = {}
@@ -172,6 +167,6 @@ def _interactions(model: Model, rows: Rows, ranked: list[str]) -> Figures:
             # Of three or more classes, some may hardly depend on the joining terms.
             label = model.task.scored_labels[sizes[:, joins].sum(axis=1).argmax()]
             first, second = sorted(pair, key=texts.__contains__)
-            draw = partial(plots.plot_interaction, model, rows.X, first, second, label=label)
+            draw = partial(plots.plot_interaction, model, X, first, second, label=label)
             figures[" with ".join(pair)] = draw
     return figures

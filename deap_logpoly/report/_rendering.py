@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from ..evidence import estimate_text, number_text
+from ..model import estimate_text, number_text
 
 
 def render(template: str, **content: Any) -> str:

@@ -1,14 +1,29 @@
 """The report's tables, as they are read."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from ..evidence import CrossValidation, Rows, estimate_text, number_text
-from ..model import Model, Task, with_headings
+from ..evidence import CrossValidation, Rows
+from ..model import Model, Task, estimate_text, number_text, value_text, with_headings
+from ..variables import quantiles
 
 _EXPLAINED_ROWS = 20_000
+
+
+def front_table(front: Sequence[Model], chosen: Model) -> pd.DataFrame:
+    """Tabulate the members. Each formula starts with a word, so a spreadsheet reads it as text."""
+    members = []
+    for model in front:
+        measure, member = model.task.measure, {"terms": model.n_terms, "degree": model.degree}
+        scores = {f"training_{measure}": model.performance()}
+        if model.resampling:
+            scores[f"held_out_{measure}"] = model.resampling.score(model.n_terms)
+        rest = {"criterion": model.criterion, "chosen": model == chosen, "formula": model.to_line()}
+        members.append(member | scores | rest)
+    return pd.DataFrame(members)
 
 
 def model_names(folds: CrossValidation) -> dict[str, str]:
@@ -44,17 +59,20 @@ def coefficient_table(model: Model, folds: CrossValidation | None = None) -> pd.
     return with_headings(table)
 
 
-def thinned(rows: Rows) -> Rows:
-    """Take the rows that count, and of a long table only evenly spaced ones."""
-    return rows[rows.counted[:: math.ceil(len(rows.y) / _EXPLAINED_ROWS)]]
+def typical_inputs(rows: Rows) -> pd.DataFrame:
+    """Draw rows at even steps through their weights, so that plain means over them are weighted."""
+    weights = rows.task.observations(rows[rows.counted])
+    if not np.ptp(weights):
+        return rows.X.iloc[rows.counted[:: math.ceil(len(weights) / _EXPLAINED_ROWS)]]
+    shares = (np.arange(_EXPLAINED_ROWS) + 0.5) / _EXPLAINED_ROWS
+    return rows.X.iloc[quantiles(rows.counted, weights, shares)]
 
 
-def importances(model: Model, rows: Rows) -> pd.Series:
+def importances(model: Model, X: pd.DataFrame) -> pd.Series:
     """Rank the columns by their mean absolute contribution, over all classes if there are many."""
-    rows = thinned(rows)
-    explained = (model.explain(rows.X, label) for label in model.task.scored_labels)
-    sizes = np.mean([abs(table.iloc[:, 1:]) for table in explained], axis=0)
-    means = pd.Series(np.average(sizes, axis=0, weights=rows.weights), model.columns)
+    explained = (model.explain(X, label) for label in model.task.scored_labels)
+    sizes = np.mean([abs(table.iloc[:, 1:]) for table in explained], axis=(0, 1))
+    means = pd.Series(sizes, model.columns)
     return means.sort_values(ascending=False, kind="stable")
 
 
@@ -65,7 +83,7 @@ def importance_table(
     table = pd.DataFrame({"mean absolute contribution": ranked.map(number_text)})
     if model.profile:
         typical = (model.profile.columns[name].typical for name in ranked.index)
-        table["typical value"] = [f"{v:.7g}" if isinstance(v, float) else v or "-" for v in typical]
+        table["typical value"] = list(map(value_text, typical))
     if model.resampling:
         table["stability"] = _percentages(pd.Series(model.resampling.stability), list(ranked.index))
         others = ["\n".join(model.resampling.stand_ins.get(name, ())[:3]) for name in ranked.index]

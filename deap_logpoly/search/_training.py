@@ -18,7 +18,13 @@ from ._settings import Settings
 
 
 def training_set(
-    X: Any, y: Any, task: Task, sample_weight: Any, settings: Settings, alternatives: bool = False
+    X: Any,
+    y: Any,
+    task: Task,
+    sample_weight: Any,
+    settings: Settings,
+    alternatives: bool = False,
+    groups: Any = None,
 ) -> TrainingSet:
     """Learn the variables that `settings` ask for, from the columns that they allow.
 
@@ -26,7 +32,7 @@ def training_set(
     """
     schema = Schema.of(X, settings.missing_marks)
     frame = schema.select(X, schema.columns)
-    outcomes = task.outcomes(y, sample_weight, len(frame))
+    outcomes = task.outcomes(y, sample_weight, len(frame), groups)
     declarations = _declarations(settings, frame)
     table = read_table(frame, schema, task, outcomes, declarations)
     for name in declarations.codes:

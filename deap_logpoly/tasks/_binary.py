@@ -109,11 +109,11 @@ class LogisticPolynomial(Model):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return the log-odds of the event."""
-        return self.formula.scores(X)[0]
+        return self._scores(X)[0]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probabilities of the other class and of the event, with shape (rows, 2)."""
-        scores = self.formula.scores(X)
+        scores = self._scores(X)
         # Subtracting from 1 would round a small probability of the other class to 0.
         return np.vstack([self.task.expected(-scores), self.task.expected(scores)]).T
 
@@ -135,7 +135,7 @@ class LogisticPolynomial(Model):
             As for `ROCCurve.threshold_for`, such as ``sensitivity=0.9``.
         """
         lowest_flagged = self.roc(X, y, sample_weight).threshold_for(**goal)
-        logits = self.decision_function(X)
+        (logits,) = self.formula.scores(X)
         # Halfway between two rows, rounding in a printed or exported formula moves neither.
         above = min(lowest_flagged, logits.max() + 1)
         below = logits[logits < above].max(initial=above - 1)

@@ -106,11 +106,11 @@ class MultinomialPolynomial(Model):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return the scores, with shape (rows, classes). Two of them differ by a log-odds."""
-        return self.formula.scores(X).T
+        return self._scores(X).T
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probabilities, with shape (rows, classes)."""
-        return self.task.expected(self.formula.scores(X)).T
+        return self.task.expected(self._scores(X)).T
 
     def coefficient_table(self, confidence: float = 0.95) -> pd.DataFrame:
         """Tabulate coefficients, standard errors and Wald intervals by class and term."""

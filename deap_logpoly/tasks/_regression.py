@@ -9,11 +9,21 @@ from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from ..export import quoted
 from ..expression import Expression, Label, Score
 from ..glm import Family, Gaussian
-from ..model import Model, Performance, Record, Task, information_criteria
+from ..model import (
+    AmountErrors,
+    Errors,
+    Model,
+    Performance,
+    Record,
+    Task,
+    check_confidence,
+    information_criteria,
+)
 from ..tables import argument
 from ..variables import Outcomes, read_response, standardised
 from ._quasi_likelihood import QuasiLikelihood
@@ -101,6 +111,12 @@ class Regression(Task):
     def degrees_of_freedom(self, rows: float, terms: int) -> float:
         return rows - terms - 1
 
+    def errors(self, rows: Outcomes, scores: np.ndarray, distinct: int) -> Errors:
+        """Use the power of the target under which the family's variance is constant."""
+        exposures, weights = self.exposures(rows), self.observations(rows)
+        y, means = rows.y * exposures, self.predict(scores) * exposures
+        return AmountErrors.of(y, means, weights, distinct, power=1 - self.variance_power / 2)
+
     def printing_tolerance(self, measures: dict[str, float], spread: float) -> float:
         """Allow a small share of the typical error or, for an exact law, of the spread."""
         return max(0.02 * math.sqrt(measures["mse"]), 1e-5 * spread)
@@ -121,11 +137,63 @@ class RegressionPolynomial(Model):
     """A model of a number, with its preprocessing and statistics."""
 
     _task_type = Regression
+    task: Regression
 
     @property
     def training_error(self) -> float:
         """The mean squared error on the rows that gave the coefficients."""
         return self._record.statistics.measures["mse"]
+
+    def predict_interval(
+        self, X: Any, *, confidence: float = 0.9, exposure: Any = None
+    ) -> pd.DataFrame:
+        """Predict each row's outcome, with the range in which it will fall.
+
+        The range comes from the residuals of rows that the fit did not see, and its width follows
+        the prediction where their spread does. It holds for new rows that are like those.
+
+        Parameters
+        ----------
+        X
+            The new rows.
+        confidence
+            The share of outcomes that the intervals should hold.
+        exposure
+            For the family ``"poisson"``: one exposure, or one for each row. The result is then for
+            the row's count, and not for one unit. A model of whole counts has whole ends.
+
+        Returns
+        -------
+        DataFrame
+            ``prediction``, ``lower`` and ``upper``.
+        """
+        if exposure is not None and not self.task.weight_is_exposure:
+            raise ValueError(f"{argument('exposure')} needs a model of the family 'poisson'.")
+        means = self.task.predict(self._scores(X))
+        if exposure is not None:
+            exposures = np.asarray(exposure, dtype=float)
+            if (
+                exposures.shape not in ((), means.shape)
+                or not np.isfinite(exposures).all()
+                or (exposures < 0).any()
+            ):
+                raise ValueError(
+                    f"exposure must be a number of 0 or more, or one for each of {len(means)} rows."
+                )
+            means = means * exposures
+        lower, upper = self.interval_of(means, confidence)
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame({"prediction": means, "lower": lower, "upper": upper}, index)
+
+    def interval_of(self, means: np.ndarray, confidence: float) -> np.ndarray:
+        """Give the ends for some predictions. This is for the package's own use."""
+        check_confidence(confidence)
+        if self.errors is None:
+            raise ValueError(
+                "This model was stored without its residuals, so it has no prediction intervals. "
+                "refit adds them."
+            )
+        return self.errors.interval(means, confidence)
 
     def _fit_line(self) -> str:
         found, error = self._record.statistics, max(self.training_error, sys.float_info.min)

@@ -54,6 +54,8 @@ class Table:
         the distinct rows.
     digest
         A fingerprint of the rows.
+    grouped
+        The used rows as they were given, if they have groups. Equal rows may be of several groups.
     """
 
     schema: Schema
@@ -65,6 +67,7 @@ class Table:
     copy_of: np.ndarray
     notices: tuple[str, ...]
     digest: str
+    grouped: Outcomes | None
 
     def sample(self, count: int) -> np.ndarray:
         """Index at most `count` rows. Classes share the places equally, as far as they can."""
@@ -123,6 +126,7 @@ def read_table(
         copy_of=copy_of,
         notices=tuple(notices),
         digest=digest.hexdigest(),
+        grouped=None if outcomes.groups is None else outcomes[used],
     )
 
 

@@ -73,6 +73,7 @@ class TrainingSet(Table):
             outcomes=self.outcomes[rows],
             used=np.ones(len(rows), dtype=bool),
             copy_of=np.arange(len(rows)),
+            grouped=None,
         )
 
     def relearnt(self) -> TrainingSet:

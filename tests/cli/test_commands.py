@@ -185,9 +185,8 @@ def test_reasons_come_with_details_and_from_the_export(command, table):
     model.save("model.json")
     table.to_csv("t.csv", index=False)
     out = command("predict", "model.json", "t.csv", "--reasons=2", "--details")[1]
-    scored = pd.read_csv(io.StringIO(out), keep_default_na=False).iloc[:, 2:]
+    scored = pd.read_csv(io.StringIO(out), keep_default_na=False).iloc[:, 2:-1]
     assert scored.to_dict() == model.explain(table, reasons=2, details=True).to_dict()
-    assert "needs --reasons" in command("predict", "model.json", "t.csv", "--details")[2]
     out = command("export", "model.json", "--format=sql", "--table=t", "--reasons=2")[1]
     assert out == model.to_sql(table="t", reasons=2) + "\n"
 

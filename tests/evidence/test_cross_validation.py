@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold, PredefinedSplit, StratifiedKFold, cro
 import deap_logpoly as lp
 
 from ..tables import numeric
-from .cases import search
+from .cases import search, table
 
 SEARCH = search("binary", max_terms=3)
 
@@ -132,3 +132,14 @@ def test_a_threshold_needs_two_classes():
         lp.cross_validate_search(
             search("regression", max_terms=3), *numeric(), threshold={"sensitivity": 0.9}
         )
+
+
+def test_a_users_own_folds_name_the_users_own_rows():
+    X, y = table("regression", 150)
+    y, rows = y.mask(y.index < 30), np.arange(150)
+    pairs = [(rows[:100], rows[100:]), (rows[50:], rows[:50])]
+    for cv in (pairs, PredefinedSplit(np.repeat([1, -1, 0], 50))):
+        found = lp.cross_validate_search(search("regression", generations=0), X, y, cv=cv)
+        assert found.predictions["fold"].to_dict() == {
+            row: int(row < 50) for row in [*range(30, 50), *range(100, 150)]
+        }

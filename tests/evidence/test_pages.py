@@ -20,7 +20,7 @@ from .cases import fitted, search, table
 def drawn(kind, weights):
     model, axes = fitted(kind).model_, Figure().subplots(3)
     sample = lp.validate(model, *table(kind, seed=1), sample_weight=weights).sample
-    for draw, ax in zip(figures_for(model.task, {"ours": sample}).values(), axes, strict=True):
+    for draw, ax in zip(figures_for(model, {"ours": sample}).values(), axes, strict=True):
         draw(ax=ax)
     return model, axes
 
@@ -41,9 +41,7 @@ def test_the_curves_of_a_rare_event_show_its_range_and_mark_the_threshold():
     y = rng.random(6000) < 0.01 * np.exp(0.8 * X[:, 0])
     model = model_with(X, y, [0]).with_threshold(X, y, sensitivity=0.7)
     found, (roc, _, decision) = lp.validate(model, X, y), Figure().subplots(3)
-    draw_roc, _, draw_decision = figures_for(
-        model.task, {"": found.sample}, model.threshold
-    ).values()
+    draw_roc, _, draw_decision = figures_for(model, {"": found.sample}).values()
     draw_roc(ax=roc), draw_decision(ax=decision)
     rates = found.metrics["value"]
     assert [*roc.lines[-1].get_xydata()[0]] == pytest.approx(

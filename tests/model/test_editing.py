@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import log_softmax, stdtrit
 
 import deap_logpoly as lp
 from deap_logpoly.cli import main
@@ -37,7 +37,7 @@ def design(X):
 
 def reference(kind, y, matrix, **more):
     scale = "X2" if kind == "poisson" else None
-    return sm.GLM(y, matrix, FAMILIES[kind], **more).fit(scale=scale, use_t=kind == "gaussian")
+    return sm.GLM(y, matrix, FAMILIES[kind], **more).fit(scale=scale, use_t=kind != "binary")
 
 
 @pytest.fixture(scope="module", params=FAMILIES)
@@ -71,7 +71,7 @@ def test_effects_and_their_intervals_are_those_of_statsmodels(case):
             assert f"{row[ratio]:.3g}" in model.summary()
         if kind == "poisson":
             gradient = (fit.predict(after) @ after - fit.predict(before) @ before) / len(X)
-            margin = 1.959964 * np.sqrt(gradient @ fit.cov_params() @ gradient)
+            margin = stdtrit(fit.df_resid, 0.975) * np.sqrt(gradient @ fit.cov_params() @ gradient)
             effect = np.mean(fit.predict(after) - fit.predict(before))
             expected = [effect, effect - margin, effect + margin]
         assert row[["effect", "lower", "upper"]].tolist() == pytest.approx(expected, rel=1e-4)
@@ -235,7 +235,7 @@ def test_rows_of_one_class_are_refused(method):
 
 def test_the_command_edits_and_recalibrates_a_stored_model(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    model = model_with(*loans(), ["Age"]).refit(*loans(), add=["Noise"])
+    model = model_with(*loans(), ["Records"]).refit(*loans(), add=["Noise"])
     model.save("model.json")
     X, y = loans(seed=3)
     X.join(y).to_csv("new.csv", index=False, sep=";", decimal=",")

@@ -203,13 +203,23 @@ def test_a_bound_that_changes_no_training_row_is_not_mentioned():
     assert "clipped" in str(model_of_names(X, y, [[above]]))
 
 
-def test_the_summary_explains_an_effect_of_nothing_between_the_quartiles():
-    X, y = pd.DataFrame({"age": np.arange(300) % 100}), np.arange(300) % 3 == 0
+def test_a_column_that_acts_only_in_a_tail_gets_a_further_row():
+    X = pd.DataFrame({"age": np.arange(300) % 100})
+    y = (np.arange(300) % 3 == 0) | (X["age"] <= 15)
     names = lp.make_toolbox(X, y, lp.Settings(bends=True)).names
-    highest = [name for name in names if name.startswith("[age > ")][-1]
-    for factor, is_explained in [(highest, True), ("age", False)]:
-        words = " ".join(model_of_names(X, y, [[factor]]).summary().split())
-        assert ("Only other values of age change the score" in words) == is_explained
+    lowest = next(name for name in names if name.startswith("[age > "))
+    step, line = (model_of_names(X, y, [[factor]]) for factor in (lowest, "age"))
+    middle, tail = step.effects(X).to_dict("records")
+    assert (middle["effect"], tail["end"]) == (0, X["age"].quantile(0.25))
+    assert tail["effect"] == pytest.approx(step.coefficient_table()["coefficient"].iloc[1])
+    assert "further row" in " ".join(step.summary().split())
+    assert len(line.effects()) == 1
+
+
+def test_a_summary_has_the_digits_that_tell_the_quartiles_apart():
+    X = pd.DataFrame({"gauge": 1 + np.arange(301) * 1e-7 / 300})
+    summary = model_of_names(X, np.arange(301) % 3 == 0, [["gauge"]]).summary()
+    assert re.search(r"gauge +1\.000000025 +1\.000000075 ", summary)
 
 
 def test_bounds_are_said_once_if_they_leave_the_other_factors_alone():

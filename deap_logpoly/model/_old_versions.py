@@ -1,9 +1,9 @@
-"""Version 1 of the model file, which knew two classes only. These fields never change."""
+"""Versions 1 and 2 of the model file. These fields never change, whatever the classes do."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from ..expression import Label
@@ -15,9 +15,7 @@ Terms = Annotated[
 ]
 
 
-class Numeric(TypedDict):
-    """A numeric column."""
-
+class _Numeric(TypedDict):
     kind: Literal["numeric"]
     column: str
     fill: float
@@ -29,18 +27,14 @@ class Numeric(TypedDict):
     binary: bool
 
 
-class Level(TypedDict):
-    """A level of a text column."""
-
+class _Level(TypedDict):
     kind: Literal["level"]
     column: str
     level: str
     spellings: Annotated[tuple[str, ...], Field(min_length=1)]
 
 
-class Missing(TypedDict):
-    """The flag of a missing cell."""
-
+class _Missing(TypedDict):
     kind: Literal["missing"]
     column: str
     text: bool
@@ -59,7 +53,7 @@ class _Schema(TypedDict):
 
 class _Formula(TypedDict):
     schema: _Schema
-    variables: tuple[Annotated[Numeric | Level | Missing, Field(discriminator="kind")], ...]
+    variables: tuple[Annotated[_Numeric | _Level | _Missing, Field(discriminator="kind")], ...]
     terms: Terms
     intercept: float
     coefficients: tuple[float, ...]
@@ -77,8 +71,8 @@ class _Statistics(TypedDict):
 
 
 @dataclass(frozen=True)
-class Model:
-    """One entry of the file."""
+class Version1:
+    """One entry of a file of version 1, which knew two classes only."""
 
     __pydantic_config__: ClassVar[ConfigDict] = ConfigDict(allow_inf_nan=False, extra="forbid")
 
@@ -93,7 +87,62 @@ class Model:
     levels: dict[str, tuple[str, ...]]
 
 
-def as_version_2(model: Model) -> dict[str, Any]:
+class _Numeric2(_Numeric):
+    signed: bool
+    codes: tuple[float, ...]
+    filled: bool
+    clipped: bool
+
+
+class _Code(TypedDict):
+    kind: Literal["code"]
+    column: str
+    code: float
+
+
+class _Bend(TypedDict):
+    kind: Literal["bend"]
+    column: str
+    knot: float
+    above: bool
+    source: _Numeric2
+
+
+_Variable = _Numeric2 | _Level | _Missing | _Code | _Bend
+
+
+@with_config(ConfigDict(allow_inf_nan=False, extra="forbid"))
+class Version2(TypedDict):
+    """One entry of a file of version 2."""
+
+    task: Literal["binary", "multiclass", "regression"]
+    target: str | None
+    classes: tuple[Label, ...]
+    columns: tuple[str, ...]
+    named: bool
+    missing: tuple[str, ...]
+    variables: tuple[Annotated[_Variable, Field(discriminator="kind")], ...]
+    terms: Terms
+    coefficients: tuple[tuple[float, ...], ...]
+    digits: Annotated[int, Field(ge=1, le=17)]
+    cutoff: float
+    cutoff_reason: str
+    rows: Annotated[float, Field(gt=0)]
+    counts: tuple[float, ...]
+    deviance: float
+    measures: dict[str, float]
+    ridge: float
+    standard_errors: tuple[tuple[float | None, ...], ...]
+    searched: bool
+    size: int
+    criterion: float
+    notices: tuple[str, ...]
+    levels: dict[str, tuple[str, ...]]
+    cautions: tuple[str, ...]
+    monotone: dict[str, int]
+
+
+def as_version_2(model: Version1) -> dict[str, Any]:
     """Give the fields of the same model in version 2."""
     fields: dict[str, Any] = {**vars(model), **model.formula, **model.statistics}
     del fields["formula"], fields["statistics"]

@@ -1,0 +1,79 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import deap_logpoly as lp
+
+from ..tables import PLAIN, loans, model_with
+from .cases import regression, visits
+from .test_reading import model_of_names
+
+AGES = pd.DataFrame({"age": [30, 999, 72, 17, np.nan, -100]}, index=list("abcdef"))
+
+
+@pytest.fixture(scope="module")
+def model():
+    X, counts, _ = visits()
+    return regression(X, counts, "poisson")
+
+
+def test_far_values_are_flagged_and_those_just_past_the_range_are_not(model):
+    assert model.out_of_range(AGES).to_dict() == {"age": {row: row in "bf" for row in "abcdef"}}
+
+
+def test_one_warning_names_the_column_the_rows_and_the_range(model):
+    for method in (model.predict, model.predict_interval):
+        with pytest.warns(UserWarning, match=r"'age'.*20 to 69, in 2 rows.*row b") as seen:
+            method(AGES)
+        assert [warning.filename for warning in seen] == [__file__]
+    with warnings.catch_warnings(action="ignore"):
+        intercept, slope = model.coefficient_table()["coefficient"]
+        assert model.predict(AGES)[1] == pytest.approx(np.exp(intercept + 999 * slope))
+    with warnings.catch_warnings(action="error"):
+        model.predict(AGES.drop(["b", "f"]))
+        cautions = lp.validate(model, AGES, np.arange(6)).cautions
+    assert any("'age' is far outside" in caution for caution in cautions)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_classifier_flags_its_numeric_columns(classes):
+    X, y = loans()
+    y = y.mask(X["Age"] > 60, "old") if classes == 3 else y
+    model = model_with(X, y, ["Age", "Income", "Home=rent"], **PLAIN)
+    rows = X[:2].assign(Age=[1e30, 40], Income=[1e6, 50])
+    assert model.out_of_range(rows).to_dict("list") == {"Age": [1, 0], "Income": [1, 0]}
+    for method in (model.predict, model.predict_proba, model.decision_function):
+        with pytest.warns(UserWarning, match="'Age'.*'Income'") as seen:
+            method(rows)
+        assert len(seen) == 1
+
+
+def test_a_value_is_not_flagged_where_the_formula_stands_still():
+    X, counts, _ = visits()
+    assert not regression(X, counts, clip=True).out_of_range(AGES).any(axis=None)
+    coded = regression(X.mask(X > 67, 999), counts, special_values=[999])
+    assert coded.out_of_range(AGES)["age"].tolist() == [0, 0, 0, 0, 0, 1]
+    names = lp.make_toolbox(X, counts > 6, lp.Settings(bends=True)).names
+    bend = model_of_names(X, counts > 6, [[next(n for n in names if n.startswith("max(age - "))]])
+    assert bend.out_of_range(AGES)["age"].tolist() == [0, 1, 0, 0, 0, 0]
+
+
+def test_recalibration_meets_the_total_and_names_a_wild_row():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=400)})
+    counts = rng.poisson(np.exp(0.5 + 0.5 * X["x"]))
+    model = regression(X, counts, "poisson")
+    for wild in (99, 999):
+        X.loc[7, "x"] = wild
+        moved = model.recalibrate(X, counts, slope=False)
+        with pytest.warns(UserWarning, match="'x'"):
+            assert moved.predict(X).sum() == pytest.approx(counts.sum())
+        assert "in 1 row (row 7)" in " ".join(moved.summary().split())
+
+
+def test_recalibration_refuses_reversed_labels():
+    X, y = loans()
+    with pytest.raises(ValueError, match=r"negative slope.*other way round"):
+        model_with(X, y, ["Records"]).recalibrate(X, y.map({"good": "bad", "bad": "good"}))
