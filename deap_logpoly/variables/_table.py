@@ -97,8 +97,9 @@ def read_table(
     y = outcomes.y[used]
     target.check_variety(y, "the rows that have a weight")
 
-    frame = frame.drop(columns=list(declarations.ignored))[used]
-    frame = frame.astype({name: "category" for name in declarations.orders if name in frame})
+    frame = frame.drop(columns=list(declarations.ignored)).take(np.flatnonzero(used))
+    for name in frame.columns.intersection(list(declarations.orders)):
+        frame[name] = frame[name].astype("category")
     may_hold_identifiers = schema.named and frame.shape[1] > 1
     trusted = declarations.required if may_hold_identifiers else frame.columns
     cells, remarks = screen(frame, trusted, declarations.codes)
