@@ -73,7 +73,7 @@ class Analysis:
             yield
         except KeyboardInterrupt:
             self.interrupted = True
-        except ValueError as error:
+        except (ValueError, ChildProcessError) as error:
             self.notices.append(f"There is no {part}. {error}")
 
 

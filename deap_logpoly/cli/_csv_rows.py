@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ._output import as_text
-
+_FORMULA_START = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?")
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 
 
@@ -26,6 +26,12 @@ def _fields(column: pd.Series) -> pa.Array:
         # Arrow is six times as quick as `repr`.
         return pa.array(column.to_numpy(), from_pandas=True).cast(pa.string()).fill_null("")
     codes, values = pd.factorize(column)
-    texts = [str(as_text(value)) for value in values.tolist()]
-    quoted = ['"' + t.replace('"', '""') + '"' if _NEEDS_QUOTES.search(t) else t for t in texts]
-    return pa.array([*quoted, ""], pa.string()).take(codes % (len(quoted) + 1))
+    fields = [*map(_field, values.tolist()), ""]
+    return pa.array(fields, pa.string()).take(codes % len(fields))
+
+
+def _field(cell: object) -> str:
+    """Quote a cell, with an apostrophe before text that a spreadsheet would run as a formula."""
+    risky = isinstance(cell, str) and _FORMULA_START.match(cell) and not _NUMBER.fullmatch(cell)
+    text = f"'{cell}" if risky else str(cell)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -1,8 +1,10 @@
-"""Evolve a front of classifiers on the embedded Ionosphere table."""
+"""Find a short formula for a table of breast tumours, and judge it on rows that it never saw."""
 
 import argparse
 
 from ._output import INTERRUPTED, front_text
+
+_MAX_TERMS = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,22 +13,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from sklearn.datasets import load_breast_cancer
     from sklearn.model_selection import train_test_split
 
-    from ..datasets import load_ionosphere
     from ..estimators import LogisticPolynomialClassifier
+    from ..evidence import validate
     from ..report import front_table
 
-    X, y = load_ionosphere()
+    table = load_breast_cancer(as_frame=True)
+    X = table.data.filter(regex="^mean ")
+    X = X.rename(columns=lambda name: name.removeprefix("mean ").replace(" ", "_"))
+    y = table.target.map(dict(enumerate(table.target_names.tolist()))).rename("tumour")
     X, X_test, y, y_test = train_test_split(
-        X.iloc[:, :10], y, train_size=200, stratify=y, random_state=arguments.seed
+        X, y, test_size=0.3, stratify=y, random_state=arguments.seed
     )
-    print(f"Ionosphere, first ten inputs: {len(X)} training rows and {len(X_test)} test rows.\n")
-    classifier = LogisticPolynomialClassifier(
-        progress=not arguments.quiet, random_state=arguments.seed
+    print(
+        f"Wisconsin breast cancer data, from scikit-learn: {X.shape[1]} measures of a tumour's "
+        f"cell nuclei.\nThe search sees {len(X)} tumours, and {len(X_test)} are kept for a test.\n"
+    )
+    search = LogisticPolynomialClassifier(
+        max_terms=_MAX_TERMS, progress=not arguments.quiet, random_state=arguments.seed
     ).fit(X, y)
-    table = front_table(classifier.front_, classifier.model_)
-    table.insert(3, "test_auc", [model.roc(X_test, y_test).auc for model in classifier.front_])
-    print(front_text(table))
-    print(f"\nChosen without the test rows:\n\n{classifier.model_}")
-    return INTERRUPTED if classifier.stop_reason_ == "interrupted" else 0
+    front = front_table(search.front_, search.model_)
+    front.insert(3, "test_auc", [member.roc(X_test, y_test).auc for member in search.front_])
+    print(f"The best formula of each size\n{front_text(front)}\n")
+    print(f"The formula that was chosen, without the test rows\n{search.model_.summary()}\n")
+    print(validate(search.model_, X_test, y_test).summary())
+    return INTERRUPTED if search.stop_reason_ == "interrupted" else 0

@@ -2,7 +2,7 @@
 
 import argparse
 
-from ._model_argument import add_model_arguments, load_model
+from ._arguments import add_model_arguments, load_model
 from ._output import tell_about_reference
 
 _FORMATS = ("text", "summary", "latex", "sql", "python", "json")

@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ._output import INTERRUPTED, add_out_argument, check_writable, front_text, tell
+from ._arguments import add_design_arguments, add_out_argument, add_table_arguments, design_columns
+from ._output import INTERRUPTED, check_writable, front_text, tell
 from ._search_arguments import (
     add_formula_arguments,
     add_run_arguments,
     make_estimator,
     make_settings,
 )
-from ._study_design import add_design_arguments, design_columns, study_rows
-from ._table_arguments import add_table_arguments
 
 _GOAL = ("sensitivity", "specificity", "costs", "rule", "confidence")
 
@@ -60,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from ..analysis import analyse
     from ..tables import normalised
-    from ._training_table import read_training_table
+    from ._reading import read_training_table, study_rows
 
     design = design_columns(arguments)
     # These columns leave the inputs anyway, so the search could not find them to ignore them.
@@ -139,7 +138,7 @@ def _task(arguments: argparse.Namespace, y: Any) -> Any:
 def _test_rows(arguments: argparse.Namespace, rows: Any, settings: Any, notices: list[str]) -> Any:
     """Read and check the table of ``--test``. It needs every column that the search could use."""
     from ..search import training_set
-    from ._training_table import file_options, read_rows
+    from ._reading import file_options, read_rows, study_rows
 
     data = training_set(rows.X, rows.target, rows.task, rows.weights, settings)
     usable = [data.variables[index] for index in data.offered]

@@ -1,21 +1,11 @@
 """What the commands print, and where they write."""
 
-import argparse
-import re
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 INTERRUPTED = 130
-
-_FORMULA_START = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?")
-
-
-def add_out_argument(parser: argparse.ArgumentParser) -> None:
-    default = Path("logpoly-out")
-    parser.add_argument("--out", type=Path, default=default, metavar="DIR", help=f"({default})")
 
 
 def check_writable(out: Path) -> None:
@@ -38,12 +28,6 @@ def tell_about_reference(model: Any) -> None:
 
     if model.profile is None and any(variable.text for variable in model.variables):
         tell(OLD_REFERENCE)
-
-
-def as_text(cell: object) -> object:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    risky = isinstance(cell, str) and _FORMULA_START.match(cell) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if risky else cell
 
 
 def front_text(table: Any) -> str:

@@ -8,9 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ._model_argument import add_model_arguments, load_model
+from ._arguments import add_model_arguments, add_table_arguments, load_model
 from ._output import tell, tell_about_reference
-from ._table_arguments import add_table_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from ._csv_rows import csv_rows
-    from ._training_table import number_columns
+    from ._reading import number_columns
 
     model = load_model(arguments)
     table, exposure = _open_table(model, arguments)
@@ -69,7 +68,7 @@ def _open_table(model: Any, arguments: argparse.Namespace) -> tuple[Any, str | N
     """Open the table, with the exposure that was named, or that of the fit if the table has it."""
     from ..tables import normalised
     from ..tables.files import TableFile
-    from ._training_table import file_options
+    from ._reading import file_options
 
     if arguments.exposure and not model.task.weight_is_exposure:
         raise ValueError("--exposure needs a model of the family 'poisson'.")

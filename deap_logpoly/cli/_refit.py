@@ -4,10 +4,14 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ._model_argument import add_model_arguments, load_model
+from ._arguments import (
+    add_design_arguments,
+    add_model_arguments,
+    add_table_arguments,
+    design_columns,
+    load_model,
+)
 from ._output import check_writable, tell
-from ._study_design import add_design_arguments, design_columns, study_rows
-from ._table_arguments import add_table_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from ..model import column_of
     from ..tables import normalised
-    from ._training_table import read_rows_for
+    from ._reading import read_rows_for, study_rows
 
     if arguments.recalibrate and (arguments.drop or arguments.add):
         raise ValueError("--recalibrate keeps the terms, so it does not go with --drop or --add.")
@@ -71,7 +75,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _read_new_columns(model: Any, arguments: argparse.Namespace, columns: list[str]) -> Any:
     """Read numbers with the file's decimal mark, and keep the levels of text as written."""
     from ..tables.files import TableFile
-    from ._training_table import file_options
+    from ._reading import file_options
 
     table = TableFile(arguments.table, columns, file_options(arguments, model))
     rows = table.whole(table.found)

@@ -2,10 +2,15 @@
 
 import argparse
 
-from ._model_argument import add_model_arguments, load_model
-from ._output import add_out_argument, check_writable, tell
-from ._study_design import add_design_arguments, design_columns, study_rows
-from ._table_arguments import add_table_arguments
+from ._arguments import (
+    add_design_arguments,
+    add_model_arguments,
+    add_out_argument,
+    add_table_arguments,
+    design_columns,
+    load_model,
+)
+from ._output import check_writable, tell
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     from ..evidence import validate_rows
     from ..report import validation_page
     from ..storage import write_atomically
-    from ._training_table import read_rows_for
+    from ._reading import read_rows_for, study_rows
 
     model, page = load_model(arguments), arguments.out / "validation.html"
     check_writable(arguments.out)

@@ -1,8 +1,11 @@
 """Whole runs, spread through joblib."""
 
+import multiprocessing
 import os
 import platform
+import threading
 from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -14,6 +17,7 @@ from joblib import (
     wrap_non_picklable_objects,
 )
 from joblib.parallel import get_active_backend
+from tqdm import tqdm
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -35,7 +39,10 @@ def run_jobs(
     elif backend.supports_return_generator:
         # Runs differ in length, so each worker takes one at a time, and none waits for its turn.
         parallel = Parallel(n_jobs, batch_size=1, return_as="generator_unordered")
-        yield from parallel(delayed(task)() for task in tasks)
+        try:
+            yield from parallel(delayed(task)() for task in tasks)
+        except BrokenExecutor as error:
+            raise ChildProcessError("A worker process died, perhaps for lack of memory.") from error
     else:
         # The multiprocessing backend returns whole lists, and cannot pickle a lambda by itself.
         workers = effective_n_jobs(n_jobs)
@@ -58,6 +65,9 @@ class _Task:
     job: Any
 
     def __call__(self) -> tuple[int, Any]:
+        if multiprocessing.parent_process():
+            # Even a hidden bar takes a semaphore, which Python reports if the worker is stopped.
+            tqdm.set_lock(threading.RLock())
         with parallel_config(backend="sequential"):
             return self.index, self.function(self.job)
 

@@ -1,4 +1,5 @@
 import io
+import re
 import signal
 from html.parser import HTMLParser
 from pathlib import Path
@@ -27,12 +28,13 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in Path(folder).glob("*.*")}
 
 
-def test_demo(command):
-    code, out, err = command("demo")
+@pytest.mark.slow
+def test_the_demo_shows_a_formula_of_named_columns_and_its_evidence(command):
+    code, out, err = command("demo", "--seed=1")
     assert code == 0
-    assert all(
-        part in out for part in ("training AUC", "test AUC", "<- chosen", "logit P(good = 1) =")
-    )
+    assert all(part in out for part in ("<- chosen", "P(tumour = malignant)", "odds ratio"))
+    assert any(column in out for column in ("radius", "area", "perimeter", "concave_points"))
+    assert float(re.search(r"^AUC +([\d.]+) \(", out, re.M)[1]) > 0.95
     assert "gen" in err
 
 

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pytest
 
 import deap_logpoly as lp
-from deap_logpoly.cli._table_arguments import add_table_arguments
-from deap_logpoly.cli._training_table import read_rows_for
+from deap_logpoly.cli._arguments import add_table_arguments
+from deap_logpoly.cli._reading import read_rows_for
 from deap_logpoly.model import models_json
 from deap_logpoly.variables import Numeric
 

@@ -127,3 +127,33 @@ def test_a_slice_of_a_column_with_marks_keeps_its_numbers():
         np.frombuffer(blocks[place], np.uint8)[:] = ord("9")
     del blocks[::2]
     assert_array_equal(read_numbers(part), [np.nan, *[12] * 511])
+
+
+@pytest.mark.parametrize(
+    ("cells", "decimal", "expected"),
+    [
+        (["1,844.92", "12.5", "1,200"], None, [1844.92, 12.5, 1200]),
+        (["1844,92", "12,5", "1,200"], None, [1844.92, 12.5, 1.2]),
+        (["1.844,92", 1.234, 7], None, [1844.92, 1.234, 7]),
+        (["1.234", 1.234, "2,5"], ",", [1234, 1.234, 2.5]),
+        (["1,234", 2.5, 3], None, "could have decimals or thousands"),
+    ],
+)
+@pytest.mark.parametrize("streamed", [False, True])
+def test_text_in_a_workbook_is_read_as_in_a_csv_and_numbers_as_they_are(
+    tmp_path, cells, decimal, expected, streamed
+):
+    path = tmp_path / "t.xlsx"
+    pd.DataFrame({"y": "a", "X": cells}).to_excel(path, index=False, startrow=2, startcol=1)
+    table = TableFile(path, ["x"], FileOptions(decimal=decimal))
+
+    def read():
+        if streamed:
+            return pd.concat(data for _, data in table.chunks(["x"]))["x"].tolist()
+        return read_numbers(table.cleaned(table.whole(), ["X"])["X"]).tolist()
+
+    if isinstance(expected, str):
+        with pytest.raises(ValueError, match=expected):
+            read()
+    else:
+        assert read() == expected

@@ -1,6 +1,6 @@
 """Numbers as people write them: decimal commas, and marks between thousands."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import numpy as np
@@ -27,10 +27,18 @@ class DecimalMark:
 
     For one such as 1,234, the mark is `declared` or else shown by `columns`: every cell of the
     columns of numbers that are in use, in any parts. They are read only if a cell is not plain.
+    `is_text` flags a column's cells that someone wrote. A workbook's true numbers have no mark.
     """
 
-    def __init__(self, declared: str | None, separator: str, columns: Iterable[pd.Series]) -> None:
-        self._declared, self._columns = declared, columns
+    def __init__(
+        self,
+        declared: str | None,
+        separator: str,
+        columns: Iterable[pd.Series],
+        is_text: Callable[[pd.Series], np.ndarray],
+    ) -> None:
+        self._declared, self._is_text = declared, is_text
+        self._columns = (column[is_text(column)] for column in columns)
         self._usual = declared or (None if separator == ";" else ".")
 
     def plain(self, column: pd.Series) -> np.ndarray | None:
@@ -49,7 +57,7 @@ class DecimalMark:
         if not fits.all():
             rest = column[~fits]
             rewritten[~fits] = rest.mask(_fits(rest, other), _with_point(rest, other))
-        return rewritten
+        return rewritten.where(self._is_text(column), column)
 
     @cached_property
     def _mark(self) -> str:

@@ -1,11 +1,12 @@
 """A table file as DataFrames: delimited text, a workbook or Parquet."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from .._cells import parse_numbers, read_numbers, without_marks
@@ -14,7 +15,7 @@ from ._decimal_mark import DecimalMark, is_mostly_numbers
 from ._delimited import SPACED, detect_separator, read_delimited
 from ._layout import Layout
 from ._parquet import Parquet
-from ._workbook import is_workbook, read_workbook
+from ._workbook import is_workbook, read_workbook, stored_numbers
 
 _MAX_MEGABYTES, _MAX_CELLS = 2048, 200_000_000
 
@@ -44,13 +45,13 @@ class TableFile:
             raise ValueError(f"{path} does not exist, or is not a regular file.")
         if not streamed and path.stat().st_size > _MAX_MEGABYTES * 2**20:
             raise ValueError(f"{path} is over the limit of {_MAX_MEGABYTES:,} MB.")
-        self._path, self._options, self._separator = path, options, ""
+        self._path, self._options, self._separator, self._sheet = path, options, "", None
         self._source: Parquet | Layout
         lay_out = partial(Layout, names=[*wanted, *options.likely], marks=options.missing)
         if path.is_dir() or path.suffix.lower() in (".parquet", ".pq"):
             self._source = Parquet(path)
         elif is_workbook(path):
-            self._source = read_workbook(path, options.sheet, lay_out)
+            self._source, self._sheet = read_workbook(path, options.sheet, lay_out)
         else:
             self._separator = options.separator or detect_separator(path, options.encoding)
             self._source = lay_out(read_delimited(path, options.encoding, self._separator))
@@ -79,20 +80,20 @@ class TableFile:
     def cleaned(self, frame: pd.DataFrame, candidates: Collection[str]) -> pd.DataFrame:
         """Empty the marked cells of whole columns, and give numbers among `candidates` a point."""
         frame = without_marks(frame, self._options.missing).copy()
-        if self._separator:
+        if isinstance(self._source, Layout):
             numbers = [frame[name] for name in candidates if is_mostly_numbers(frame[name])]
-            mark = DecimalMark(self._options.decimal, self._separator, numbers)
+            mark = self._decimal_mark(numbers)
             for column in numbers:
                 frame[column.name] = mark.rewrite(column)
         return without_marks(frame, self._options.missing)  # -99 may have been written -99,0.
 
     def chunks(self, numbers: list[str]) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         """Yield the wanted columns in parts: all rows, and the data with its `numbers` parsed."""
-        mark = DecimalMark(self._options.decimal, self._separator, self._read_again(numbers))
+        mark = self._decimal_mark(self._read_again(numbers))
 
         def clean(frame: pd.DataFrame) -> pd.DataFrame:
             frame = without_marks(frame, self._options.missing).copy(deep=False)
-            for name in numbers if self._separator else ():
+            for name in numbers if isinstance(self._source, Layout) else ():
                 plain = mark.plain(frame[name])
                 frame[name] = mark.rewrite(frame[name]) if plain is None else plain
             return without_marks(frame, self._options.missing)
@@ -109,6 +110,19 @@ class TableFile:
                 if data[name].dtype.kind != "f":  # A float's type tells how codes were rounded.
                     data[name] = checked
             yield frame, data
+
+    def _decimal_mark(self, columns: Iterable[pd.Series]) -> DecimalMark:
+        return DecimalMark(self._options.decimal, self._separator, columns, self._is_text)
+
+    def _is_text(self, column: pd.Series) -> np.ndarray:
+        if self._sheet is None:
+            return np.ones(len(column), dtype=bool)
+        place = self.header.index(self.found.get(column.name, column.name))
+        return ~self._stored_numbers[column.index - 1, place]
+
+    @cached_property
+    def _stored_numbers(self) -> np.ndarray:
+        return stored_numbers(self._sheet)
 
     def _read_again(self, names: list[str]) -> Iterator[pd.Series]:
         table = TableFile(self._path, self.found, self._options, streamed=True)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
@@ -26,7 +27,9 @@ def is_workbook(path: Path) -> bool:
     return is_xls or path.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".ods")
 
 
-def read_workbook(path: Path, sheet: str | None, lay_out: Callable[..., Layout]) -> Layout:
+def read_workbook(
+    path: Path, sheet: str | None, lay_out: Callable[..., Layout]
+) -> tuple[Layout, CalamineSheet]:
     """Find the table on the named sheet, or else on the visible one that has the wanted columns."""
     try:
         if zipfile.is_zipfile(path):
@@ -46,7 +49,13 @@ def read_workbook(path: Path, sheet: str | None, lay_out: Callable[..., Layout])
         raise ValueError(
             f"The sheets {fitting} all have the columns. Name one with {argument('sheet')}."
         )
-    return max((layouts[name] for name in fitting), key=lambda layout: len(layout.header))
+    widest = max(fitting, key=lambda name: len(layouts[name].header))
+    return layouts[widest], sheets[widest]
+
+
+def stored_numbers(sheet: CalamineSheet) -> np.ndarray:
+    """Flag the cells that a sheet stores as numbers, and not as text."""
+    return np.array([[isinstance(cell, float) for cell in row] for row in sheet.iter_rows()])
 
 
 def _check_archive(path: Path) -> None:

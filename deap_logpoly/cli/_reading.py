@@ -2,16 +2,18 @@
 
 import argparse
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..model import Model
+from ..model import Model, Task
 from ..tables import parse_numbers, read_numbers, read_text, without_marks
 from ..tables.files import FileOptions, TableFile
 from ..variables import Variable, read_column
-from ._table_arguments import MARKS, SEPARATORS
+from ._arguments import MARKS, SEPARATORS
 
 
 def file_options(arguments: argparse.Namespace, model: Model | None = None) -> FileOptions:
@@ -90,6 +92,31 @@ def read_rows(
         X[name] = cleaned[name] if cleaned[name].dtype.kind == "f" else checked
     extras = {name: _as_labels(rows[name], cleaned[name]) for name in extra_columns}
     return X, pd.DataFrame(extras, X.index), table.notices
+
+
+def study_rows(arguments: argparse.Namespace, task: Task, X: Any, labels: Any, name: str) -> Any:
+    """Join inputs with the `labels`, a table that holds the target and the `design_columns`."""
+    from ..evidence import Rows  # Scoring a table does without the evidence.
+
+    weights, groups = labels.get(arguments.weights), labels.get(arguments.groups)
+    if weights is not None and (faulty := ~(read_numbers(weights) >= 0)).any():
+        raise ValueError(
+            f"Column {arguments.weights!r} of {name} has a missing or negative weight in row "
+            f"{weights.index[faulty][0]}."
+        )
+    rows = Rows.read(task, X, labels.iloc[:, 0], weights, groups, name)
+    if arguments.exposure is None:
+        return rows
+    if not task.weight_is_exposure:
+        raise ValueError(f"--exposure needs --family poisson, not a {task.kind} task.")
+    exposure = read_numbers(labels[arguments.exposure])
+    if (faulty := ~(exposure > 0)).any():
+        raise ValueError(
+            f"The exposure must be positive, but column {arguments.exposure!r} of {name} is "
+            f"missing, zero or negative in row {labels.index[faulty][0]}."
+        )
+    rates, weights = rows.y / exposure, rows.weights * exposure
+    return replace(rows, y=rates, weights=weights, copies=None, exposure=arguments.exposure)
 
 
 def number_columns(variables: Sequence[Variable]) -> list[str]:
