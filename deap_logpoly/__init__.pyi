@@ -11,6 +11,7 @@ from .evolution import (
     mutAddTerm,
     mutChangeFactor,
     mutDropTerm,
+    mutExponents,
     mutSwapTerm,
     mutTerms,
 )
@@ -73,6 +74,7 @@ __all__ = [
     "mutAddTerm",
     "mutChangeFactor",
     "mutDropTerm",
+    "mutExponents",
     "mutSwapTerm",
     "mutTerms",
     "paired_intervals",

@@ -81,7 +81,7 @@ class Highest:
 
 @dataclass(frozen=True)
 class Operation:
-    """One of add, subtract, divide, max, ln, asinh, exp, logistic and softmax, with its operands.
+    """One of add, subtract, divide, max, sqrt, ln, asinh, exp, logistic and softmax, with operands.
 
     It may also be one of the `COMPARISONS`, which gives 1 if it holds and otherwise 0.
     Softmax gives the share of its first operand among the others, which include it.
@@ -146,7 +146,7 @@ def evaluate(expressions: Sequence[Expression], scores: np.ndarray) -> list[np.n
 
 
 def spell(expression: Expression, leaf: Callable[[Any], str], forms: Mapping[str, str]) -> str:
-    """Print a tree with a format string for each operation, and brackets round a divided sum.
+    """Print a tree with a format string for each operation, and the brackets that a quotient needs.
 
     In a format, ``{rest}`` stands for all operands but the first, with commas between them.
     """
@@ -156,6 +156,8 @@ def spell(expression: Expression, leaf: Callable[[Any], str], forms: Mapping[str
     match expression:
         case Operation("divide", (Operation("add" | "subtract"), _)):
             operands[0] = f"({operands[0]})"
+        case Operation("divide", (_, Operation("divide"))):
+            operands[1] = f"({operands[1]})"
     return forms[expression.name].format(*operands, rest=", ".join(operands[1:]))
 
 

@@ -49,6 +49,11 @@ class Formula:
         """The columns that the formula reads."""
         return tuple(dict.fromkeys(variable.column for variable in self.variables))
 
+    @property
+    def factors(self) -> list[tuple[Variable, ...]]:
+        """The variables of each term. One that has a power is repeated."""
+        return [tuple(self.variables[index] for index in term) for term in self.terms]
+
     def inputs(self, X: Any) -> pd.DataFrame:
         """Take the `columns` from raw rows. A constant needs none, so any table will do."""
         if not self.columns:

@@ -36,6 +36,7 @@ def add_formula_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--hierarchy", action="store_true", help="give each column of a product its own term too")
     add("--no-bends", action="store_true", help="use no factors such as max(Age - 40, 0)")
+    add("--no-powers", action="store_true", help="use no divisors or roots, as in debt/income")
     add("--no-center", action="store_true", help="do not centre the columns")
     add("--no-clip", action="store_true", help="do not clip extreme values")
     add("--no-log", action="store_true", help="do not take logarithms of skewed columns")
@@ -71,6 +72,7 @@ def make_settings(arguments: argparse.Namespace) -> Any:
         hierarchy=arguments.hierarchy,
         ordered=dict(arguments.ordered) or None,
         bends=False if arguments.no_bends else None,
+        powers=False if arguments.no_powers else None,
         center=not arguments.no_center,
         clip=not arguments.no_clip,
         log=not arguments.no_log,

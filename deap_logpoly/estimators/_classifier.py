@@ -23,10 +23,10 @@ class LogisticPolynomialClassifier(ClassifierMixin, SearchEstimator):
 
     Parameters
     ----------
-    max_terms, max_degree, required_terms, forbidden_inputs, forbidden_pairs, bends, monotone, \
-special_values, hierarchy, ordered, generations, population_size
+    max_terms, max_degree, required_terms, forbidden_inputs, forbidden_pairs, bends, powers, \
+monotone, special_values, hierarchy, ordered, generations, population_size
         Fields of `Settings`. None keeps the value in `settings`: by default at most 30 terms, of
-        degree at most 6, with bends.
+        degree at most 6, with bends and powers.
     folds
         How many resampled searches choose the size. Each holds out a fifth of the rows. None suits
         the table, with 4 to 10. With 0 there is one search, and its criterion chooses.

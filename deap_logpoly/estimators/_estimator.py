@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from ..evolution import Result, Toolbox
 from ..islands import Controls, search_with_islands
 from ..model import Task, choose_model
-from ..running import RandomState
+from ..running import RandomState, stored_identity
 from ..search import Problem, Settings, training_set
 from ..storage import PathLike
 
@@ -32,6 +32,7 @@ class SearchEstimator(BaseEstimator):
     forbidden_inputs: Sequence[Any] | None = None
     forbidden_pairs: Sequence[Any] | None = None
     bends: bool | None = None
+    powers: bool | None = None
     monotone: Mapping[Any, int] | None = None
     special_values: Mapping[Any, Sequence[float]] | Sequence[float] | None = None
     hierarchy: bool | None = None
@@ -83,11 +84,16 @@ class SearchEstimator(BaseEstimator):
         return self.model_.predict(X)
 
     def merged_settings(self) -> Settings:
-        """Merge the estimator's own parameters into its settings. Bends come with clipping."""
+        """Merge the parameters into the settings. Bends and powers come with clipping."""
         if not isinstance(self.settings, Settings | None):
             raise TypeError(f"settings must be a Settings object, not {self.settings!r}.")
         given = {name: v for name, v in self._arguments_of(Settings).items() if v is not None}
         settings = replace(self.settings or Settings(), **given)
+        if settings.powers is None:
+            # A run that was started without powers goes on without them.
+            stored = stored_identity(self.checkpoint)
+            powers = stored.get("powers") == "True" if stored else settings.clip
+            settings = replace(settings, powers=powers)
         return replace(settings, bends=settings.clip) if settings.bends is None else settings
 
     @abstractmethod

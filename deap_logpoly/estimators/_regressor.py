@@ -21,9 +21,10 @@ class PolynomialRegressor(RegressorMixin, SearchEstimator):
 
     Parameters
     ----------
-    max_terms, max_degree, required_terms, forbidden_inputs, forbidden_pairs, bends, monotone, \
-special_values, hierarchy, ordered, generations, population_size, folds, settings, select, \
-customise, max_time, max_fits, patience, callback, checkpoint, progress, n_jobs, random_state
+    max_terms, max_degree, required_terms, forbidden_inputs, forbidden_pairs, bends, powers, \
+monotone, special_values, hierarchy, ordered, generations, population_size, folds, settings, \
+select, customise, max_time, max_fits, patience, callback, checkpoint, progress, n_jobs, \
+random_state
         As in `LogisticPolynomialClassifier`.
     family
         ``"gaussian"`` fits by least squares. ``"poisson"`` is for counts, and ``"gamma"`` for

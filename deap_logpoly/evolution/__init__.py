@@ -3,6 +3,7 @@
 from ._budget import genes_text
 from ._evaluation import evaluator_of
 from ._evolve import Evolution, evolve
+from ._exponents import mutExponents
 from ._making import make_regression_toolbox, make_toolbox, toolbox_for
 from ._operators import (
     cxTerms,
@@ -36,6 +37,7 @@ __all__ = [
     "mutAddTerm",
     "mutChangeFactor",
     "mutDropTerm",
+    "mutExponents",
     "mutSwapTerm",
     "mutTerms",
     "new_population",

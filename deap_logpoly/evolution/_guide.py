@@ -10,7 +10,7 @@ from deap import gp
 from ..memo import Memo
 from ..pareto import fit_of
 from ..polynomial import Polynomial, Term
-from ..search import Candidate, Moves, Problem
+from ..search import Candidate, Moves, Problem, with_exponents
 from ..trees import tree_of
 from ._evaluation import Evaluator
 
@@ -26,6 +26,7 @@ class Guide:
         self._criterion, self._evaluator = problem.criterion, evaluator
         self._shortest = self.grammar.completed([])
         self._moves = Memo(self._rank, _CACHED_RANKINGS)
+        self._fitter, self._powers = problem.fitter, Memo(self._fit_exponents, _CACHED_RANKINGS)
 
     def polynomial(self, individual: Any) -> Polynomial:
         """Read a tree. One that is over the caps starts again from the required terms."""
@@ -73,6 +74,14 @@ class Guide:
         rng = np.random.default_rng(random.getrandbits(64))
         return self._ranker.with_product(self.fit(polynomial), rng)
 
+    def with_exponents(self, polynomial: Polynomial) -> Polynomial | None:
+        """Fit products of powers, and give the result if its criterion is the better one."""
+        if not self.grammar.powers.columns or self.exhausted():
+            return None
+        to_beat, child = self.fit(polynomial).criterion, self._powers.get(polynomial)
+        is_possible = child and self.grammar.can_write(child) and self.can_fit(child)
+        return child if child and is_possible and self.fit(child).criterion < to_beat else None
+
     def nodes(self, polynomial: Polynomial) -> list[Any]:
         """Spell a polynomial as a sum of products."""
         return tree_of(polynomial, self._pset)
@@ -83,6 +92,9 @@ class Guide:
         if self.grammar.can_write(polynomial):
             # PrimitiveTree's own slice assignment would check the arities again.
             list.__setitem__(individual, slice(None), self.nodes(polynomial))
+
+    def _fit_exponents(self, polynomial: Polynomial) -> Polynomial | None:
+        return with_exponents(self.fit(polynomial), self._fitter)
 
     def _rank(self, polynomial: Polynomial) -> Moves:
         return self._ranker.moves(self.fit(polynomial))

@@ -9,20 +9,26 @@ from deap import gp
 
 from ..pareto import fit_of
 from ..polynomial import Polynomial, product
-from ..search import ALIASED, Move
+from ..search import ALIASED, MOST_PRODUCTS, Move
 from ._guide import Guide
 
 Tree: TypeAlias = gp.PrimitiveTree
 _MEAN_RANK = 1.2
 _PRODUCT_SHARE = 0.4
 """The most of all mutations that draw products. A long formula, which is costly, gets fewer."""
+_LAW_SHARE = 1 / 3
 _LOOK_AHEAD = 12
 """How many terms past the best criterion a search goes at least. Held-out rows may want them."""
 
 
 def genTerms(guide: Guide) -> list[Any]:
-    """Generate a good start: a forward selection of random length."""
-    return guide.nodes(random.choice(forward_selection(guide)))
+    """Generate a good start: a forward selection of random length, or a better sum of powers."""
+    path = forward_selection(guide)
+    if guide.grammar.powers.columns and not guide.exhausted():
+        law = guide.with_exponents(min(path, key=lambda one: guide.fit(one).criterion))
+        if law and random.random() < _LAW_SHARE:
+            return guide.nodes(law)
+    return guide.nodes(random.choice(path))
 
 
 def mutAddTerm(individual: Tree, guide: Guide) -> tuple[Tree]:
@@ -65,7 +71,7 @@ def mutChangeFactor(individual: Tree, guide: Guide) -> tuple[Tree]:
 
 
 def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tuple[Tree]:
-    """Add, drop or swap a term, or sometimes add a product. This is the default ``mutate``.
+    """Add, drop or swap a term, or at times add a product or fit exponents: the default ``mutate``.
 
     It varies any parent, good or poor, by a move that the run has not tried. Once the parent's
     ranked moves are used up, it changes a factor at random.
@@ -89,6 +95,11 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
     if guide.exhausted():
         return (individual,)
     parent, to_beat = guide.polynomial(individual), best_criteria(archive)
+    # A fit of exponents is costly, so only a short formula that leads the search gets one.
+    leads = bool(to_beat) and guide.fit(parent).criterion <= min(to_beat.values())
+    if leads and len(parent) <= MOST_PRODUCTS and (child := guide.with_exponents(parent)):
+        guide.rewrite(individual, child)
+        return (individual,)
     # While no formula beats chance, a law without main effects is the only hope.
     is_stuck = bool(to_beat) and not guide.has_signal(to_beat)
     draws_products = random.random() < _PRODUCT_SHARE / (1 if is_stuck else len(parent) + 1)

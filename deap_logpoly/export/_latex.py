@@ -5,15 +5,14 @@ from dataclasses import replace
 
 from ..expression import Expression, IsCode, IsLevel, IsMissing, Number, Score, leaves, spell
 from ..formula import Formula
-from ..polynomial import powers
-from ..variables import Variable
-from ._names import Footnotes, needs_brackets
+from ._names import Footnotes, Notation, term_names
 from ._rule import Rule, exact, signed_parts
 
 _FORMS = {
     "add": "{} + {}",
     "subtract": "{} - {}",
     "divide": "{} / ({})",
+    "sqrt": r"\sqrt{{{}}}",
     "ln": r"\ln({})",
     "max": r"\max({}, {})",
     "asinh": r"\operatorname{{asinh}}({})",
@@ -43,12 +42,8 @@ _PARTS_PER_LINE = 2
 def to_latex(rule: Rule) -> str:
     """Write an ``aligned`` block, to be put in display mathematics."""
     formula, scores = rule.formula, [name if name == "z" else _text(name) for name in rule.scores]
-    footnotes = Footnotes.of(formula.variables)
-    names = [_name(variable, footnotes) for variable in formula.variables]
-    terms = [
-        r" \cdot ".join(names[i] if n == 1 else f"{{{names[i]}}}^{{{n}}}" for i, n in powers(term))
-        for term in formula.terms
-    ]
+    notation = Notation(_leaf, _FORMS, r" \cdot ", "{{{}}}^{{{}}}", r"\frac{{{}}}{{{}}}", "{}")
+    terms = term_names(formula, notation)
 
     def leaf(node: Expression) -> str:
         return scores[node.index] if isinstance(node, Score) else _leaf(node)
@@ -64,27 +59,24 @@ def to_latex(rule: Rule) -> str:
         for start in range(0, len(parts), _PARTS_PER_LINE):
             left = r"&\quad" if start else f"{score} &="
             lines.append(" ".join([left, *parts[start : start + _PARTS_PER_LINE]]))
-    lines += _footnotes(formula, footnotes)
+    lines += _footnotes(formula)
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 
 
-def _name(variable: Variable, footnotes: Footnotes) -> str:
-    expression = variable.expression()
-    name = spell(expression, lambda node: _leaf(footnotes.shorten(node)), _FORMS)
-    return f"({name})" if needs_brackets(expression) else name
-
-
-def _footnotes(formula: Formula, footnotes: Footnotes) -> list[str]:
+def _footnotes(formula: Formula) -> list[str]:
     """Say how each column is filled, and give the bounds that all of its factors share."""
     nodes = [node for variable in formula.variables for node in leaves(variable.expression())]
     numbers = {node.column: node for node in nodes if isinstance(node, Number)}
-    lines = []
+    footnotes, lines = Footnotes.of(formula.variables), []
     for column, number in numbers.items():
         codes = "".join(rf"\text{{ or }} {_constant(code)}" for code in number.codes)
         fill = _constant(number.fill)
         lines.append(rf"{_text(column)} &\leftarrow {fill} \text{{ if it is missing}}{codes}")
         if column in footnotes.bounds:
             lines.append(rf"{_text(column)} &\leftarrow {_leaf(footnotes.bounds[column])}")
+        for role, floor in footnotes.floors_of(column).items():
+            raised = _leaf(Number(column, number.fill, floor))
+            lines.append(rf"{_text(column)} &\leftarrow {raised} \text{{ {role}}}")
     for level in footnotes.filled_levels:
         indicator = _leaf(replace(level, if_missing=False))
         lines.append(rf"{indicator} &= 1 \text{{ if }} {_text(level.column)} \text{{ is missing}}")

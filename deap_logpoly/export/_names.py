@@ -1,7 +1,8 @@
 """The names of variables and terms. Each is the arithmetic itself, so it needs no definition."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,21 +15,21 @@ from ..expression import (
     IsMissing,
     Label,
     Number,
-    Operation,
     leaves,
     spell,
 )
 from ..formula import Formula
-from ..polynomial import Term, powers
-from ..variables import Variable
+from ..variables import Power, Variable
 from ._rule import exact
 
 _HUGE = 1e200
+_ROLES = {-1: "as a divisor", 1: "under a root"}
 
 FORMS = {
     "add": "{} + {}",
     "subtract": "{} - {}",
     "divide": "{}/{}",
+    "sqrt": "sqrt({})",
     "ln": "ln({})",
     "max": "max({}, {})",
     "asinh": "asinh({})",
@@ -47,11 +48,14 @@ class Footnotes:
     ----------
     bounds
         For each column whose bounds would suit all of its factors, its number with those bounds.
+    floors
+        The divisors and roots, less any whose column has another floor in the same role.
     filled_levels
         The indicators that are 1 in a missing cell. One that also occurs without that is not here.
     """
 
     bounds: Mapping[str, Number]
+    floors: tuple[Power, ...]
     filled_levels: tuple[IsLevel, ...]
 
     @classmethod
@@ -63,7 +67,16 @@ class Footnotes:
         bounds = {column: number for column, number in shared.items() if number}
         levels = dict.fromkeys(node for node in nodes if isinstance(node, IsLevel))
         filled = [x for x in levels if x.if_missing and replace(x, if_missing=False) not in levels]
-        return cls(bounds, tuple(filled))
+        roles = defaultdict(list)
+        for power in (variable for variable in variables if isinstance(variable, Power)):
+            roles[power.column, power.direction].append(power)
+        agreed = [own for own in roles.values() if len({power.source for power in own}) == 1]
+        return cls(bounds, tuple(power for own in agreed for power in own), tuple(filled))
+
+    def floors_of(self, column: str) -> dict[str, float]:
+        """Give the column's floor as a divisor and under a root, unless its bounds say it all."""
+        own = [p for p in self.floors if p.column == column and column not in self.bounds]
+        return {_ROLES[power.direction]: power.source.limits[0] for power in own}
 
     def shorten(self, node: Expression) -> Expression:
         """Take from a leaf what a footnote says about it."""
@@ -89,29 +102,69 @@ def _shared_bounds(variables: Sequence[Variable]) -> Number | None:
     return number
 
 
-def variable_name(variable: Variable, footnotes: Footnotes | None = None) -> str:
-    """Name a variable, with its bounds unless the `footnotes` have them."""
-    footnotes = footnotes or replace(Footnotes.of([variable]), bounds={})
-    expression = variable.expression()
-    name = spell(expression, lambda node: leaf_text(footnotes.shorten(node)), FORMS)
-    return f"({name})" if needs_brackets(expression) else name
+@dataclass(frozen=True)
+class Notation:
+    """How one language for readers writes leaves, operations, products, powers and quotients."""
+
+    leaf: Callable[[Expression], str]
+    forms: Mapping[str, str]
+    times: str
+    power: str
+    quotient: str
+    long_divisor: str
+
+    def term(self, factors: Sequence[Variable], footnotes: Footnotes) -> str:
+        """Write a product with its divisors last, and its square roots under one sign."""
+        under_root, others = [], []
+        for variable, count in Counter(factors).items():
+            exponent = count * variable.exponent
+            base = self._base(variable, exponent, footnotes)
+            if abs(exponent) == 0.5:
+                under_root.append((base, 2 * exponent))
+            else:
+                others.append((base, exponent))
+        if under_root:
+            sign = max(exponent for _, exponent in under_root)
+            root = self.product([(base, sign * exponent) for base, exponent in under_root])
+            others.append((self.forms["sqrt"].format(root), sign))
+        return self.product(others)
+
+    def _base(self, variable: Variable, exponent: float, footnotes: Footnotes) -> str:
+        if isinstance(variable, Power):
+            # A root that is squared shows no root, so that footnote would not seem to apply.
+            is_noted = variable in footnotes.floors and (exponent < 0 or exponent % 1)
+            variable = replace(variable.source, low=None) if is_noted else variable.source
+        expression = variable.expression()
+        name = spell(expression, lambda node: self.leaf(footnotes.shorten(node)), self.forms)
+        is_loose = getattr(expression, "name", None) in ("add", "subtract", "divide")
+        return f"({name})" if is_loose else name
+
+    def product(self, factors: Sequence[tuple[str, float]]) -> str:
+        """Multiply some written bases, each with its exponent."""
+        above, below = [], []
+        for base, exponent in factors:
+            power = base if abs(exponent) == 1 else self.power.format(base, exact(abs(exponent)))
+            (below if exponent < 0 else above).append(power)
+        dividend, divisor = self.times.join(above) or "1", self.times.join(below)
+        if len(below) > 1:
+            divisor = self.long_divisor.format(divisor)
+        return self.quotient.format(dividend, divisor) if below else dividend
 
 
-def needs_brackets(factor: Expression) -> bool:
-    """Tell whether an expression would fall apart in a product or under a power."""
-    return isinstance(factor, Operation) and factor.name in ("add", "subtract", "divide")
+def term_name(factors: Sequence[Variable]) -> str:
+    """Name one term, or one variable, on its own. The name has the bounds of any clipping."""
+    return TEXT.term(factors, replace(Footnotes.of(factors), bounds={}))
 
 
-def term_names(formula: Formula) -> list[str]:
-    """Name each term."""
+def variable_name(variable: Variable) -> str:
+    """Name a variable on its own."""
+    return term_name([variable])
+
+
+def term_names(formula: Formula, notation: Notation | None = None) -> list[str]:
+    """Name each term, by default in plain text."""
     footnotes = Footnotes.of(formula.variables)
-    names = [variable_name(variable, footnotes) for variable in formula.variables]
-    return [term_name(term, names) for term in formula.terms]
-
-
-def term_name(term: Term, names: Sequence[str]) -> str:
-    """Name a term, given the names of the variables."""
-    return "*".join(names[i] if power == 1 else f"{names[i]}^{power}" for i, power in powers(term))
+    return [(notation or TEXT).term(factors, footnotes) for factors in formula.factors]
 
 
 def event_text(target: str, label: Label) -> str:
@@ -150,3 +203,6 @@ def leaf_text(node: Expression) -> str:
             return f"[{column_text(column)} is missing]"
     assert isinstance(node, float | int)
     return exact(node)
+
+
+TEXT = Notation(leaf_text, FORMS, times="*", power="{}^{}", quotient="{}/{}", long_divisor="({})")

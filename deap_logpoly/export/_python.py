@@ -24,6 +24,7 @@ _FORMS = {
     "add": "{} + {}",
     "subtract": "{} - {}",
     "divide": "{} / {}",
+    "sqrt": "math.sqrt({})",
     "ln": "math.log({})",
     "max": "max({}, {})",
     "asinh": "math.asinh({})",

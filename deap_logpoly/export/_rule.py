@@ -54,9 +54,14 @@ def signed_parts(
 ) -> list[str]:
     """List the intercept, then each term with its sign and coefficient."""
     return [number(coefficients[0])] + [
-        f"{'-' if coefficient < 0 else '+'} {number(abs(coefficient))}{times}{term}"
+        f"{'-' if coefficient < 0 else '+'} {scaled(number(abs(coefficient)), times, term)}"
         for coefficient, term in zip(coefficients[1:], terms, strict=True)
     ]
+
+
+def scaled(coefficient: str, times: str, term: str) -> str:
+    """Put a coefficient before a term: ``3*x``, but ``3/x`` and not ``3*1/x``."""
+    return coefficient + (term[1:] if term.startswith("1/") else times + term)
 
 
 def exact(number: float) -> str:

@@ -27,6 +27,7 @@ def to_sympy(rule: Rule) -> Any:
         "add": operator.add,
         "subtract": operator.sub,
         "divide": operator.truediv,
+        "sqrt": sympy.sqrt,
         "ln": sympy.log,
         "max": sympy.Max,
         "asinh": sympy.asinh,

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ..expression import Expression, IsLevel, Number, Score, leaves, spell
+from ..expression import EXP_LIMIT, Expression, IsLevel, Number, Score, leaves, spell
 from ..formula import Formula
-from ._names import FORMS, Footnotes, column_text, event_text, leaf_text, quoted, term_names
-from ._rule import Rule, exact, signed_parts
+from ..variables import Logarithm
+from ._names import FORMS, TEXT, Footnotes, column_text, event_text, leaf_text, quoted, term_names
+from ._rule import Rule, exact, scaled, signed_parts
 
 _LINE = 100
 
@@ -24,14 +25,16 @@ class Layout:
         The numbers to print, shaped like the formula's own.
     order
         The positions of the terms, in the order in which they are printed.
-    filled, clipped
-        The columns for which the footnotes give the rule for a missing cell, and the bounds.
+    filled
+        The columns for which the footnotes give the rule for a missing cell.
+    exponential
+        What the exponential of the polynomial is called, under a log link.
     """
 
     coefficients: Sequence[Sequence[float]]
     order: Sequence[int]
     filled: Collection[str]
-    clipped: Collection[str]
+    exponential: str | None = None
 
 
 def formula_text(
@@ -51,8 +54,9 @@ def formula_text(
             "Each score is the sum of its coefficients times the terms.",
             table.to_string(float_format=lambda number: f" {exact(number)}"),
         ]
+    lines += _power_law(formula, layout)
     used = (formula.variables[i].column for place in layout.order for i in formula.terms[place])
-    notes = _footnotes(formula, list(dict.fromkeys(used)), layout.filled, layout.clipped)
+    notes = _footnotes(formula, list(dict.fromkeys(used)), layout.filled)
     if link_note:
         notes.insert(0, link_note)
     if notes:
@@ -68,7 +72,7 @@ def one_line(formula: Formula, left: Sequence[str]) -> str:
         f"{name} = {' '.join(signed_parts(row, terms, number, '*'))}"
         for name, row in zip(left, formula.coefficients, strict=True)
     ]
-    return " | ".join(equations + _footnotes(formula, columns, columns, columns))
+    return " | ".join(equations + _footnotes(formula, columns, columns))
 
 
 def to_text(rule: Rule, layout: Layout) -> str:
@@ -100,7 +104,7 @@ def _parts(coefficients: Sequence[float], terms: Sequence[str]) -> list[str]:
     intercept, *slopes = coefficients
     parts = [exact(intercept)] if intercept or not terms else []
     for slope, term in zip(slopes, terms, strict=True):
-        product = term if abs(slope) == 1 else f"{exact(abs(slope))}*{term}"
+        product = term if abs(slope) == 1 else scaled(exact(abs(slope)), "*", term)
         if parts:
             parts.append(f"- {product}" if slope < 0 else f"+ {product}")
         else:
@@ -108,16 +112,34 @@ def _parts(coefficients: Sequence[float], terms: Sequence[str]) -> list[str]:
     return parts
 
 
-def _footnotes(
-    formula: Formula, columns: Sequence[str], filled: Collection[str], clipped: Collection[str]
-) -> list[str]:
+def _power_law(formula: Formula, layout: Layout) -> list[str]:
+    """Write the exponential of a sum of logarithms as the product of powers that it is."""
+    (intercept, *slopes), footnotes = layout.coefficients[0], Footnotes.of(formula.variables)
+    terms = [(formula.factors[place], slopes[place]) for place in layout.order]
+    powers = [
+        (leaf_text(footnotes.shorten(factors[0].source.number())), slope)
+        for factors, slope in terms
+        if len(factors) == 1 and isinstance(factors[0], Logarithm)
+    ]
+    if not (layout.exponential and powers and abs(intercept) < EXP_LIMIT):
+        return []
+    # An error of d in the intercept is a relative error of d in its exponential.
+    digits = max(3, 1 + len(exact(intercept).partition(".")[2]))
+    factors = [(exact(float(f"{math.exp(intercept):.{digits}g}")), 1.0), *powers]
+    others = "*exp(the other terms)" if len(powers) < len(terms) else ""
+    return [f"that is, {layout.exponential} = {TEXT.product(factors)}{others}"]
+
+
+def _footnotes(formula: Formula, columns: Sequence[str], filled: Collection[str]) -> list[str]:
     """Say in one line for each column how it is clipped and filled."""
     footnotes, lines = Footnotes.of(formula.variables), []
     nodes = [node for variable in formula.variables for node in leaves(variable.expression())]
     for column in columns:
         name, notes = column_text(column), []
-        if column in clipped and column in footnotes.bounds:
+        if column in footnotes.bounds:
             notes.append(_bounds_text(footnotes.bounds[column]))
+        for role, floor in footnotes.floors_of(column).items():
+            notes.append(f"{role}, {name} is raised to at least {exact(floor)}")
         number = next((n for n in nodes if isinstance(n, Number) and n.column == column), None)
         if number and column in filled:
             notes.append(f"a missing {name} is filled with {exact(number.fill)}")

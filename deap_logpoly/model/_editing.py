@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..export import quoted, term_name, term_names, variable_name
 from ..formula import Formula
+from ..polynomial import powers
 from ..tables import Schema, argument, find_column, fold, normalised
 from ..variables import (
     Declarations,
@@ -123,7 +124,10 @@ def _named_terms(formula: Formula, name: Any) -> list[int]:
     column = column_of(name, formula.schema) if isinstance(name, Integral) else str(name)
     if column not in formula.columns:
         primed = [_primed_name(variable) for variable in formula.variables]
-        released = [term_name(term, primed) for term in formula.terms]
+        released = [
+            "*".join(primed[i] + (f"^{n}" if n > 1 else "") for i, n in powers(term))
+            for term in formula.terms
+        ]
         # A column's name drops all of its terms, so "Age^1" stands for its straight line alone.
         for spellings in (names, released, [f"{text}^1" for text in names]):
             found = [i for i, text in enumerate(spellings) if _unspaced(text) == _unspaced(column)]
@@ -218,7 +222,7 @@ def _shapes(factors: Factors) -> list[str]:
 
 
 def _check_term(factors: Factors, record: Record) -> None:
-    name = "*".join(map(variable_name, factors))
+    name = term_name(factors)
     for first, second in itertools.combinations(factors, 2):
         if first.column == second.column and (first.idempotent or second.idempotent):
             raise ValueError(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..export import Layout
+from ..export import Layout, quoted
 from ..expression import Number, leaves
 from ..variables import Complexity, Variable
 from ._profile import numbers_of
@@ -18,7 +18,8 @@ _ALL_DIGITS = 17
 def exact_layout(record: Record) -> Layout:
     """Keep every digit and every footnote."""
     formula = record.formula
-    return Layout(formula.coefficients, term_order(record), formula.columns, formula.columns)
+    mean = f"mean {quoted(record.task.subject)}" if record.task.log_link else None
+    return Layout(formula.coefficients, term_order(record), formula.columns, mean)
 
 
 def rounded_layout(record: Record) -> Layout:
@@ -34,17 +35,15 @@ def rounded_layout(record: Record) -> Layout:
 
 
 def short_layout(record: Record) -> Layout:
-    """Round the coefficients, and leave out the footnotes that no training row needed."""
+    """Round the coefficients, and leave out the fills that no training row needed."""
     formula = record.formula
     if record.profile:
         columns = record.profile.columns
         filled = [name for name, column in columns.items() if column.missing]
-        clipped = [name for name, column in columns.items() if column.clipped]
     else:
         numbers = [number for name in formula.columns for number in numbers_of(formula, name)]
         filled = [number.column for number in numbers if number.filled]
-        clipped = [number.column for number in numbers if number.clipped]
-    return replace(rounded_layout(record), filled=filled, clipped=clipped)
+    return replace(rounded_layout(record), filled=filled)
 
 
 def column_order(record: Record) -> list[str]:

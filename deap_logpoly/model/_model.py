@@ -15,7 +15,7 @@ from .. import export
 from ..expression import Label
 from ..formula import Formula
 from ..storage import PathLike, write_atomically
-from ..variables import Outcomes, Variable, read_cells
+from ..variables import Outcomes, Variable, degree_of, read_cells
 from . import (
     _effects,
     _explanation,
@@ -101,8 +101,8 @@ class Model(ABC):
 
     @property
     def degree(self) -> int:
-        """The highest degree of a term."""
-        return max(map(len, self.formula.terms), default=0)
+        """The highest degree of a term: the sum of its exponents' sizes, rounded up."""
+        return max(map(degree_of, self.formula.factors), default=0)
 
     @property
     def size(self) -> int:

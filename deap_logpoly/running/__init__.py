@@ -1,6 +1,6 @@
 """DEAP's loop for any toolbox, with seeds, folds, stopping, progress, checkpoints and workers."""
 
-from ._checkpoint import Checkpoint, StoredIndividual, seed_to_resume
+from ._checkpoint import Checkpoint, StoredIndividual, seed_to_resume, stored_identity
 from ._folds import make_folds
 from ._identity import data_of, function_of, held_by, name_of, parts_of, variables_of
 from ._jobs import run_jobs
@@ -41,6 +41,7 @@ __all__ = [
     "run_jobs",
     "seed_generation",
     "seed_to_resume",
+    "stored_identity",
     "thread_map",
     "variables_of",
 ]

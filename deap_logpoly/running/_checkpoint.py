@@ -108,6 +108,11 @@ def seed_to_resume(random_state: RandomState, path: PathLike | None) -> int:
     return draw_seed(random_state)
 
 
+def stored_identity(path: PathLike | None) -> dict[str, str]:
+    """Give the identity of the run in a checkpoint, which is empty if there is no such file."""
+    return _FORMAT.load(path).identity if path is not None and Path(path).exists() else {}
+
+
 class Checkpoint:
     """Saves a run, and restores it only into a run of the same `identity`.
 

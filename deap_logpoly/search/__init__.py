@@ -2,6 +2,7 @@
 
 from ._cache import Tally
 from ._criterion import ALIASED
+from ._exponents import MOST_PRODUCTS, with_exponents
 from ._fitting import Candidate
 from ._forms import Forms
 from ._grammar import Grammar
@@ -12,6 +13,7 @@ from ._training import training_set
 
 __all__ = [
     "ALIASED",
+    "MOST_PRODUCTS",
     "Candidate",
     "Forms",
     "Grammar",
@@ -21,4 +23,5 @@ __all__ = [
     "Settings",
     "Tally",
     "training_set",
+    "with_exponents",
 ]

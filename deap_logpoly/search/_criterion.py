@@ -9,7 +9,7 @@ from scipy.linalg.lapack import dpotrf
 
 from ..glm import Fit
 from ..memo import Memo
-from ..polynomial import Term
+from ..polynomial import Term, powers
 from ..variables import Complexity, TrainingSet
 
 ALIASED = 100
@@ -45,6 +45,7 @@ class Criterion:
         risk = _RISK * min(1, _SHORT_TABLE / rows)
         self._form_prices = (_form_prices(data) + risk * _are_risky(data)).tolist()
         self._further_variable_price = self.column_price + risk
+        self._exponents = [abs(variable.exponent) for variable in data.variables]
         self._prices = Memo(self._price, _CACHED_TERMS)
 
     def penalties(self, terms: Sequence[Term]) -> np.ndarray:
@@ -82,8 +83,8 @@ class Criterion:
         variables = sorted(set(term))
         forms = sum(self._form_prices[index] for index in variables)
         further_columns = (len(variables) - 1) * self._further_variable_price
-        powers = (len(term) - len(variables)) * self._parameter_price
-        return self._coefficient_price + forms + further_columns + powers
+        rises = sum(math.ceil(n * self._exponents[index]) - 1 for index, n in powers(term))
+        return self._coefficient_price + forms + further_columns + rises * self._parameter_price
 
 
 def _form_prices(data: TrainingSet) -> np.ndarray:

@@ -47,7 +47,9 @@ class Forms:
         self._values, self._variables = SampleValues(data, slice(_ROWS)), data.variables
         self._by_column: dict[str, list[int]] = defaultdict(list)
         for index in data.offered:
-            self._by_column[data.variables[index].column].append(index)
+            # Powers enter a formula by the fit of exponents, and not one by one.
+            if self._complexity(index) != Complexity.POWER:
+                self._by_column[data.variables[index].column].append(index)
         self.probes: list[Probe] = []
         self.neighbours: dict[int, list[int]] = defaultdict(list)
         self.centred: list[int] = []

@@ -1,6 +1,6 @@
 """Which terms and polynomials a search may use."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -8,9 +8,10 @@ import numpy as np
 
 from ..memo import Memo
 from ..polynomial import Polynomial, Term, TooLargeError, product
-from ..variables import TrainingSet, required_sign
+from ..variables import TrainingSet, degree_of, required_sign
 from ._constraints import column_name, monotone_columns, required_terms
-from ._settings import Settings
+from ._power_terminals import PowerTerminals
+from ._settings import HIGHEST_DEGREE, DefaultDegree, Settings
 
 _CACHED_TERMS = 10_000
 
@@ -22,13 +23,20 @@ class Grammar:
 
     Attributes
     ----------
+    powers
+        The terminals of the columns that may have any whole or half exponent.
     required
         The terms that join every polynomial which lacks a term of the same shape.
     """
 
     def __init__(self, data: TrainingSet, settings: Settings) -> None:
-        self.max_terms, self.max_degree = settings.max_terms, settings.max_degree
-        self.max_nodes = settings.max_nodes or 2 * self.max_terms * self.max_degree
+        self.max_terms, self.max_degree = settings.max_terms, int(settings.max_degree)
+        self.wants_powers, self.powers = bool(settings.powers), PowerTerminals(data.variables)
+        is_open = self.powers.columns and isinstance(settings.max_degree, DefaultDegree)
+        self._highest_degree = HIGHEST_DEGREE if is_open else self.max_degree
+        # A square root is a factor of half a degree.
+        self._most_factors = self._highest_degree * (2 if self.powers.columns else 1)
+        self.max_nodes = settings.max_nodes or 2 * self.max_terms * self._most_factors
         self.monotone = monotone_columns(settings, data)
         self._size, self._hierarchy = settings.size, settings.hierarchy
         self._variables, self._inert = data.variables, data.inert
@@ -50,7 +58,12 @@ class Grammar:
 
     def allows(self, term: Term) -> bool:
         """Tell whether a term is within the degree, has a meaning and breaks no constraint."""
-        return len(term) <= self.max_degree and self._repaired.get(term) == term
+        return self._is_within_degree(term) and self._repaired.get(term) == term
+
+    def with_exponents(self, others: Term, exponents: Mapping[str, float]) -> Term:
+        """Multiply some factors by powers of columns. A term that is not allowed becomes ()."""
+        term = self._spelt(others, exponents)
+        return term if self.allows(term) else ()
 
     def signs(self, terms: Sequence[Term]) -> np.ndarray:
         """Give the sign that each allowed term's coefficient must have, or 0 if it is free."""
@@ -62,12 +75,15 @@ class Grammar:
             return None
         try:
             expanded = Polynomial.from_tree(
-                tree, max_terms=self.max_terms, max_degree=self.max_degree
+                tree, max_terms=self.max_terms, max_degree=self._most_factors
             )
         except TooLargeError:
             return None
         polynomial = self.completed(self.repaired(expanded))
-        return polynomial if len(polynomial) <= self.max_terms else None
+        is_within = len(polynomial) <= self.max_terms and all(
+            map(self._is_within_degree, polynomial)
+        )
+        return polynomial if is_within else None
 
     def repaired(self, terms: Collection[Term]) -> list[Term]:
         """Leave out the terms that are meaningless or forbidden."""
@@ -115,7 +131,7 @@ class Grammar:
     def oversize(self) -> int:
         """A size above that of any tree within the caps."""
         caps = {"nodes": self.max_nodes, "terms": self.max_terms}
-        return caps.get(self._size, self.max_terms * self.max_degree) + 1
+        return caps.get(self._size, self.max_terms * self._most_factors) + 1
 
     def _with_main_effects(self, polynomial: Polynomial) -> Polynomial:
         """Give a term of its own to each column that so far is only in products or powers."""
@@ -127,6 +143,18 @@ class Grammar:
                 terms.add((index,))
         return Polynomial(terms)
 
+    def _is_within_degree(self, term: Term) -> bool:
+        if len(term) <= self.max_degree:
+            return True
+        others, _ = self.powers.split(term)
+        degree = degree_of(self._variables[index] for index in term)
+        return len(others) <= self.max_degree and degree <= self._highest_degree
+
+    def _spelt(self, others: Term, exponents: Mapping[str, float]) -> Term:
+        term = self.powers.join(others, exponents)
+        is_monotone = not self.monotone or self._sign(term) is not None
+        return term if is_monotone else self.powers.join(others, exponents, never_negative=True)
+
     def _shape(self, term: Term) -> Term:
         return product(*[self._shape_of[index] for index in term])
 
@@ -134,9 +162,11 @@ class Grammar:
         return required_sign([self._variables[index] for index in term], self.monotone)
 
     def _repair(self, term: Term) -> Term:
-        """Lower powers of binary variables to 1. A meaningless or forbidden term becomes ()."""
+        """Reduce each column to one exponent. A meaningless or forbidden term becomes ()."""
         if not self._inert.isdisjoint(term):
             return ()
+        if any(self._variables[index].exponent != 1 for index in term):
+            term = self._spelt(*self.powers.split(term))
         if len(set(term)) < len(term):
             binary = {index for index in term if self._variables[index].idempotent}
             term = product(*binary, *(index for index in term if index not in binary))

@@ -72,7 +72,7 @@ class Problem:
 
 def _search_rows(data: TrainingSet, limit: int | None) -> np.ndarray:
     rows = data.sample(limit or len(data.outcomes.y))
-    variables = len({v.shape for v in data.variables if v.complexity != Complexity.KNOTTED})
+    variables = len({v.shape for v in data.variables if v.complexity < Complexity.POWER})
     if len(rows) * variables > _MAX_SEARCH_CELLS:
         raise ValueError(
             f"{len(rows):,} rows of {variables:,} variables are over the search's limit "

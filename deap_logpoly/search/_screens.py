@@ -111,7 +111,8 @@ class Screens:
         """Tell whether a term may be proposed for a polynomial."""
         if len(term) == 1 and self._values.variables[term[0]].is_complement:
             return False
-        return term not in polynomial and self._grammar.allows(term)
+        is_short = len(term) <= self._grammar.max_degree
+        return is_short and term not in polynomial and self._grammar.allows(term)
 
     @cached_property
     def _probe_prices(self) -> np.ndarray:

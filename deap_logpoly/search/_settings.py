@@ -12,6 +12,8 @@ from ..glm import SOLVERS
 
 Column = str | int
 
+HIGHEST_DEGREE = 20
+
 _CHOICES = {
     "algorithm": ("simple", "mu_plus_lambda", "mu_comma_lambda"),
     "variation": ("guided", "subtree"),
@@ -23,13 +25,14 @@ _CHOICES = {
     "clip": (True, False),
     "log": (True, False),
     "bends": (True, False, None),
+    "powers": (True, False, None),
     "hierarchy": (True, False),
 }
 _WHOLE_RANGES = {
     "population_size": (2, 100_000),
     "generations": (0, math.inf),
     "max_terms": (1, 500),
-    "max_degree": (1, 20),
+    "max_degree": (1, HIGHEST_DEGREE),
     "max_nodes": (1, math.inf),
     "archive_size": (1, math.inf),
     "tournament_size": (1, math.inf),
@@ -44,6 +47,10 @@ _REAL_RANGES = {
     "ridge": (0, 1e9),
 }
 _OPTIONAL = {"max_nodes", "archive_size", "search_rows"}
+
+
+class DefaultDegree(int):
+    """The ``max_degree`` that no user has set. A product of powers may go beyond it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +69,8 @@ class Settings:
     size
         The second objective: ``"terms"``, ``"nodes"`` or summed ``"degree"``.
     max_terms, max_degree, max_nodes
-        Caps on every model. The intercept is not a term.
+        Caps on every model. The intercept is not a term. A term's degree is the sum of the sizes
+        of its exponents. Unless you set `max_degree`, a product of `powers` may reach 20.
     required_terms
         Terms of every model, each a column or a tuple of factors, such as ``("Age", "Income")``.
         A column is a name or a position from 0; a level is ``"Home=owner"``. A text column
@@ -82,6 +90,9 @@ class Settings:
     bends
         Allow factors such as ``max(Age - 40, 0)``. None means on in the estimators and commands
         if `clip` is on, and off in a bare toolbox.
+    powers
+        Let terms divide by a positive column or take its root, as in ``weight/height^2``. None
+        means the same as for `bends`.
     monotone
         Columns that the prediction must never fall with (1) or rise with (-1), whatever the other
         columns hold, as in ``{"Income": -1}``. For two classes it is the event's probability.
@@ -112,7 +123,7 @@ class Settings:
     variation: str = "guided"
     size: str = "terms"
     max_terms: int = 30
-    max_degree: int = 6
+    max_degree: int = DefaultDegree(6)
     max_nodes: int | None = None
     required_terms: Sequence[Any] = ()
     forbidden_inputs: Sequence[Column] = ()
@@ -130,6 +141,7 @@ class Settings:
     clip: bool = True
     log: bool = True
     bends: bool | None = None
+    powers: bool | None = None
     monotone: Mapping[Any, int] | None = field(default_factory=dict, hash=False)
     special_values: Mapping[Any, Sequence[float]] | Sequence[float] = field(default=(), hash=False)
     search_rows: int | None = 6000
@@ -185,7 +197,7 @@ class Settings:
 
     def _check_number(self, name: str, kind: type, low: float, high: float) -> None:
         value = getattr(self, name)
-        if value is None and name in _OPTIONAL:
+        if (value is None and name in _OPTIONAL) or isinstance(value, DefaultDegree):
             return
         numeric = isinstance(value, Integral if kind is int else Real) and type(value) is not bool
         if not (numeric and low <= value <= high):

@@ -28,7 +28,7 @@ def training_set(
 ) -> TrainingSet:
     """Learn the variables that `settings` ask for, from the columns that they allow.
 
-    Bends always come with `alternatives`, which are the other forms of a transformed column.
+    Bends and powers come with `alternatives`, which are the other forms of a transformed column.
     """
     schema = Schema.of(X, settings.missing_marks)
     frame = schema.select(X, schema.columns)
@@ -38,9 +38,10 @@ def training_set(
     for name in declarations.codes:
         if name is not None:
             check_numeric(name, table, "special_values")
-    bends = bool(settings.bends)
+    bends, powers = bool(settings.bends), bool(settings.powers)
+    alternatives = alternatives or bends or powers
     transforms = Transforms(
-        settings.center, settings.clip, settings.log, bends, alternatives or bends
+        settings.center, settings.clip, settings.log, bends, alternatives, powers, task.log_link
     )
     return learn_variables(table, transforms)
 

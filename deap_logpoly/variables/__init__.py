@@ -5,10 +5,12 @@ from ._column import Transforms, in_order, quantiles
 from ._contrasts import Contrast
 from ._kinds import STAGES
 from ._levels import Levels, merge_spellings
+from ._logarithm import Logarithm
 from ._monotone import required_sign
 from ._numeric import Numeric
 from ._ordered import Rank, check_order
 from ._outcomes import Outcomes, standardised
+from ._powers import Power, degree_of
 from ._screening import is_key_name, may_be_row_number, read_column
 from ._table import Declarations, Table, read_table
 from ._target import (
@@ -33,9 +35,11 @@ __all__ = [
     "Declarations",
     "Level",
     "Levels",
+    "Logarithm",
     "Missing",
     "Numeric",
     "Outcomes",
+    "Power",
     "Rank",
     "SampleValues",
     "Table",
@@ -46,6 +50,7 @@ __all__ = [
     "check_lengths",
     "check_order",
     "check_weights",
+    "degree_of",
     "distinct_values",
     "find_classes",
     "in_order",

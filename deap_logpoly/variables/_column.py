@@ -24,6 +24,10 @@ class Transforms:
     alternatives
         Whether a column gets several forms, among which the search chooses. Without them it has
         one form, with all the transforms that suit it.
+    powers
+        Whether positive columns get reciprocals and square roots.
+    log_link
+        Whether the prediction is the exponential of the score.
     """
 
     center: bool
@@ -31,6 +35,8 @@ class Transforms:
     log: bool
     bends: bool = False
     alternatives: bool = False
+    powers: bool = False
+    log_link: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from typing import Literal
 from ..expression import Expression, apply
 from ._column import Column
 from ._numeric import Numeric
+from ._powers import floor_under, is_positive
 from ._variables import Complexity, Variable
 
 _LEAST_RATIO = 3
@@ -39,12 +40,23 @@ class Logarithm(Variable):
 
 
 def learn_logarithm(column: Column) -> list[Logarithm]:
-    """Offer the logarithm of a column whose numbers are all positive."""
-    if column.text or not (column.transforms.alternatives and column.transforms.log):
+    """Offer the logarithm of a positive column that spans a wide range."""
+    return _logarithm(column) if is_positive(column) and _is_wide(column) else []
+
+
+def learn_narrow_logarithm(column: Column) -> list[Logarithm]:
+    """Under a log link offer that of any positive column, as a power law is a sum of them."""
+    is_wanted = column.transforms.log_link and is_positive(column) and not _is_wide(column)
+    return _logarithm(column) if is_wanted else []
+
+
+def _is_wide(column: Column) -> bool:
+    x = column.ascending()[0]
+    return bool(_LEAST_RATIO * x[0] <= x[-1])
+
+
+def _logarithm(column: Column) -> list[Logarithm]:
+    if not (column.transforms.alternatives and column.transforms.log):
         return []
-    (x, _), source = column.ascending(), column.learnt(Numeric)[0].untransformed()
-    if source.binary or not x.size or not 0 < _LEAST_RATIO * x[0] <= x[-1]:
-        return []
-    # New rows may lie a little below the training rows, but a 0 must still get a finite score.
-    bound = float(f"{x[0] / 4:.1g}")
-    return [Logarithm(column.name, replace(source, low=bound))]
+    source, least = column.learnt(Numeric)[0].untransformed(), column.ascending()[0][0]
+    return [Logarithm(column.name, replace(source, low=floor_under(least)))]

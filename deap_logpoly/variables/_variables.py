@@ -19,6 +19,7 @@ _OPERATIONS: dict[str, Callable[..., np.ndarray]] = {
     "divide": np.divide,
     "max": np.maximum,
     "ln": np.log,
+    "sqrt": np.sqrt,
     "asinh": np.arcsinh,
     ">": lambda a, b: (a > b).astype(float),
     ">=": lambda a, b: (a >= b).astype(float),
@@ -32,7 +33,8 @@ class Complexity(IntEnum):
 
     PLAIN = 0
     TRANSFORMED = 1
-    KNOTTED = 2
+    POWER = 2
+    KNOTTED = 3
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,11 @@ class Variable(ABC):
         It is 0 for the indicator of a cell that holds no amount.
         """
         return 0
+
+    @property
+    def exponent(self) -> float:
+        """What one such factor adds to its column's exponent in a term."""
+        return 1.0
 
     @property
     def complexity(self) -> Complexity:

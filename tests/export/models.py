@@ -57,7 +57,8 @@ def learnt_from(X, y):
     declarations = Declarations((), list(X), {None: _CODES}, {"grade": _GRADES})
     rows = task.outcomes(y, None, len(X))
     table = read_table(schema.select(X, schema.columns), schema, task, rows, declarations)
-    return learn_variables(table, Transforms(True, True, True, bends=True, alternatives=True))
+    steps = Transforms(True, True, True, bends=True, alternatives=True, powers=True)
+    return learn_variables(table, steps)
 
 
 def frame_of(table):
@@ -100,7 +101,7 @@ def cases(draw):
     X["anchor"] = rng.normal(size=_TRAINING_ROWS)
     table["anchor"] = "double", rng.normal(size=_ROWS).tolist()
     y += np.arcsinh(X.select_dtypes(float).fillna(0)).sum(axis=1)
-    steps = Transforms(*(rng.random(3) < 0.7).tolist(), bends=True, alternatives=True)
+    steps = Transforms(*(rng.random(3) < 0.7).tolist(), bends=True, alternatives=True, powers=True)
     task, schema = Regression("y", ()), Schema.of(X, marks)
     orders = {name: tuple(X[name].dropna().unique()) for name in ordered}
     declarations = Declarations(required=list(X), codes={None: _CODES}, orders=orders)
@@ -155,6 +156,14 @@ def _amounts(draw, rng):
     return x[:_TRAINING_ROWS], *_one(rng, list(stored.items()))
 
 
+def _positive_amounts(draw, rng):
+    """Training sees only positive numbers, but the table has zeros and negative ones too."""
+    x = rng.uniform(1, 50, 200).round(2).tolist()
+    cells = [*x[-6:], 0.0, 0.0, -3.0, 0.001]
+    stored = {"double": cells, "integer": list(map(round, cells)), "text": list(map(str, cells))}
+    return x[:_TRAINING_ROWS], *_one(rng, list(stored.items()))
+
+
 def _extreme_amounts(draw, rng):
     x = (rng.normal(3, 1, 200) * _one(rng, [1e-60, 1e-7, 1e9, 1e40])).tolist()
     return x[:_TRAINING_ROWS], "double", x
@@ -198,3 +207,4 @@ def _grades(draw, rng):
 
 
 _COLUMNS = [_grades, _amounts, _words, _flags, _numbered_levels, _amounts, _extreme_amounts]
+_COLUMNS += [_positive_amounts] * 2

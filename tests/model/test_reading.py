@@ -19,7 +19,8 @@ from ..tables import PLAIN, loans, model_with
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 GRADES = ["low", "mid", "high"]
-FUNCTIONS = {"ln": math.log, "asinh": math.asinh, "clip": lambda x, a, b: min(max(x, a), b)}
+FUNCTIONS = {"ln": math.log, "asinh": math.asinh, "sqrt": math.sqrt}
+FUNCTIONS["clip"] = lambda x, a, b: min(max(x, a), b)
 
 
 def by_hand(text, row):
@@ -35,7 +36,7 @@ def by_hand(text, row):
             amounts[name] = float(fill)
     for name, low, high in re.findall(r"(\w+) is clipped to between (\S+) and ([^;\s]+)", text):
         amounts[name] = min(max(amounts[name], float(low)), float(high))
-    for name, low in re.findall(r"(\w+) is raised to at least ([^;\s]+)", text):
+    for name, low in re.findall(r"  (\w+) is raised to at least ([^;\s]+)", text):
         amounts[name] = max(amounts[name], float(low))
 
     def indicator(match):
@@ -83,7 +84,9 @@ def every_kind():
         groups.setdefault((variable.kind, variable.column), []).append(variable)
     variables = [variable for group in groups.values() for variable in group[:3] + group[3:][-1:]]
     terms = [(i,) for i in range(len(variables))]
-    terms += [(i, min(i + 4, len(variables) - 1)) for i in range(len(variables))] + [(0, 0)]
+    terms += [(i, min(i + 4, len(variables) - 1)) for i in range(len(variables) - 1)] + [(0, 0)]
+    # No search joins two different variables of one column.
+    terms = [t for t in terms if len({variables[i].column for i in t}) == len(set(t))]
     return X[:30], model_of(variables, terms, [rng.normal(size=1 + len(terms))], labels=())
 
 
@@ -190,17 +193,6 @@ def model_of_names(X, y, terms):
     toolbox = lp.make_toolbox(X, y, lp.Settings(bends=True))
     polynomial = lp.Polynomial(tuple(sorted(map(toolbox.names.index, term))) for term in terms)
     return toolbox.problem.model(polynomial, len(terms))
-
-
-def test_a_bound_that_changes_no_training_row_is_not_mentioned():
-    age = np.r_[np.full(40, 20), np.linspace(20, 80, 260).round()]
-    X, y = pd.DataFrame({"age": age}), np.arange(300) % 3 == 0
-    names = lp.make_toolbox(X, y, lp.Settings(bends=True)).names
-    below = next(name for name in names if re.match(r"max\(\d+ - clip", name))
-    above = next(name for name in names if name.startswith("max(clip"))
-    assert "clipped" not in str(model_of_names(X, y, [[below]]))
-    assert "clipped" in model_of_names(X, y, [[below]]).to_text()
-    assert "clipped" in str(model_of_names(X, y, [[above]]))
 
 
 def test_a_column_that_acts_only_in_a_tail_gets_a_further_row():

@@ -36,6 +36,7 @@ _FORMS = {
     "divide": "x / y",
     "max": "CASE WHEN x < y THEN y ELSE x END",
     **{relation: f"CASE WHEN x {relation} y THEN 1e0 ELSE 0e0 END" for relation in COMPARISONS},
+    "sqrt": "SQRT(x)",
     "ln": "LN(x)",
     "exp": f"EXP(CASE WHEN x < -{EXP_LIMIT} THEN -{EXP_LIMIT}e0 WHEN x > {EXP_LIMIT} "
     f"THEN {EXP_LIMIT}e0 ELSE x END)",

@@ -1,0 +1,259 @@
+"""The search for products of powers: terms are added one at a time, and all exponents refitted.
+
+It works on the raw columns, whatever forms the parent has, and by least squares on the working
+response of the parent's fit. So one method serves every family.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..glm import single_threaded
+from ..polynomial import Polynomial, Term
+from ._fitting import Candidate, Fitter
+from ._power_sums import STEPS, PowerSums
+from ._screens import best_first
+
+_ROWS, _COLUMNS = 1000, 12
+"""The first rows are a fair sample. So many, and so many positive columns, give the exponents."""
+MOST_PRODUCTS = 6
+"""The longest sum that is grown."""
+_STARTS = 3
+"""How many starts of a new term get a fit of real exponents."""
+
+
+class Product(NamedTuple):
+    """A term: its other factors, and the exponent of each of the columns in play."""
+
+    base: Term
+    exponents: tuple[float, ...]
+
+
+class Sum(NamedTuple):
+    """A forecast of the criterion, the terms that stay as they are, and those that may move."""
+
+    criterion: float
+    fixed: tuple[Term, ...]
+    products: tuple[Product, ...]
+
+
+def with_exponents(fit: Candidate, fitter: Fitter) -> Polynomial | None:
+    """Find products of powers that are forecast to improve a fit, in place of some of its terms.
+
+    The result depends only on the fit's polynomial, so runs repeat.
+    """
+    if not fitter.grammar.powers.columns:
+        return None
+    with single_threaded():
+        return _Search(fit, fitter).result()
+
+
+class _Search:
+    """The working response of one fit, and the stepwise search on it."""
+
+    def __init__(self, fit: Candidate, fitter: Fitter) -> None:
+        self._grammar, self._criterion = fitter.grammar, fitter.criterion
+        self._values, self._parent = fitter.values, fit.polynomial.ordered()
+        self._family = family = fitter.family[:_ROWS]
+        self._share = family.weights.sum() / fitter.family.weights.sum()
+        scores = fit.coefficients @ fitter.design(self._parent)[:, :_ROWS]
+        slopes, curvatures = np.atleast_2d(*family.derivatives(scores))
+        # Several classes share one weight: the mean curvature of their contrasts.
+        weights = curvatures.sum(axis=0) / len(np.atleast_2d(scores))
+        weights = np.maximum(weights, 1e-4 * weights.mean() + 1e-300)
+        target = (family.basis @ scores if scores.ndim > 1 else scores) + slopes / weights
+        self._parent_squares = float((slopes**2 / weights).sum())
+        self._columns, logarithms = self._columns_in_play(target, weights)
+        self._sums = PowerSums(target, weights, logarithms)
+        self._base, self._row = cache(self._base_values), cache(self._design_row)
+        self._term, self._costs = cache(self._spelt), cache(self._step_costs)
+        self._raw = sorted(set(filter(self._term, map(self._in_raw_columns, self._parent))))
+
+    def result(self) -> Polynomial | None:
+        """Grow a sum from the parent's divisors and roots, and polish it if it comes near."""
+        required, to_beat = sorted(self._grammar.required), self._sum(self._parent, []).criterion
+        own = [p for p in self._raw if any(e < 0 or e % 1 for e in p.exponents)]
+        found = self._with_parents_terms(self._sum(required, self._grown(required, own)))
+        most_saved = self._prices([], found.products).sum()
+        if not found.products or found.criterion - most_saved > to_beat:
+            return None
+        refitted = self._sum(found.fixed, self._rounded(found.fixed, found.products)[1])
+        found = self._with_parents_terms(self._polished(min(found, refitted)))
+        if not (found.products and found.criterion < to_beat):
+            return None
+        return self._grammar.completed([*found.fixed, *map(self._term, found.products)])
+
+    def _grown(self, fixed: Sequence[Term], products: Sequence[Product]) -> Sequence[Product]:
+        """Add products while they pay, and while more like them could overtake the parent."""
+        before = self._sums.squares(self._design(fixed, products))
+        most = min(MOST_PRODUCTS, self._grammar.max_terms - len(fixed))
+        for still_to_come in reversed(range(most - len(products))):
+            starts = self._starts(fixed, products)
+            after, rounded = min(self._rounded(fixed, [*products, start]) for start in starts)
+            # By Akaike's criterion, each real exponent costs 2.
+            price = self._prices([], starts[:1])[0] + 2 * len(self._columns)
+            if products and self._deviance(before) - self._deviance(after) < price:
+                break
+            unmoved = self._sum(fixed, [*products, starts[0]])
+            products = min(self._sum(fixed, rounded), unmoved).products
+            if after - still_to_come * (before - after) > self._parent_squares:
+                break
+            before = after
+        return products
+
+    def _starts(self, fixed: Sequence[Term], products: Sequence[Product]) -> list[Product]:
+        """List the best new terms: a step from the constant or from a product, or a parent's."""
+        design, seeds = self._design(fixed, products), [self._as_product(()), *products]
+        stepped = self._sums.squares_with_steps(design, self._rows(seeds))
+        starts = [
+            (squares.min(), _stepped(seed, int(squares.argmin())))
+            for seed, squares in zip(seeds, stepped, strict=True)
+        ]
+        if self._raw:
+            squares = self._sums.squares_with(design, self._rows(self._raw))
+            starts.append((squares.min(), self._raw[int(squares.argmin())]))
+        return [start for _, start in sorted(starts)[:_STARTS]]
+
+    def _rounded(
+        self, fixed: Sequence[Term], products: Sequence[Product]
+    ) -> tuple[float, list[Product]]:
+        """Give the sum of squares with real exponents, and those exponents rounded to halves."""
+        bases = [product.base for product in products]
+        exponents, squares = self._sums.real_exponents(
+            self._design(fixed, []),
+            np.array([self._base(base) for base in bases]),
+            np.array([product.exponents for product in products]),
+        )
+        rounded = map(tuple, (np.round(2 * exponents) / 2).tolist())
+        return squares, list(map(Product, bases, rounded))
+
+    def _with_parents_terms(self, best: Sum) -> Sum:
+        """Add those of the parent's terms that still pay their price."""
+        terms = self._rows([self._as_product(term) for term in self._parent])
+        prices = self._share * self._criterion.prices(self._parent)
+        while len(terms) and 0 < len(best.products) < self._grammar.max_terms - len(best.fixed):
+            squares = self._sums.squares_with(self._design(best.fixed, best.products), terms)
+            term = self._parent[int((self._deviance(squares) + prices).argmin())]
+            longer = self._sum([*best.fixed, term], best.products)
+            if not longer.criterion < best.criterion:
+                break
+            best = longer
+        return best
+
+    def _polished(self, best: Sum) -> Sum:
+        """Move one exponent at a time, or drop a term, while the criterion falls."""
+        while True:
+            old = best
+            for product in old.products:
+                best = min(best, self._moved(best, product))
+            best = min(best, self._shortened(best))
+            if not best.criterion < old.criterion:
+                return best
+
+    def _moved(self, old: Sum, product: Product) -> Sum:
+        """Make the best step in one product that the grammar allows."""
+        others = [other for other in old.products if other != product]
+        design, term = self._design(old.fixed, others), self._row(product)[None]
+        (squares,) = self._sums.squares_with_steps(design, term)
+        costs = np.array([self._costs(*one) for one in enumerate(product.exponents)])
+        now = self._deviance(self._sums.squares_with(design, term))
+        gains = (now - self._deviance(squares) - costs).ravel()
+        steps = (_stepped(product, step) for step in best_first(gains, (gains > 0).sum()))
+        new = next(filter(self._term, steps), None)
+        return self._sum(old.fixed, [*others, new]) if new else old
+
+    def _shortened(self, old: Sum) -> Sum:
+        """Drop the term that is worth least."""
+        terms = [*old.fixed, *map(self._term, old.products)]
+        squares = self._sums.squares_without(self._design(old.fixed, old.products))
+        criteria = self._deviance(squares[1:]) - self._prices(old.fixed, old.products)
+        free = [term not in self._grammar.required for term in terms]
+        if not any(free):
+            return old
+        gone = terms[int(np.where(free, criteria, math.inf).argmin())]
+        kept = [product for product in old.products if self._term(product) != gone]
+        return self._sum([term for term in old.fixed if term != gone], kept)
+
+    def _sum(self, fixed: Sequence[Term], products: Iterable[Product]) -> Sum:
+        """Forecast the criterion, up to a constant. Products that the grammar refuses go."""
+        allowed = sorted(set(filter(self._term, products)))
+        deviance = self._deviance(self._sums.squares(self._design(fixed, allowed)))
+        crowding = self._criterion.crowding(len(fixed) + len(allowed))
+        criterion = float(deviance + self._prices(fixed, allowed).sum() + crowding)
+        return Sum(criterion, tuple(fixed), tuple(allowed))
+
+    def _prices(self, fixed: Sequence[Term], products: Sequence[Product]) -> np.ndarray:
+        """The parent's terms were chosen on all rows, so in a sample they pay only its share."""
+        prices = self._criterion.prices([*fixed, *map(self._term, products)])
+        prices[: len(fixed)] *= self._share
+        return prices
+
+    def _deviance(self, squares: np.ndarray | float) -> np.ndarray:
+        return -self._family.deviance_gain(self._parent_squares - np.asarray(squares))
+
+    def _step_costs(self, column: int, exponent: float) -> np.ndarray:
+        """Give what each step from an exponent adds to the price of a term."""
+        name, powers = self._columns[column], self._grammar.powers
+        terms = [powers.join((), {name: e}) for e in (exponent, *(exponent + STEPS))]
+        prices = self._criterion.stem_prices(terms)
+        return prices[1:] - prices[0]
+
+    def _columns_in_play(
+        self, target: np.ndarray, weights: np.ndarray
+    ) -> tuple[list[str], np.ndarray]:
+        """Take the parent's positive columns, and then those most correlated with the target."""
+        columns = self._grammar.powers.columns
+        logarithms = np.log([self._values[own[1.0]][:_ROWS] for own in columns.values()])
+        logarithms -= (logarithms @ weights / weights.sum())[:, None]
+        gains = ((logarithms @ (target * weights).T) ** 2).sum(axis=1)
+        gains /= logarithms**2 @ weights + 1e-300
+        used = {self._values.variables[index].column for term in self._parent for index in term}
+        order = np.lexsort([-gains, [name not in used for name in columns]])[:_COLUMNS]
+        return [list(columns)[place] for place in order], logarithms[order]
+
+    def _in_raw_columns(self, term: Term) -> Product:
+        """Take the bounds, centres, logarithms and knots from the numbers in a term."""
+        plain, base = self._grammar.powers.plain, []
+        exponents = dict.fromkeys(self._columns, 0.0)
+        for index in term:
+            variable = self._values.variables[index]
+            if variable.idempotent:
+                base.append(index)
+            elif variable.column in exponents:
+                exponents[variable.column] += variable.exponent
+            else:
+                base.append(plain.get(variable.column, index))
+        return Product(tuple(sorted(base)), tuple(exponents.values()))
+
+    def _rows(self, products: Sequence[Product]) -> np.ndarray:
+        return np.array([self._row(product) for product in products])
+
+    def _as_product(self, term: Term) -> Product:
+        return Product(term, (0.0,) * len(self._columns))
+
+    def _spelt(self, product: Product) -> Term:
+        exponents = {name: e for name, e in zip(self._columns, product.exponents, strict=True) if e}
+        return self._grammar.with_exponents(product.base, exponents)
+
+    def _design(self, fixed: Sequence[Term], products: Sequence[Product]) -> np.ndarray:
+        return self._rows([*map(self._as_product, [(), *fixed]), *products])
+
+    def _design_row(self, product: Product) -> np.ndarray:
+        return self._sums.design(self._base(product.base), np.array([product.exponents]))[0]
+
+    def _base_values(self, term: Term) -> np.ndarray:
+        values = np.ones(len(self._family.y))
+        for index in term:
+            values *= self._values[index][:_ROWS]
+            values /= abs(values).max() or 1
+        return values
+
+
+def _stepped(product: Product, place: int) -> Product:
+    """Make the step at this place in an array of shape (columns, steps)."""
+    (column, step), exponents = divmod(place, len(STEPS)), list(product.exponents)
+    exponents[column] += float(STEPS[step])
+    return product._replace(exponents=tuple(exponents))

@@ -1,0 +1,64 @@
+"""How a product of terminals spells one exponent for each positive column."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from ..polynomial import Term, product
+from ..variables import Complexity, Numeric, Variable
+
+
+class PowerTerminals:
+    """The terminals x, 1/x, sqrt(x) and 1/sqrt(x) of each column that has them.
+
+    A term repeats just one of the four: x^2 is x*x, and x^1.5 is three times sqrt(x).
+
+    Attributes
+    ----------
+    columns
+        For each such column, the index of the terminal that has each of the four exponents.
+    plain
+        For every numeric column, the index of its untransformed variable.
+    """
+
+    def __init__(self, variables: Sequence[Variable]) -> None:
+        self.columns: dict[str, dict[float, int]] = {}
+        for index, variable in enumerate(variables):
+            if variable.complexity == Complexity.POWER:
+                self.columns.setdefault(variable.column, {}).setdefault(variable.exponent, index)
+        self.plain: dict[str, int] = {}
+        for index, variable in enumerate(variables):
+            if isinstance(variable, Numeric) and variable.complexity == Complexity.PLAIN:
+                self.plain.setdefault(variable.column, index)
+        for column, terminals in self.columns.items():
+            terminals[1.0] = self.plain[column]
+        self._meanings = {
+            index: (column, exponent)
+            for column, terminals in self.columns.items()
+            for exponent, index in terminals.items()
+        }
+
+    def split(self, term: Term) -> tuple[Term, dict[str, float]]:
+        """Give the factors that are none of these terminals, and each column's exponent."""
+        others, exponents = [], defaultdict[str, float](float)
+        for index in term:
+            if index in self._meanings:
+                column, exponent = self._meanings[index]
+                exponents[column] += exponent
+            else:
+                others.append(index)
+        return tuple(others), dict(exponents)
+
+    def join(
+        self, others: Term, exponents: Mapping[str, float], never_negative: bool = False
+    ) -> Term:
+        """Undo `split`.
+
+        A new row may hold a negative x, which would turn a monotone term round. So with
+        `never_negative`, x is spelt as its square root squared, which stops at 0.
+        """
+        factors = list(others)
+        for column, exponent in exponents.items():
+            step = 0.5 if exponent % 1 or (never_negative and exponent > 0) else 1.0
+            terminal = self.columns[column][step if exponent > 0 else -step]
+            factors += [terminal] * round(abs(exponent) / step)
+        return product(*factors)

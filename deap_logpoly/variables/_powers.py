@@ -1,0 +1,83 @@
+"""Powers of a positive column: 1/x, sqrt(x) and 1/sqrt(x), whose products give all the others."""
+
+import math
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ..expression import Expression, apply
+from ._column import Column
+from ._numeric import Numeric, safe_scale
+from ._variables import Complexity, Variable
+
+EXPONENTS = (-1.0, 0.5, -0.5)
+
+
+@dataclass(frozen=True)
+class Power(Variable):
+    """One of the `EXPONENTS` of the filled column. Its lower bound keeps the value finite."""
+
+    source: Numeric
+    exponent: float = -1.0
+    kind: Literal["power"] = "power"
+    idempotent = False
+    in_units = False
+    bounded = False
+    complexity = Complexity.POWER
+
+    def __post_init__(self) -> None:
+        if self.source.column != self.column or self.exponent not in EXPONENTS:
+            raise ValueError("A power must be a reciprocal or a square root of its own column.")
+        low = self.source.limits[0]
+        if low < 0 or (low == 0 and self.exponent < 0) or self.source.center:
+            raise ValueError("A divisor needs a positive lower bound, and a root one of 0 or more.")
+
+    def expression(self) -> Expression:
+        value = self.source.expression()
+        if abs(self.exponent) == 0.5:
+            value = apply("sqrt", value)
+        return apply("divide", 1.0, value) if self.exponent < 0 else value
+
+    @property
+    def direction(self) -> int:
+        return 1 if self.exponent > 0 else -1
+
+    @property
+    def shape(self) -> Hashable:
+        return self.column, self.kind, self.exponent
+
+
+def learn_powers(column: Column) -> list[Power]:
+    """Offer the powers of a positive column."""
+    if not (column.transforms.powers and is_positive(column)):
+        return []
+    x = column.ascending()[0]
+    source = replace(column.learnt(Numeric)[0].untransformed(), scale=safe_scale(x))
+    # Powers of a column that spans most of the range of floats would overflow.
+    if safe_scale(x[:1] / source.scale) != 1:
+        return []
+    floored, not_negative = replace(source, low=floor_under(x[0])), replace(source, low=0.0)
+    return [Power(column.name, floored if e < 0 else not_negative, e) for e in EXPONENTS]
+
+
+def is_positive(column: Column) -> bool:
+    """Tell whether a column has more than two different numbers, and all of them are above 0."""
+    if column.text or column.learnt(Numeric)[0].binary:
+        return False
+    x = column.ascending()[0]
+    return bool(x.size and x[0] > 0)
+
+
+def floor_under(least: float) -> float:
+    """Give the bound of a divisor or a logarithm: a power of ten far under the `least` value.
+
+    New rows may lie well below the training rows, but a 0 must still get a finite score.
+    """
+    return float(f"1e{max(math.floor(math.log10(least)) - 2, -320)}")
+
+
+def degree_of(factors: Iterable[Variable]) -> int:
+    """Add up the sizes of a term's exponents, rounding up. It is at least the number of columns."""
+    factors = list(factors)
+    total = math.ceil(sum(abs(factor.exponent) for factor in factors))
+    return max(total, len({factor.column for factor in factors}))
