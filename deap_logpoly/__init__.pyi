@@ -3,7 +3,6 @@ from .estimators import LogisticPolynomialClassifier, PolynomialRegressor
 from .evidence import cross_validate_search, validate
 from .evolution import (
     cxTerms,
-    evolve,
     genTerms,
     make_regression_toolbox,
     make_toolbox,
@@ -31,7 +30,7 @@ from .pareto import (
 from .polynomial import Polynomial
 from .report import html_report
 from .roc import ROCCurve
-from .running import DaskMap
+from .running import DaskMap, evolve
 from .search import Settings
 from .studies import compare, paired_intervals, summarise
 from .tasks import LogisticPolynomial, MultinomialPolynomial, RegressionPolynomial, load

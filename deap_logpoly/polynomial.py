@@ -88,8 +88,9 @@ class Polynomial(frozenset[Term]):
         return sum(map(len, self ^ other))
 
     def __str__(self) -> str:
+        # A terminal need not be a column, so it must not print as one.
         def spell(term: Term) -> str:
-            return "*".join(f"x{i + 1}" + (f"^{n}" if n > 1 else "") for i, n in powers(term))
+            return "*".join(f"ARG{i}" + (f"^{n}" if n > 1 else "") for i, n in powers(term))
 
         return " + ".join(map(spell, self.ordered()))
 

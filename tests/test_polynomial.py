@@ -31,7 +31,7 @@ def test_expansion_equals_sympys(seed):
 
 def test_figure_1_gives_equation_1():
     figure_1 = tree("MULT(PLUS(MULT(ARG0, ARG1), ARG0), ARG1)")
-    assert str(lp.Polynomial.from_tree(figure_1)) == "x1*x2 + x1*x2^2"
+    assert str(lp.Polynomial.from_tree(figure_1)) == "ARG0*ARG1 + ARG0*ARG1^2"
 
 
 def test_distance_sums_the_degrees_of_unshared_terms():

@@ -68,11 +68,11 @@ def _multiplexer(x: np.ndarray) -> np.ndarray:
 
 
 def _conjunctions(x: np.ndarray) -> np.ndarray:
-    return 3 * sum(bits.prod(axis=0) for bits in (x[:2], x[2:5], x[5:])) - 1.5
+    return 3 * np.sum([bits.prod(axis=0) for bits in np.split(x, [2, 5])], axis=0) - 1.5
 
 
 def _parities(x: np.ndarray) -> np.ndarray:
-    return 2 * sum(bits.sum(axis=0) % 2 for bits in np.split(x, 3)) - 3.0
+    return 2 * np.sum([bits.sum(axis=0) % 2 for bits in np.split(x, 3)], axis=0) - 3.0
 
 
 LAWS = {

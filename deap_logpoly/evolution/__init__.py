@@ -1,8 +1,7 @@
-"""The polynomial search in DEAP's terms: the toolbox, the term operators and `evolve`."""
+"""The polynomial search in DEAP's terms: the toolbox and the term operators."""
 
-from ._budget import genes_text
-from ._evaluation import evaluator_of
-from ._evolve import Evolution, evolve
+from ..running import Result, checkpoint_of, evolve
+from ._evaluation import TreeEvaluator
 from ._exponents import mutExponents
 from ._making import make_regression_toolbox, make_toolbox, toolbox_for
 from ._operators import (
@@ -15,22 +14,16 @@ from ._operators import (
     mutSwapTerm,
     mutTerms,
 )
-from ._planning import new_population, plan_for
-from ._result import Result
-from ._resuming import checkpoint_of, identity_of
 from ._toolbox import Toolbox
 
 __all__ = [
-    "Evolution",
     "Result",
     "Toolbox",
+    "TreeEvaluator",
     "checkpoint_of",
     "cxTerms",
-    "evaluator_of",
     "evolve",
     "genTerms",
-    "genes_text",
-    "identity_of",
     "make_regression_toolbox",
     "make_toolbox",
     "mutAddProduct",
@@ -40,7 +33,5 @@ __all__ = [
     "mutExponents",
     "mutSwapTerm",
     "mutTerms",
-    "new_population",
-    "plan_for",
     "toolbox_for",
 ]

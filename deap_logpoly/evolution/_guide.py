@@ -11,8 +11,8 @@ from ..memo import Memo
 from ..pareto import fit_of
 from ..polynomial import Polynomial, Term
 from ..search import Candidate, Moves, Problem, with_exponents
-from ..trees import tree_of
-from ._evaluation import Evaluator
+from ..trees import set_terms, tree_of
+from ._evaluation import TreeEvaluator
 
 _CACHED_RANKINGS = 512
 
@@ -20,7 +20,7 @@ _CACHED_RANKINGS = 512
 class Guide:
     """Reads and writes trees, and ranks their moves. It is ``toolbox.guide``."""
 
-    def __init__(self, problem: Problem, pset: gp.PrimitiveSet, evaluator: Evaluator) -> None:
+    def __init__(self, problem: Problem, pset: gp.PrimitiveSet, evaluator: TreeEvaluator) -> None:
         self.grammar, self.variables = problem.grammar, problem.data.offered
         self._cache, self._ranker, self._pset = problem.cache, problem.ranker, pset
         self._criterion, self._evaluator = problem.criterion, evaluator
@@ -42,7 +42,7 @@ class Guide:
 
     def fit(self, polynomial: Polynomial) -> Candidate:
         """Look up the fit of a polynomial, or make it."""
-        return self._cache.fitted([polynomial])[polynomial]
+        return self._evaluator.fitted([polynomial])[polynomial]
 
     def fits_of(self, individuals: Iterable[Any]) -> list[Candidate]:
         """List the fits that some evaluated individuals carry."""
@@ -90,8 +90,7 @@ class Guide:
         """Make a tree spell these terms, unless there are none or they are over a cap."""
         polynomial = self.grammar.completed(terms)
         if self.grammar.can_write(polynomial):
-            # PrimitiveTree's own slice assignment would check the arities again.
-            list.__setitem__(individual, slice(None), self.nodes(polynomial))
+            set_terms(individual, polynomial, self._pset)
 
     def _fit_exponents(self, polynomial: Polynomial) -> Polynomial | None:
         return with_exponents(self.fit(polynomial), self._fitter)

@@ -22,9 +22,10 @@ def make_toolbox(
     """Make a toolbox that evolves logistic polynomials for a table with classes.
 
     It registers ``expr``, ``fitness``, ``individual``, ``population``, ``evaluate``, ``mate``,
-    ``mutate``, ``select``, ``model`` and ``losses``, and any of them can be registered anew. It
-    carries ``pset``, ``archive``, ``settings``, ``guide``, the ``names`` of the terminals and the
-    ``notices`` about the table. A change to it either takes effect or raises an error.
+    ``mutate``, ``select``, ``model``, ``losses`` and ``set_terms``, and any of them can be
+    registered anew. It carries ``pset``, ``archive``, ``settings``, ``guide``, the ``names`` of the
+    terminals, the ``columns`` that they come from, and the ``notices`` about the table. A change to
+    it either takes effect or raises an error.
 
     Parameters
     ----------

@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 
 from deap import gp
 
-from ..pareto import fit_of
 from ..polynomial import Polynomial, product
 from ..search import ALIASED, MOST_PRODUCTS, Move
+from ._evaluation import best_criteria
 from ._guide import Guide
 
 Tree: TypeAlias = gp.PrimitiveTree
@@ -154,19 +154,6 @@ def forward_selection(guide: Guide) -> list[Polynomial]:
 
 def _longest_worth_trying(best_size: int) -> int:
     return best_size + max(_LOOK_AHEAD, best_size)
-
-
-def best_criteria(archive: Iterable[Any]) -> dict[int, float]:
-    """Find the best criterion for each number of terms.
-
-    With a further objective, a formula with a worse criterion may be wanted, so none is given.
-    """
-    best: dict[int, float] = {}
-    for member in archive:
-        if (fit := fit_of(member)) and len(member.fitness.evaluation) == 2:
-            size = len(fit.polynomial)
-            best[size] = min(fit.criterion, best.get(size, math.inf))
-    return best
 
 
 def _moved(individual: Tree, guide: Guide, ranked: Sequence[Move]) -> tuple[Tree]:

@@ -1,7 +1,7 @@
 """A DEAP toolbox for one table."""
 
 import warnings
-from dataclasses import fields
+from dataclasses import asdict, fields
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,9 +10,10 @@ from deap import base, gp, tools
 from ..export import variable_name
 from ..pareto import Archive, ErrorFitness, NearestNeighbours, ROCFitness, selNichedPareto
 from ..polynomial import ForeignNodeError
+from ..running import describe_operators
 from ..search import Grammar, Problem, Settings
-from ..trees import Individual, genUniformSize, make_pset, within_caps
-from ._evaluation import Evaluator, losses_of, model_of
+from ..trees import Individual, genUniformSize, make_pset, set_terms, within_caps
+from ._evaluation import TreeEvaluator, losses_of, model_of
 from ._guide import Guide
 from ._operators import cxTerms, genTerms, mutTerms
 
@@ -23,7 +24,8 @@ _SUBTREE_TERMINALS = 4
 _PATIENCE, _CLEAR_GAIN = 8, 2.0
 """A search has settled when so many generations have cut its best criterion by less than this."""
 
-_FIXED = ("evaluator", "guide", "names", "notices", "problem", "pset", "task")
+_OPERATORS = ("expr", "fitness", "mate", "mutate", "select")
+_FIXED = ("columns", "evaluator", "guide", "names", "notices", "problem", "pset", "task")
 _RUN_SETTINGS = ("population_size", "generations", "crossover_rate", "mutation_rate", "algorithm")
 """These are read when a run starts. The others shaped the problem and the operators."""
 
@@ -32,17 +34,20 @@ class Toolbox(base.Toolbox):
     """A toolbox in which every change either takes effect or raises an error.
 
     Its factories look their parts up when they are called, and its operators follow a new
-    ``archive`` or ``subtree``.
+    ``archive`` or ``subtree``. An estimator notes in `customise` the function that changed it.
     """
+
+    customise: Any = None
 
     def __init__(self, problem: Problem) -> None:
         super().__init__()
         settings, variables = problem.settings, problem.data.variables
         self.problem, self.task, self.settings = problem, problem.task, settings
         self.notices = (*problem.data.notices, *problem.data.leaks)
+        self.columns = [variable.column for variable in variables]
         self.pset = make_pset(len(variables))
         self._original_nodes = _node_names(self.pset)
-        self.evaluator = Evaluator(problem, self.pset)
+        self.evaluator = TreeEvaluator(problem, self.pset)
         self.guide = Guide(problem, self.pset, self.evaluator)
         self.archive = Archive(
             settings.archive_size,
@@ -55,6 +60,7 @@ class Toolbox(base.Toolbox):
         self.register("population", _new_population, toolbox=self)
         self.register("evaluate", self.evaluator.__call__)
         self.register("model", model_of, problem, self.evaluator)
+        self.register("set_terms", set_terms, pset=self.pset)
         self.register("losses", losses_of, problem, self.evaluator)
         self.register(
             "select",
@@ -76,6 +82,14 @@ class Toolbox(base.Toolbox):
     def names(self) -> list[str]:
         """The name of each terminal, as a formula prints it."""
         return [variable_name(variable) for variable in self.problem.data.variables]
+
+    def describe_for_run(self) -> dict[str, str]:
+        """Describe what a checkpoint must match. Its trees are evaluated again, by any means."""
+        identity = {"data": self.problem.data.digest, "task": self.task.kind, "customise": ""}
+        identity |= {name: repr(value) for name, value in asdict(self.settings).items()}
+        del identity["generations"]
+        names = _OPERATORS if self.customise is None else (*_OPERATORS, "customise")
+        return identity | describe_operators({name: getattr(self, name) for name in names})
 
     def has_settled(self, logbook: tools.Logbook) -> bool:
         """Tell whether a guided search of the default length may end early."""
@@ -140,8 +154,9 @@ class Toolbox(base.Toolbox):
                 "use the settings forbidden_inputs and max_degree."
             )
 
-    def check_subtree(self) -> None:
-        """Raise `ValueError` if a ``subtree`` is registered that no operator would call."""
+    def check_for_run(self) -> None:
+        """Raise `ValueError` for any change that a run would ignore."""
+        self.check_primitives()
         untouched = self.settings.variation == "guided" and all(self._guided_operators())
         if untouched and hasattr(self, "subtree"):
             raise ValueError(

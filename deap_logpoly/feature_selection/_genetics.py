@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import hashlib
 import random
 from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 from deap import base, tools
+
+from ..running import Evaluator, Map
 
 _MOST_CACHED = 50_000
 
@@ -60,43 +62,45 @@ def selElitist(
     return tools.selBest(individuals, elite) + select(individuals, k - elite)
 
 
-class SubsetEvaluator:
+class SubsetEvaluator(Evaluator):
     """Scores each subset once, and turns its AUC and size into a fitness."""
 
     def __init__(
         self, scorer: Callable[[np.ndarray], float], merit: Callable[[float, int], Any] | None
     ) -> None:
+        super().__init__()
         self._scorer, self._merit = scorer, merit
-        self._cache: dict[bytes, tuple[float, float]] = {}
-        self.fits = 0
-        self.remembered: dict[int, None] = {}  # All that were counted, also before a resume.
+        self._cache: dict[str | None, tuple[float, float]] = {}
 
     def __call__(self, bits: Sequence[int]) -> tuple[float]:
-        return self.many([bits])[0]
+        return self.evaluate_all(self, [bits], [self.read(bits)], map)[0]
 
-    def auc(self, bits: Sequence[int]) -> float:
-        """Return a subset's AUC, whichever fitness is in use."""
-        self(bits)
-        return self._cache[bytes(bits)][0]
+    def read(self, bits: Sequence[int]) -> str | None:
+        return bytes(bits).decode() if any(bits) else None
 
-    def many(
-        self, individuals: Iterable[Sequence[int]], map_: Callable[..., Iterable[float]] = map
+    def evaluate_all(
+        self, evaluate: Callable[..., Any], individuals: list[Any], keys: list[Any], map_: Map
     ) -> list[tuple[float]]:
         """Evaluate individuals, giving `map_` only the subsets that are new."""
-        if len(self.remembered) > _MOST_CACHED:
-            self._cache, self.remembered = {}, {}
-        keys = list(map(bytes, individuals))
-        subsets = {
-            key: np.frombuffer(key, np.uint8).nonzero()[0] for key in keys if key not in self._cache
+        if not 0 < len(self._cache) <= _MOST_CACHED:
+            self._cache = {None: (0.0, 0.0)}
+        new = {
+            key: np.flatnonzero(bits)
+            for key, bits in zip(keys, individuals, strict=True)
+            if key not in self._cache
         }
-        self._cache |= {key: (0.0, 0.0) for key, subset in subsets.items() if not subset.size}
-        subsets = {key: subset for key, subset in subsets.items() if subset.size}
-        for key, auc in zip(subsets, map_(self._scorer, subsets.values()), strict=True):
-            self._cache[key] = (
-                auc,
-                float(self._merit(auc, subsets[key].size)) if self._merit and auc else auc,
-            )
-            fingerprint = int.from_bytes(hashlib.blake2b(key, digest_size=8).digest(), signed=True)
-            self.fits += fingerprint not in self.remembered
-            self.remembered[fingerprint] = None
+        for key, auc in zip(new, map_(self._scorer, new.values()), strict=True):
+            merit = self._merit(auc, new[key].size) if self._merit and auc else auc
+            self._cache[key] = auc, float(merit)
+            self.tally.count(key)
         return [self._cache[key][1:] for key in keys]
+
+    def describe(self, archive: Any, leaders: list[Any], population: list[Any]) -> dict[str, Any]:
+        best = leaders[0]
+        return {
+            "mean": fmean(individual.fitness.values[0] for individual in population),
+            "best": self(best)[0],
+            "auc": self._cache[self.read(best)][0],
+            "size": sum(best),
+            "subset": tuple(np.flatnonzero(best).tolist()),
+        }

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -17,13 +16,12 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..desirability import LargerIsBetter, Overall, SmallerIsBetter
-from ..running import Plan, RandomState, Run, Stopping, run, seed_to_resume
+from ..running import Plan, RandomState, Run, Stopping, seed_to_resume
 from ..storage import PathLike
 from ..variables import read_classes
-from ._folds import selection_folds
 from ._genetics import SubsetEvaluator, mutAddOrDrop, random_subset, selElitist
-from ._resuming import SelectionCheckpoint
-from ._scoring import AnyScorer, Folds, make_scorer
+from ._resuming import selection_checkpoint
+from ._scoring import AnyScorer, Folds, make_scorer, selection_folds
 
 _FITNESSES = ("desirability", "cv", "evaluation")
 _UNACCEPTABLE_SIZE = 100
@@ -141,44 +139,26 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
             self.crossover_rate,
             self.mutation_rate,
         )
-        state = Run(seed_to_resume(self.random_state, self.checkpoint), tools.HallOfFame(1))
-        rows = self._rows_and_folds(X, y, X_eval, y_eval, groups, state.seed)
+        seed = seed_to_resume(self.random_state, self.checkpoint)
+        rows = self._rows_and_folds(X, y, X_eval, y_eval, groups, seed)
         scorer = make_scorer(self.estimator, *rows)
-        evaluator = SubsetEvaluator(scorer, self._merit())
-        saved = None
+        toolbox = self._toolbox(SubsetEvaluator(scorer, self._merit()))
+        run = Run(toolbox, plan, seed, stopping)
         if self.checkpoint is not None:
-            saved = SelectionCheckpoint(self.checkpoint, self.get_params(), rows, evaluator)
-            saved.resume(state)
-
-        def after_generation() -> object:
-            if saved:
-                saved.save(state)
-            return state.generation and self.callback and self.callback(state.logbook)
-
+            run.resume(selection_checkpoint(self.checkpoint, self.get_params(), *rows))
+            for record in run.logbook:  # Files before version 4 hold lists.
+                record["subset"] = tuple(record.get("subset", ()))
         # Only processes will do: the estimator may itself need the global random generator.
         n_jobs = self.n_jobs if isinstance(scorer, AnyScorer) else None
         with Parallel(n_jobs or 1, backend="loky") as parallel:
-
-            def spread(function: Callable[[Any], float], items: Iterable[Any]) -> list[float]:
-                return parallel(map(delayed(function), items))
-
-            toolbox = self._toolbox(evaluator)
-            toolbox.register(
-                "map", lambda _, subsets: evaluator.many(subsets, spread if n_jobs else map)
-            )
-            run(
-                toolbox,
-                plan,
-                state,
-                describe=lambda: _describe(state, evaluator),
-                stopping=stopping,
-                after_generation=after_generation,
-                progress=self.progress,
-            )
-        (best,) = state.halloffame
-        self.support_, self.logbook_ = np.array(best, dtype=bool), state.logbook
-        self.fitness_, self.auc_ = best.fitness.values[0], evaluator.auc(best)
-        if state.stop_reason == "interrupted":
+            if n_jobs:
+                toolbox.register("map", lambda score, items: parallel(map(delayed(score), items)))
+            callback = None if self.callback is None else partial(self.callback, run.logbook)
+            run.run(callback, progress=self.progress)
+        self.support_, self.logbook_ = np.array(run.leaders[0], dtype=bool), run.logbook
+        best = run.evaluator.describe(run.archive, run.leaders, run.population)
+        self.fitness_, self.auc_ = best["best"], best["auc"]
+        if run.stop_reason == "interrupted":
             warnings.warn(
                 "The search was interrupted; it kept the best subset so far.", stacklevel=2
             )
@@ -227,6 +207,7 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
 
     def _toolbox(self, evaluator: SubsetEvaluator) -> base.Toolbox:
         toolbox = base.Toolbox()
+        toolbox.archive = tools.HallOfFame(1)
         toolbox.register("individual", random_subset, self.n_features_in_, self.initial_share)
         toolbox.register("population", tools.initRepeat, list, toolbox.individual)
         toolbox.register("evaluate", evaluator.__call__)
@@ -253,15 +234,3 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
         tags.classifier_tags = ClassifierTags(multi_class=False)
         tags.input_tags.allow_nan = self._allows_nan()
         return tags
-
-
-def _describe(state: Run, evaluator: SubsetEvaluator) -> dict[str, Any]:
-    (best,) = state.halloffame
-    return {
-        "fits": evaluator.fits,
-        "mean": fmean(individual.fitness.values[0] for individual in state.population),
-        "best": best.fitness.values[0],
-        "auc": evaluator.auc(best),
-        "size": sum(best),
-        "subset": tuple(np.flatnonzero(best).tolist()),
-    }

@@ -13,12 +13,11 @@ from ._fitness import (
     further_objectives,
     is_dominated,
     keeps_values,
+    roc_values,
     size_of,
 )
 from ._lexicase import selROCLexicase
-from ._niching import NearestNeighbours, NicheCount
-from ._roc_values import roc_values
-from ._selection import selNichedPareto
+from ._selection import NearestNeighbours, NicheCount, selNichedPareto
 
 __all__ = [
     "DISTANCES",

@@ -1,5 +1,6 @@
 """The paper's bounded non-dominated set (Hunter, section 4)."""
 
+import bisect
 import copy
 import math
 import warnings
@@ -29,6 +30,9 @@ class Archive(Sequence[Any]):
     objective stands for the size. A polynomial has one entry, from its smallest tree. Other
     individuals share an entry if they have equal fitnesses and no distance between them. A repeat
     of an update changes nothing, and the order of the population only decides between such twins.
+
+    It has the members of ``tools.HallOfFame``, but its first individual is the smallest, where
+    that one's is the best.
 
     An individual that was given a plain tuple as a penalty stays out. That is any `ROCFitness`
     without a curve, and any other plain tuple among values that carry a curve or a fit.
@@ -71,6 +75,7 @@ class Archive(Sequence[Any]):
         self.maxsize, self.best_per_size = maxsize, best_per_size
         self.distance, self.neighbours = distance, neighbours
         self.items: list[Any] = []
+        self._is_updated, self._idle_selections = False, 0
 
     def __len__(self) -> int:
         return len(self.items)
@@ -78,13 +83,37 @@ class Archive(Sequence[Any]):
     def __getitem__(self, index: Any) -> Any:
         return self.items[index]
 
+    @property
+    def keys(self) -> list[Any]:
+        """The members' fitnesses, from the last member to the first, as in ``tools.HallOfFame``."""
+        return [member.fitness for member in reversed(self.items)]
+
+    def insert(self, item: Any) -> None:
+        """Add a copy of an individual, however good. The next `update` may drop it."""
+        bisect.insort(self.items, copy.deepcopy(item), key=_rank)
+
+    def remove(self, index: int) -> None:
+        """Drop the member at this position."""
+        del self.items[index]
+
+    def warn_if_never_updated(self) -> None:
+        """Warn once if a selector comes back to an archive that nothing fills."""
+        if not (self._is_updated or self.items):
+            self._idle_selections += 1
+            if self._idle_selections == 2:  # A loop may select once before its first update.
+                warnings.warn(
+                    "Nothing fills the selector's archive, so the tournament has no elitism. Pass "
+                    "that archive as halloffame=toolbox.archive, or select without one.",
+                    stacklevel=3,
+                )
+
     def clear(self) -> None:
         """Forget every member."""
         self.items = []
 
     def update(self, population: Iterable[Any]) -> None:
         """Filter the members and copies of `population` together."""
-        offered = list(population)
+        offered, self._is_updated = list(population), True
         pool = self._entries([*self.items, *offered])
         if offered and not pool and not any(map(fit_of, offered)):
             warnings.warn(

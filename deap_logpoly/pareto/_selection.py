@@ -1,15 +1,50 @@
-"""The niched Pareto tournament (Hunter, section 4)."""
+"""The niched Pareto tournament and its niche scores (Hunter, sections 4 and 4.2)."""
 
+import math
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from ._archive import Archive
 from ._distances import Distance, check_distance, distances_between, polynomials_of
 from ._fitness import is_dominated
-from ._niching import NearestNeighbours, Niche
+
+Niche = Callable[[list[float]], float]
+"""Scores a contender from its distances to the mating pool. The larger score wins."""
+
+
+@dataclass(frozen=True)
+class NearestNeighbours:
+    """The mean distance to the `k` nearest members of the mating pool (eq. 11)."""
+
+    k: int = 3
+
+    def __post_init__(self) -> None:
+        if self.k < 1:
+            raise ValueError(f"k must be at least 1, not {self.k}.")
+
+    def __call__(self, distances: list[float]) -> float:
+        nearest = sorted(distances)[: self.k]
+        return math.fsum(nearest) / len(nearest) if nearest else 0.0
+
+
+@dataclass(frozen=True)
+class NicheCount:
+    """Horn's niche count, negated: each member within `radius` counts 1 - distance / radius."""
+
+    radius: float
+
+    def __post_init__(self) -> None:
+        if not self.radius > 0:
+            raise ValueError(f"radius must be positive, not {self.radius}.")
+
+    def __call__(self, distances: list[float]) -> float:
+        return -math.fsum(1 - d / self.radius for d in distances if d < self.radius)
+
 
 _PAPER_NICHE = NearestNeighbours(3)
 
@@ -68,6 +103,8 @@ def selNichedPareto(
         raise ValueError("tournsize must be at least 1, and dominance_size not negative.")
     if k and not individuals:
         raise ValueError("There are no individuals to select from.")
+    if isinstance(archive, Archive):
+        archive.warn_if_never_updated()
     everyone = [*individuals, *archive]
     fitnesses = [individual.fitness for individual in individuals]
     if not all(fitness.valid for fitness in fitnesses):

@@ -21,7 +21,7 @@ _SYMBOLS = {"PLUS": "+", "MULT": "\N{MULTIPLICATION SIGN}"}
 def plot_tree(
     tree: gp.PrimitiveTree, names: Sequence[str] | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Draw any tree. Its inputs are x1, x2 and so on, or `names` such as ``toolbox.names``."""
+    """Draw any tree. Its inputs have the terminals' names, or `names` such as ``toolbox.names``."""
     from deap import gp  # Only here, so that the plots of a finished model load no DEAP.
 
     ax = axes(ax)
@@ -49,11 +49,8 @@ def plot_tree(
 
 
 def _terminal_label(node: gp.Terminal, names: Sequence[str] | None) -> str:
-    number = node.name.removeprefix("ARG")
     if node.name.startswith("ARG") and names is not None:
-        return names[int(number)]
-    if node.name.startswith("ARG") and node.value == node.name:
-        return f"x{int(number) + 1}"
+        return names[int(node.name.removeprefix("ARG"))]
     return f"{node.value:.3g}" if isinstance(node.value, float) else str(node.value)
 
 
@@ -69,6 +66,8 @@ def plot_history(logbook: tools.Logbook, field: str = "best", *, ax: Axes | None
 
 def plot_comparison(intervals: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Plot the differences from the baseline, as `paired_intervals` gives them."""
+    if not {"baseline", "metric"} <= set(intervals):
+        raise ValueError("plot_comparison needs the result of paired_intervals(results, baseline).")
     baseline, metric = intervals["baseline"].iloc[0], intervals["metric"].iloc[0]
     ax = axes(ax)
     ax.set_xlabel(f"Difference in {literal(metric)}\nfrom {literal(baseline)}", loc="right")
@@ -108,6 +107,8 @@ def plot_convergence(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     A line is the mean of all runs. Its band is one standard error over the seeds, each averaged
     over the tables. Filter the rows of `results` to show one table or fewer variants.
     """
+    if not {"variant", "seed"} <= set(results):
+        raise ValueError("plot_convergence needs the result of compare(variants, tables).")
     progress = results.set_index(["variant", "seed"]).filter(like=_PROGRESS).dropna()
     if progress.empty:
         raise ValueError("These runs have no record of their progress. Run the study again.")

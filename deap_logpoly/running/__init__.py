@@ -1,43 +1,47 @@
-"""DEAP's loop for any toolbox, with seeds, folds, stopping, progress, checkpoints and workers."""
+"""DEAP's loop for any toolbox, with seeds, folds, limits, progress, checkpoints and workers.
 
-from ._checkpoint import Checkpoint, StoredIndividual, seed_to_resume, stored_identity
+A toolbox may tell a run more about itself, as ours does. It may have an `Evaluator` as its
+``evaluator``, and the methods ``check_for_run``, ``describe_for_run`` and ``has_settled``.
+"""
+
+from ._checkpoint import Checkpoint, checkpoint_of, identity_of, seed_to_resume, stored_identity
+from ._evaluator import Evaluator, Map, evaluator_of
+from ._evolve import Result, evolve
 from ._folds import make_folds
-from ._identity import data_of, function_of, held_by, name_of, parts_of, variables_of
+from ._identity import describe_operators, describe_parameters, function_of, name_of, variables_of
 from ._jobs import run_jobs
-from ._loop import OutOfFits, Run, run
-from ._plan import ALGORITHMS, Algorithm, Plan, WatchedSelector
-from ._seeding import (
-    RandomState,
-    borrowed_generators,
-    draw_seed,
-    preserved_random_state,
-    seed_generation,
-)
-from ._stopping import Stopping
+from ._limits import Stopping
+from ._plan import Plan, new_population, plan_for
+from ._run import Run
+from ._seeding import RandomState, borrowed_generators, draw_seed, seed_generation
+from ._stored import Codec, StoredIndividual
 from ._workers import DaskMap, thread_map
 
 __all__ = [
-    "ALGORITHMS",
-    "Algorithm",
     "Checkpoint",
+    "Codec",
     "DaskMap",
-    "OutOfFits",
+    "Evaluator",
+    "Map",
     "Plan",
     "RandomState",
+    "Result",
     "Run",
     "Stopping",
     "StoredIndividual",
-    "WatchedSelector",
     "borrowed_generators",
-    "data_of",
+    "checkpoint_of",
+    "describe_operators",
+    "describe_parameters",
     "draw_seed",
+    "evaluator_of",
+    "evolve",
     "function_of",
-    "held_by",
+    "identity_of",
     "make_folds",
     "name_of",
-    "parts_of",
-    "preserved_random_state",
-    "run",
+    "new_population",
+    "plan_for",
     "run_jobs",
     "seed_generation",
     "seed_to_resume",

@@ -1,25 +1,31 @@
 """A run's state in a versioned JSON file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
-from deap import tools
+from deap import base
 from pydantic import Field, TypeAdapter
 
 from ..storage import Format, PathLike, write_atomically
-from ._loop import Run
+from ._identity import describe_operators, describe_toolbox, parts_of
+from ._plan import Plan, archive_of, plan_for
 from ._seeding import RandomState, draw_seed
+from ._stored import Codec, StoredIndividual, from_json, to_json
+
+_ARCHIVE_ARGUMENTS = ("maxsize", "best_per_size", "distance", "neighbours")
 
 
-@dataclass(frozen=True)
-class StoredIndividual:
-    """A text or a list of numbers, with the attributes of the individual and of its fitness."""
+class State(NamedTuple):
+    """Where a run stands after a whole generation. `Saved` describes the fields."""
 
-    genes: str | list[Any]
-    attributes: dict[str, Any] = field(default_factory=dict)
-    fitness: dict[str, Any] = field(default_factory=dict)
+    population: list[Any]
+    archive: list[Any]
+    records: list[dict[str, Any]]
+    last_improved: int
+    remembered: list[int]
 
 
 @dataclass(frozen=True)
@@ -50,8 +56,10 @@ class Saved:
 
 
 def _from_version_3(old: dict[str, Any]) -> Saved:
-    """Version 3 had another name for the folds."""
-    return TypeAdapter(Saved).validate_python(old | {"folds": old.get("islands")})
+    """Version 3 had another name for the folds, no types in its logbook, and no ``customise``."""
+    saved = TypeAdapter(Saved).validate_python(old | {"folds": old.get("islands")})
+    identity = {"customise": ""} | saved.identity
+    return replace(saved, identity=identity, logbook=_each_field(to_json, saved.logbook))
 
 
 @dataclass(frozen=True)
@@ -66,19 +74,14 @@ class _Version2:
 
 
 def _from_version_2(old: _Version2) -> Saved:
-    individuals = [StoredIndividual(text) for text in old.population + old.halloffame]
-    positions = list(range(len(individuals)))
-    return Saved(
-        identity=old.identity,
-        seed=old.seed,
-        folds=None,
-        last_improved=old.last_improved,
-        individuals=individuals,
-        population=positions[: len(old.population)],
-        halloffame=positions[len(old.population) :],
-        logbook=old.logbook,
-        remembered=old.remembered,
-    )
+    """Version 2 had only a text for each individual, and no folds."""
+    texts, parents = old.population + old.halloffame, len(old.population)
+    changes = {
+        "individuals": list(map(StoredIndividual, texts)),
+        "population": range(parents),
+        "halloffame": range(parents, len(texts)),
+    }
+    return _from_version_3(vars(old) | changes)
 
 
 def _from_version_1(old: _Version2) -> Saved:
@@ -122,8 +125,8 @@ class Checkpoint:
         Whatever decides the course of the run, by name: the data, settings and operators.
     """
 
-    def __init__(self, path: PathLike, identity: dict[str, str]) -> None:
-        self.path, self.identity = Path(path), identity
+    def __init__(self, path: PathLike, identity: dict[str, str], codec: Codec) -> None:
+        self.path, self.identity, self._codec = Path(path), identity, codec
         self._folds: dict[str, Any] | None = None
         if not self.path.parent.is_dir():
             raise FileNotFoundError(f"The checkpoint's folder {self.path.parent} does not exist.")
@@ -134,7 +137,7 @@ class Checkpoint:
             return None
         saved = _FORMAT.load(self.path)
         # Only what the file names is compared, so a later release may add a setting.
-        changed = [key for key, was in saved.identity.items() if self.identity.get(key) != was]
+        changed = [key for key, was in saved.identity.items() if self.identity.get(key, "") != was]
         if saved.seed != seed:
             changed.append("random_state")
         if changed:
@@ -153,41 +156,68 @@ class Checkpoint:
         self._folds = folds
         write_atomically(self.path, _FORMAT.dumps(replace(saved, folds=folds)))
 
-    def save(
-        self, state: Run, encode: Callable[[Any], StoredIndividual], remembered: list[int]
-    ) -> None:
+    def check(self, individuals: list[Any]) -> None:
+        """Raise an error if these individuals could not be stored."""
+        for individual in individuals:
+            self._codec.encode(individual)
+
+    def save(self, seed: int, state: State) -> None:
         """Replace the file, and keep the folds that it held when it was last read."""
-        individuals = {id(one): one for one in (*state.population, *state.halloffame)}
+        individuals = {id(one): one for one in state.population + state.archive}
         positions = {key: position for position, key in enumerate(individuals)}
         saved = Saved(
             identity=self.identity,
-            seed=state.seed,
+            seed=seed,
             folds=self._folds,
             last_improved=state.last_improved,
-            individuals=list(map(encode, individuals.values())),
+            individuals=list(map(self._codec.encode, individuals.values())),
             population=[positions[id(one)] for one in state.population],
-            halloffame=[positions[id(one)] for one in state.halloffame],
-            logbook=state.records(),
-            remembered=remembered,
+            halloffame=[positions[id(one)] for one in state.archive],
+            logbook=_each_field(partial(to_json, exact=False), state.records),
+            remembered=state.remembered,
         )
         write_atomically(self.path, _FORMAT.dumps(saved))
 
-    def restore(
-        self, state: Run, decode: Callable[[list[StoredIndividual]], list[Any]]
-    ) -> list[int]:
-        """Fill a fresh `state` if the file holds a generation, and return what it remembered."""
-        saved = self.load(state.seed)
+    def restore(self, seed: int, new_individual: Callable[[], Any]) -> State | None:
+        """Read the last generation, if there is one, as individuals of the kind that is given."""
+        saved = self.load(seed)
         if saved is None or not saved.logbook:
-            return []
-        individuals = decode(saved.individuals)
-        state.last_improved = saved.last_improved
-        state.population = [individuals[position] for position in saved.population]
-        state.halloffame.items = members = [individuals[position] for position in saved.halloffame]
-        if isinstance(state.halloffame, tools.HallOfFame):
-            state.halloffame.keys = [member.fitness for member in reversed(members)]
-        for record in saved.logbook:
-            state.record(record)
-        return saved.remembered
+            return None
+        template = new_individual()
+        individuals = [self._codec.decode(one, template) for one in saved.individuals]
+        return State(
+            [individuals[position] for position in saved.population],
+            [individuals[position] for position in saved.halloffame],
+            _each_field(from_json, saved.logbook),
+            saved.last_improved,
+            saved.remembered,
+        )
+
+
+def checkpoint_of(toolbox: base.Toolbox, path: PathLike, plan: Plan | None = None) -> Checkpoint:
+    """Give the checkpoint that `evolve` keeps at `path`, tied to a table, settings and operators.
+
+    The number of generations and the limits are not part of that, so a finished run can be taken
+    further.
+    """
+    plan = plan or plan_for(toolbox)
+    identity = identity_of(toolbox, plan) | {"algorithm": repr(plan.name)}
+    return Checkpoint(path, identity, Codec(toolbox))
+
+
+def identity_of(toolbox: base.Toolbox, plan: Plan) -> dict[str, str]:
+    """Describe what decides the course of a run."""
+    identity, archive = describe_toolbox(toolbox), archive_of(toolbox)
+    if callable(plan.algorithm):
+        identity |= describe_operators({"generation step": plan.algorithm})
+    for name in ("population_size", "crossover_rate", "mutation_rate"):
+        identity[name] = str(getattr(plan, name))
+    arguments = tuple(getattr(archive, name, None) for name in _ARCHIVE_ARGUMENTS)
+    return identity | {"archive's arguments": type(archive).__name__ + parts_of(arguments)}
+
+
+def _each_field(convert: Callable[[Any], Any], records: list[Any]) -> list[dict[str, Any]]:
+    return [{name: convert(value) for name, value in record.items()} for record in records]
 
 
 def _is_whole(saved: Saved) -> bool:

@@ -1,10 +1,10 @@
 """Descriptions of operators that read the same in any process, for files that must not be mixed."""
 
-import dis
 import inspect
+import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import is_dataclass
 from functools import partial
 from operator import attrgetter
@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from deap import base, gp
 
 _LIBRARIES = ("deap", "deap_logpoly", "numpy", "pandas", "scipy", "sklearn")
 _DEEPEST = 8
@@ -23,6 +24,50 @@ def function_of(operator: Any) -> Any:
     while isinstance(operator, partial):
         operator = operator.func
     return operator
+
+
+def describe_operators(operators: dict[str, Any]) -> dict[str, str]:
+    """Describe each operator by its name and source, its arguments, and its outer variables."""
+    identity = {}
+    for name, operator in operators.items():
+        identity[name] = name_of(operator)
+        identity[f"{name}'s arguments"] = parts_of(operator)
+        identity[f"{name}'s variables"] = variables_of(operator)
+    return identity
+
+
+def describe_parameters(parameters: dict[str, Any], but: Collection[str]) -> dict[str, str]:
+    """Describe an estimator's parameters, those of its inner estimators included."""
+    identity = {}
+    for name, value in parameters.items():
+        if name in but:
+            continue
+        if hasattr(value, "get_params"):  # Its own parameters are listed beside it.
+            identity[name] = type(value).__name__
+        else:
+            identity[name] = re.sub(" at 0x[0-9A-Fa-f]+", "", repr(value)) + parts_of(value)
+        if callable(value):
+            identity[f"{name}'s variables"] = variables_of(value)
+    return identity
+
+
+def describe_toolbox(toolbox: base.Toolbox) -> dict[str, str]:
+    """Describe the data and operators of a toolbox, in its own words if it has them."""
+    if hasattr(toolbox, "describe_for_run"):
+        return toolbox.describe_for_run()
+    operators = {name: part for name, part in vars(toolbox).items() if callable(part)}
+    del operators["map"]
+    nodes = [list(pset.mapping) for pset in primitive_sets(toolbox)]
+    identity = {"data": _data_of(toolbox.evaluate), "primitives": str(nodes)}
+    return identity | describe_operators(operators)
+
+
+def primitive_sets(toolbox: base.Toolbox) -> list[gp.PrimitiveSetTyped]:
+    """List ``toolbox.pset``, or else the primitive sets that the registered functions hold."""
+    if isinstance(getattr(toolbox, "pset", None), gp.PrimitiveSetTyped):
+        return [toolbox.pset]
+    parts = [part for _, part in _held_by(tuple(vars(toolbox).values()))]
+    return list({id(p): p for p in parts if isinstance(p, gp.PrimitiveSetTyped)}.values())
 
 
 def name_of(operator: Any) -> str:
@@ -65,7 +110,7 @@ def parts_of(value: Any, depth: int = 0) -> str:
 def variables_of(operator: Any) -> str:
     """Describe the numbers, texts and functions that a user's own operator reads from outside."""
     texts = []
-    for name, value in held_by(operator):
+    for name, value in _held_by(operator):
         if isinstance(value, np.generic):
             value = value.item()
         if isinstance(value, int | float | str):
@@ -78,10 +123,10 @@ def variables_of(operator: Any) -> str:
     return f"{zlib.crc32(', '.join(texts).encode()):08x}"
 
 
-def data_of(operator: Any) -> str:
+def _data_of(operator: Any) -> str:
     """Fingerprint the arrays and tables that an operator holds."""
     checksum = 0
-    for _, value in held_by(operator):
+    for _, value in _held_by(operator):
         if isinstance(value, pd.DataFrame | pd.Series):
             value = pd.util.hash_pandas_object(value, index=False).to_numpy()
         if isinstance(value, np.ndarray) and value.dtype != object:
@@ -89,7 +134,7 @@ def data_of(operator: Any) -> str:
     return f"{checksum:08x}"
 
 
-def held_by(operator: Any) -> Iterator[tuple[str, Any]]:
+def _held_by(operator: Any) -> Iterator[tuple[str, Any]]:
     """Yield an operator and, by name, all that it holds directly or through other functions."""
     waiting, seen = [("operator", operator)], {}
     while waiting:
@@ -120,14 +165,13 @@ def _contents(value: Any) -> dict[str, Any]:
 
 def _outer_variables(function: Any) -> dict[str, Any]:
     """List a function's defaults, and the outer variables that it reads and never assigns."""
-    read, assigned, codes = set(), set(), [function.__code__]
+    source, codes = _source_text(function), [function.__code__]
     for code in codes:  # Comprehensions and inner functions have code of their own.
         codes += filter(inspect.iscode, code.co_consts)
-        for step in dis.get_instructions(code):
-            if step.opname == "LOAD_GLOBAL":
-                read.add(step.argval)
-            elif step.opname in ("STORE_GLOBAL", "STORE_DEREF"):
-                assigned.add(step.argval)
+    read = {name for code in codes for name in code.co_names}
+    if source:  # The names above include those of attributes.
+        read &= set(re.findall(r"(?<![.\w])\w+", source))
+    assigned = re.findall(r"\w+", " ".join(re.findall(r"\b(?:global|nonlocal) (.+)", source)))
     variables = {name: function.__globals__.get(name) for name in sorted(read)}
     variables |= inspect.getclosurevars(function).nonlocals
     variables |= {"defaults": function.__defaults__} | (function.__kwdefaults__ or {})
@@ -142,9 +186,13 @@ def _is_users(function: Any) -> bool:
 
 def _source(function: Any) -> str:
     """Fingerprint a user's own function, so that an edit to it is noticed."""
-    if str(getattr(function, "__module__", "")).partition(".")[0] in ("deap", "deap_logpoly"):
-        return ""
+    is_ours = str(getattr(function, "__module__", "")).partition(".")[0] in ("deap", "deap_logpoly")
+    source = "" if is_ours else _source_text(function)
+    return source and f" {zlib.crc32(source.encode()):08x}"
+
+
+def _source_text(function: Any) -> str:
     try:
-        return f" {zlib.crc32(inspect.getsource(function).encode()):08x}"
+        return inspect.getsource(function)
     except (OSError, TypeError):  # Typed at a prompt, built in, or a callable object.
         return ""

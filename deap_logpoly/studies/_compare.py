@@ -1,6 +1,5 @@
-"""Fair comparisons of toolbox variants: paired seeds, equal numbers of fits, held-out rows."""
+"""Fair comparisons of variants: paired seeds, equal numbers of fits, held-out rows."""
 
-import hashlib
 import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,23 +7,25 @@ from itertools import product
 from typing import Any
 
 import pandas as pd
+from deap import tools
 from tqdm import tqdm
 
-from ..running import name_of, run_jobs, variables_of
+from ..running import describe_operators, name_of, run_jobs, variables_of
 from ..storage import PathLike
+from ._examination import describe_table, examine, read_table
 from ._store import DESIGN, KEY, Store
-from ._trial import Measure, StudyPlan, Trial, Variant
-from ._variants import examine
+from ._trial import Design, Measure, Trial
 
 
 def compare(
-    variants: Mapping[str, Variant],
-    tables: Mapping[str, tuple[Any, Any]],
+    variants: Mapping[str, Any],
+    tables: Mapping[str, Any],
     *,
     seeds: Iterable[int] = range(10),
     max_fits: int = 1000,
     budgets: Sequence[int] = (3, 5, 10, 20),
     measures: Mapping[str, Measure] | None = None,
+    stats: tools.Statistics | None = None,
     train_size: float = 0.7,
     split_seed: int | None = None,
     store: PathLike | None = None,
@@ -38,18 +39,25 @@ def compare(
     Parameters
     ----------
     variants
-        Named functions that make a toolbox from training rows ``X, y``. It may be any that
-        `evolve` runs, with a loop of its own as ``toolbox.algorithm``. One that is not ours gets
-        the standard measures if it registers ``predict(individual, X)``. That gives a number for
-        each row, or a column for each of three or more classes. Its size is ``len(individual)``.
+        By name, scikit-learn estimators or functions that make a toolbox from training rows
+        ``X, y``. An estimator is cloned and seeded for each run, and ours gets `max_fits`.
+        A toolbox may be any that `evolve` runs, with a loop of its own as ``toolbox.algorithm``.
+        One that is not ours gets the standard measures if it registers ``predict(individual, X)``.
+        That gives a number for each row, or a column for each of three or more classes. Its size
+        is ``len(individual)``.
     tables
-        Named pairs ``(X, y)``. Classes are split in proportion.
+        By name, ``(X, y)`` or ``(X, y, true_columns)``, or a function of the seed that returns
+        either. Classes are split in proportion.
     max_fits
         Each run ends at this many different evaluations.
     budgets
         Numbers of terms. The largest also bounds the hypervolume.
     measures
         Named functions of ``(result, X_test, y_test)``. Each gives a number, and so a column.
+        The `result` is that of `evolve`, or the fitted estimator.
+    stats
+        DEAP statistics of a toolbox's population. The field ``avg`` gives columns such as
+        ``avg_at_30``, one for each tenth of `max_fits`. A chapter's name comes first.
     split_seed
         Give every run the split of this seed, so that the seeds vary only the search.
     store
@@ -62,20 +70,26 @@ def compare(
     -------
     DataFrame
         One row a run: ``variant``, ``table``, ``seed``, the ``algorithm`` that ran, ``fits``,
-        ``generations``, ``seconds`` of CPU time, and these measures of all that it evaluated. A
-        regression has R² from 0 in place of the AUC from 0.5, and so ``r2_at_k``. A measure that a
-        stored run lacks is NaN.
+        ``generations``, ``seconds`` of CPU time, and these measures. A regression has R² from 0 in
+        place of the AUC from 0.5, and so ``r2_at_k``. What a variant cannot give, or a stored run
+        lacks, is NaN.
 
+        ``score``, ``terms``
+            The held-out AUC and the size of the model that a user would get.
+        ``false_columns``, ``missed_columns``
+            With true columns, how many others that model uses, and how many of them it lacks.
+        ``fits_to_find``
+            With true columns, the fits until a search's formula with the least criterion first
+            used exactly those. It is NaN if none ever did.
         ``auc_at_k``
-            The held-out AUC of the member with the best training AUC within k terms.
+            The held-out AUC of the individual with the best training AUC within k terms.
         ``hypervolume``
-            The share of the box from AUC 0.5 to 1 and from one term to the largest budget that is
-            dominated, at their held-out AUC, by the members that lead in training AUC.
+            The mean of ``auc_at_k`` for each k from 1 to the largest budget, on a scale from 0
+            at chance to 1.
         ``train_auc_at_k``, ``train_hypervolume``
             The same on the training rows, which is where an operator's effect shows.
         ``progress_at_n``
-            The training hypervolume of the first n fits, at each tenth of
-            `max_fits`. `plots.plot_convergence` draws these.
+            The training hypervolume of the first n fits, at each tenth of `max_fits`.
         ``diversity``
             The mean share of terms that two members do not have in common.
 
@@ -94,42 +108,67 @@ def compare(
         raise ValueError("A study needs at least one variant, table, seed and budget.")
     if min(budgets[0], max_fits) < 1 or min(seeds) < 0:
         raise ValueError("max_fits and the budgets must be at least 1, and the seeds at least 0.")
-    design = StudyPlan(max_fits, budgets, train_size, split_seed, dict(measures or {}))
+    design = Design(max_fits, budgets, train_size, split_seed, dict(measures or {}), stats)
     arguments = repr((max_fits, budgets, train_size))
     identities = {DESIGN: {"arguments": arguments, "split_seed": str(split_seed)}}
-    scales = {}
-    for table, rows in tables.items():
-        identities[f"the table {table!r}"] = {"cells": _digest(*rows)}
-        for name, (identity, scale) in examine(variants, rows, design).items():
-            identities[f"{name!r} on {table!r}"], scales[name, table] = identity, scale
-    columns = [*KEY, *design.columns(sorted({scale.measure for scale in scales.values()}))]
-    for name, measure in design.measures.items():
-        if name in columns or not callable(measure):
-            raise ValueError(f"The measure {name!r} must be a function, under a name of its own.")
-        identities[f"the measure {name!r}"] = {"function": name_of(measure) + variables_of(measure)}
-    done = Store(store, identities)
+    rows, judged_by = {}, {}
+    for table, source in tables.items():
+        if callable(source):
+            for seed in seeds:
+                rows[table, seed] = drawn = read_table(table, source(seed))
+                identities[f"the table {table!r} of seed {seed}"] = describe_table(drawn)
+        else:
+            rows |= dict.fromkeys(product([table], seeds), read_table(table, source))
+            identities[f"the table {table!r}"] = describe_table(rows[table, seeds[0]])
+        for name, (identity, measure) in examine(variants, rows[table, seeds[0]], design).items():
+            if callable(source):  # Its rows depend on which seed comes first.
+                identity["data"] = "drawn for each seed"
+            identities[f"{name!r} on {table!r}"], judged_by[name, table] = identity, measure
+    has_true_columns = any(table.true_columns is not None for table in rows.values())
+    columns = [*KEY, *design.columns(sorted(set(judged_by.values())), has_true_columns)]
+    done = Store(store, identities | _describe_measures(design, columns))
 
     wanted = [(name, table, seed) for seed, table, name in product(seeds, tables, variants)]
     reused = [done.runs[key] for key in set(wanted) if key in done.runs]
     trials = [
-        Trial(key, variants[key[0]], tables[key[1]], scales[key[:2]], design)
+        Trial(key, variants[key[0]], rows[key[1:]], judged_by[key[:2]], design)
         for key in dict.fromkeys(wanted)
         if key not in done.runs
     ]
     if reused:
         total = len(reused) + len(trials)
         print(f"Reused {len(reused)} of {total} runs from {store}.", file=sys.stderr)
-    if trials and any("algorithm" not in run for run in reused):
+    if trials and any("score" not in run for run in reused):
         warnings.warn(
-            f"{store} holds runs of an earlier release, which measured only the archive and could "
-            "pass max_fits. To compare them fairly with the new runs, name a new store.",
+            f"{store} holds runs of an earlier release, which searched and measured in other "
+            "ways. To compare them fairly with the new runs, name a new store.",
             stacklevel=2,
         )
     _run(trials, done, n_jobs, progress)
     results = pd.DataFrame([done.runs[key] for key in wanted])
-    results = results.reindex(columns=[*columns, *design.measures])
+    stems = tuple(f"{name}_" for name in design.statistics)
+    of_stats = [name for name in results if name.startswith(stems) and "_at_" in name]
+    results = results.reindex(columns=list(dict.fromkeys([*columns, *of_stats, *design.measures])))
     results.attrs["reused"] = len(reused)
     return results
+
+
+def _describe_measures(design: Design, columns: list[str]) -> dict[str, dict[str, str]]:
+    """Check the user's measures and statistics, and describe them for the store."""
+    identities = {}
+    for name, measure in design.measures.items():
+        if name in columns or not callable(measure):
+            raise ValueError(f"The measure {name!r} must be a function, under a name of its own.")
+        identities[f"the measure {name!r}"] = {"function": name_of(measure) + variables_of(measure)}
+    if not isinstance(design.stats, tools.Statistics | tools.MultiStatistics | None):
+        raise TypeError("stats must be a tools.Statistics or a tools.MultiStatistics.")
+    for name, (chapter, field) in design.statistics.items():
+        if name in ("fits", "progress", "auc", "r2", "train_auc", "train_r2"):
+            raise ValueError(f"A study has its own {name!r}. Give the statistic another name.")
+        stats: Any = design.stats[chapter] if design.stats and chapter else design.stats
+        parts = {"key": stats.key, "function": stats.functions[field]}
+        identities[f"the statistic {name!r}"] = describe_operators(parts)
+    return identities
 
 
 def _run(trials: list[Trial], done: Store, n_jobs: int | None, progress: bool) -> None:
@@ -143,11 +182,3 @@ def _run(trials: list[Trial], done: Store, n_jobs: int | None, progress: bool) -
             if (key[0], text) not in shown:
                 shown.add((key[0], text))
                 warnings.warn(f"In the variant {key[0]!r}: {text}", category, stacklevel=3)
-
-
-def _digest(X: Any, y: Any) -> str:
-    """Fingerprint all of the rows. A toolbox knows only those that it was trained on."""
-    texts = [
-        pd.DataFrame(part).to_csv(index=False, header=False, lineterminator="\n") for part in (X, y)
-    ]
-    return hashlib.sha256("".join(texts).encode()).hexdigest()

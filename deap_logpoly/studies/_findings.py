@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,113 +12,136 @@ import pandas as pd
 from deap import base
 from sklearn.metrics import r2_score
 
-from ..evolution import evaluator_of, genes_text
+from ..evolution import TreeEvaluator
 from ..roc import ROCCurve
+from ..running import evaluator_of
 
-
-@dataclass(frozen=True)
-class Scale:
-    """The name of a measure of models, and its value for a constant."""
-
-    measure: str
-    chance: float
-
-
-AUC, R2 = Scale("auc", 0.5), Scale("r2", 0.0)
+CHANCE = {"auc": 0.5, "r2": 0.0}
+"""The measures of models, each with its value for a constant."""
 
 
 @dataclass(eq=False)
 class Finding:
-    """An individual, the fits spent when it was first evaluated, and a way to score it.
+    """An individual, and a way to score it.
 
     Attributes
     ----------
-    search_score
-        Ranks the findings of one size; higher is better.
     performance
         Measures it on given rows, or on the training rows if it is given none.
+    fits
+        The fits spent when it was first evaluated.
+    fit_score, criterion
+        A polynomial's performance on the searched rows, higher being better, and its criterion.
     """
 
-    fits: int
     size: int
-    search_score: Callable[[], float]
     performance: Callable[..., float]
+    fits: int = 0
     terms: frozenset[Any] | None = None
+    fit_score: float | None = None
+    criterion: float = math.inf
 
     @cached_property
     def training(self) -> float:
         """The performance on all training rows."""
         return self.performance()
 
+    def search_score(self) -> float:
+        """Rank the findings of one size, without making a model where that can be avoided."""
+        return self.training if self.fit_score is None else self.fit_score
+
 
 class Findings:
-    """Watches the evaluations of a run, and keeps each different individual."""
+    """Watches the evaluations of a toolbox, and keeps each different individual.
 
-    def __init__(self, toolbox: base.Toolbox, scale: Scale, X: Any, y: Any) -> None:
-        self._toolbox, self._scale, self._rows = toolbox, scale, (X, y)
-        self._evaluator = evaluator_of(toolbox) if hasattr(toolbox, "model") else None
-        self._found: dict[Any, Finding] = {}
+    Parameters
+    ----------
+    rows, measure
+        The training rows ``(X, y)``, and the name of the measure, for a toolbox's ``predict``.
+    fit_numbers
+        Counts the fits from 1. The searches of one estimator share it.
+    """
 
-    @property
-    def can_measure(self) -> bool:
-        """Whether the toolbox has polynomial models or a ``predict``."""
-        return self._evaluator is not None or hasattr(self._toolbox, "predict")
-
-    def observe(self, individual: Any, values: Any, fits: int) -> None:
-        """Note an evaluation. The measuring waits until the run's clock has stopped."""
-        if self._evaluator:
-            polynomial = self._evaluator.read(individual)
-            if polynomial and polynomial not in self._found:
-                self._found[polynomial] = self._of_polynomial(list(individual), polynomial, fits)
-        elif self.can_measure and (key := genes_text(individual)) not in self._found:
-            self._found[key] = self._of_predictor(self._toolbox.clone(individual), fits)
+    def __init__(
+        self, toolbox: base.Toolbox, rows: tuple[Any, Any], measure: str, fit_numbers: Iterator[int]
+    ) -> None:
+        self._toolbox, self._rows, self._measure = toolbox, rows, measure
+        self._fit_numbers, self._found = fit_numbers, dict[Any, Finding]()
+        self._evaluator: Any = evaluator_of(toolbox)
+        self.has_models = isinstance(self._evaluator, TreeEvaluator) and hasattr(toolbox, "model")
+        self.can_measure = self.has_models or hasattr(toolbox, "predict")
+        if self.can_measure:
+            toolbox.evaluator, self._evaluator.observer = self._evaluator, self._observe
 
     def leaders_at(self, milestones: list[int]) -> list[list[Finding]]:
         """For each number of fits, list those that beat all of their size or less in training."""
-        scores = {finding: finding.search_score() for finding in self._found.values()}
+        found = [finding for finding in self._found.values() if finding.size]
         fronts: list[list[Finding]] = [[]]
         for fits in milestones:
             # A first population can pass the limit, and the last milestone stands for the run.
-            so_far = [one for one in scores if one.fits <= fits or fits == milestones[-1]]
+            so_far = [one for one in found if one.fits <= fits or fits == milestones[-1]]
             # The search may have seen only a sample of the rows, so all rows have the last word.
-            candidates = fronts[-1] + _leaders(so_far, scores.__getitem__)
-            fronts.append(_leaders(candidates, lambda finding: finding.training))
+            candidates = fronts[-1] + _leaders(so_far, Finding.search_score, -math.inf)
+            fronts.append(training_leaders(candidates, self._measure))
         return fronts[1:]
 
-    def _of_polynomial(self, tree: list[Any], polynomial: Any, fits: int) -> Finding:
-        assert self._evaluator is not None
-        fitted = self._evaluator.cache.fitted([polynomial])[polynomial]
-        # Without a curve, the performance is an error.
-        score = -fitted.performance if fitted.roc is None else fitted.performance
+    def fits_to_find(self, true_columns: frozenset[str]) -> float:
+        """Give the fits until the formula with the least criterion first had just these columns."""
+        columns, least = getattr(self._toolbox, "columns", None), math.inf
+        for one in self._found.values():
+            if columns and one.terms is not None and one.criterion < least:
+                least = one.criterion
+                if {columns[index] for term in one.terms for index in term} == true_columns:
+                    return one.fits
+        return math.nan
 
-        def performance(*rows: Any) -> float:
-            return float(self._toolbox.model(tree).performance(*rows))
+    def _observe(self, key: Any, individual: Any) -> None:
+        """Note an evaluation. The measuring waits until the run's clock has stopped."""
+        if key in self._found:
+            return
+        toolbox, fits = self._toolbox, next(self._fit_numbers)
+        if self.has_models:
+            fit = self._evaluator.cache.fitted([key])[key]
+            # Without a curve, the performance is an error.
+            score = -fit.performance if fit.roc is None else fit.performance
 
-        return Finding(fits, len(polynomial), lambda: score, performance, polynomial)
+            def of_model(*rows: Any) -> float:
+                return float(toolbox.model(key).performance(*rows))
 
-    def _of_predictor(self, individual: Any, fits: int) -> Finding:
-        def performance(*rows: Any) -> float:
-            X, y = rows or self._rows
-            return performance_of(self._toolbox.predict(individual, X), y, self._scale)
+            self._found[key] = Finding(len(key), of_model, fits, key, score, fit.criterion)
+        elif individual is not None:
+            kept = toolbox.clone(individual)
 
-        return Finding(fits, len(individual), performance, performance)
+            def of_predictions(*rows: Any) -> float:
+                X, y = rows or self._rows
+                return performance_of(toolbox.predict(kept, X), y, self._measure)
+
+            self._found[key] = Finding(len(kept), of_predictions, fits)
 
 
-def _leaders(findings: list[Finding], score: Callable[[Finding], float]) -> list[Finding]:
-    leaders: list[Finding] = []
+def training_leaders(findings: list[Finding], measure: str) -> list[Finding]:
+    """List those that beat a constant, and all of their size or less, on the training rows."""
+    return _leaders(findings, lambda finding: finding.training, CHANCE[measure])
+
+
+def _leaders(
+    findings: list[Finding], score: Callable[[Finding], float], to_beat: float
+) -> list[Finding]:
+    leaders = []
     for finding in sorted(findings, key=lambda one: (one.size, -score(one))):
-        if not leaders or score(finding) > score(leaders[-1]):
+        if score(finding) > to_beat:
             leaders.append(finding)
+            to_beat = score(finding)
     return leaders
 
 
-def performance_of(predictions: Any, y: Any, scale: Scale) -> float:
+def performance_of(predictions: Any, y: Any, measure: str) -> float:
     """Measure what a user's ``predict`` gave. Predictions that hold NaN are as good as chance."""
     y, predictions = np.asarray(y).ravel(), np.asarray(predictions, dtype=float).squeeze()
     if predictions.ndim == 0:  # A constant tree gives one number for all rows.
         predictions = np.full(len(y), predictions)
     known = pd.notna(y)
-    labels = np.unique(y[known]) if scale == AUC else np.empty(0)
+    labels = np.unique(y[known]) if measure == "auc" else np.empty(0)
     shapes = [(len(y), len(labels))] if len(labels) > 2 else [(len(y),), (len(y), len(labels))]
     if predictions.shape not in shapes:
         raise ValueError(
@@ -126,8 +149,8 @@ def performance_of(predictions: Any, y: Any, scale: Scale) -> float:
         )
     y, predictions = y[known], predictions[known].clip(-sys.float_info.max, sys.float_info.max)
     if np.isnan(predictions).any():
-        return scale.chance
-    if scale != AUC:
+        return CHANCE[measure]
+    if measure != "auc":
         with np.errstate(over="ignore"):
             score = r2_score(y, predictions)
         return float(score) if math.isfinite(score) else -sys.float_info.max

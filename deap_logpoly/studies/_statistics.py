@@ -21,7 +21,8 @@ def paired_intervals(
     Parameters
     ----------
     metric
-        Any numeric column of `results`. A pair that lacks it is left out.
+        Any numeric column of `results`. A pair that lacks it is left out. For ``fits_to_find``, a
+        run that never found the law counts as the most fits of any run, and one more.
     by_table
         Give a row for each table and variant, instead of averaging over the tables.
 
@@ -48,14 +49,11 @@ def paired_intervals(
     wins          1.00
     Name: new, dtype: float64
     """
-    metrics, variants = list(results.select_dtypes("number")), list(results["variant"].unique())
+    runs, variants = paired_runs(results, metric), list(results["variant"].unique())
     if baseline not in variants:
         raise ValueError(f"The baseline must be one of {variants}, not {baseline!r}.")
-    if metric not in metrics:
-        raise ValueError(f"The metric must be one of {metrics}, not {metric!r}.")
     if not 0 < confidence < 1:
         raise ValueError(f"confidence must be between 0 and 1, such as 0.95, not {confidence}.")
-    runs = results.pivot(index=["seed", "table"], columns="variant", values=metric)
     variants.remove(baseline)
     differences = runs[variants].sub(runs[baseline], axis="index")
     if by_table:
@@ -63,6 +61,7 @@ def paired_intervals(
         differences = differences.sort_index(axis="columns", level=0, sort_remaining=False)
     else:
         differences = differences.groupby("seed").mean()
+    differences = without_rounding_errors(differences, runs)
     mean, pairs = differences.mean(), differences.count()
     margin = differences.sem() * stats.t.ppf((1 + confidence) / 2, pairs - 1)
     p = pd.Series([_signed_ranks(differences[name].dropna()) for name in mean.index], mean.index)
@@ -80,6 +79,28 @@ def paired_intervals(
         },
         index=mean.index,
     )
+
+
+def paired_runs(results: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Give a metric with a row for each seed and table, and a column for each variant."""
+    if metric not in (metrics := list(results.select_dtypes("number"))):
+        raise ValueError(f"The metric must be one of {metrics}, not {metric!r}.")
+    if metric == "fits_to_find":
+        most = results.filter(["fits", metric]).max(axis=None)
+        filled = results[metric].fillna(most + 1).where(could_find(results))
+        results = results.assign(fits_to_find=filled)
+    return results.pivot(index=["seed", "table"], columns="variant", values=metric)
+
+
+def could_find(results: pd.DataFrame) -> pd.Series:
+    """Flag the runs in which no ``fits_to_find`` means a failure, and not a missing measure."""
+    return results.get("missed_columns", results["variant"]).notna()
+
+
+def without_rounding_errors(values: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
+    """Round to 12 decimals, or to 12 digits of large `runs`, so that equal results tie."""
+    typical = np.fmax(runs.abs().median().max(), 1)
+    return values.round(12 - int(np.log10(np.fmin(typical, 1e100))))
 
 
 def _signed_ranks(differences: pd.Series) -> float:

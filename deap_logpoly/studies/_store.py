@@ -23,7 +23,14 @@ def _upgraded(content: _Content) -> _Content:
     return _Content(content.identities | {DESIGN: design}, content.runs)
 
 
-_FORMAT = Format("study", 2, _Content, max_megabytes=256, earlier={1: (_Content, _upgraded)})
+_FORMAT = Format(
+    "study",
+    3,
+    _Content,
+    max_megabytes=256,
+    # Version 2 has the same fields. Its runs lack the score, and their hypervolume flatters.
+    earlier={1: (_Content, _upgraded), 2: (_Content, lambda content: content)},
+)
 
 
 class Store:

@@ -3,10 +3,11 @@
 import math
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ._statistics import paired_intervals
+from ._statistics import could_find, paired_intervals, paired_runs, without_rounding_errors
 
 
 class Summary(pd.DataFrame):
@@ -46,17 +47,22 @@ def summarise(
     over
         With ``"seeds"``, the figures speak for other seeds on these tables. With ``"tables"``, the
         seeds of each table are averaged, and the figures speak for other tables. ``attrs`` then
-        holds Friedman's ``p_friedman`` and Nemenyi's ``critical_difference`` of ranks at 5%.
+        holds ``p_friedman``, from permutations of Friedman's statistic, and Nemenyi's
+        ``critical_difference`` of ranks at 5%. Both use the tables that all variants have.
     higher_is_better
-        Which end of the metric gets rank 1.
+        Which end of the metric gets rank 1. For ``fits_to_find`` it is always the lower.
 
     Returns
     -------
     DataFrame
         Its ``to_latex()`` is ready for a paper.
 
-        ``mean``, ``std``
-            The mean, and the standard deviation over the seeds or the tables.
+        ``mean``, ``std``, ``runs``
+            The mean, the standard deviation over the seeds or the tables, and the number of the
+            variant's runs that have the metric.
+        ``share_found``, ``expected_fits``
+            Only for ``fits_to_find``: the share of runs that found the law, and the fits that all
+            runs spent until they found it or ended, over the number that found it.
         ``rank``
             The mean rank among the runs of one seed and table, or among one table's means.
         ``difference``, ``lower``, ``upper``, ``p_holm``
@@ -77,33 +83,49 @@ def summarise(
         # The tables take the part of the seeds, as the units that are paired and counted.
         results = results.rename(columns={"seed": "table", "table": "seed"})
     intervals = paired_intervals(results, baseline, metric)
-    runs = results.pivot(index=["seed", "table"], columns="variant", values=metric)
-    # Means and ranks are comparable only on the runs that all measured variants have.
-    runs = runs.dropna(axis="columns", how="all").dropna()
-    units = runs.groupby("seed").mean()
-    ranks = (units if over == "tables" else runs).rank(axis=1, ascending=not higher_is_better)
+    runs = paired_runs(results, metric)
+    ranked = without_rounding_errors(
+        runs.groupby("seed").mean() if over == "tables" else runs, runs
+    )
+    is_search = metric == "fits_to_find"
+    ranks = ranked.rank(axis=1, ascending=is_search or not higher_is_better)
+    units = results.groupby(["variant", "seed"])[metric].mean().groupby("variant")
+    counts = results.groupby("variant")[metric].count()
     summary = Summary(
-        {"mean": units.mean(), "std": units.std(), "rank": ranks.mean()},
+        {"mean": units.mean(), "std": units.std(), "runs": counts, "rank": ranks.mean()},
         index=pd.Index(results["variant"].unique(), name="variant"),
     )
+    if is_search:
+        tried = results[could_find(results)]
+        spent = tried[metric].fillna(tried.get("fits", np.nan)).groupby(tried["variant"])
+        summary["share_found"] = counts / spent.size()
+        summary["expected_fits"] = spent.agg(lambda fits: fits.sum(skipna=False)) / counts
     for name in ("difference", "lower", "upper", "p_holm"):
         summary[name] = intervals[name]
     summary.loc[baseline, "difference"] = 0.0
     if over == "tables":
-        summary.attrs = _rank_tests(ranks)
+        summary.attrs = _rank_tests(ranked.dropna(axis="columns", how="all").dropna().rank(axis=1))
     return summary
 
 
 def _rank_tests(ranks: pd.DataFrame) -> dict[str, float]:
-    """Apply Friedman's test, corrected for ties, and find Nemenyi's critical difference."""
+    """Apply Friedman's test by permutations, and find Nemenyi's critical difference."""
     tables, variants = ranks.shape
-    if variants < 2:
+    if min(tables, variants) < 2:
         return {"p_friedman": math.nan, "critical_difference": math.nan}
-    centred = ranks.to_numpy() - (variants + 1) / 2
-    between, total = (centred.sum(axis=0) ** 2).sum(), (centred**2).sum()
-    statistic = (variants - 1) * between / total if total else 0.0
+
+    def spread_of_rank_sums(*columns: np.ndarray, axis: int) -> Any:
+        return sum(column.sum(axis=axis) ** 2 for column in columns)
+
+    test = stats.permutation_test(
+        ranks.to_numpy().T,
+        spread_of_rank_sums,
+        permutation_type="samples",
+        alternative="greater",
+        random_state=0,
+    )
     quantile = stats.studentized_range.ppf(0.95, variants, math.inf)
     return {
-        "p_friedman": float(stats.chi2.sf(statistic, variants - 1)),
+        "p_friedman": float(test.pvalue),
         "critical_difference": float(quantile * (variants * (variants + 1) / (12 * tables)) ** 0.5),
     }

@@ -5,31 +5,38 @@ import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, count
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
-import moocore
-from deap import base
+import numpy as np
+from deap import base, tools
+from sklearn.base import clone
 from sklearn.model_selection import train_test_split
 
-from ..evolution import Evolution, Result, plan_for
-from ..running import Stopping, borrowed_generators, seed_generation
-from ._findings import AUC, Finding, Findings, Scale
+from ..estimators import SearchEstimator
+from ..model import choose_model
+from ..running import Result, Run, Stopping, borrowed_generators, plan_for, seed_generation
+from ._findings import CHANCE, Finding, Findings, performance_of, training_leaders
 from ._store import Key
 
-Variant = Callable[[Any, Any], base.Toolbox]
-Measure = Callable[[Result, Any, Any], float]
-Points = list[tuple[float, int]]
-"""The performance and size of some models, smallest first."""
+Measure = Callable[[Any, Any, Any], float]
 
 _FEWEST_FITS_PER_GENERATION = 0.05
 """As a share of the population. A search that slows to this has run out of new individuals."""
 _MILESTONES = 10
 
 
+class Table(NamedTuple):
+    """The rows of a study, and the columns of their law if that is known."""
+
+    X: Any
+    y: Any
+    true_columns: frozenset[str] | None
+
+
 @dataclass(frozen=True)
-class StudyPlan:
+class Design:
     """What all runs of a study share. `compare` describes the fields."""
 
     max_fits: int
@@ -37,6 +44,7 @@ class StudyPlan:
     train_size: float
     split_seed: int | None
     measures: Mapping[str, Measure]
+    stats: tools.Statistics | None
 
     @property
     def milestones(self) -> list[int]:
@@ -44,90 +52,176 @@ class StudyPlan:
         steps = range(1, _MILESTONES + 1)
         return sorted({math.ceil(self.max_fits * step / _MILESTONES) for step in steps})
 
-    def columns(self, measures: Sequence[str]) -> list[str]:
-        """Name what is measured of a run, for tasks that are judged by these `measures`."""
+    @property
+    def statistics(self) -> dict[str, tuple[str | None, str]]:
+        """The chapter and the field of each of the `stats`, by the name of its columns."""
+        if isinstance(self.stats, tools.MultiStatistics):
+            fields = [(name, field) for name, part in self.stats.items() for field in part.fields]
+            return {f"{chapter}_{field}": (chapter, field) for chapter, field in fields}
+        return {field: (None, field) for field in getattr(self.stats, "fields", ())}
+
+    def columns(self, measures: Sequence[str], has_true_columns: bool) -> list[str]:
+        """Name the standard columns, for tasks that are judged by these `measures`."""
         quality = ["hypervolume", *(f"{name}_at_{k}" for name in measures for k in self.budgets)]
         return [
-            *("algorithm", "fits", "generations", "seconds", *quality, "diversity"),
+            *("algorithm", "fits", "generations", "seconds", "score", "terms"),
+            *(("false_columns", "missed_columns", "fits_to_find") if has_true_columns else ()),
+            *(*quality, "diversity"),
             *(f"train_{name}" for name in quality),
             *(f"progress_at_{fits}" for fits in self.milestones),
         ]
 
-    def split(self, X: Any, y: Any, seed: int, stratified: bool) -> list[Any]:
+    def split(self, table: Table, seed: int, stratified: bool) -> list[Any]:
         """Return ``X, X_test, y, y_test`` for the run with this seed."""
         return train_test_split(
-            X,
-            y,
+            table.X,
+            table.y,
             train_size=self.train_size,
-            stratify=y if stratified else None,
+            stratify=table.y if stratified else None,
             random_state=seed if self.split_seed is None else self.split_seed,
         )
 
 
+def is_estimator(variant: Any) -> bool:
+    """Tell a scikit-learn estimator from a function that makes a toolbox."""
+    return hasattr(variant, "fit") and hasattr(variant, "get_params")
+
+
 @dataclass(eq=False)
 class Trial:
-    """One variant on one table with one seed."""
+    """One variant on one table with one seed. Its models are judged by `measure`."""
 
     key: Key
-    variant: Variant
-    table: tuple[Any, Any]
-    scale: Scale
-    design: StudyPlan
+    variant: Any
+    table: Table
+    measure: str
+    design: Design
 
     def run(self) -> tuple[dict[str, Any], list[tuple[type[Warning], str]]]:
-        """Return the run's measures, and its warnings, which a worker could not show."""
+        """Return the run's row, and its warnings, which a worker could not show."""
+        seed = self.key[-1]
+        X, X_test, y, y_test = self.design.split(self.table, seed, self.measure == "auc")
+        run = self._run_estimator if is_estimator(self.variant) else self._run_toolbox
         with borrowed_generators(), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("default", UserWarning)
-            measures = self._measure()
-        return measures, [(one.category, str(one.message)) for one in caught]
+            seed_generation(seed, -1)  # A variant or a measure may draw random numbers too.
+            row, result = run(seed, (X, y), (X_test, y_test))
+            for name, measure in self.design.measures.items():
+                try:
+                    row[name] = float(measure(result, X_test, y_test))
+                except AttributeError as problem:
+                    if isinstance(result, Result):
+                        raise
+                    warnings.warn(f"The measure {name!r} is NaN, as {problem}.", stacklevel=1)
+        return {"score": math.nan} | row, [(one.category, str(one.message)) for one in caught]
 
-    def _measure(self) -> dict[str, Any]:
-        design, seed = self.design, self.key[-1]
-        X, X_test, y, y_test = design.split(*self.table, seed, stratified=self.scale == AUC)
-        seed_generation(seed, -1)  # A variant or a measure may draw random numbers too.
-        started = time.thread_time()
-        toolbox = self.variant(X, y)
+    def _run_toolbox(self, seed: int, training: Any, test: Any) -> tuple[dict[str, Any], Any]:
+        design, started = self.design, time.thread_time()
+        toolbox = self.variant(*training)
         population_size = plan_for(toolbox).population_size
         generations = design.max_fits / (_FEWEST_FITS_PER_GENERATION * population_size)
         plan = plan_for(toolbox, generations=int(generations) + 1)
-        findings, stopping = Findings(toolbox, self.scale, X, y), Stopping(max_fits=design.max_fits)
-        result = Evolution(toolbox, plan, seed, stopping, observer=findings.observe).run()
-        if result.stop_reason == "interrupted":
-            raise KeyboardInterrupt
-        measures = {
-            "algorithm": plan.name,
-            "fits": result.logbook[-1]["fits"],
-            "generations": result.generation,
-            "seconds": time.thread_time() - started,
-        }
+        findings = Findings(toolbox, training, self.measure, count(1))
+        run = Run(toolbox, plan, seed, Stopping(max_fits=design.max_fits), stats=design.stats)
+        run.run()
+        row = {"algorithm": plan.name, "fits": run.logbook[-1]["fits"]}
+        row |= _effort(run.stop_reason, run.logbook, started) | self._statistics(run.logbook)
+        result = Result(run)
         if findings.can_measure:
-            measures |= self._quality(findings.leaders_at(design.milestones), X_test, y_test)
-        for name, measure in design.measures.items():
-            measures[name] = float(measure(result, X_test, y_test))
-        return measures
+            fronts = findings.leaders_at(design.milestones)
+            row |= self._of_front(fronts[-1], test)
+            for fits, front in zip(design.milestones, fronts, strict=True):
+                row[f"progress_at_{fits}"] = self._hypervolume(
+                    [(f.size, f.training) for f in front]
+                )
+            if findings.has_models and result.front:
+                row |= self._of_model(choose_model(result.front), test, [findings])
+            elif fronts[-1]:
+                row |= {"score": fronts[-1][-1].performance(*test), "terms": fronts[-1][-1].size}
+        return row, result
 
-    def _quality(self, fronts: list[list[Finding]], X_test: Any, y_test: Any) -> dict[str, float]:
-        """Measure the leaders at each milestone, of which the last is the end of the run."""
-        progress = [[(one.training, one.size) for one in front] for front in fronts]
-        held_out = [(one.performance(X_test, y_test), one.size) for one in fronts[-1]]
-        measures = {"diversity": _diversity(fronts[-1])}
-        for prefix, points in {"": held_out, "train_": progress[-1]}.items():
-            measures[f"{prefix}hypervolume"] = self._hypervolume(points)
+    def _run_estimator(self, seed: int, training: Any, test: Any) -> tuple[dict[str, Any], Any]:
+        estimator, searches, fit_numbers = clone(self.variant), list[Findings](), count(1)
+        given = {"random_state": seed, "max_fits": self.design.max_fits}
+        for name in estimator.get_params():  # The steps of a pipeline have theirs too.
+            if (own_name := name.rpartition("__")[2]) in given:
+                estimator.set_params(**{name: given[own_name]})
+
+        def watch(toolbox: base.Toolbox) -> None:
+            if self.variant.customise is not None:
+                self.variant.customise(toolbox)
+            searches.append(Findings(toolbox, training, self.measure, fit_numbers))
+
+        if is_ours := isinstance(estimator, SearchEstimator):
+            # Only searches in this process can be watched and timed.
+            estimator.set_params(customise=watch, n_jobs=1)
+        started = time.thread_time()
+        estimator.fit(*training)
+        row = {"algorithm": type(estimator).__name__, "seconds": time.thread_time() - started}
+        if not is_ours:
+            methods = ("predict_proba", "decision_function") if self.measure == "auc" else ()
+            method = next((name for name in methods if hasattr(estimator, name)), "predict")
+            predictions = getattr(estimator, method)(test[0])
+            return row | {"score": performance_of(predictions, test[1], self.measure)}, estimator
+        row |= _effort(estimator.stop_reason_, estimator.logbook_, started)
+        members = [
+            Finding(model.n_terms, model.performance, terms=frozenset(model.terms))
+            for model in estimator.front_
+        ]
+        row |= self._of_front(training_leaders(members, self.measure), test)
+        row |= self._of_model(estimator.model_, test, searches)
+        return row | {"fits": estimator.n_fits_}, estimator
+
+    def _of_model(self, model: Any, test: Any, searches: list[Findings]) -> dict[str, float]:
+        """Measure the model that a user would get, and how soon a search came upon the law."""
+        # A family of counts has a measure of its own, which other estimators do not share.
+        if self.measure == "auc":
+            score = model.performance(*test)
+        else:
+            score = performance_of(model.predict(test[0]), test[1], self.measure)
+        row = {"score": float(score), "terms": model.n_terms}
+        if (true := self.table.true_columns) is not None:
+            used = set(model.columns)
+            row |= {"false_columns": len(used - true), "missed_columns": len(true - used)}
+            row["fits_to_find"] = float(np.fmin.reduce([s.fits_to_find(true) for s in searches]))
+        return row
+
+    def _of_front(self, front: list[Finding], test: Any) -> dict[str, float]:
+        row = {"diversity": _diversity(front)}
+        for prefix, rows in {"": test, "train_": ()}.items():
+            points = [(one.size, one.performance(*rows)) for one in front]
+            row[f"{prefix}hypervolume"] = self._hypervolume(points)
             for k in self.design.budgets:
-                # With no member inside a budget, all that is left is a constant.
-                within = [self.scale.chance] + [value for value, size in points if size <= k]
-                measures[f"{prefix}{self.scale.measure}_at_{k}"] = within[-1]
-        for fits, points in zip(self.design.milestones, progress, strict=True):
-            measures[f"progress_at_{fits}"] = self._hypervolume(points)
-        return measures
+                row[f"{prefix}{self.measure}_at_{k}"] = self._within(points, k)
+        return row
 
-    def _hypervolume(self, points: Points) -> float:
-        chance, largest = self.scale.chance, self.design.budgets[-1]
-        inside = [(value, max(size, 1)) for value, size in points if value > chance]
-        if not inside:
-            return 0.0
-        volume = moocore.hypervolume(inside, ref=[chance, largest + 1], maximise=[True, False])
-        return float(volume) / ((1 - chance) * largest)
+    def _within(self, points: list[tuple[int, float]], k: int) -> float:
+        """Give the performance of the last leader of at most k terms, or else a constant's."""
+        return [CHANCE[self.measure], *(value for size, value in points if size <= k)][-1]
+
+    def _hypervolume(self, points: list[tuple[int, float]]) -> float:
+        """Average over the sizes. Taking the best so far would let held-out rows choose."""
+        chance, sizes = CHANCE[self.measure], range(1, self.design.budgets[-1] + 1)
+        # R squared has no lower bound, and one wild formula would swamp a study.
+        return fmean(max(-1, (self._within(points, k) - chance) / (1 - chance)) for k in sizes)
+
+    def _statistics(self, logbook: tools.Logbook) -> dict[str, float]:
+        """Read the last generation within each milestone. An array gives a column for each cell."""
+        row, spent = {}, logbook.select("fits")
+        for name, (chapter, field) in self.design.statistics.items():
+            values = (logbook.chapters[chapter] if chapter else logbook).select(field)
+            for fits in self.design.milestones:
+                value = values[max(0, np.searchsorted(spent, fits, side="right") - 1)]
+                for place, number in enumerate(np.ravel(value)):
+                    cell = f"_{place}" if np.size(value) > 1 else ""
+                    row[f"{name}{cell}_at_{fits}"] = float(number)
+        return row
+
+
+def _effort(stop_reason: str | None, logbook: tools.Logbook, started: float) -> dict[str, Any]:
+    if stop_reason == "interrupted":
+        raise KeyboardInterrupt
+    return {"generations": len(logbook) - 1, "seconds": time.thread_time() - started}
 
 
 def _diversity(front: list[Finding]) -> float:

@@ -1,13 +1,13 @@
-"""The primitive set, the individual, and the tree that spells out a polynomial."""
+"""The primitive set, the individual, and writing trees that spell polynomials."""
 
 import copy
 import operator
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from deap import base, gp
 
-from ..polynomial import Polynomial
+from ..polynomial import Polynomial, product
 
 
 class Individual(gp.PrimitiveTree):
@@ -43,3 +43,36 @@ def tree_of(polynomial: Polynomial, pset: gp.PrimitiveSet) -> list[Any]:
         nodes += [times] * (len(term) - 1)
         nodes += [inputs[index] for index in term]
     return nodes
+
+
+def set_terms(individual: Any, terms: Iterable[Iterable[int]], pset: gp.PrimitiveSet) -> None:
+    """Rewrite a tree in place as the sum of `terms`. This undoes `Polynomial.from_tree`.
+
+    A term lists the numbers of its terminals, so ``(0, 3, 3)`` is ARG0 times the square of ARG3.
+    """
+    polynomial, inputs = Polynomial(product(*term) for term in terms), len(pset.terminals[pset.ret])
+    if not (polynomial and all(term and term[0] >= 0 and term[-1] < inputs for term in polynomial)):
+        raise ValueError(
+            f"A tree needs at least one term, and each term at least one terminal from 0 to "
+            f"{inputs - 1}, not {polynomial.ordered()}."
+        )
+    # PrimitiveTree's own slice assignment would check the arities again.
+    list.__setitem__(individual, slice(None), tree_of(polynomial, pset))
+
+
+def within_caps(
+    *individuals: gp.PrimitiveTree,
+    operator: Callable[..., tuple[gp.PrimitiveTree, ...]],
+    allows: Callable[[gp.PrimitiveTree], bool],
+    **keywords: Any,
+) -> tuple[gp.PrimitiveTree, ...]:
+    """Apply a mutation or crossover, and give any child over the caps its parent's tree back.
+
+    Unlike ``gp.staticLimit``, this pickles and never returns one object twice.
+    """
+    parents = [list(individual) for individual in individuals]
+    children = operator(*individuals, **keywords)
+    for child, parent in zip(children, parents, strict=True):
+        if not allows(child):
+            child[0 : len(child)] = parent
+    return children

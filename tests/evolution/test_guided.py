@@ -2,7 +2,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from deap import tools
+from deap import algorithms, tools
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.special import expit
 
 import deap_logpoly as lp
@@ -31,14 +33,14 @@ def children(toolbox, mutation, text):
 )
 def test_guided_mutations_favour_the_true_model_but_vary(toolbox, mutation, parent):
     found = children(toolbox, mutation, parent)
-    assert found.most_common(1)[0][0] == "x1 + x2*x3"
+    assert found.most_common(1)[0][0] == "ARG0 + ARG1*ARG2"
     assert len(found) > 2
 
 
 def test_changing_a_factor_changes_one_factor(toolbox):
     found = children(toolbox, lp.mutChangeFactor, "MULT(b, c)")
-    assert {"x2", "x3", "x2*x4", "x1*x2*x3"} <= set(found)
-    assert all("x2" in child or "x3" in child for child in found)
+    assert {"ARG1", "ARG2", "ARG1*ARG3", "ARG0*ARG1*ARG2"} <= set(found)
+    assert all("ARG1" in child or "ARG2" in child for child in found)
 
 
 def test_crossover_keeps_shared_terms_and_deals_out_the_rest(toolbox):
@@ -101,6 +103,45 @@ def test_only_a_search_without_a_budget_ends_when_it_has_settled(tmp_path):
     assert lp.evolve(toolbox, checkpoint=path).logbook == settled.logbook
     longer = settled.generation + 2
     assert lp.evolve(toolbox, generations=longer, checkpoint=path).generation == longer
+
+
+LOANS = lp.make_toolbox(*loans(), lp.Settings(bends=True))
+
+
+@given(st.lists(st.lists(st.integers(0, len(LOANS.names) - 1), min_size=1), min_size=1))
+def test_set_terms_undoes_from_tree(terms):
+    tree = individual(LOANS, "a")
+    LOANS.set_terms(tree, terms)
+    assert lp.Polynomial.from_tree(tree) == {tuple(sorted(term)) for term in terms}
+
+
+@pytest.mark.parametrize("terms", [[], [()], [(-1,)], [(0, 10**6)]])
+def test_terms_that_make_no_tree_are_refused(terms):
+    with pytest.raises(ValueError, match="at least one term"):
+        LOANS.set_terms(individual(LOANS, "a"), terms)
+
+
+def test_each_terminal_names_its_column():
+    assert set(LOANS.columns) == set(loans()[0].columns)
+    assert all(column in name for column, name in zip(LOANS.columns, LOANS.names, strict=True))
+
+
+def test_a_loop_that_never_fills_the_selectors_archive_gets_one_warning(toolbox):
+    population = toolbox.population(n=6)
+    with pytest.warns(UserWarning, match="no elitism") as caught:
+        algorithms.eaSimple(population, toolbox, 0, 1, 4, None, tools.ParetoFront(), verbose=False)
+    assert len(caught) == 1
+
+
+def test_the_archive_has_the_members_of_a_hall_of_fame(toolbox):
+    archive = toolbox.archive
+    lp.evolve(toolbox, generations=0, random_state=0)
+    before = list(archive)
+    archive.remove(1)
+    assert list(archive) == before[:1] + before[2:]
+    archive.insert(before[1])
+    assert (list(archive), archive[1] is before[1]) == (before, False)
+    assert archive.keys == [member.fitness for member in reversed(before)]
 
 
 @pytest.mark.parametrize("variation", ["guided", "subtree"])

@@ -20,7 +20,7 @@ import deap_logpoly as lp
 from deap_logpoly.islands import _running
 from deap_logpoly.islands._island import Island
 from deap_logpoly.islands._records import IslandRecord
-from deap_logpoly.running import _loop
+from deap_logpoly.running import _run
 from deap_logpoly.search._fitting import Fitter
 
 from ..clusters import worker_processes, worker_threads
@@ -263,7 +263,7 @@ def test_with_no_time_at_all_there_is_still_a_model(monkeypatch):
 
 
 def test_progress_counts_the_islands_and_then_the_generations(checkpoint, monkeypatch, capsys):
-    for module in (_running, _loop):
+    for module in (_running, _run):
         monkeypatch.setattr(module, "tqdm", partial(tqdm, mininterval=0, miniters=1))
     fit(checkpoint=checkpoint, progress=True)
     counts = re.findall(r" (\d+/\d+) \[", capsys.readouterr().err)

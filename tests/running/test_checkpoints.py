@@ -8,6 +8,7 @@ from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
+import numpy as np
 import pytest
 from deap import creator, gp, tools
 
@@ -43,6 +44,7 @@ def test_five_and_five_generations_equal_ten(tmp_path, paper, algorithm):
     assert resumed.logbook.chapters == whole.logbook.chapters
 
 
+@pytest.mark.slow
 def test_a_killed_process_resumes_to_the_front_of_an_unbroken_run(tmp_path):
     path = tmp_path / "run.json"
     program = (
@@ -117,6 +119,58 @@ def test_a_run_with_deaps_own_hall_of_fame_resumes(tmp_path):
 
     front(generations=5, checkpoint=tmp_path / "run.json")
     assert front(checkpoint=tmp_path / "run.json") == front()
+
+
+def test_statistics_keep_their_types_across_a_resume(tmp_path):
+    stats = tools.Statistics(attrgetter("fitness.values"))
+    stats.register("mean", np.mean, axis=0)
+    stats.register("most", max)
+    run = partial(lp.evolve, one_max(), random_state=0, stats=tools.MultiStatistics(values=stats))
+    run(generations=1, checkpoint=tmp_path / "run.json")
+    resumed, whole = run(generations=2, checkpoint=tmp_path / "run.json"), run(generations=2)
+    assert repr(list(resumed.logbook.chapters["values"])) == repr(
+        list(whole.logbook.chapters["values"])
+    )
+
+
+def test_another_family_or_another_customise_is_refused(tmp_path):
+    X, y = numeric(rows=100)
+
+    def fit(**parameters):
+        parameters = {"family": "poisson", "customise": tournament(2)} | parameters
+        path = tmp_path / "run.json"
+        return lp.PolynomialRegressor(folds=0, generations=1, checkpoint=path, **parameters).fit(
+            X, y
+        )
+
+    def tournament(size):
+        return lambda toolbox: toolbox.register("select", tools.selTournament, tournsize=size)
+
+    assert fit().logbook_ == fit().logbook_
+    with pytest.raises(ValueError, match=r"differs in.* task"):
+        fit(family="gaussian")
+    for other in (None, tournament(3)):
+        with pytest.raises(ValueError, match=r"differs in.* customise"):
+            fit(customise=other)
+
+
+SIZE, CALLS = 2, 0
+
+
+def counting_tournament(individuals, k):
+    global CALLS
+    CALLS += 1
+    return [tools.selTournament(individuals, 1, SIZE)[0] for _ in range(k)]
+
+
+def test_a_global_that_an_operator_reads_is_compared_unless_it_assigns_it(tmp_path, monkeypatch):
+    toolbox = one_max()
+    toolbox.register("select", counting_tournament)
+    for generations in (1, 2):
+        lp.evolve(toolbox, generations=generations, checkpoint=tmp_path / "run.json")
+    monkeypatch.setitem(globals(), "SIZE", 3)
+    with pytest.raises(ValueError, match="differs in select's variables"):
+        lp.evolve(toolbox, checkpoint=tmp_path / "run.json")
 
 
 def test_an_edited_operator_is_noticed(tmp_path):

@@ -57,12 +57,11 @@ def assert_measured(row, front, split, score, name, chance):
     X, X_test, y, y_test = split
     front = sorted(front, key=lambda m: (-score(m, X, y), m.n_terms))
     for prefix, rows in {"": (X_test, y_test), "train_": (X, y)}.items():
-        best, area = chance, 0
+        area = 0
         for k in range(1, 9):
             model = next(m for m in front if m.n_terms <= k)
             assert row[f"{prefix}{name}_at_{k}"] == pytest.approx(score(model, *rows))
-            best = max(best, score(model, *rows))
-            area += best - chance
+            area += score(model, *rows) - chance
         assert row[f"{prefix}hypervolume"] == pytest.approx(area / (8 * (1 - chance)))
 
 
@@ -110,6 +109,23 @@ def test_progress_is_what_a_shorter_study_ends_with(ionosphere10, results, fits)
     assert results[f"progress_at_{fits}"][0] == shorter["train_hypervolume"].item()
 
 
+def test_progress_counts_the_fits_that_make_the_first_population(ionosphere10):
+    longer, shorter = (
+        study(ionosphere10, {"default": lp.make_toolbox}, max_fits=fits, seeds=[0])
+        for fits in (100, 10)
+    )
+    assert longer["progress_at_10"].item() == pytest.approx(shorter["train_hypervolume"].item())
+    assert longer["progress_at_10"].item() > 0.8
+
+
+def test_a_plot_names_the_call_that_it_needs(results):
+    summary = lp.summarise(results, "blind")
+    with pytest.raises(ValueError, match="result of paired_intervals"):
+        lp.plots.plot_comparison(summary)
+    with pytest.raises(ValueError, match="result of compare"):
+        lp.plots.plot_convergence(summary)
+
+
 def test_the_convergence_plot_shows_the_mean_progress(results):
     ax = lp.plots.plot_convergence(results, ax=Figure().subplots())
     assert [text.get_text() for text in ax.get_legend().texts] == list(VARIANTS)
@@ -155,7 +171,7 @@ def test_a_version_1_study_takes_new_runs_and_keeps_its_own(ionosphere10, tmp_pa
         lp.plots.plot_convergence(old)
     with pytest.warns(UserWarning, match="earlier release"):
         longer = study(ionosphere10, store=store, seeds=range(4))
-    assert json.loads(store.read_text())["version"] == 2
+    assert json.loads(store.read_text())["version"] == 3
     pd.testing.assert_frame_equal(longer[:6], old, check_dtype=False)
     pd.testing.assert_frame_equal(study(ionosphere10, store=store, seeds=range(4)), longer)
     assert lp.paired_intervals(longer, "blind", "train_hypervolume")["pairs"].tolist() == [1]

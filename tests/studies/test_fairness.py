@@ -47,7 +47,9 @@ def test_one_search_gets_the_same_figures_however_it_is_written():
     by_hand = partial(plain, algorithm=simple_by_hand)
     runs = study({"a": plain, "b": unwrapping, "c": forgetful, "d": by_hand})
     assert runs["algorithm"].tolist() == ["simple"] * 3 + ["simple_by_hand"]
-    assert len(runs.drop(columns=["variant", "algorithm", "seconds"]).drop_duplicates()) == 1
+    # Only the model that a user would get depends on what the archive kept.
+    figures = runs.drop(columns=["variant", "algorithm", "seconds", "score", "terms"])
+    assert len(figures.drop_duplicates()) == 1
     assert (np.diff(runs.filter(like="progress_at_")) >= 0).all()
 
 
@@ -124,6 +126,7 @@ def test_what_a_variant_lacks_is_named_before_any_run():
         assert study({"bits": lambda X, y: one_max()})["hypervolume"].isna().all()
 
 
+@pytest.mark.slow
 def test_one_in_twenty_pairs_of_equal_variants_is_significant():
     """Each pair is two disjoint sets of twenty seeds, drawn from sixty real runs."""
     runs = study({"koza": koza}, numeric(rows=100), seeds=range(60), max_fits=8, split_seed=0)

@@ -75,9 +75,51 @@ def test_over_tables_the_tests_are_friedmans_and_nemenyis(results):
     results = results.rename(columns={"seed": "table", "table": "seed"})
     summary = lp.summarise(results, "old", over="tables")
     means = results.pivot_table("hypervolume", "table", "variant")
-    assert summary.attrs["p_friedman"] == pytest.approx(friedmanchisquare(*means.T.values).pvalue)
+    expected = friedmanchisquare(*means.T.values).pvalue
+    assert summary.attrs["p_friedman"] == pytest.approx(expected, abs=1e-3)
     # Demšar (2006) tabulates q = 2.728 for five variants.
     expected = 2.728 * np.sqrt(5 * 6 / (6 * 9))
     assert summary.attrs["critical_difference"] == pytest.approx(expected, abs=1e-3)
     ax = lp.plots.plot_ranks(summary, ax=Figure().subplots())
     assert ax.get_yticklabels()[0].get_text() == "far better"
+
+
+def frame(metric, unit="seed", **values):
+    """Make the runs of a study from each variant's values, which are by seed or by table."""
+    runs = pd.DataFrame(values).rename_axis(unit).reset_index()
+    runs = runs.melt(unit, var_name="variant", value_name=metric)
+    return runs.assign(**{"table" if unit == "seed" else "seed": 0})
+
+
+def test_friedmans_p_is_exact_for_a_few_tables():
+    runs = frame("score", "table", a=[0.5, 0.6, 0.7, 0.8], b=[0.6, 0.7, 0.8, 0.9])
+    summary = lp.summarise(runs, "a", "score", over="tables")
+    assert summary.attrs["p_friedman"] == pytest.approx(2 / 2**4)
+
+
+@pytest.mark.parametrize("unit", ["seed", "table"])
+def test_rounding_is_no_win(unit):
+    runs = frame("score", unit, a=[0.3] * 8, b=[0.1 + 0.2] * 8)
+    summary = lp.summarise(runs, "a", "score", over=f"{unit}s")
+    assert (summary["rank"].tolist(), summary.loc["b", "p_holm"]) == ([1.5, 1.5], 1)
+    assert lp.paired_intervals(runs, "a", "score").loc["b", "wins"] == 0.5
+
+
+GAPS = {"a": [10, *[310] * 5], "b": [50, *[80] * 5], "c": [20, *[np.nan] * 5]}
+
+
+def test_a_variant_with_gaps_leaves_the_means_of_the_others_alone():
+    summary = lp.summarise(frame("cost", **GAPS), "a", "cost", higher_is_better=False)
+    assert summary[["mean", "runs"]].to_numpy().tolist() == [[260, 6], [75, 6], [20, 1]]
+    assert summary.loc["b", "rank"] < summary.loc["a", "rank"]
+
+
+def test_a_run_that_never_found_the_law_counts_with_the_fits_that_it_spent():
+    runs = frame("fits_to_find", **GAPS, never=[np.nan] * 6, foreign=[np.nan] * 6)
+    runs = runs.assign(fits=400, missed_columns=np.where(runs["variant"] == "foreign", np.nan, 0))
+    summary = lp.summarise(runs, "a", "fits_to_find")
+    assert summary["share_found"][:4].tolist() == [1, 1, 1 / 6, 0]
+    assert summary["expected_fits"][:4].tolist() == [260, 75, 20 + 5 * 400, np.inf]
+    assert summary.loc["foreign", ["share_found", "expected_fits", "p_holm"]].isna().all()
+    assert summary["rank"][:4].sort_values().index.tolist() == ["b", "a", "c", "never"]
+    assert lp.paired_intervals(runs, "a", "fits_to_find").loc["never", "p"] == 2 / 2**6

@@ -97,7 +97,8 @@ def random_polynomial(seed):
         rng.choice([-1, 1]) * rng.uniform(0.5, 3) * X[:, term].prod(axis=1)
         for term in sorted(terms)
     )
-    return X, 1 + y, {str(lp.Polynomial([term])) for term in terms}
+    texts = [str(lp.Polynomial([tuple(index + 1 for index in term)])) for term in terms]
+    return X, 1 + y, {text.replace("ARG", "x") for text in texts}
 
 
 def test_polynomials_without_noise_are_recovered_exactly():

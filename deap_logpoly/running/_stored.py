@@ -3,16 +3,27 @@
 import array
 import copy
 import warnings
+from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from deap import base, gp
 
-from ..running import StoredIndividual, held_by
 from ..trees import TreeText
+from ._identity import primitive_sets
 
 _CONTAINERS = {"tuple": tuple, "set": set, "frozenset": frozenset, "dict": dict}
+
+
+@dataclass(frozen=True)
+class StoredIndividual:
+    """A text or a list of numbers, with the attributes of the individual and of its fitness."""
+
+    genes: str | list[Any]
+    attributes: dict[str, Any] = field(default_factory=dict)
+    fitness: dict[str, Any] = field(default_factory=dict)
 
 
 class Codec:
@@ -20,7 +31,6 @@ class Codec:
 
     def __init__(self, toolbox: base.Toolbox) -> None:
         self._toolbox = toolbox
-        self._text: TreeText | None = None
         self._left_out: set[str] = set()
 
     def encode(self, individual: Any) -> StoredIndividual:
@@ -35,27 +45,27 @@ class Codec:
         """Make an individual of the same class as `template`."""
         if isinstance(stored.genes, str) != isinstance(template, gp.PrimitiveTree):
             raise ValueError("The checkpoint is damaged, or holds individuals of another kind.")
-        genes = self._trees().read(stored.genes) if isinstance(stored.genes, str) else stored.genes
+        genes = self._trees.read(stored.genes) if isinstance(stored.genes, str) else stored.genes
         individual = _refilled(template, genes)
         for name, data in stored.attributes.items():
-            value, usual = _from_json(data), getattr(template, name, None)
+            value, usual = from_json(data), getattr(template, name, None)
             # The strategy of an evolution strategy is a list or an array of a class of its own.
             if isinstance(value, list) and isinstance(usual, list | array.array):
                 value = _refilled(usual, value)
             vars(individual)[name] = value
         del individual.fitness.values
         for name, data in stored.fitness.items():
-            vars(individual.fitness)[name] = _from_json(data)
+            vars(individual.fitness)[name] = from_json(data)
         return individual
 
     def _genes(self, individual: Any) -> str | list[Any]:
         if isinstance(individual, gp.PrimitiveTree):
-            return self._trees().write(individual)
+            return self._trees.write(individual)
         if isinstance(individual, np.ndarray) and individual.dtype.kind in "biuf":
             return individual.tolist()
         is_list = isinstance(individual, list | array.array)
         if is_list and all(isinstance(gene, Real | np.bool_) for gene in individual):
-            return _to_json(list(individual))
+            return to_json(list(individual))
         raise TypeError(
             "A checkpoint holds trees or lists of numbers, and this "
             f"{type(individual).__name__} is neither. Run it without a checkpoint."
@@ -67,7 +77,7 @@ class Codec:
             if name == but or name in self._left_out:
                 continue
             try:
-                attributes[name] = _to_json(value)
+                attributes[name] = to_json(value)
             except TypeError as problem:
                 self._left_out.add(name)
                 warnings.warn(
@@ -77,25 +87,14 @@ class Codec:
                 )
         return attributes
 
+    @cached_property
     def _trees(self) -> TreeText:
-        if self._text is None:
-            self._text = TreeText(_primitive_set(self._toolbox))
-        return self._text
-
-
-def primitive_sets(toolbox: base.Toolbox) -> list[gp.PrimitiveSetTyped]:
-    """List ``toolbox.pset``, or else the primitive sets that the registered functions hold."""
-    if isinstance(getattr(toolbox, "pset", None), gp.PrimitiveSetTyped):
-        return [toolbox.pset]
-    parts = [part for _, part in held_by(tuple(vars(toolbox).values()))]
-    return list({id(p): p for p in parts if isinstance(p, gp.PrimitiveSetTyped)}.values())
-
-
-def _primitive_set(toolbox: base.Toolbox) -> gp.PrimitiveSetTyped:
-    found = primitive_sets(toolbox)
-    if len(found) != 1:
-        raise ValueError("A checkpoint of trees needs their primitive set. Assign toolbox.pset.")
-    return found[0]
+        found = primitive_sets(self._toolbox)
+        if len(found) != 1:
+            raise ValueError(
+                "A checkpoint of trees needs their primitive set. Assign toolbox.pset."
+            )
+        return TreeText(found[0])
 
 
 def _refilled(template: Any, genes: list[Any]) -> Any:
@@ -110,29 +109,33 @@ def _refilled(template: Any, genes: list[Any]) -> Any:
     return filled
 
 
-def _to_json(value: Any) -> Any:
-    """Keep numbers, texts and lists as they are, and label other containers with their type."""
+def to_json(value: Any, exact: bool = True) -> Any:
+    """Keep numbers, texts and lists as they are, and label other containers with their type.
+
+    Unless it must be `exact`, an instance of a container's subclass is stored as that container.
+    """
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, int | float | str | None):
         return value
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         return {"array": [value.tolist(), value.dtype.name]}
-    if isinstance(value, list | array.array) and not hasattr(value, "fitness"):
-        return list(map(_to_json, value))
-    if type(value) in _CONTAINERS.values():
-        items = value.items() if isinstance(value, dict) else value
-        return {type(value).__name__: list(map(_to_json, items))}
+    if isinstance(value, list | array.array) and not (exact and hasattr(value, "fitness")):
+        return [to_json(item, exact) for item in value]
+    for label, kind in _CONTAINERS.items():
+        if type(value) is kind or (isinstance(value, kind) and not exact):
+            items = value.items() if isinstance(value, dict) else value
+            return {label: [to_json(item, exact) for item in items]}
     raise TypeError(f"it holds a {type(value).__name__}, which is not plain data")
 
 
-def _from_json(data: Any) -> Any:
+def from_json(data: Any) -> Any:
     if isinstance(data, list):
-        return list(map(_from_json, data))
+        return list(map(from_json, data))
     if not isinstance(data, dict):
         return data
     try:
         ((label, items),) = data.items()
-        return np.array(*items) if label == "array" else _CONTAINERS[label](_from_json(items))
+        return np.array(*items) if label == "array" else _CONTAINERS[label](from_json(items))
     except (KeyError, TypeError, ValueError):
         raise ValueError(f"A stored attribute is damaged: {str(data)[:60]}.") from None
