@@ -20,6 +20,7 @@ _NOTABLE_RISE, _NOTABLE_MOVE = 0.05, 0.1
 """The least change that matters: in the cells of the `_KINDS`, and in a level or a tail."""
 _NOTABLE_UNRECORDED = {"clipped": 0.5, "missing": 0.5, "unseen": 0.1}
 """The shares that are worth a word even if those of training are unknown."""
+_USUAL_SHARES = {"missing": 0.0, "clipped": 0.05, "unseen": 0.0}
 
 
 class _Share(NamedTuple):
@@ -121,3 +122,22 @@ def _caution(one: _Share) -> str:
     if math.isnan(one.before):
         return f"{start} {one.state}. The share in training is unknown."
     return f"{start} {one.state}, against {one.before:.0%} in training."
+
+
+def shift_table(shift: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Lay out the shares that are worth reading, each with its share in training."""
+    table = {}
+    for kind, usual in _USUAL_SHARES.items():
+        shares = shift[kind][shift[kind] > usual]
+        if len(shares):
+            table[kind] = shares.map("{:.1%}".format)
+        if len(shares) and kind != "unseen":
+            before = shift.loc[shares.index, f"{kind}_in_training"]
+            table[f"{kind} in training"] = before.map(_known_share)
+    if not table:
+        return {}
+    return {"Cells that are missing, clipped or of an unseen level": pd.DataFrame(table).fillna("")}
+
+
+def _known_share(share: float) -> str:
+    return "unknown" if pd.isna(share) else f"{share:.1%}"

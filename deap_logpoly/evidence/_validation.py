@@ -11,15 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..model import Model, bullets, check_confidence, estimate_text, profile_of
+from ..model import Model, bullets, check_confidence, estimate_text, number_text, profile_of
 from ..tasks import LogisticPolynomial
 from ._comparison import BaselineResult
-from ._layout import level_table, shift_table
-from ._levels import rows_by_level
 from ._measures import Measures
-from ._rows import Rows
+from ._rows import Rows, rows_by_level
 from ._sample import Sample
-from ._shift import shift
+from ._shift import shift, shift_table
 from ._tasks import measures_for
 
 
@@ -73,7 +71,7 @@ class Validation:
         tables["Performance"] = figures.filter(list(titles)).rename(titles).to_frame(heading)
         tables |= measures.details(self.sample, figures)
         if self.by is not None:
-            tables[f"By {self.by.index.names[0]}"] = level_table(self.by, measures, between)
+            tables[f"By {self.by.index.names[0]}"] = _level_table(self.by, measures, between)
         tables |= shift_table(self.shift)
         return {title: table.rename_axis(None) for title, table in tables.items()}
 
@@ -237,3 +235,19 @@ def _notes(model: Model, rows: Rows, sample: Sample, levels: pd.DataFrame | None
         yield "The weights are not whole numbers, so the intervals take them as sampling weights."
     elif (sample.weights != 1).any():
         yield "The counts and intervals take a weight as that many copies of its row."
+
+
+def _level_table(by: pd.DataFrame, measures: Measures, between: str) -> pd.DataFrame:
+    """Give each level a line. The task's own measure and the slope come with their intervals."""
+    table = pd.DataFrame()
+    measure = measures.task.measure
+    for name, heading in {measure: measure.upper(), **measures.by_level}.items():
+        estimates = by.xs(name, level=1)[["value", "lower", "upper"]]
+        if name in (measure, "calibration_slope"):
+            # Without an interval, such as an AUC of 1 from one event, the figure would mislead.
+            estimates = estimates.mask(estimates["lower"].isna(), axis="index")
+            table[heading] = estimates.apply(estimate_text, axis=1, between=between)
+        else:
+            table[heading] = estimates["value"].map(number_text)
+    own = by.xs(measure, level=1)
+    return table.join(own["caution"]) if own["caution"].any() else table

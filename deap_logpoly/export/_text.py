@@ -1,8 +1,8 @@
 """Formulas as plain text."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -29,12 +29,15 @@ class Layout:
         The columns for which the footnotes give the rule for a missing cell.
     exponential
         What the exponential of the polynomial is called, under a log link.
+    fills
+        Rounded fills, to print in place of the exact ones.
     """
 
     coefficients: Sequence[Sequence[float]]
     order: Sequence[int]
     filled: Collection[str]
     exponential: str | None = None
+    fills: Mapping[str, float] = field(default_factory=dict)
 
 
 def formula_text(
@@ -56,7 +59,7 @@ def formula_text(
         ]
     lines += _power_law(formula, layout)
     used = (formula.variables[i].column for place in layout.order for i in formula.terms[place])
-    notes = _footnotes(formula, list(dict.fromkeys(used)), layout.filled)
+    notes = _footnotes(formula, list(dict.fromkeys(used)), layout.filled, layout.fills)
     if link_note:
         notes.insert(0, link_note)
     if notes:
@@ -72,7 +75,7 @@ def one_line(formula: Formula, left: Sequence[str]) -> str:
         f"{name} = {' '.join(signed_parts(row, terms, number, '*'))}"
         for name, row in zip(left, formula.coefficients, strict=True)
     ]
-    return " | ".join(equations + _footnotes(formula, columns, columns))
+    return " | ".join(equations + _footnotes(formula, columns, columns, {}))
 
 
 def to_text(rule: Rule, layout: Layout) -> str:
@@ -130,7 +133,9 @@ def _power_law(formula: Formula, layout: Layout) -> list[str]:
     return [f"that is, {layout.exponential} = {TEXT.product(factors)}{others}"]
 
 
-def _footnotes(formula: Formula, columns: Sequence[str], filled: Collection[str]) -> list[str]:
+def _footnotes(
+    formula: Formula, columns: Sequence[str], filled: Collection[str], fills: Mapping[str, float]
+) -> list[str]:
     """Say in one line for each column how it is clipped and filled."""
     footnotes, lines = Footnotes.of(formula.variables), []
     nodes = [node for variable in formula.variables for node in leaves(variable.expression())]
@@ -141,13 +146,12 @@ def _footnotes(formula: Formula, columns: Sequence[str], filled: Collection[str]
         for role, floor in footnotes.floors_of(column).items():
             notes.append(f"{role}, {name} is raised to at least {exact(floor)}")
         number = next((n for n in nodes if isinstance(n, Number) and n.column == column), None)
+        fill = number and exact(fills.get(column, number.fill))
         if number and column in filled:
-            notes.append(f"a missing {name} is filled with {exact(number.fill)}")
+            notes.append(f"a missing {name} is filled with {fill}")
         if number and number.codes:
             codes = ", ".join(map(exact, number.codes))
-            notes.append(
-                f"except in [{name} = ...], a code ({codes}) counts as {exact(number.fill)}"
-            )
+            notes.append(f"except in [{name} = ...], a code ({codes}) counts as {fill}")
         levels = [level for level in footnotes.filled_levels if level.column == column]
         if levels and column in filled:
             notes.append(f"a missing {name} counts as {' and '.join(map(_level_text, levels))}")

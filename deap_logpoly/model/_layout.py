@@ -10,6 +10,7 @@ from ..expression import Number, leaves
 from ..variables import Complexity, Variable
 from ._profile import numbers_of
 from ._record import Record
+from ._wording import pair_text
 
 _MOST_DIGITS_AT_FIRST = 6
 _ALL_DIGITS = 17
@@ -23,7 +24,7 @@ def exact_layout(record: Record) -> Layout:
 
 
 def rounded_layout(record: Record) -> Layout:
-    """Round the coefficients, and keep every footnote."""
+    """Round the coefficients and the fills, and keep every footnote."""
     statistics, sizes = record.statistics, _term_sizes(record)
     tolerance = record.task.printing_tolerance(statistics.measures, statistics.spread)
     rows = zip(record.formula.coefficients, statistics.standard_errors, strict=True)
@@ -31,7 +32,12 @@ def rounded_layout(record: Record) -> Layout:
         _rounded(np.array(row), errors, sizes, tolerance, record.formula.digits)
         for row, errors in rows
     ]
-    return replace(exact_layout(record), coefficients=coefficients)
+    fills = {}
+    for name, column in record.profile.columns.items() if record.profile else ():
+        if (numbers := numbers_of(record.formula, name)) and column.usual_range:
+            fill, (low, high) = numbers[0].fill, column.usual_range
+            fills[name] = float(pair_text(fill, fill + (high - low) / 100)[0])
+    return replace(exact_layout(record), coefficients=coefficients, fills=fills)
 
 
 def short_layout(record: Record) -> Layout:

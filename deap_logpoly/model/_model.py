@@ -22,7 +22,6 @@ from . import (
     _files,
     _layout,
     _novelty,
-    _recalibration,
     _refitting,
     _remarks,
     _summary,
@@ -306,7 +305,8 @@ class Model(ABC):
     def recalibrate(self, X: Any, y: Any, *, slope: bool = True, sample_weight: Any = None) -> Self:
         """Move the model to new rows, keeping its terms and the ratios of their coefficients.
 
-        This needs far fewer rows than `refit`. A threshold returns to one half.
+        This needs far fewer rows than `refit`. A threshold returns to one half. Rows that would
+        reverse the effects are refused.
 
         Parameters
         ----------
@@ -315,7 +315,7 @@ class Model(ABC):
         slope
             Whether to estimate one factor for all coefficients, as well as the intercept.
         """
-        return type(self)(_recalibration.recalibrate(self._record, X, y, sample_weight, slope))
+        return type(self)(_refitting.recalibrate(self._record, X, y, sample_weight, slope))
 
     def coefficient_table(self, confidence: float = 0.95) -> pd.DataFrame:
         """Tabulate the coefficients, their standard errors and intervals, and any odds ratios.

@@ -41,6 +41,8 @@ class Statistics:
     recalibrated
         Whether these rows gave only the intercept and a slope. The standard errors are then
         those of the earlier rows, times that slope.
+    wild
+        Notices about the values of those rows that were out of the earlier rows' range.
     groups
         The number of groups, if the standard errors are cluster-robust.
     events
@@ -62,6 +64,7 @@ class Statistics:
     strengths: dict[str, float] = field(default_factory=dict)
     spread: float = 0.0
     recalibrated: bool = False
+    wild: tuple[str, ...] = ()
     groups: Annotated[int, Field(ge=2)] | None = None
     events: float | None = None
     errors: Errors | None = None

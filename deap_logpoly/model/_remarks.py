@@ -42,4 +42,5 @@ def attributed(record: Record, remarks: tuple[str, ...]) -> tuple[str, ...]:
 
 def _stored_cautions(record: Record) -> tuple[str, ...]:
     """An edit replaces the search's cautions by those of its own rows."""
-    return record.cautions if record.edited else attributed(record, record.cautions)
+    wild = (f"In the rows of the recalibration: {notice}" for notice in record.statistics.wild)
+    return (*(record.cautions if record.edited else attributed(record, record.cautions)), *wild)

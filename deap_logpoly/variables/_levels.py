@@ -126,12 +126,12 @@ def learn_other_level(column: Column) -> list[Level]:
 
 def learn_missing(column: Column) -> list[Missing]:
     """Give the missing cells an indicator, if there are enough of them."""
-    weights = column.outcomes.weights
-    if missing := weights[pd.isna(column.cells)].sum():
+    rows, missing = column.outcomes, column.outcomes[pd.isna(column.cells)]
+    if missing.count:
         column.notices.append(
-            f"Column {column.name!r} is missing in {missing:g} of {weights.sum():g} rows."
+            f"Column {column.name!r} is missing in {missing.count} of {rows.count} rows."
         )
-    return [Missing(column.name, column.text)] if missing >= FEWEST_ROWS else []
+    return [Missing(column.name, column.text)] if missing.weights.sum() >= FEWEST_ROWS else []
 
 
 def spellings_of(levels: Sequence[str]) -> list[tuple[str, ...]]:

@@ -70,7 +70,7 @@ def test_recalibration_meets_the_total_and_names_a_wild_row():
         moved = model.recalibrate(X, counts, slope=False)
         with pytest.warns(UserWarning, match="'x'"):
             assert moved.predict(X).sum() == pytest.approx(counts.sum())
-        assert "in 1 row (row 7)" in " ".join(moved.summary().split())
+        assert "in 1 row (row 7)" in moved.notices[-1]
 
 
 def test_recalibration_refuses_reversed_labels():

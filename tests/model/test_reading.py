@@ -208,9 +208,13 @@ def test_a_column_that_acts_only_in_a_tail_gets_a_further_row():
     assert len(line.effects()) == 1
 
 
-def test_a_summary_has_the_digits_that_tell_the_quartiles_apart():
+def test_a_summary_has_the_digits_that_matter():
     X = pd.DataFrame({"gauge": 1 + np.arange(301) * 1e-7 / 300})
     summary = model_of_names(X, np.arange(301) % 3 == 0, [["gauge"]]).summary()
+    income = pd.DataFrame({"income": np.float32(7910.823) + np.arange(-150.0, 151)})
+    model = model_of_names(income, np.arange(301) % 3 == 0, [["income"]])
+    assert "filled with 7910.82\n" in model.summary()
+    assert "filled with 7910.82275" in model.to_text()
     assert re.search(r"gauge +1\.000000025 +1\.000000075 ", summary)
 
 

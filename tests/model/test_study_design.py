@@ -96,6 +96,8 @@ def test_the_cautions_of_rating_cells_count_events():
         words = " ".join(model.notices)
         assert ("Too few events" in words) == ("Few events stand" in words) == is_scarce
         assert "few rows" not in words.lower()
+    model = regression(X[["a"]].mask(X.b + X.c == 2), X.a + 0.5, "poisson", policies)
+    assert "Column 'a' is missing in 16 of 64 rows." in model.notices
 
 
 def test_a_log_link_is_validated_by_observed_over_expected():
