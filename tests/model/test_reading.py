@@ -214,7 +214,7 @@ def test_a_summary_has_the_digits_that_matter():
     income = pd.DataFrame({"income": np.float32(7910.823) + np.arange(-150.0, 151)})
     model = model_of_names(income, np.arange(301) % 3 == 0, [["income"]])
     assert "filled with 7910.82\n" in model.summary()
-    assert "filled with 7910.82275" in model.to_text()
+    assert "filled with 7910.8232421875" in model.to_text()
     assert re.search(r"gauge +1\.000000025 +1\.000000075 ", summary)
 
 
