@@ -66,10 +66,9 @@ def run(arguments: argparse.Namespace) -> int:
     arguments.ignore = [n for n in arguments.ignore if normalised(n) not in map(normalised, design)]
     settings = make_settings(arguments)
     check_writable(arguments.out)
-    X, y, notices = read_training_table(arguments, design)
-    task, goal = _task(arguments, y), _goal(arguments)
-    labels = y.to_frame().join(X[design])
-    rows = study_rows(arguments, task, X.drop(columns=design), labels, arguments.table.name)
+    X, labels, notices = read_training_table(arguments, design)
+    task, goal = _task(arguments, labels.iloc[:, 0]), _goal(arguments)
+    rows = study_rows(arguments, task, X, labels, arguments.table.name)
     test = _test_rows(arguments, rows, settings, notices) if arguments.test else None
     if arguments.checkpoint and arguments.checkpoint.resolve().is_relative_to(
         arguments.out.resolve()

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..model import Model, Task
-from ..tables import parse_numbers, read_numbers, read_text, without_marks
+from ..tables import as_numbers, parse_numbers, read_numbers, read_text, without_marks
 from ..tables.files import FileOptions, TableFile
 from ..variables import Variable, read_column
 from ._arguments import MARKS, SEPARATORS
@@ -30,13 +30,9 @@ def file_options(arguments: argparse.Namespace, model: Model | None = None) -> F
 
 
 def read_training_table(
-    arguments: argparse.Namespace, extra_columns: Sequence[str] = ()
-) -> tuple[pd.DataFrame, pd.Series, list[str]]:
-    """Return the inputs, the target and the notices about the file.
-
-    `extra_columns`, such as weights, are typed like the target. They are left among the inputs,
-    under the names given here, for the caller to pop.
-    """
+    arguments: argparse.Namespace, extra_columns: Sequence[str]
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """Return the inputs, the target with `extra_columns` such as weights, and the notices."""
     with_levels = [*arguments.categorical, *(name for name, _ in arguments.ordered)]
     inputs, labels = [*with_levels, *arguments.ignore], [arguments.target, *extra_columns]
     options = file_options(arguments)
@@ -65,9 +61,9 @@ def read_training_table(
             f"Rows that equal an earlier row: {repeats:,}. If they are copies of one case, "
             "cross-validation flatters the model."
         )
-    for name in extra_columns:
-        X[name] = _as_labels(rows[table.found[name]], cleaned[table.found[name]])
-    return X, y, notices
+    found = {name: table.found[name] for name in extra_columns}
+    extras = {name: _as_labels(rows[column], cleaned[column]) for name, column in found.items()}
+    return X, pd.DataFrame({target: y, **extras}), notices
 
 
 def read_rows_for(
@@ -87,9 +83,7 @@ def read_rows(
     cleaned = table.cleaned(rows, dict.fromkeys([*numbers, *extra_columns]))
     X = without_marks(rows[columns], options.missing).copy()
     for name in numbers:
-        # A narrow float stays as it is, as its type tells how its special codes were rounded.
-        checked = read_numbers(cleaned[name])
-        X[name] = cleaned[name] if cleaned[name].dtype.kind == "f" else checked
+        X[name] = as_numbers(cleaned[name])
     extras = {name: _as_labels(rows[name], cleaned[name]) for name in extra_columns}
     return X, pd.DataFrame(extras, X.index), table.notices
 
@@ -129,9 +123,8 @@ def _typed(column: pd.Series, cleaned: pd.Series, labelled: pd.Series) -> pd.Ser
     reading = read_column(cleaned[labelled])
     if not isinstance(reading.cells, np.ndarray):
         return column
-    numbers = read_numbers(cleaned)  # The search skips rows without a target, but predict does not.
-    # The search needs the digits to repeat a remark, and a float's type to find rounded codes.
-    return cleaned if reading.remark or cleaned.dtype.kind == "f" else numbers
+    numbers = as_numbers(cleaned)  # The search skips rows without a target, but predict does not.
+    return cleaned if reading.remark else numbers  # The search needs the digits to repeat a remark.
 
 
 def _as_labels(column: pd.Series, cleaned: pd.Series) -> pd.Series:

@@ -12,7 +12,7 @@ from pydantic import Field
 from ..expression import Number, leaves
 from ..formula import Formula
 from ..tables import Cells
-from ..variables import Bend, Outcomes, Variable, in_order, merge_spellings, quantiles, read_cells
+from ..variables import Bend, Levels, Outcomes, Variable, in_order, quantiles, read_cells
 from ._task import Task
 
 _MOST_LEVELS, _FEWEST_ROWS = 50, 5
@@ -138,20 +138,9 @@ def level_weights(cells: pd.Categorical, weights: np.ndarray, y: Any = 0) -> pd.
 
     A target `y` decides among equally common levels, so that their names have no say.
     """
-
-    def totals(codes: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
-        return np.bincount(codes.astype(int) + 1, values, count + 1)[1:]
-
-    codes, levels = merge_spellings(cells)
-    counts = totals(codes, weights, len(levels))
-    order = np.lexsort(
-        [totals(codes, weights * y, len(levels)), -(counts / weights.sum()).round(9)]
-    )
-    uses = totals(cells.codes, weights, len(cells.categories))
-    use_of = dict(zip(cells.categories, uses, strict=True))
-    return pd.Series(
-        {max(levels[i], key=use_of.__getitem__): counts[i] for i in order if counts[i]}, dtype=float
-    )
+    levels = Levels(cells, weights)
+    order = levels.by_frequency(weights * y)
+    return pd.Series({levels.names[i]: levels.counts[i] for i in order}, dtype=float)
 
 
 def numbers_of(formula: Formula, column: str) -> tuple[Number, ...]:

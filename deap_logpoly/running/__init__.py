@@ -9,13 +9,12 @@ from ._evaluator import Evaluator, Map, evaluator_of
 from ._evolve import Result, evolve
 from ._folds import make_folds
 from ._identity import describe_operators, describe_parameters, function_of, name_of, variables_of
-from ._jobs import run_jobs
 from ._limits import Stopping
 from ._plan import Plan, new_population, plan_for
 from ._run import Run
 from ._seeding import RandomState, borrowed_generators, draw_seed, seed_generation
 from ._stored import Codec, StoredIndividual
-from ._workers import DaskMap, thread_map
+from ._workers import DaskMap, run_jobs, thread_map
 
 __all__ = [
     "Checkpoint",

@@ -4,6 +4,7 @@ from ._arguments import argument, arguments_spelt_by
 from ._cells import (
     MISSING_MARKERS,
     Cells,
+    as_numbers,
     describe_non_numbers,
     matches,
     numbers_in,
@@ -25,6 +26,7 @@ __all__ = [
     "argument",
     "arguments_spelt_by",
     "as_frame",
+    "as_numbers",
     "describe_non_numbers",
     "find_column",
     "fold",

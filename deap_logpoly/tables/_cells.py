@@ -125,6 +125,12 @@ def read_numbers(column: pd.Series, codes: Collection[float] = ()) -> np.ndarray
     return _with_exact_codes(numbers, codes, column)
 
 
+def as_numbers(column: pd.Series) -> pd.Series | np.ndarray:
+    """Read and check numbers, but leave floats alone: their type tells how codes were rounded."""
+    numbers = read_numbers(column)
+    return column if column.dtype.kind == "f" else numbers
+
+
 def stored_forms(code: float, width: int = 8) -> tuple[float, ...]:
     """List the numbers that stand for a code in a column of floats of `width` bytes.
 

@@ -4,7 +4,7 @@ from ._bends import Bend
 from ._column import Transforms, in_order, quantiles
 from ._contrasts import Contrast
 from ._kinds import STAGES
-from ._levels import Levels, merge_spellings
+from ._levels import Levels
 from ._logarithm import Logarithm
 from ._monotone import required_sign
 from ._numeric import Numeric
@@ -57,7 +57,6 @@ __all__ = [
     "is_key_name",
     "learn_variables",
     "may_be_row_number",
-    "merge_spellings",
     "quantiles",
     "read_cells",
     "read_classes",

@@ -17,42 +17,47 @@ FEWEST_ROWS = 5
 MAX_LEVELS = 5_000
 
 
-def merge_spellings(cells: pd.Categorical) -> tuple[np.ndarray, list[list[str]]]:
-    """Number the levels in alphabetical order (-1 for missing), and list each one's spellings.
+class Levels:
+    """The levels of some cells, in alphabetical order.
 
     2 and 2.0 are one level, as are t and True. 02 and 2, or 1.1 and 1.10, may be different codes.
-    """
-    keys = {category: normalised(category) for category in cells.categories}
-    values = values_of(set(keys.values()))
-    spellings = defaultdict(list)
-    for category in sorted(keys, key=keys.__getitem__):
-        key = keys[category]
-        value = values.get(key, key)
-        spellings[value if key.isalpha() or key.startswith(f"{value}.") else key].append(category)
-    levels = [sorted(level) for level in spellings.values()]
-    numbers = {spelling: number for number, level in enumerate(levels) for spelling in level}
-    return np.array([*map(numbers.get, cells.categories), -1])[cells.codes], levels
-
-
-class Levels:
-    """The levels of some weighted cells, numbered as by `merge_spellings`.
 
     Attributes
     ----------
-    names, counts
-        Each level's commonest spelling, and its weight.
-    by_frequency
-        The levels' numbers, from the commonest. Of equals, the first in the alphabet leads.
+    codes
+        The number of each cell's level, or -1 if it is missing.
+    spellings, names, counts
+        Each level's spellings, the commonest of them, and the weight of its cells.
     """
 
-    def __init__(self, cells: pd.Categorical, weights: np.ndarray) -> None:
-        self._cells = cells
-        self.codes, self.spellings = merge_spellings(cells)
-        uses = np.bincount(cells.codes.astype(int) + 1, weights, len(cells.categories) + 1)[1:]
-        use_of = dict(zip(cells.categories, uses, strict=True))
-        self.names = [max(spellings, key=use_of.__getitem__) for spellings in self.spellings]
-        self.counts = np.bincount(self.codes + 1, weights, len(self.names) + 1)[1:]
-        self.by_frequency = np.argsort(-self.counts.round(9), kind="stable")
+    def __init__(self, cells: pd.Categorical, weights: np.ndarray | None = None) -> None:
+        categories = cells.categories.tolist()
+        keys = {category: normalised(category) for category in categories}
+        values, merged = values_of(set(keys.values())), defaultdict(list)
+        for category in sorted(keys, key=keys.__getitem__):
+            key = keys[category]
+            value = values.get(key, key)
+            merged[value if key.isalpha() or key.startswith(f"{value}.") else key].append(category)
+        self.spellings = [sorted(level) for level in merged.values()]
+        numbers = {text: number for number, level in enumerate(self.spellings) for text in level}
+        self.codes = np.array([*map(numbers.get, categories), -1])[cells.codes]
+        uses = dict(zip(categories, _totals(cells.codes, weights, len(categories)), strict=True))
+        self.names = [max(level, key=uses.__getitem__) for level in self.spellings]
+        self.counts = _totals(self.codes, weights, len(self.names))
+
+    def by_frequency(self, tie_breaker: np.ndarray | None = None) -> list[int]:
+        """List the levels that occur, from the commonest.
+
+        Equals are sorted by their totals of a `tie_breaker` for each cell, and then by name.
+        """
+        shares = (self.counts / (self.counts.sum() or 1)).round(9)
+        ties = [] if tie_breaker is None else [_totals(self.codes, tie_breaker, len(self.names))]
+        return [number for number in np.lexsort([*ties, -shares]).tolist() if self.counts[number]]
+
+    @property
+    def known_spellings(self) -> tuple[str, ...]:
+        """The spellings of all levels, rare ones too, after `fold`."""
+        return tuple(spelling for level in self.spellings for spelling in _cased(level))
 
     @property
     def with_indicator(self) -> list[int]:
@@ -72,13 +77,13 @@ class Levels:
 
         If all the others are rare and together outweigh it, the cell counts as one of them.
         """
-        commonest, common = int(self.by_frequency[0]), (self.counts >= FEWEST_ROWS).sum()
+        commonest, common = self.by_frequency()[0], (self.counts >= FEWEST_ROWS).sum()
         return commonest if common > 1 or 2 * self.counts[commonest] > self.counts.sum() else None
 
     def indicators(self, column: str, numbers: Sequence[int]) -> list[Level]:
         """Make the indicators of some levels."""
         cased = [_cased(self.spellings[number]) for number in numbers]
-        widened = widen(cased, known_spellings(self._cells)) if numbers else []
+        widened = widen(cased, self.known_spellings) if numbers else []
         fill = self.fill
         return [
             Level(column, self.names[number], spellings, if_missing=number == fill)
@@ -140,9 +145,8 @@ def spellings_of(levels: Sequence[str]) -> list[tuple[str, ...]]:
     return list(widen(cased, [spelling for level in cased for spelling in level]))
 
 
-def known_spellings(cells: pd.Categorical) -> tuple[str, ...]:
-    """List the spellings of all of a column's levels, rare ones too, after `fold`."""
-    return tuple(spelling for level in merge_spellings(cells)[1] for spelling in _cased(level))
+def _totals(codes: np.ndarray, weights: np.ndarray | None, count: int) -> np.ndarray:
+    return np.bincount(codes.astype(int) + 1, weights, count + 1)[1:]
 
 
 def _cased(seen: list[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """Which columns are numbers, which are categories, and which should be no input at all."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -80,20 +80,17 @@ class Reading(NamedTuple):
 
 
 def screen(
-    frame: pd.DataFrame,
-    trusted: Collection[str],
-    codes: Mapping[str | None, tuple[float, ...]],
+    frame: pd.DataFrame, trusted: Collection[str], codes_of: Callable[[str], Collection[float]]
 ) -> tuple[dict[str, Cells], list[str]]:
     """Read the columns that can be inputs, with a notice for each that is left out or in doubt.
 
-    Numbers in a `trusted` column are never taken for identifiers. `codes` gives each column's
-    special values; those under None are for all columns.
+    Numbers in a `trusted` column are never taken for identifiers.
     """
     if frame.shape[1] > MAX_COLUMNS:
         raise ValueError(f"The table has {frame.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
     cells, notices = {}, []
     for position, (name, column) in enumerate(frame.items()):
-        reading = read_column(column, {*codes.get(None, ()), *codes.get(name, ())})
+        reading = read_column(column, codes_of(name))
         if name not in trusted and isinstance(reading.cells, np.ndarray):
             reading = _as_identifier(name, reading.cells, first=not position) or reading
         if reading.cells is None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..tables import Cells, Schema
-from ._levels import merge_spellings
+from ._levels import Levels
 from ._outcomes import Outcomes
 from ._screening import screen
 from ._target import Target
@@ -102,7 +102,7 @@ def read_table(
         frame[name] = frame[name].astype("category")
     may_hold_identifiers = schema.named and frame.shape[1] > 1
     trusted = declarations.required if may_hold_identifiers else frame.columns
-    cells, remarks = screen(frame, trusted, declarations.codes)
+    cells, remarks = screen(frame, trusted, declarations.codes_of)
     redundant, row_hashes = _compare(cells, y)
     notices = [*_row_notices(outcomes, target), *remarks]
     notices += [f"Column {name!r} {why} and was left out." for name, why in redundant.items()]
@@ -171,7 +171,7 @@ def _compare(cells: dict[str, Cells], y: np.ndarray) -> tuple[dict[str, str], np
 
 
 def _cell_hashes(column: Cells) -> np.ndarray:
-    numbers = merge_spellings(column)[0] if isinstance(column, pd.Categorical) else column
+    numbers = Levels(column).codes if isinstance(column, pd.Categorical) else column
     # Adding zero turns -0.0 into 0.0, and `where` gives every NaN the same bits.
     return _mixed(np.where(pd.isna(column), np.nan, numbers + 0.0))
 

@@ -11,7 +11,7 @@ import pandas as pd
 from ..tables import MAX_COLUMNS
 from ._column import Column, Transforms
 from ._kinds import STAGES
-from ._levels import FEWEST_ROWS, MAX_LEVELS, Levels, known_spellings
+from ._levels import FEWEST_ROWS, MAX_LEVELS, Levels
 from ._numeric import Numeric, learn_numeric
 from ._screening import leak_notice
 from ._table import Table
@@ -63,7 +63,7 @@ class TrainingSet(Table):
     def levels(self) -> dict[str, tuple[str, ...]]:
         """The spellings that each text column is known to have."""
         texts = {name: c for name, c in self.cells.items() if isinstance(c, pd.Categorical)}
-        return {name: known_spellings(cells) for name, cells in texts.items()}
+        return {name: Levels(cells).known_spellings for name, cells in texts.items()}
 
     def __getitem__(self, rows: np.ndarray) -> TrainingSet:
         """Take some rows, with the same variables."""

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .._cells import parse_numbers, read_numbers, without_marks
+from .._cells import as_numbers, parse_numbers, read_numbers, without_marks
 from .._frame import MAX_COLUMNS, find_column
 from ._decimal_mark import DecimalMark, is_mostly_numbers
 from ._delimited import SPACED, detect_separator, read_delimited
@@ -102,13 +102,11 @@ class TableFile:
         for frame, data in parts:
             for name in numbers:
                 try:
-                    checked = read_numbers(data[name])
+                    data[name] = as_numbers(data[name])
                 except ValueError:  # Fail again with the later faults, for the whole file's count.
                     later = (more[name][parse_numbers(more[name])[1]] for _, more in parts)
                     read_numbers(pd.concat([data[name], *later]))
                     raise
-                if data[name].dtype.kind != "f":  # A float's type tells how codes were rounded.
-                    data[name] = checked
             yield frame, data
 
     def _decimal_mark(self, columns: Iterable[pd.Series]) -> DecimalMark:
