@@ -95,9 +95,10 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
     if guide.exhausted():
         return (individual,)
     parent, to_beat = guide.polynomial(individual), best_criteria(archive)
-    # A fit of exponents is costly, so only a short formula that leads the search gets one.
-    leads = bool(to_beat) and guide.fit(parent).criterion <= min(to_beat.values())
-    if leads and len(parent) <= MOST_PRODUCTS and (child := guide.with_exponents(parent)):
+    # A fit of exponents is costly, so only a short law that leads the search gets another.
+    is_law = len(parent) <= MOST_PRODUCTS and guide.grammar.powers.occur_in(parent)
+    leads = is_law and guide.fit(parent).criterion <= min(to_beat.values(), default=-math.inf)
+    if leads and (child := guide.with_exponents(parent)):
         guide.rewrite(individual, child)
         return (individual,)
     # While no formula beats chance, a law without main effects is the only hope.

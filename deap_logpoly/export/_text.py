@@ -128,7 +128,8 @@ def _power_law(formula: Formula, layout: Layout) -> list[str]:
         return []
     # An error of d in the intercept is a relative error of d in its exponential.
     digits = max(3, 1 + len(exact(intercept).partition(".")[2]))
-    factors = [(exact(float(f"{math.exp(intercept):.{digits}g}")), 1.0), *powers]
+    scale = float(f"{math.exp(intercept):.{digits}g}")
+    factors = powers if scale == 1 else [(exact(scale), 1.0), *powers]
     others = "*exp(the other terms)" if len(powers) < len(terms) else ""
     return [f"that is, {layout.exponential} = {TEXT.product(factors)}{others}"]
 

@@ -5,24 +5,26 @@ response of the parent's fit. So one method serves every family.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..glm import single_threaded
+from ..glm import Family, single_threaded
 from ..polynomial import Polynomial, Term
 from ._fitting import Candidate, Fitter
 from ._power_sums import STEPS, PowerSums
 from ._screens import best_first
 
-_ROWS, _COLUMNS = 1000, 12
+_ROWS, _COLUMNS = 3000, 12
 """The first rows are a fair sample. So many, and so many positive columns, give the exponents."""
 MOST_PRODUCTS = 6
 """The longest sum that is grown."""
 _STARTS = 3
 """How many starts of a new term get a fit of real exponents."""
+_ROUNDS = 3
+"""The most times that a sum is refitted and polished."""
 
 
 class Product(NamedTuple):
@@ -58,33 +60,47 @@ class _Search:
         self._grammar, self._criterion = fitter.grammar, fitter.criterion
         self._values, self._parent = fitter.values, fit.polynomial.ordered()
         self._family = family = fitter.family[:_ROWS]
+        # A sample shows only its share of what a term gains, so it is charged that share.
         self._share = family.weights.sum() / fitter.family.weights.sum()
-        scores = fit.coefficients @ fitter.design(self._parent)[:, :_ROWS]
-        slopes, curvatures = np.atleast_2d(*family.derivatives(scores))
-        # Several classes share one weight: the mean curvature of their contrasts.
-        weights = curvatures.sum(axis=0) / len(np.atleast_2d(scores))
-        weights = np.maximum(weights, 1e-4 * weights.mean() + 1e-300)
-        target = (family.basis @ scores if scores.ndim > 1 else scores) + slopes / weights
-        self._parent_squares = float((slopes**2 / weights).sum())
-        self._columns, logarithms = self._columns_in_play(target, weights)
-        self._sums = PowerSums(target, weights, logarithms)
-        self._base, self._row = cache(self._base_values), cache(self._design_row)
-        self._term, self._costs = cache(self._spelt), cache(self._step_costs)
+        self._scores = fit.coefficients @ fitter.design(self._parent)[:, :_ROWS]
+        self._columns, self._logarithms = self._columns_in_play()
+        self._base, self._term = cache(self._base_values), cache(self._spelt)
+        self._costs = cache(self._step_costs)
         self._raw = sorted(set(filter(self._term, map(self._in_raw_columns, self._parent))))
+        self._approximate_at(self._scores)
 
     def result(self) -> Polynomial | None:
         """Grow a sum from the parent's divisors and roots, and polish it if it comes near."""
         required, to_beat = sorted(self._grammar.required), self._sum(self._parent, []).criterion
         own = [p for p in self._raw if any(e < 0 or e % 1 for e in p.exponents)]
-        found = self._with_parents_terms(self._sum(required, self._grown(required, own)))
-        most_saved = self._prices([], found.products).sum()
-        if not found.products or found.criterion - most_saved > to_beat:
+        products = self._grown(required, own)
+        found = self._with_parents_terms(self._sum(required, products))
+        # Polishing is costly, and seldom saves more than half of what the products pay.
+        if not products or found.criterion - self._prices([], products).sum() / 2 > to_beat:
             return None
-        refitted = self._sum(found.fixed, self._rounded(found.fixed, found.products)[1])
-        found = self._with_parents_terms(self._polished(min(found, refitted)))
-        if not (found.products and found.criterion < to_beat):
-            return None
+        for _ in range(_ROUNDS):
+            _, fixed, products = found
+            self._approximate_near(fixed, self._with_real_exponents(fixed, products)[1])
+            rounded = map(_rounded, self._with_real_exponents(fixed, products)[1])
+            start = min(self._sum(fixed, rounded), self._sum(fixed, products))
+            found = self._with_parents_terms(self._polished(start))
+            if not found.products:
+                return None
+            if set(found.products) == set(products) and set(found.fixed) == set(fixed):
+                break
         return self._grammar.completed([*found.fixed, *map(self._term, found.products)])
+
+    def _approximate_near(self, fixed: Sequence[Term], products: Sequence[Product]) -> None:
+        """Approximate the likelihood anew, as it is not quadratic. Wild scores are held back."""
+        scores = self._sums.fitted(self._design(fixed, products)).reshape(self._scores.shape)
+        low, high = self._scores.min(), self._scores.max()
+        self._approximate_at(scores.clip(2 * low - high, 2 * high - low))
+
+    def _approximate_at(self, scores: np.ndarray) -> None:
+        """Take the least squares that match the likelihood near some scores."""
+        slopes, weights = _working_values(self._family, scores)
+        self._sums = PowerSums(scores + slopes / weights, weights, self._logarithms)
+        self._squares, self._row = float((slopes**2 / weights).sum()), cache(self._design_row)
 
     def _grown(self, fixed: Sequence[Term], products: Sequence[Product]) -> Sequence[Product]:
         """Add products while they pay, and while more like them could overtake the parent."""
@@ -92,14 +108,14 @@ class _Search:
         most = min(MOST_PRODUCTS, self._grammar.max_terms - len(fixed))
         for still_to_come in reversed(range(most - len(products))):
             starts = self._starts(fixed, products)
-            after, rounded = min(self._rounded(fixed, [*products, start]) for start in starts)
+            after, real = min(self._with_real_exponents(fixed, [*products, s]) for s in starts)
             # By Akaike's criterion, each real exponent costs 2.
             price = self._prices([], starts[:1])[0] + 2 * len(self._columns)
             if products and self._deviance(before) - self._deviance(after) < price:
                 break
             unmoved = self._sum(fixed, [*products, starts[0]])
-            products = min(self._sum(fixed, rounded), unmoved).products
-            if after - still_to_come * (before - after) > self._parent_squares:
+            products = min(self._sum(fixed, map(_rounded, real)), unmoved).products
+            if after - still_to_come * (before - after) > self._squares:
                 break
             before = after
         return products
@@ -117,39 +133,37 @@ class _Search:
             starts.append((squares.min(), self._raw[int(squares.argmin())]))
         return [start for _, start in sorted(starts)[:_STARTS]]
 
-    def _rounded(
+    def _with_real_exponents(
         self, fixed: Sequence[Term], products: Sequence[Product]
-    ) -> tuple[float, list[Product]]:
-        """Give the sum of squares with real exponents, and those exponents rounded to halves."""
+    ) -> tuple[float, Sequence[Product]]:
+        """Fit the exponents as real numbers, and give the sum of squares too."""
         bases = [product.base for product in products]
         exponents, squares = self._sums.real_exponents(
             self._design(fixed, []),
             np.array([self._base(base) for base in bases]),
             np.array([product.exponents for product in products]),
         )
-        rounded = map(tuple, (np.round(2 * exponents) / 2).tolist())
-        return squares, list(map(Product, bases, rounded))
+        return squares, list(map(Product, bases, map(tuple, exponents.tolist())))
 
-    def _with_parents_terms(self, best: Sum) -> Sum:
+    def _with_parents_terms(self, old: Sum) -> Sum:
         """Add those of the parent's terms that still pay their price."""
+        if not self._parent:
+            return old
+        design, prices = self._design(old.fixed, old.products), self._prices(self._parent, [])
         terms = self._rows([self._as_product(term) for term in self._parent])
-        prices = self._share * self._criterion.prices(self._parent)
-        while len(terms) and 0 < len(best.products) < self._grammar.max_terms - len(best.fixed):
-            squares = self._sums.squares_with(self._design(best.fixed, best.products), terms)
-            term = self._parent[int((self._deviance(squares) + prices).argmin())]
-            longer = self._sum([*best.fixed, term], best.products)
-            if not longer.criterion < best.criterion:
-                break
-            best = longer
-        return best
+        chosen = self._sums.forward_selection(design, terms, prices, self._deviance)
+        room = max(self._grammar.max_terms - len(old.fixed) - len(old.products), 0)
+        return self._sum([*old.fixed, *(self._parent[i] for i in chosen[:room])], old.products)
 
     def _polished(self, best: Sum) -> Sum:
-        """Move one exponent at a time, or drop a term, while the criterion falls."""
+        """Move one exponent at a time, or drop or split a term, while the criterion falls."""
         while True:
             old = best
             for product in old.products:
                 best = min(best, self._moved(best, product))
             best = min(best, self._shortened(best))
+            if best is old and len(old.fixed) + len(old.products) < self._grammar.max_terms:
+                best = min([old, *self._splits(old)])
             if not best.criterion < old.criterion:
                 return best
 
@@ -164,6 +178,16 @@ class _Search:
         steps = (_stepped(product, step) for step in best_first(gains, (gains > 0).sum()))
         new = next(filter(self._term, steps), None)
         return self._sum(old.fixed, [*others, new]) if new else old
+
+    def _splits(self, old: Sum) -> Iterator[Sum]:
+        """Take a column out of a product that has swallowed it, and give it a line of its own."""
+        for product in old.products:
+            others = [other for other in old.products if other != product]
+            places = np.flatnonzero(product.exponents)
+            for place in places if len(places) + len(product.base) > 2 else ():
+                alone = np.eye(len(self._columns))[place]
+                rest = Product(product.base, tuple((product.exponents * (1 - alone)).tolist()))
+                yield self._sum(old.fixed, [*others, rest, Product((), tuple(alone.tolist()))])
 
     def _shortened(self, old: Sum) -> Sum:
         """Drop the term that is worth least."""
@@ -186,29 +210,25 @@ class _Search:
         return Sum(criterion, tuple(fixed), tuple(allowed))
 
     def _prices(self, fixed: Sequence[Term], products: Sequence[Product]) -> np.ndarray:
-        """The parent's terms were chosen on all rows, so in a sample they pay only its share."""
-        prices = self._criterion.prices([*fixed, *map(self._term, products)])
-        prices[: len(fixed)] *= self._share
-        return prices
+        return self._share * self._criterion.prices([*fixed, *map(self._term, products)])
 
     def _deviance(self, squares: np.ndarray | float) -> np.ndarray:
-        return -self._family.deviance_gain(self._parent_squares - np.asarray(squares))
+        return -self._family.deviance_gain(self._squares - np.asarray(squares))
 
     def _step_costs(self, column: int, exponent: float) -> np.ndarray:
         """Give what each step from an exponent adds to the price of a term."""
         name, powers = self._columns[column], self._grammar.powers
         terms = [powers.join((), {name: e}) for e in (exponent, *(exponent + STEPS))]
-        prices = self._criterion.stem_prices(terms)
+        prices = self._share * self._criterion.stem_prices(terms)
         return prices[1:] - prices[0]
 
-    def _columns_in_play(
-        self, target: np.ndarray, weights: np.ndarray
-    ) -> tuple[list[str], np.ndarray]:
+    def _columns_in_play(self) -> tuple[list[str], np.ndarray]:
         """Take the parent's positive columns, and then those most correlated with the target."""
         columns = self._grammar.powers.columns
+        slopes, weights = _working_values(self._family, self._scores)
         logarithms = np.log([self._values[own[1.0]][:_ROWS] for own in columns.values()])
         logarithms -= (logarithms @ weights / weights.sum())[:, None]
-        gains = ((logarithms @ (target * weights).T) ** 2).sum(axis=1)
+        gains = ((logarithms @ (self._scores * weights + slopes).T) ** 2).sum(axis=1)
         gains /= logarithms**2 @ weights + 1e-300
         used = {self._values.variables[index].column for term in self._parent for index in term}
         order = np.lexsort([-gains, [name not in used for name in columns]])[:_COLUMNS]
@@ -250,6 +270,20 @@ class _Search:
             values *= self._values[index][:_ROWS]
             values /= abs(values).max() or 1
         return values
+
+
+def _working_values(family: Family, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give the likelihood's slopes, of shape (scores, rows), and one curvature for each row."""
+    slopes, curvatures = np.atleast_2d(*family.derivatives(scores))
+    if scores.ndim > 1:
+        slopes = family.basis.T @ slopes
+    # Several scores share the mean of their curvatures.
+    weights = curvatures.sum(axis=0) / len(slopes)
+    return slopes, np.maximum(weights, 1e-4 * weights.mean() + 1e-300)
+
+
+def _rounded(product: Product) -> Product:
+    return product._replace(exponents=tuple(round(2 * e) / 2 for e in product.exponents))
 
 
 def _stepped(product: Product, place: int) -> Product:

@@ -4,6 +4,9 @@ Arrays hold one term a row, and one table row a column. A term is a `base` times
 positive columns. Each row of a design has been multiplied by the roots of the weights.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from scipy.linalg.lapack import dposv
 
@@ -14,6 +17,8 @@ _SETTLED = 0.5
 """Exponents have settled once a step gains less than this many rows' share of the squares."""
 _NEGLIGIBLE = 1e-10
 """A share of a sum of squares that cannot be told from rounding errors."""
+_COLLINEAR = 1e-7
+"""The least share of a further term that counts as new."""
 
 
 class PowerSums:
@@ -28,7 +33,8 @@ class PowerSums:
 
     def __init__(self, target: np.ndarray, weights: np.ndarray, logarithms: np.ndarray) -> None:
         self._roots, shares = np.sqrt(weights), weights / weights.sum()
-        self._target = (target - (target @ shares)[:, None]) * self._roots
+        self._means = (target @ shares)[:, None]
+        self._target = (target - self._means) * self._roots
         self._least_squares = _NEGLIGIBLE * float(np.vdot(self._target, self._target))
         self._logarithms = logarithms - (logarithms @ shares)[:, None]
         self._steps = np.exp(self._logarithms[:, None] * STEPS[:, None]).reshape(-1, len(weights))
@@ -42,6 +48,10 @@ class PowerSums:
         terms /= np.sqrt(np.einsum("tr,tr->t", terms, terms))[:, None] + 1e-300
         return terms
 
+    def fitted(self, design: np.ndarray) -> np.ndarray:
+        """Give the fitted values, shaped like the target."""
+        return self._means + (self._target - self._fit(design)[2]) / self._roots
+
     def squares(self, design: np.ndarray) -> float:
         """Give the residual sum of squares."""
         return self._fit(design)[-1]
@@ -53,20 +63,45 @@ class PowerSums:
 
     def squares_with(self, design: np.ndarray, terms: np.ndarray) -> np.ndarray:
         """Give the residual sum of squares with each of some further terms."""
-        fit = self._fit(design)
-        return self._after(fit, terms @ fit[2].T, terms @ design.T, np.ones(len(terms)))
+        inverse, _, residuals, squares = self._fit(design)
+        overlaps = terms @ design.T
+        unexplained = 1 - (overlaps @ inverse * overlaps).sum(axis=1)
+        return self._after(squares, terms @ residuals.T, unexplained, 1.0)
 
     def squares_with_steps(self, design: np.ndarray, terms: np.ndarray) -> np.ndarray:
         """Give the residual sum of squares with a further term, after each of the `STEPS`.
 
         The result has the shape (terms, columns, steps).
         """
-        fit, found = self._fit(design), []
-        both = np.concatenate([design, fit[2]])
+        inverse, _, residuals, squares = self._fit(design)
+        both, found = np.concatenate([design, residuals]), []
         for term in terms:
             overlaps, gradients = np.split(self._steps @ (both * term).T, [len(design)], axis=1)
-            found.append(self._after(fit, gradients, overlaps, self._squared_steps @ (term * term)))
+            totals = self._squared_steps @ (term * term)
+            unexplained = totals - (overlaps @ inverse * overlaps).sum(axis=1)
+            found.append(self._after(squares, gradients, unexplained, totals))
         return np.reshape(found, (len(terms), -1, len(STEPS)))
+
+    def forward_selection(
+        self,
+        design: np.ndarray,
+        terms: np.ndarray,
+        prices: np.ndarray,
+        deviance: Callable[[Any], np.ndarray],
+    ) -> list[int]:
+        """Add terms while the `deviance` of the sum of squares falls by more than their prices."""
+        inverse, _, residuals, squares = self._fit(design)
+        overlaps, gradients, chosen = terms @ design.T, terms @ residuals.T, list[int]()
+        unexplained = terms @ terms.T - overlaps @ inverse @ overlaps.T
+        while True:
+            after = self._after(squares, gradients, unexplained.diagonal(), 1.0)
+            best = int((deviance(after) + prices).argmin())
+            if best in chosen or not deviance(after[best]) + prices[best] < deviance(squares):
+                return chosen
+            chosen.append(best)
+            shares = unexplained[:, [best]] / max(unexplained[best, best], _COLLINEAR)
+            gradients, squares = gradients - shares * gradients[best], after[best]
+            unexplained = unexplained - shares * unexplained[best]
 
     def real_exponents(
         self, fixed: np.ndarray, bases: np.ndarray, exponents: np.ndarray
@@ -109,15 +144,10 @@ class PowerSums:
         return inverse, coefficients, residuals, max(squares, self._least_squares)
 
     def _after(
-        self,
-        fit: tuple[np.ndarray, np.ndarray, np.ndarray, float],
-        gradients: np.ndarray,
-        overlaps: np.ndarray,
-        lengths: np.ndarray,
+        self, squares: float, gradients: np.ndarray, unexplained: np.ndarray, totals: Any
     ) -> np.ndarray:
-        inverse, *_, squares = fit
-        unexplained = lengths - (overlaps @ inverse * overlaps).sum(axis=1)
-        gains = (gradients**2).sum(axis=1) / np.maximum(unexplained, 1e-7 * lengths + 1e-300)
+        """Give the squares after each new term, of whose `totals` the design leaves a part."""
+        gains = (gradients**2).sum(axis=1) / np.maximum(unexplained, _COLLINEAR * totals + 1e-300)
         return np.maximum(squares - gains, self._least_squares)
 
 

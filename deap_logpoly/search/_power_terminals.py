@@ -1,7 +1,7 @@
 """How a product of terminals spells one exponent for each positive column."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..polynomial import Term, product
 from ..variables import Complexity, Numeric, Variable
@@ -36,6 +36,10 @@ class PowerTerminals:
             for column, terminals in self.columns.items()
             for exponent, index in terminals.items()
         }
+
+    def occur_in(self, terms: Iterable[Term]) -> bool:
+        """Tell whether any of some terms has a divisor or a root."""
+        return any(self._meanings.get(i, ("", 1))[1] != 1 for term in terms for i in term)
 
     def split(self, term: Term) -> tuple[Term, dict[str, float]]:
         """Give the factors that are none of these terminals, and each column's exponent."""
