@@ -5,7 +5,6 @@ from ._editing import column_of
 from ._effects import check_confidence
 from ._explanation import OLD_REFERENCE
 from ._files import read_model, read_models
-from ._intervals import AmountErrors, CountErrors, Errors
 from ._making import ModelMaker, SampleFit
 from ._model import Model, models_json
 from ._novelty import range_notice
@@ -36,10 +35,7 @@ from ._wording import (
 __all__ = [
     "OLD_REFERENCE",
     "UNSTABLE",
-    "AmountErrors",
     "ColumnProfile",
-    "CountErrors",
-    "Errors",
     "Model",
     "ModelMaker",
     "Performance",

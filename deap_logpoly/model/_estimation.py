@@ -145,7 +145,7 @@ class Estimation:
             errors=None if rows.has_classes else self._errors(matrix, fit.scores),
         )
 
-    def _errors(self, matrix: np.ndarray, scores: np.ndarray) -> Errors | None:
+    def _errors(self, matrix: np.ndarray, scores: np.ndarray) -> Errors:
         """Learn the errors from leave-one-out scores, which one Newton step gives.
 
         They are widened if the same rows chose the terms. A search with folds has better ones.
@@ -157,8 +157,9 @@ class Estimation:
         observations = np.maximum(self.task.observations(rows), 1)
         reach = (inverse @ matrix * matrix).sum(axis=0) / observations
         left_out = scores - reach * residuals / np.maximum(1 - reach * variances, 0.01)
-        errors = self.task.errors(rows, self.family.basis @ left_out[None], len(rows.y))
-        if errors is None or not self.searched:
+        left_out, fitted = self.family.basis @ np.array([[left_out], [scores]])
+        errors = self.task.errors(rows, left_out, fitted, len(rows.y))
+        if not self.searched:
             return errors
         freedom = max(self.rows.count - terms, 1)
         return widened(errors, 1 / max(1 - (_SEARCH_COST - 1) * terms / freedom, 0.5))

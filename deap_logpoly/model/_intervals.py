@@ -7,7 +7,7 @@ Outcomes and means are totals over a row's exposure, if it has one.
 
 import math
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -21,6 +21,20 @@ _LEAST_DISPERSION = 1.001
 """At 1 the negative binomial is Poisson's distribution, which its parameters cannot express."""
 
 Positive = Annotated[float, Field(gt=0)]
+
+
+class Unseen(NamedTuple):
+    """Outcomes, and the `means` that were predicted without them. So many `rows` of them differ.
+
+    The spread is learnt along the `fitted` means. Those left out one by one would not do: among
+    rows of equal inputs, they are in the order of the residuals.
+    """
+
+    y: np.ndarray
+    means: np.ndarray
+    fitted: np.ndarray
+    weights: np.ndarray
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -68,12 +82,11 @@ class AmountErrors:
             raise ValueError("There must be one spread for each knot.")
 
     @classmethod
-    def of(
-        cls, y: np.ndarray, means: np.ndarray, weights: np.ndarray, rows: int, power: float
-    ) -> Self:
+    def of(cls, unseen: Unseen, power: float) -> Self:
         """Let the spread follow the prediction as closely as Akaike's criterion allows."""
-        x = _scaled(means, power)
-        residuals, shares = _scaled(y, power) - x, weights / weights.sum()
+        y, means, fitted, weights, rows = unseen
+        x, shares = _scaled(fitted, power), weights / weights.sum()
+        residuals = _scaled(y, power) - _scaled(means, power)
         sizes = abs(residuals) + 1e-3 * (shares @ abs(residuals)) + 1e-300
 
         def criterion(curve: tuple[np.ndarray, np.ndarray]) -> float:
@@ -108,10 +121,12 @@ class CountErrors:
     kind: Literal["count"] = "count"
 
     @classmethod
-    def of(cls, y: np.ndarray, means: np.ndarray, weights: np.ndarray, rows: int) -> Self:
+    def of(cls, unseen: Unseen) -> Self:
         """Regress the squared residuals on the mean and its square, by their rough precisions."""
         from scipy.optimize import nnls  # Slow to import, and scoring never needs it.
 
+        y, means, _, weights, rows = unseen
+        y, means = y.round(), means.clip(1e-100, 1e100)
         roots = np.sqrt(weights / means / (1 + means))
         excess = (y - means) ** 2 - _LEAST_DISPERSION * means
         (extra, growth), _ = nnls((roots * [means, means**2]).T, roots * excess)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Annotated, Any
 
 import numpy as np
@@ -178,6 +179,7 @@ def _number_profile(
     if not amounts.any():
         return ColumnProfile(None, share(missing, weights))
     x, own_weights = in_order(cells[amounts], weights[amounts])
+    least, greatest = x[[0, -1]].tolist()
     low, median, high = quantiles(x, own_weights, np.array([_TAIL, 0.5, 1 - _TAIL])).tolist()
     return ColumnProfile(
         median,
@@ -185,17 +187,20 @@ def _number_profile(
         usual_range=(low, high),
         below=share(amounts & (cells < low), weights),
         above=share(amounts & (cells > high), weights),
-        limits=_rounded_outwards(float(x[0]), float(x[-1])),
+        limits=(_rounded_outwards(least, greatest), _rounded_outwards(greatest, least)),
     )
 
 
-def _rounded_outwards(low: float, high: float) -> tuple[float, float]:
-    """Round to between a thousandth and a hundredth of the range, so as to store no cell."""
-    if not 0 < high - low < math.inf:
-        return low, high
-    digits = 2 - math.floor(math.log10(high - low))
-    below, above, step = round(low, digits), round(high, digits), 10.0**-digits
-    return round(below - step * (below > low), digits), round(above + step * (above < high), digits)
+def _rounded_outwards(end: float, other: float) -> float:
+    """Round one end of a range away from the other, so as to store no cell.
+
+    It keeps two digits of its own, and moves by under a hundredth of the range.
+    """
+    if not end or not 0 < abs(end - other) < math.inf:
+        return end
+    place = math.floor(math.log10(min(abs(end - other), 10 * abs(end)))) - 2
+    rounding = ROUND_FLOOR if end < other else ROUND_CEILING
+    return float(Decimal(repr(end)).quantize(Decimal(1).scaleb(place), rounding))
 
 
 def _text_profile(cells: pd.Categorical, rows: Outcomes) -> ColumnProfile:

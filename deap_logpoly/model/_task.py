@@ -16,7 +16,7 @@ from ..expression import Expression, Highest, Label, evaluate
 from ..formula import Formula
 from ..glm import Family
 from ..variables import Outcomes, Target, check_lengths, check_weights
-from ._intervals import Errors
+from ._intervals import AmountErrors, CountErrors, Errors, Unseen
 
 
 class Performance(NamedTuple):
@@ -49,6 +49,8 @@ class Task(Target, ABC):
         What the exponential of a coefficient is called, if it means anything.
     log_link
         Whether the prediction is the exponential of the score.
+    variance_power
+        A number's variance is taken to grow like this power of its mean.
     baseline, baseline_title
         The plain regression that a formula is compared with, as tables and as sentences name it.
     """
@@ -62,6 +64,7 @@ class Task(Target, ABC):
     worst: ClassVar[float] = 0.0
     ratio: ClassVar[str | None] = None
     log_link: ClassVar[bool] = False
+    variance_power: ClassVar[float] = 0
     baseline: ClassVar[str] = "logistic"
     baseline_title: ClassVar[str] = "logistic regression"
 
@@ -103,9 +106,16 @@ class Task(Target, ABC):
         unit = rows.weight_unit if self.weight_is_exposure else 1.0
         return rows.weights * unit / self.observations(rows)
 
-    def events(self, rows: Outcomes) -> np.ndarray | None:
-        """Give each row's count, if the counts say how much is known and the rows do not."""
+    def counts(self, rows: Outcomes) -> np.ndarray | None:
+        """Multiply rates by their exposures, if there are such and that gives whole numbers."""
         return None
+
+    def events(self, rows: Outcomes) -> np.ndarray | None:
+        """Give the `counts` if they say more than the rows do: if rare, or with exposures."""
+        if (counts := self.counts(rows)) is None:
+            return None
+        is_rare = counts.sum() < self.observations(rows).sum()
+        return counts if is_rare or (self.exposures(rows) != 1).any() else None
 
     def advice(self, rows: Outcomes, design: np.ndarray) -> list[str]:
         """Name another task, if that suits these rows and the `design` of some terms better."""
@@ -133,12 +143,20 @@ class Task(Target, ABC):
         """Give those of Student's intervals. With infinitely many, the intervals are Wald's."""
         return math.inf
 
-    def errors(self, rows: Outcomes, scores: np.ndarray, distinct: int) -> Errors | None:
-        """Learn a regression's errors from a model's `scores` of rows that it has not seen.
+    def errors(
+        self, rows: Outcomes, held_out: np.ndarray, fitted: np.ndarray, distinct: int
+    ) -> Errors:
+        """Learn a regression's errors from the scores that rows get without and with being seen.
 
-        A row may be among them several times, and `distinct` says how many differ.
+        A row may be among them several times, and `distinct` says how many differ. An amount is
+        taken to the power under which the family's variance is constant.
         """
-        return None
+        means = (self.predict(held_out), self.predict(fitted))
+        y, held_out, fitted = np.array([rows.y, *means]) * self.exposures(rows)
+        unseen = Unseen(y, held_out, fitted, self.observations(rows), distinct)
+        if self.counts(rows) is not None:
+            return CountErrors.of(unseen)
+        return AmountErrors.of(unseen, power=1 - self.variance_power / 2)
 
     # From scores to predictions
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ..model import CountErrors, Errors
 from ..variables import Outcomes
 from ._log_link import LogLink, first_fault
 
@@ -45,23 +44,7 @@ class Poisson(LogLink):
             raise ValueError(f"The target is zero in every row of {rows}, so it has no logarithm.")
         super().check_variety(y, rows)
 
-    def events(self, rows: Outcomes) -> np.ndarray | None:
-        """Counts say more than rows do if they are rare, or if the rows have exposures."""
-        counts, observations = self._counts(rows), self.observations(rows)
-        if counts is None:
-            return None
-        is_rare = counts.sum() < observations.sum()
-        return counts if is_rare or (self.exposures(rows) != 1).any() else None
-
-    def errors(self, rows: Outcomes, scores: np.ndarray, distinct: int) -> Errors:
-        if self._counts(rows) is None:
-            return super().errors(rows, scores, distinct)
-        exposures = self.exposures(rows)
-        counts, means = (rows.y * exposures).round(), self.predict(scores) * exposures
-        return CountErrors.of(counts, means.clip(1e-100, 1e100), self.observations(rows), distinct)
-
-    def _counts(self, rows: Outcomes) -> np.ndarray | None:
-        """Multiply the rates by their exposures, if that gives whole numbers."""
+    def counts(self, rows: Outcomes) -> np.ndarray | None:
         counts = rows.y * rows.weights * rows.weight_unit
         whole = counts.round()
         return whole if whole.any() and abs(counts - whole).max() < 1e-3 else None

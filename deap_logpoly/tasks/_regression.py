@@ -15,8 +15,6 @@ from ..export import quoted
 from ..expression import Expression, Label, Score
 from ..glm import Family, Gaussian
 from ..model import (
-    AmountErrors,
-    Errors,
     Model,
     Performance,
     Record,
@@ -41,15 +39,12 @@ class Regression(Task):
     ----------
     family_name
         The ``family`` of `PolynomialRegressor` that selects it.
-    variance_power
-        The target's variance is taken to grow like this power of its mean.
     measure_title
         The `measure` in words.
     """
 
     kind = "regression"
     family_name: ClassVar[str] = "gaussian"
-    variance_power: ClassVar[float] = 0
     measure, chance, worst = "r2", 0.0, sys.float_info.max**0.5
     measure_title: ClassVar[str] = "R2"
     baseline, baseline_title = "linear", "linear regression"
@@ -111,12 +106,6 @@ class Regression(Task):
     def degrees_of_freedom(self, rows: float, terms: int) -> float:
         return rows - terms - 1
 
-    def errors(self, rows: Outcomes, scores: np.ndarray, distinct: int) -> Errors:
-        """Use the power of the target under which the family's variance is constant."""
-        exposures, weights = self.exposures(rows), self.observations(rows)
-        y, means = rows.y * exposures, self.predict(scores) * exposures
-        return AmountErrors.of(y, means, weights, distinct, power=1 - self.variance_power / 2)
-
     def printing_tolerance(self, measures: dict[str, float], spread: float) -> float:
         """Allow a small share of the typical error or, for an exact law, of the spread."""
         return max(0.02 * math.sqrt(measures["mse"]), 1e-5 * spread)
@@ -137,7 +126,6 @@ class RegressionPolynomial(Model):
     """A model of a number, with its preprocessing and statistics."""
 
     _task_type = Regression
-    task: Regression
 
     @property
     def training_error(self) -> float:

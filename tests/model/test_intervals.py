@@ -103,6 +103,17 @@ def test_weights_count_as_copies(line):
     assert weighted.predict_interval(X).to_numpy() == pytest.approx(expected, abs=0.1)
 
 
+@pytest.mark.parametrize("levels", [1, 2, 3])
+def test_a_model_with_few_different_predictions_covers_each(line, levels):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": 2 + np.arange(3000) % levels})
+    y, new_y = X["x"].to_numpy() + rng.normal(size=(2, 3000))
+    model = line._replace(required_terms=()).refit(X, y, drop=["x"] * (levels == 1))
+    assert (
+        covered(model.predict_interval(X), new_y).groupby(X["x"]).mean().between(0.86, 0.94).all()
+    )
+
+
 def test_an_exact_law_gets_no_width(line):
     X, _ = draw("even", 50, 0)
     table = line.refit(X, 3 * X["x"]).predict_interval(X)

@@ -60,6 +60,16 @@ def test_a_value_is_not_flagged_where_the_formula_stands_still():
     assert bend.out_of_range(AGES)["age"].tolist() == [0, 1, 0, 0, 0, 0]
 
 
+def test_a_divisor_is_flagged_near_zero_and_a_straight_line_is_not():
+    X = pd.DataFrame({"volume": np.random.default_rng(0).uniform(1, 500, 300)})
+    line, rows = regression(X, X["volume"] + np.sin(X.index)), pd.DataFrame({"volume": [0.01, 9]})
+    search = lp.PolynomialRegressor(folds=0, generations=2, max_terms=1, random_state=0)
+    ratio = search.fit(X, 1 / X["volume"]).model_
+    assert ratio.terms == ["1/volume"]
+    assert line.out_of_range(rows)["volume"].tolist() == [False, False]
+    assert ratio.out_of_range(rows)["volume"].tolist() == [True, False]
+
+
 def test_recalibration_meets_the_total_and_names_a_wild_row():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"x": rng.normal(size=400)})
