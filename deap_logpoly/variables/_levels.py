@@ -115,7 +115,8 @@ def learn_filled_level(column: Column) -> list[Level]:
     if not column.text or column.order or not pd.isna(column.cells).any():
         return []
     levels = Levels(column.cells, column.outcomes.weights)
-    filled = levels.indicators(column.name, [*{levels.fill}.intersection(levels.with_indicator)])
+    indicators = levels.indicators(column.name, levels.with_indicator)
+    filled = [level for level in indicators if level.if_missing]
     column.retired.extend(replace(level, if_missing=False) for level in filled)
     return filled
 

@@ -1,9 +1,9 @@
 """A table file as DataFrames: delimited text, a workbook or Parquet."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -45,13 +45,15 @@ class TableFile:
             raise ValueError(f"{path} does not exist, or is not a regular file.")
         if not streamed and path.stat().st_size > _MAX_MEGABYTES * 2**20:
             raise ValueError(f"{path} is over the limit of {_MAX_MEGABYTES:,} MB.")
-        self._path, self._options, self._separator, self._sheet = path, options, "", None
+        self._path, self._options, self._separator = path, options, ""
+        self._stored_numbers: Callable[[], np.ndarray] | None = None
         self._source: Parquet | Layout
         lay_out = partial(Layout, names=[*wanted, *options.likely], marks=options.missing)
         if path.is_dir() or path.suffix.lower() in (".parquet", ".pq"):
             self._source = Parquet(path)
         elif is_workbook(path):
-            self._source, self._sheet = read_workbook(path, options.sheet, lay_out)
+            self._source, sheet = read_workbook(path, options.sheet, lay_out)
+            self._stored_numbers = cache(partial(stored_numbers, sheet))
         else:
             self._separator = options.separator or detect_separator(path, options.encoding)
             self._source = lay_out(read_delimited(path, options.encoding, self._separator))
@@ -113,14 +115,10 @@ class TableFile:
         return DecimalMark(self._options.decimal, self._separator, columns, self._is_text)
 
     def _is_text(self, column: pd.Series) -> np.ndarray:
-        if self._sheet is None:
+        if self._stored_numbers is None:
             return np.ones(len(column), dtype=bool)
         place = self.header.index(self.found.get(column.name, column.name))
-        return ~self._stored_numbers[column.index - 1, place]
-
-    @cached_property
-    def _stored_numbers(self) -> np.ndarray:
-        return stored_numbers(self._sheet)
+        return ~self._stored_numbers()[column.index - 1, place]
 
     def _read_again(self, names: list[str]) -> Iterator[pd.Series]:
         table = TableFile(self._path, self.found, self._options, streamed=True)
