@@ -11,6 +11,9 @@ from typing import Any
 Term = tuple[int, ...]
 """The sorted indices of a term's factors: ``(0, 3, 3)`` is x1 x4^2."""
 
+HIGHEST_DEGREE = 20
+"""No term goes beyond this."""
+
 _SUMS = frozenset({"PLUS", "add"})
 _PRODUCTS = frozenset({"MULT", "mul"})
 OPERATOR_NAMES = _SUMS | _PRODUCTS

@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     repeated: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME"}
     add("--target", required=True, metavar="COLUMN", help="the true outcomes")
     add("--drop", **repeated, help="a column, or a term as the summary names it; may be repeated")
-    add("--add", nargs="+", **repeated, help="a term, as its factors; may be repeated")
+    add("--add", nargs="+", **repeated, help="a term, such as 'debt/income'; may be repeated")
     add("--recalibrate", action="store_true", help="estimate only the intercept and one slope")
     add("--keep-slope", action="store_true", help="with --recalibrate: move only the intercept")
     add_design_arguments(parser)
@@ -29,7 +29,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..model import column_of
     from ..tables import normalised
     from ._reading import read_rows_for, study_rows
 
@@ -47,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_writable(arguments.out.parent)
     arguments.exposure = arguments.exposure or model.exposure
     outcomes = [arguments.target, *design_columns(arguments)]
-    named = [column_of(factor, model.formula.schema) for term in arguments.add for factor in term]
+    named = _added_columns(model, arguments)
     if taken := [name for name in named if normalised(name) in map(normalised, outcomes)]:
         raise ValueError(
             f"Column {taken[0]!r} is the target, weight, group or exposure, not an input."
@@ -70,6 +69,21 @@ def run(arguments: argparse.Namespace) -> int:
     for notice in (*notices, f"Wrote {arguments.out}"):
         tell(notice)
     return 0
+
+
+def _added_columns(model: Any, arguments: argparse.Namespace) -> list[str]:
+    """List the columns of the added terms. The file may have some that training lacked."""
+    from ..tables import normalised
+    from ..tables.files import TableFile
+    from ..terms import columns_in
+    from ._reading import file_options
+
+    if not arguments.add:
+        return []
+    header = TableFile(arguments.table, [arguments.target], file_options(arguments, model)).header
+    known = list(model.formula.schema.columns)
+    known += [name for name in header if normalised(name) not in map(normalised, known)]
+    return [name for term in arguments.add for factor in term for name in columns_in(factor, known)]
 
 
 def _read_new_columns(model: Any, arguments: argparse.Namespace, columns: list[str]) -> Any:

@@ -14,7 +14,7 @@ def add_formula_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-degree", type=int, metavar="N", help="(6)")
     add("--ignore", **repeated, help="never use this column")
     add("--categorical", **repeated, help="read this column as levels, even if they are numbers")
-    add("--require", nargs="+", **repeated, help="a term of every model, as its factors")
+    add("--require", nargs="+", **repeated, help="a term of every model, such as 'debt/income'")
     add("--forbid-pair", nargs=2, **repeated, help="two columns that no term may join")
     add("--increasing", **repeated, help="the prediction never falls as this column grows")
     add("--decreasing", **repeated, help="the prediction never rises as this column grows")

@@ -141,7 +141,7 @@ class Notation:
 
     def product(self, factors: Sequence[tuple[str, float]]) -> str:
         """Multiply some written bases, each with its exponent."""
-        above, below = [], []
+        above, below = list[str](), list[str]()
         for base, exponent in factors:
             power = base if abs(exponent) == 1 else self.power.format(base, exact(abs(exponent)))
             (below if exponent < 0 else above).append(power)

@@ -1,7 +1,6 @@
 """Fitted models of any task: prediction, statistics, the file format and choosing from a front."""
 
 from ._choice import choose_model
-from ._editing import column_of
 from ._effects import check_confidence
 from ._explanation import OLD_REFERENCE
 from ._files import read_model, read_models
@@ -48,7 +47,6 @@ __all__ = [
     "bullets",
     "check_confidence",
     "choose_model",
-    "column_of",
     "count_text",
     "counted_cells",
     "estimate_text",

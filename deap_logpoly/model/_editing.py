@@ -2,24 +2,20 @@
 
 import difflib
 import itertools
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, NamedTuple
 
-import numpy as np
-import pandas as pd
-
 from ..export import quoted, term_name, term_names, variable_name
 from ..formula import Formula
 from ..polynomial import powers
-from ..tables import Schema, argument, find_column, fold, normalised
+from ..tables import Schema, argument, find_column, normalised
+from ..terms import Factors, Vocabulary, column_name, columns_in, is_arithmetic, read_term, shape_of
 from ..variables import (
     Declarations,
-    Level,
     Numeric,
     Outcomes,
-    Rank,
     TrainingSet,
     Transforms,
     Variable,
@@ -28,8 +24,6 @@ from ..variables import (
     required_sign,
 )
 from ._record import Record
-
-Factors = tuple[Variable, ...]
 
 
 class Edit(NamedTuple):
@@ -41,9 +35,17 @@ class Edit(NamedTuple):
     levels: dict[str, tuple[str, ...]]
 
 
-def factors_of(formula: Formula) -> list[Factors]:
-    """List each term's variables."""
-    return [tuple(formula.variables[index] for index in term) for term in formula.terms]
+def with_new_columns(record: Record, X: Any, add: Any) -> Record:
+    """Let a model know the columns that added terms name, though its training table lacked them."""
+    schema, factors = record.formula.schema, [f for term in _terms(add) for f in term]
+    if not (factors and schema.named and (given := Schema.of(X)).named):
+        return record
+    known = set(map(normalised, schema.columns))
+    new = [name for name in given.columns if normalised(name) not in known]
+    texts = (factor for factor in factors if isinstance(factor, str))
+    named = {name for text in texts for name in columns_in(text, [*schema.columns, *new])}
+    schema = replace(schema, columns=(*schema.columns, *(name for name in new if name in named)))
+    return replace(record, formula=replace(record.formula, schema=schema))
 
 
 def edit(record: Record, X: Any, rows: Outcomes, drop: Any, add: Any) -> Edit:
@@ -54,45 +56,23 @@ def edit(record: Record, X: Any, rows: Outcomes, drop: Any, add: Any) -> Edit:
         raise ValueError(
             f"{required[0]} is a required term of this model, so it cannot be dropped."
         )
-    terms = [term for place, term in enumerate(factors_of(formula)) if place not in gone]
-    kept, levels = [v for term in terms for v in term], dict(record.levels)
+    terms = [term for place, term in enumerate(formula.factors) if place not in gone]
     added: list[Factors] = []
-    wanted = [_as_tuple(term) for term in _as_tuple(add)]
-    if not all(wanted):
-        raise ValueError(f"Each term of {argument('add')} needs at least one factor.")
-    if wanted:
-        columns = [column_of(factor, formula.schema) for term in wanted for factor in term]
+    levels, known = dict(record.levels), formula.schema.columns
+    if wanted := _terms(add):
+        columns = [c for term in wanted for factor in term for c in columns_in(factor, known)]
         data = learn_plainly(record, X, rows, list(dict.fromkeys(columns)), record.orders)
-        levels = data.levels | levels
+        levels, vocabulary = data.levels | levels, Vocabulary(data, [v for t in terms for v in t])
+        # A term's printed name leaves out what the footnotes say, so it stands for that very term.
+        printed = dict(zip(map(_unspaced, names), formula.factors, strict=True))
         for term in wanted:
-            for factors in itertools.product(*(_variables(factor, kept, data) for factor in term)):
+            is_exact = any(is_arithmetic(factor, known) for factor in term)
+            same = printed.get(_unspaced("*".join(map(str, term)))) if is_exact else None
+            for factors in [same] if same else read_term(term, vocabulary):
                 _check_term(factors, record)
-                if _shapes(factors) not in map(_shapes, [*terms, *added]):
+                if not any(_are_alike(factors, other, is_exact) for other in [*terms, *added]):
                     added.append(factors)
     return Edit([*terms, *added], [names[place] for place in gone], added, levels)
-
-
-def column_of(factor: Any, schema: Schema) -> str:
-    """Find the column of a factor: a position, a name, ``"Home=rent"`` or ``"stage>=II"``."""
-    if isinstance(factor, Integral):
-        if not 0 <= int(factor) < len(schema.columns):
-            raise ValueError(
-                f"There is no column at position {factor}; X has {len(schema.columns)} columns."
-            )
-        return schema.columns[int(factor)]
-    text = str(factor)
-    prefixes = [name for name in schema.columns if text.startswith((f"{name}=", f"{name}>="))]
-    if prefixes and text not in schema.columns:
-        return max(prefixes, key=len)
-    try:
-        return find_column(text, schema.columns)
-    except ValueError as error:
-        if not set(text) & set("*^[(<>"):
-            raise
-        raise ValueError(
-            f"{error} A term is a list of factors, and each factor is a column or a level, such "
-            "as 'Home=rent' or 'stage>=II'."
-        ) from None
 
 
 def learn_plainly(
@@ -111,7 +91,16 @@ def learn_plainly(
     codes: dict[str | None, tuple[float, ...]] = dict(record.special_values.items())
     declarations = Declarations(required=columns, codes=codes, orders=orders)
     table = read_table(frame, schema, record.task, rows, declarations)
-    return learn_variables(table, Transforms(center=False, clip=False, log=False))
+    return learn_variables(
+        table, Transforms(center=False, clip=False, log=False, alternatives=True)
+    )
+
+
+def _terms(add: Any) -> list[tuple[Any, ...]]:
+    terms = [_as_tuple(term) for term in _as_tuple(add)]
+    if not all(terms):
+        raise ValueError(f"Each term of {argument('add')} needs at least one factor.")
+    return terms
 
 
 def _as_tuple(value: Any) -> tuple[Any, ...]:
@@ -120,8 +109,8 @@ def _as_tuple(value: Any) -> tuple[Any, ...]:
 
 def _named_terms(formula: Formula, name: Any) -> list[int]:
     """Find all the terms of a column, or else the one term of that name."""
-    names, terms = term_names(formula), factors_of(formula)
-    column = column_of(name, formula.schema) if isinstance(name, Integral) else str(name)
+    names, terms = term_names(formula), formula.factors
+    column = column_name(name, formula.schema.columns) if isinstance(name, Integral) else str(name)
     if column not in formula.columns:
         primed = [_primed_name(variable) for variable in formula.variables]
         released = [
@@ -158,67 +147,11 @@ def _primed_name(variable: Variable) -> str:
     return variable_name(variable)
 
 
-def _variables(factor: Any, kept: Sequence[Variable], data: TrainingSet) -> list[Variable]:
-    """Find the variables that a factor stands for. One that the formula has keeps its form."""
-    column = column_of(factor, data.schema)
-    learnt = [data.variables[i] for i in data.offered if data.variables[i].column == column]
-    own = [variable for variable in kept if variable.column == column]
-    if own and learnt and own[0].text != learnt[0].text:
-        raise ValueError(f"The model reads column {column!r} as numbers, but these rows hold text.")
-    levels = [variable for variable in learnt if isinstance(variable, Level | Rank)]
-    # A missing cell must not count as two levels, if these rows have another commonest one.
-    if any(isinstance(variable, Level) and variable.if_missing for variable in own):
-        filled = [replace(v, if_missing=False) if isinstance(v, Level) else v for v in levels]
-    else:
-        filled = levels
-    same = {_shape(variable): variable for variable in [*filled, *own]}
-    if str(factor).startswith((f"{column}=", f"{column}>=")):
-        return [_named_level(str(factor), column, list(same.values()))]
-    if numbers := [variable for variable in [*own, *learnt] if isinstance(variable, Numeric)]:
-        return [numbers[0]]
-    if not levels:
-        raise ValueError(f"Column {column!r} is constant in these rows, or has no common level.")
-    if len(levels) > 1 and isinstance(levels[0], Level):
-        # The commonest level is the one that the others are compared with.
-        reference = [v for v in own if isinstance(v, Level) and v.if_missing]
-        levels = [level for level in levels if not level.if_missing]
-        if reference and len(levels) == len(filled) - 1 and _covers(data, column, filled):
-            known = set(map(_shape, own))
-            spare = [level for level in levels if _shape(level) not in known][-1:]
-            levels = [level for level in levels if level not in spare]
-    return [same[_shape(level)] for level in levels]
-
-
-def _covers(data: TrainingSet, column: str, levels: Sequence[Variable]) -> bool:
-    """Tell whether every cell has one of these levels, so that one of them is redundant."""
-    cells = data.cells[column]
-    return bool(np.any([level.values(cells[~pd.isna(cells)]) for level in levels], axis=0).all())
-
-
-def _named_level(factor: str, column: str, variables: Sequence[Variable]) -> Variable:
-    kind, relation = (Rank, ">=") if factor.startswith(f"{column}>=") else (Level, "=")
-    text = fold(factor.removeprefix(column + relation))
-    levels = [variable for variable in variables if isinstance(variable, Level | Rank)]
-    for level in levels:
-        spellings = level.spellings if isinstance(level, Level) else ()
-        if isinstance(level, kind) and text in (fold(level.level), *spellings):
-            return level
-    known = [f"{column}{'>=' if isinstance(v, Rank) else '='}{v.level}" for v in levels]
-    raise ValueError(
-        f"The level {factor!r} is unknown, rare in these rows, the lowest of an order or the "
-        f"commoner one of two. Levels that can be added include {known[:10]}."
-    )
-
-
-def _shape(variable: Variable) -> Any:
-    """Tell variables apart, but not by spellings or fills that differ between sets of rows."""
-    if isinstance(variable, Level | Rank):
-        return variable.column, variable.kind, fold(variable.level)
-    return variable.shape if isinstance(variable, Numeric) else variable
-
-
-def _shapes(factors: Factors) -> list[str]:
-    return sorted(repr(_shape(factor)) for factor in factors)
+def _are_alike(first: Factors, second: Factors, exactly: bool) -> bool:
+    """Tell whether two terms have the same factors or, unless `exactly`, the same shapes."""
+    if exactly:
+        return Counter(first) == Counter(second)
+    return Counter(map(shape_of, first)) == Counter(map(shape_of, second))
 
 
 def _check_term(factors: Factors, record: Record) -> None:
@@ -233,5 +166,6 @@ def _check_term(factors: Factors, record: Record) -> None:
         columns = [*dict.fromkeys(v.column for v in factors if v.column in record.monotone)]
         raise ValueError(
             f"With the term {name}, the model could not be kept monotone in "
-            f"{' and '.join(map(repr, columns))}."
+            f"{' and '.join(map(repr, columns))}. Each other factor must never be negative, as "
+            "max(x, 0) is."
         )

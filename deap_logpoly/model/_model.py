@@ -295,8 +295,9 @@ class Model(ABC):
         drop
             Columns, which lose all their terms, or terms as `coefficient_table` names them.
         add
-            Terms, as ``required_terms`` takes them. A column that the formula does not hold yet
-            enters as it is, or by its levels.
+            Terms as a formula prints them, such as ``"max(age - 47, 0)"`` and ``"debt/income"``,
+            or tuples of columns and levels. A column that the formula does not hold yet enters as
+            it is, or by its levels. It need not have been in the training table.
         groups
             A label for each row, such as its patient. The standard errors are then cluster-robust.
         """

@@ -12,7 +12,7 @@ from ..glm import Family, Fit, TermColumns
 from ..tables import Cells
 from ..variables import Outcomes, Rank, check_order, variable_values
 from ._changes import Changes
-from ._editing import edit, factors_of, learn_plainly
+from ._editing import edit, learn_plainly, with_new_columns
 from ._estimation import Estimation, Specification, group_shares, term_statistics
 from ._novelty import range_notices
 from ._profile import Profiler, counted_cells
@@ -26,6 +26,7 @@ def refit(
     record: Record, X: Any, y: Any, sample_weight: Any, drop: Any, add: Any, groups: Any
 ) -> Record:
     """Edit the terms as asked, and estimate their coefficients without a penalty."""
+    record = with_new_columns(record, X, add)
     schema = record.formula.schema
     given, rows, _ = _new_rows(record, X, y, sample_weight, groups, "refit")
     shares = None if groups is None else group_shares(rows, np.arange(len(rows.y)))
@@ -48,7 +49,7 @@ def refit(
         step += f"; dropped {', '.join(dropped)}"
     if added:
         step += f"; added {', '.join(term_names(new.formula)[-len(added) :])}"
-    required = [factors_of(record.formula)[place] for place in record.required_terms]
+    required = [record.formula.factors[place] for place in record.required_terms]
     changes: dict[str, Any] = {
         "levels": {name: levels[name] for name in columns if name in levels},
         "required_terms": tuple(map(factors.index, required)),

@@ -1,24 +1,14 @@
 """The columns and levels that a user's settings name, found in the table."""
 
-import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from numbers import Integral
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ..polynomial import Term, product
-from ..tables import find_column, fold
-from ..variables import Level, Numeric, Rank, Table, TrainingSet
-from ._settings import Column, Settings
-
-
-def column_name(column: Column, columns: Sequence[str]) -> str:
-    """Resolve a column that a constraint gives by name or by position."""
-    if not isinstance(column, Integral):
-        return find_column(str(column), columns)
-    if not 0 <= int(column) < len(columns):
-        raise ValueError(f"There is no column at position {column}; X has {len(columns)} columns.")
-    return columns[int(column)]
+from ..polynomial import product
+from ..terms import Vocabulary, column_name, is_arithmetic, read_term
+from ..variables import Table, TrainingSet
+from ._settings import Settings
 
 
 def special_codes(
@@ -60,47 +50,18 @@ def check_numeric(name: str, data: Table, setting: str, advice: str = "") -> Non
         )
 
 
-def required_terms(
-    settings: Settings, data: TrainingSet, allows: Callable[[Term], bool]
-) -> Iterator[Term]:
-    """Yield the terms that every model must have."""
-    for factors in settings.required_terms:
-        for indices in itertools.product(*(_variables(factor, data) for factor in factors)):
-            if not allows(product(*indices)):
-                raise ValueError(
-                    f"The required term {factors} is forbidden, cannot be kept monotone, or has no "
-                    "meaning: it uses a constant or duplicate column, squares a binary one, or "
-                    "joins two variables of one column."
-                )
-            yield product(*indices)
-
-
-def _variables(factor: Column, data: TrainingSet) -> list[int]:
-    """Find the variable that a required factor names, or the levels of a whole text column."""
-    offered = {index: data.variables[index] for index in data.offered}
-    levels = {i: v for i, v in offered.items() if isinstance(v, Level | Rank)}
-    named = {i: v for i, v in levels.items() if str(factor).startswith(_prefix(v))}
-    for index, level in named.items():
-        text = fold(str(factor).removeprefix(_prefix(level)))
-        if text == fold(level.level) or (isinstance(level, Level) and text in level.spellings):
-            return [index]
-    if named and factor not in data.schema.columns:
-        raise ValueError(
-            f"The required level {factor!r} is unknown, rare, or the commoner one of two. Levels "
-            f"with a variable include {[level.level for level in named.values()][:10]}."
-        )
-    column = column_name(factor, data.schema.columns)
-    own = {i: v for i, v in offered.items() if v.column == column}
-    if numbers := [i for i, v in own.items() if isinstance(v, Numeric)]:
-        return numbers[:1]
-    found = [index for index in own if index in levels]
-    if not found:
-        raise ValueError(f"The required column {column!r} is forbidden or is not a usable input.")
-    if len(found) > 1 and column not in data.declarations.orders:
-        # The commonest level is the one that the others are compared with.
-        found = [index for index in found if not levels[index].if_missing]
-    return found
-
-
-def _prefix(level: Level | Rank) -> str:
-    return f"{level.column}>=" if isinstance(level, Rank) else f"{level.column}="
+def with_required_terms(data: TrainingSet, settings: Settings) -> TrainingSet:
+    """Find the terms of every model. Their new variables go last, and no search proposes them."""
+    if not settings.required_terms:
+        return data
+    places = {variable: place for place, variable in enumerate(data.variables)}
+    variables, required, vocabulary = list(data.variables), {}, Vocabulary(data)
+    for term in settings.required_terms:
+        is_exact = any(is_arithmetic(factor, data.schema.columns) for factor in term)
+        for factors in read_term(term, vocabulary):
+            for factor in factors:
+                if places.setdefault(factor, len(variables)) == len(variables):
+                    variables.append(factor)
+            required[product(*(places[factor] for factor in factors))] = is_exact
+    retired = data.retired.union(variables[len(data.variables) :])
+    return replace(data, variables=tuple(variables), retired=retired, required=required)

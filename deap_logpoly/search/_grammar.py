@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from ..export import term_name
 from ..memo import Memo
-from ..polynomial import Polynomial, Term, TooLargeError, product
+from ..polynomial import HIGHEST_DEGREE, Polynomial, Term, TooLargeError, product
+from ..terms import column_name
 from ..variables import TrainingSet, degree_of, required_sign
-from ._constraints import column_name, monotone_columns, required_terms
+from ._constraints import monotone_columns
 from ._power_terminals import PowerTerminals
-from ._settings import HIGHEST_DEGREE, DefaultDegree, Settings
+from ._settings import DefaultDegree, Settings
 
 _CACHED_TERMS = 10_000
 
@@ -31,7 +33,7 @@ class Grammar:
 
     def __init__(self, data: TrainingSet, settings: Settings) -> None:
         self.max_terms, self.max_degree = settings.max_terms, int(settings.max_degree)
-        self.wants_powers, self.powers = bool(settings.powers), PowerTerminals(data.variables)
+        self.wants_powers, self.powers = bool(settings.powers), PowerTerminals(data)
         is_open = self.powers.columns and isinstance(settings.max_degree, DefaultDegree)
         self._highest_degree = HIGHEST_DEGREE if is_open else self.max_degree
         # A square root is a factor of half a degree.
@@ -49,12 +51,9 @@ class Grammar:
         }
         self._repaired = Memo(self._repair, _CACHED_TERMS)
         self._shapes = Memo(self._shape, _CACHED_TERMS)
-        self.required = frozenset(required_terms(settings, data, self.allows))
-        if self.required and not self.can_write(self.completed([])):
-            raise ValueError(
-                f"The {len(self.completed([]))} required terms need more than "
-                f"max_terms={self.max_terms} or max_nodes={self.max_nodes}."
-            )
+        self.required = frozenset(data.required)
+        self._exact = [term for term, is_exact in data.required.items() if is_exact]
+        self._check_required()
 
     def allows(self, term: Term) -> bool:
         """Tell whether a term is within the degree, has a meaning and breaks no constraint."""
@@ -92,7 +91,7 @@ class Grammar:
     def completed(self, terms: Collection[Term]) -> Polynomial:
         """Keep one term of each shape, and add those that the user's constraints ask for."""
         if self._has_twins:
-            in_rising_priority = [*sorted(self.required), *sorted(terms)]
+            in_rising_priority = [*sorted(self.required), *sorted(terms), *self._exact]
             shapes = map(self._shapes.get, in_rising_priority)
             polynomial = Polynomial(dict(zip(shapes, in_rising_priority, strict=True)).values())
         else:
@@ -132,6 +131,22 @@ class Grammar:
         """A size above that of any tree within the caps."""
         caps = {"nodes": self.max_nodes, "terms": self.max_terms}
         return caps.get(self._size, self.max_terms * self._most_factors) + 1
+
+    def _check_required(self) -> None:
+        for term in self.required:
+            if not self.allows(term):
+                raise ValueError(
+                    f"The required term {term_name([self._variables[i] for i in term])} is "
+                    "forbidden, is over max_degree, cannot be kept monotone, or has no meaning: it "
+                    "squares a column of two values, or joins two variables of one column."
+                )
+        if len(set(map(self._shape, self.required))) < len(self.required):
+            raise ValueError("Two required terms differ only in a bound, a centre or a logarithm.")
+        if self.required and not self.can_write(self.completed([])):
+            raise ValueError(
+                f"The {len(self.completed([]))} required terms need more than "
+                f"max_terms={self.max_terms} or max_nodes={self.max_nodes}."
+            )
 
     def _with_main_effects(self, polynomial: Polynomial) -> Polynomial:
         """Give a term of its own to each column that so far is only in products or powers."""

@@ -1,10 +1,10 @@
 """How a product of terminals spells one exponent for each positive column."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from ..polynomial import Term, product
-from ..variables import Complexity, Numeric, Variable
+from ..variables import Complexity, Numeric, Power, TrainingSet
 
 
 class PowerTerminals:
@@ -20,14 +20,14 @@ class PowerTerminals:
         For every numeric column, the index of its untransformed variable.
     """
 
-    def __init__(self, variables: Sequence[Variable]) -> None:
+    def __init__(self, data: TrainingSet) -> None:
         self.columns: dict[str, dict[float, int]] = {}
-        for index, variable in enumerate(variables):
-            if variable.complexity == Complexity.POWER:
-                self.columns.setdefault(variable.column, {}).setdefault(variable.exponent, index)
         self.plain: dict[str, int] = {}
-        for index, variable in enumerate(variables):
-            if isinstance(variable, Numeric) and variable.complexity == Complexity.PLAIN:
+        for index in data.offered:
+            variable = data.variables[index]
+            if isinstance(variable, Power):
+                self.columns.setdefault(variable.column, {})[variable.exponent] = index
+            elif isinstance(variable, Numeric) and variable.complexity == Complexity.PLAIN:
                 self.plain.setdefault(variable.column, index)
         for column, terminals in self.columns.items():
             terminals[1.0] = self.plain[column]

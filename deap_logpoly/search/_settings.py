@@ -9,10 +9,9 @@ from numbers import Integral, Real
 from typing import Any
 
 from ..glm import SOLVERS
+from ..polynomial import HIGHEST_DEGREE
 
 Column = str | int
-
-HIGHEST_DEGREE = 20
 
 _CHOICES = {
     "algorithm": ("simple", "mu_plus_lambda", "mu_comma_lambda"),
@@ -74,7 +73,9 @@ class Settings:
     required_terms
         Terms of every model, each a column or a tuple of factors, such as ``("Age", "Income")``.
         A column is a name or a position from 0; a level is ``"Home=owner"``. A text column
-        stands for each of its levels but the commonest.
+        stands for each of its levels but the commonest. The search may clip, centre or log these.
+        A term that is written as a formula prints it, such as ``"max(Age - 47, 0)"`` or
+        ``"debt/income"``, stays exactly so.
     forbidden_inputs, forbidden_pairs
         Columns that no term may use, and pairs of columns that no term may join.
     tournament_size, dominance_size, neighbours, distance

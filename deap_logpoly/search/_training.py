@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 
 from ..model import Task
-from ..tables import Schema, normalised, read_text
+from ..tables import Schema, read_text
+from ..terms import column_name, columns_in
 from ..variables import (
     Declarations,
     TrainingSet,
@@ -13,7 +14,7 @@ from ..variables import (
     learn_variables,
     read_table,
 )
-from ._constraints import check_numeric, column_name, special_codes
+from ._constraints import check_numeric, special_codes, with_required_terms
 from ._settings import Settings
 
 
@@ -43,12 +44,12 @@ def training_set(
     transforms = Transforms(
         settings.center, settings.clip, settings.log, bends, alternatives, powers, task.log_link
     )
-    return learn_variables(table, transforms)
+    return with_required_terms(learn_variables(table, transforms), settings)
 
 
 def _declarations(settings: Settings, frame: pd.DataFrame) -> Declarations:
     columns = list(frame.columns)
-    factors = {normalised(str(factor)) for term in settings.required_terms for factor in term}
+    factors = [factor for term in settings.required_terms for factor in term]
     orders = {
         name: tuple(read_text(pd.Series(dtype.categories)).dropna())
         for name, dtype in frame.dtypes.items()
@@ -58,7 +59,7 @@ def _declarations(settings: Settings, frame: pd.DataFrame) -> Declarations:
         orders[column_name(column, columns)] = tuple(read_text(pd.Series(levels)).dropna())
     return Declarations(
         ignored={column_name(column, columns) for column in settings.forbidden_inputs},
-        required=[name for i, name in enumerate(columns) if {normalised(name), str(i)} & factors],
+        required={name for factor in factors for name in columns_in(factor, columns)},
         codes=special_codes(settings, columns),
         orders=orders,
     )

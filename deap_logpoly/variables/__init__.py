@@ -1,6 +1,7 @@
 """What a table's columns mean, and the variables of a formula that are made from them."""
 
 from ._bends import Bend
+from ._codes import Code
 from ._column import Transforms, in_order, quantiles
 from ._contrasts import Contrast
 from ._kinds import STAGES
@@ -10,8 +11,9 @@ from ._monotone import required_sign
 from ._numeric import Numeric
 from ._ordered import Rank, check_order
 from ._outcomes import Outcomes, standardised
-from ._powers import Power, degree_of
+from ._powers import Power, degree_of, floor_under
 from ._screening import is_key_name, may_be_row_number, read_column
+from ._steps import Step
 from ._table import Declarations, Table, read_table
 from ._target import (
     MAX_CLASSES,
@@ -30,6 +32,7 @@ __all__ = [
     "MAX_CLASSES",
     "STAGES",
     "Bend",
+    "Code",
     "Complexity",
     "Contrast",
     "Declarations",
@@ -42,6 +45,7 @@ __all__ = [
     "Power",
     "Rank",
     "SampleValues",
+    "Step",
     "Table",
     "Target",
     "TrainingSet",
@@ -53,6 +57,7 @@ __all__ = [
     "degree_of",
     "distinct_values",
     "find_classes",
+    "floor_under",
     "in_order",
     "is_key_name",
     "learn_variables",

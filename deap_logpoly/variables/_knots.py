@@ -9,8 +9,8 @@ from ._column import Column, quantiles
 FEWEST_ROWS_BESIDE = 15
 """The rows that a knot needs on either side."""
 _ROWS_PER_KNOT = 25
-_PILE = 0.1
-"""The share of the rows from which those at a column's least or greatest value are a pile."""
+_POINT_MASS = 0.1
+"""The share of the rows at a column's least or greatest value that makes it a point mass."""
 _COARSE, _COARSE_IN_TABLE = 11, 1000
 """The most knots in a column and in all. Among still more, a true one is lost in chance."""
 _FINE, _FINE_IN_TABLE, _ROWS_PER_FINE_KNOT = 40, 240, 50
@@ -28,22 +28,22 @@ def fine_knots(column: Column) -> list[float]:
     return place_knots(x, outcomes.weights, affordable, slack=0.5)
 
 
-def piles(ascending: np.ndarray, weights: np.ndarray) -> tuple[bool, bool]:
+def point_masses(ascending: np.ndarray, weights: np.ndarray) -> tuple[bool, bool]:
     """Tell whether many rows share the least value, such as 0, and whether many the greatest."""
     at_low, at_high = (weights[ascending == end].sum() for end in ascending[[0, -1]])
-    return bool(at_low > _PILE * weights.sum()), bool(at_high > _PILE * weights.sum())
+    return bool(at_low > _POINT_MASS * weights.sum()), bool(at_high > _POINT_MASS * weights.sum())
 
 
 def place_knots(x: np.ndarray, weights: np.ndarray, most: int, slack: float) -> list[float]:
     """Put knots near evenly spaced quantiles of the ascending `x`.
 
     Each may move to a rounder number, by the share `slack` of the way to the next. The rows of a
-    pile do not count in the quantiles, and one more knot goes right beside it.
+    point mass do not count in the quantiles, and one more knot goes right beside it.
     """
-    low_pile, high_pile = piles(x, weights)
-    spread = ~((low_pile & (x == x[0])) | (high_pile & (x == x[-1])))
+    low_mass, high_mass = point_masses(x, weights)
+    spread = ~((low_mass & (x == x[0])) | (high_mass & (x == x[-1])))
     count = min(most, int(weights[spread].sum() // _ROWS_PER_KNOT) - 1)
-    places = np.arange(0 if low_pile else 1, count + 2 if high_pile else count + 1)
+    places = np.arange(0 if low_mass else 1, count + 2 if high_mass else count + 1)
     if count < 0 or not places.size:
         return []
     shares = ((places[:, None] + [-slack, 0, slack]) / (count + 1)).clip(0, 1)

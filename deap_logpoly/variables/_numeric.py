@@ -174,7 +174,7 @@ def _logged(variable: Numeric, x: np.ndarray, outcomes: Outcomes) -> Numeric:
         return variable
     order = np.argsort(abs(x), kind="stable")[np.count_nonzero(x == 0) :]
     typical = quantile(abs(x)[order], weights[order], 0.5)
-    if signed and abs(variable.values(x)).max() < _FAR * typical:  # A pile of rows, not a tail.
+    if signed and abs(variable.values(x)).max() < _FAR * typical:  # A point mass, not a tail.
         return variable
     logged = replace(variable, signed=signed, low=variable.low if signed else variable.low or 0.0)
     options = [variable] + [

@@ -7,12 +7,13 @@ from typing import Literal
 from ..expression import Expression, apply
 from ._bends import can_bend
 from ._column import Column
-from ._knots import FEWEST_ROWS_BESIDE, coarse_count, fine_knots, piles
+from ._knots import FEWEST_ROWS_BESIDE, coarse_count, fine_knots, point_masses, roundest
 from ._numeric import Numeric
 from ._variables import Complexity, Variable
 
 Relation = Literal[">", ">=", "<", "<="]
 _OPPOSITE: dict[Relation, Relation] = {">": "<=", ">=": "<"}
+_FOUR_BYTE_ERROR, _WHOLE_IN_FOUR_BYTES = 2.0**-22, 2**24
 
 
 @dataclass(frozen=True)
@@ -49,28 +50,46 @@ class Step(Variable):
 
 
 def learn_steps(column: Column) -> list[Step]:
-    """Step both ways at each knot, and beside a pile of rows at either end."""
+    """Step both ways at each knot, and beside a point mass at either end."""
     if column.text or not coarse_count(column) or not column.ascending()[0].size:
         return []
     (x, outcomes), source = column.ascending(), column.learnt(Numeric)[0].untransformed()
     least, greatest = float(x[0]), float(x[-1])
     if not can_bend(column):
         # A column of two values is a step up already. A product may need it the other way round.
-        return [Step(column.name, "<=", least, source)] if least < greatest else []
-    low_pile, high_pile = piles(x, outcomes.weights)
+        if least == greatest:
+            return []
+        return [Step(column.name, "<=", _clear_of(least, least, greatest), source)]
+    at_least, at_greatest = point_masses(x, outcomes.weights)
     cuts: list[tuple[Relation, float]] = []
-    if low_pile:
+    if at_least:
         cuts.append((">", least))
-    if high_pile:
+    if at_greatest:
         cuts.append((">=", greatest))
     cuts += [(">", knot) for knot in fine_knots(column)]
 
     cumulative, steps, seen = outcomes.weights.cumsum(), [], set()
-    for relation, threshold in cuts:
-        rows_below = int(x.searchsorted(threshold, "right" if relation == ">" else "left"))
+    for relation, cut in cuts:
+        rows_below = int(x.searchsorted(cut, "right" if relation == ">" else "left"))
         below = cumulative[rows_below - 1]
         if rows_below not in seen and min(below, cumulative[-1] - below) >= FEWEST_ROWS_BESIDE:
             seen.add(rows_below)
+            threshold = _clear_of(cut, float(x[rows_below - 1]), float(x[rows_below]))
             steps.append(Step(column.name, relation, threshold, source))
             steps.append(Step(column.name, _OPPOSITE[relation], threshold, source))
     return steps
+
+
+def _clear_of(threshold: float, below: float, above: float) -> float:
+    """Move a threshold off the values on either side of it, to between them.
+
+    As a 4-byte float, a cell of 0.3 is a little more than 0.3, and would pass that threshold. A
+    whole number is the same in every type, so it may stay.
+    """
+    gap = min(threshold - below, above - threshold)
+    is_whole = threshold.is_integer() and abs(threshold) <= _WHOLE_IN_FOUR_BYTES
+    if gap > _FOUR_BYTE_ERROR * abs(threshold) or (is_whole and not gap):
+        return threshold
+    middle, quarter = (below + above) / 2, (above - below) / 4
+    moved = roundest(middle - quarter, middle, middle + quarter)
+    return moved if below < moved < above else threshold

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -34,6 +35,8 @@ class TrainingSet(Table):
         Notices about columns that give the target away.
     outlying
         The columns that reach much further than their bounds, as a normal one does not.
+    required
+        The terms of every formula, each with whether its factors must keep their very forms.
     """
 
     transforms: Transforms
@@ -41,6 +44,7 @@ class TrainingSet(Table):
     retired: frozenset[Variable]
     leaks: tuple[str, ...]
     outlying: frozenset[str]
+    required: Mapping[tuple[int, ...], bool] = field(default_factory=dict)
 
     @cached_property
     def inert(self) -> frozenset[int]:

@@ -200,7 +200,7 @@ def test_a_straight_line_can_be_dropped_without_its_column():
     [
         ({"drop": ["Agee"]}, "no term or column 'Agee'.*'Age'"),
         ({"drop": ["Noise"]}, "no term or column 'Noise'"),
-        ({"add": ["Age*Noise"]}, "A term is a list of factors"),
+        ({"add": ["Age*Noise"]}, "monotone in 'Age'"),
         ({"add": ["Wage"]}, "no column 'Wage'"),
         ({"add": ["Home=castle"]}, "'Home=castle' is unknown"),
         ({"add": [("Age", "Noise")]}, "monotone in 'Age'"),

@@ -132,3 +132,16 @@ def test_a_column_that_is_mostly_zero_gets_knots_among_its_other_values():
     knots = [float(knot) for knot in re.findall(r"max\(Debt - (\S+),", names)]
     assert len(knots) > 3
     assert 1800 <= knots[0] <= 2500  # Beside the zeros, so that one bend tells them from the rest.
+
+
+@pytest.mark.parametrize("trained_in", [np.float32, np.float64])
+def test_a_step_scores_alike_in_four_and_eight_bytes(trained_in):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"ltv": rng.integers(1, 10, 900) / 10, "age": rng.integers(20, 70, 900)})
+    X["rate"] = rng.choice([0.7, 1.1], 900)
+    toolbox = lp.make_toolbox(X.astype(trained_in), X["ltv"] > 0.3, lp.Settings(bends=True))
+    steps = [variable for variable in toolbox.problem.data.variables if variable.kind == "step"]
+    assert {"[ltv > 0.35]", "[age > 40]", "[rate <= 1]"} <= set(toolbox.names)
+    for step in steps:
+        cells = X[step.column].to_numpy(float)
+        assert (step.values(cells) == step.values(cells.astype(np.float32).astype(float))).all()
