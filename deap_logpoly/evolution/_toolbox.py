@@ -21,6 +21,8 @@ _INITIAL_TERMINALS = 18
 """M in section 4.1. The paper's largest tree has 35 nodes, and so 18 terminals."""
 _SUBTREE_TERMINALS = 4
 
+_GREEDY_SHARE = 0.5
+"""Where the archive ranks by the criterion, so does this share of the selections."""
 _PATIENCE, _CLEAR_GAIN = 8, 2.0
 """A search has settled when so many generations have cut its best criterion by less than this."""
 
@@ -70,6 +72,7 @@ class Toolbox(base.Toolbox):
             dominance_size=settings.dominance_size,
             niche=NearestNeighbours(settings.neighbours),
             distance=settings.distance,
+            greedy_share=_GREEDY_SHARE if self.archive.best_per_size else 0.0,
         )
         if settings.variation == "guided":
             self.register("expr", genTerms, guide=self.guide)
@@ -89,7 +92,12 @@ class Toolbox(base.Toolbox):
         identity |= {name: repr(value) for name, value in asdict(self.settings).items()}
         del identity["generations"]
         names = _OPERATORS if self.customise is None else (*_OPERATORS, "customise")
-        return identity | describe_operators({name: getattr(self, name) for name in names})
+        operators = {name: getattr(self, name) for name in names}
+        # Earlier files describe the selector without this argument, so it has an entry of its own.
+        if "greedy_share" in (keywords := dict(getattr(self.select, "keywords", {}))):
+            identity["select's greedy_share"] = repr(keywords.pop("greedy_share"))
+            operators["select"] = partial(self.select.func, *self.select.args, **keywords)
+        return identity | describe_operators(operators)
 
     def has_settled(self, logbook: tools.Logbook) -> bool:
         """Tell whether a guided search of the default length may end early."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from ._archive import Archive
 from ._distances import Distance, check_distance, distances_between, polynomials_of
-from ._fitness import is_dominated
+from ._fitness import fit_of, is_dominated
 
 Niche = Callable[[list[float]], float]
 """Scores a contender from its distances to the mating pool. The larger score wins."""
@@ -47,6 +47,7 @@ class NicheCount:
 
 
 _PAPER_NICHE = NearestNeighbours(3)
+_GREEDY_TOURNSIZE = 8
 
 
 def selNichedPareto(
@@ -57,6 +58,7 @@ def selNichedPareto(
     dominance_size: int = 10,
     niche: Niche = _PAPER_NICHE,
     distance: Distance = "degree",
+    greedy_share: float = 0.0,
 ) -> list[Any]:
     """Fill a mating pool of `k` by tournaments on dominance, with ties settled by niching.
 
@@ -85,6 +87,10 @@ def selNichedPareto(
         A symmetric function of two individuals. For polynomials it may also be ``"degree"``, which
         is eq. 10, or ``"share"``, the share of terms not in common. For other individuals the
         default is the distance between their objective values, each scaled by its range.
+    greedy_share
+        The share of the places that go first to plain tournaments of 8, which the lowest criterion
+        wins or, without one, the best first objective. The paper has none. Its tournament spreads
+        a search over all sizes, and so is slow to build on the best formula.
 
     Returns
     -------
@@ -101,6 +107,8 @@ def selNichedPareto(
     check_distance(distance)
     if tournsize < 1 or dominance_size < 0:
         raise ValueError("tournsize must be at least 1, and dominance_size not negative.")
+    if not 0 <= greedy_share <= 1:
+        raise ValueError(f"greedy_share must be from 0 to 1, not {greedy_share}.")
     if k and not individuals:
         raise ValueError("There are no individuals to select from.")
     if isinstance(archive, Archive):
@@ -114,12 +122,12 @@ def selNichedPareto(
     if 0 < k < len(individuals) and polynomials_of(everyone) is None:
         entrants = _leading_fronts(everyone, distances, k / 2)
     tournsize, dominance_size = min(tournsize, len(entrants)), min(dominance_size, len(fitnesses))
-    pool: list[int] = []
+    pool = _greedy_winners(everyone, int(greedy_share * k))
 
     def niche_score(contender: int) -> float:
         return niche(distances[contender].take(pool).tolist())
 
-    for _ in range(k):
+    while len(pool) < k:
         contenders = random.sample(entrants, tournsize)
         comparison_set = random.sample(fitnesses, dominance_size)
         finalists = [c for c in contenders if not is_dominated(everyone[c].fitness, comparison_set)]
@@ -128,6 +136,15 @@ def selNichedPareto(
             finalists[0] if len(finalists) == 1 else max(finalists or contenders, key=niche_score)
         )
     return [everyone[winner] for winner in pool]
+
+
+def _greedy_winners(everyone: list[Any], count: int) -> list[int]:
+    """Index the winners of `count` plain tournaments. Copies count once."""
+    places = {
+        (0, fit.criterion) if (fit := fit_of(one)) else (1, -one.fitness.wvalues[0]): place
+        for place, one in enumerate(everyone)
+    }
+    return [places[min(random.choices(list(places), k=_GREEDY_TOURNSIZE))] for _ in range(count)]
 
 
 def _leading_fronts(everyone: list[Any], distances: np.ndarray, count: float) -> list[int]:

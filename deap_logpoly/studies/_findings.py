@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -104,9 +104,10 @@ class Findings:
             fit = self._evaluator.cache.fitted([key])[key]
             # Without a curve, the performance is an error.
             score = -fit.performance if fit.roc is None else fit.performance
+            model = cache(partial(toolbox.model, key))
 
             def of_model(*rows: Any) -> float:
-                return float(toolbox.model(key).performance(*rows))
+                return float(model().performance(*rows))
 
             self._found[key] = Finding(len(key), of_model, fits, key, score, fit.criterion)
         elif individual is not None:

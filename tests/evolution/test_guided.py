@@ -94,6 +94,22 @@ def test_any_selector_spends_its_budget(select):
     assert (result.stop_reason, result.logbook[-1]["fits"]) == ("max_fits", 300)
 
 
+def test_the_greedy_share_goes_to_low_criteria_and_is_part_of_a_checkpoint(toolbox, tmp_path):
+    path = tmp_path / "run.json"
+    population = lp.evolve(toolbox, generations=0, random_state=0, checkpoint=path).population
+
+    def mean_criterion(share):
+        chosen = toolbox.select(population, 200, greedy_share=share)
+        return np.mean([one.fitness.evaluation.fit.criterion for one in chosen])
+
+    assert mean_criterion(1) < mean_criterion(0.5) < mean_criterion(0)
+    toolbox.register("select", lp.selNichedPareto, **toolbox.select.keywords | {"greedy_share": 0})
+    with pytest.raises(ValueError, match="differs in select's greedy_share"):
+        lp.evolve(toolbox, checkpoint=path)
+    paper = lp.make_toolbox(*numeric(), lp.Settings.paper())
+    assert paper.select.keywords["greedy_share"] == 0
+
+
 def test_only_a_search_without_a_budget_ends_when_it_has_settled(tmp_path):
     toolbox, path = lp.make_toolbox(*numeric(rows=200), lp.Settings(max_terms=4)), tmp_path / "run"
     settled = lp.evolve(toolbox, random_state=0)
