@@ -29,20 +29,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="with --table, name the N columns that raise each score the most",
     )
+    sql.add_argument(
+        "--typed",
+        action="store_true",
+        help="trust that numbers are stored as numbers and gaps as NULL, for a far shorter query",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     from ..model import models_json
 
-    for_sql = arguments.dialect, arguments.table, arguments.reasons
+    for_sql = arguments.dialect, arguments.table, arguments.reasons, arguments.typed or None
     if arguments.format != "sql" and any(value is not None for value in for_sql):
-        raise ValueError("--dialect, --table and --reasons need --format sql.")
+        raise ValueError("--dialect, --table, --reasons and --typed need --format sql.")
     model = load_model(arguments)
     others = {
         "summary": model.summary,
         "json": lambda: models_json([model]),
         "sql": lambda: model.to_sql(
-            arguments.dialect, table=arguments.table, reasons=arguments.reasons
+            arguments.dialect,
+            table=arguments.table,
+            reasons=arguments.reasons,
+            typed=arguments.typed,
         ),
     }
     write = others.get(arguments.format) or getattr(model, f"to_{arguments.format}")

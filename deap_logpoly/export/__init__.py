@@ -10,12 +10,12 @@ from ._text import Layout, formula_text, one_line, to_text
 
 
 def to_sql(
-    rule: Rule, dialect: str | None = None, table: str | None = None, reasons: Reasons | None = None
+    rule: Rule, dialect: str | None, table: str | None, reasons: Reasons | None, typed: bool
 ) -> str:
     """Write SQL. SQLGlot is slow to import, so it is loaded only here."""
     from ._sql import write_sql
 
-    return write_sql(rule, dialect, table, reasons)
+    return write_sql(rule, dialect, table, reasons, typed)
 
 
 __all__ = [

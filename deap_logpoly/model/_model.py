@@ -348,7 +348,12 @@ class Model(ABC):
         return export.one_line(self.formula, self.task.left_sides)
 
     def to_sql(
-        self, dialect: str | None = None, *, table: str | None = None, reasons: int | None = None
+        self,
+        dialect: str | None = None,
+        *,
+        table: str | None = None,
+        reasons: int | None = None,
+        typed: bool = False,
     ) -> str:
         """Write SQL that scores raw rows in a database.
 
@@ -363,9 +368,12 @@ class Model(ABC):
             regression's prediction. Three or more classes need a table.
         reasons
             Add the columns ``reason_1`` and so on, as `explain` gives them. They need a table.
+        typed
+            Trust that numbers are stored as numbers and gaps as NULL. The query is then short
+            enough to review, with each term once.
         """
         wanted = None if reasons is None else _explanation.request(self._record, reasons)
-        return export.to_sql(self._rule(), dialect, table, wanted)
+        return export.to_sql(self._rule(), dialect, table, wanted, typed)
 
     def to_python(self) -> str:
         """Write a module without dependencies that scores a mapping of raw values."""

@@ -61,6 +61,7 @@ class SQLite(Database):
         # These serve a build without mathematics, and like PostgreSQL's they refuse to overflow.
         self.connection.create_function("EXP", 1, math.exp)
         self.connection.create_function("LN", 1, math.log)
+        self.connection.create_function("SQRT", 1, math.sqrt)
         self.connection.create_function("POWER", 2, math.pow)
 
     def execute(self, sql, cells=()):

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 
 import deap_logpoly as lp
 from deap_logpoly.tables import fold
-from deap_logpoly.variables import Level, Missing, Numeric, Rank
+from deap_logpoly.variables import Level, Missing, Numeric, Power, Rank, read_cells
 from deap_logpoly.variables._codes import Code
 from deap_logpoly.variables._steps import Step
 
@@ -20,19 +20,20 @@ from .models import AWKWARD, cases, close_to, frame_of, model_of, some_cases
 AGE = model_of([Numeric("Age", fill=40.0, low=18.0, high=70.0)], [(0,)], [[-2, 0.05]])
 
 
-def assert_agrees(database, model, table, standard=False):
+def assert_agrees(database, model, table, standard=False, typed=False):
     """Check the SELECT and, where there is one, the expression inside a larger query."""
     dialect, frame = None if standard else database.dialect, frame_of(table)
     table = {"row": ("integer", list(range(len(frame))))} | table
     database.load(table)
     expected = model.outputs(frame)
-    found = database.query(model.to_sql(dialect, table="loans"))
+    found = database.query(model.to_sql(dialect, table="loans", typed=typed))
     assert list(found) == [*table, *expected]
     found = found.sort_values("row")
     for name, values in expected.items():
         assert found[name].tolist() == close_to(values)
     if len(expected) < 3:
-        found = database.query(f"SELECT 2-{model.to_sql(dialect)} AS x, t.row FROM loans AS t")
+        value = model.to_sql(dialect, typed=typed)
+        found = database.query(f"SELECT 2-{value} AS x, t.row FROM loans AS t")
         values = 2 - next(iter(expected.values()))
         assert found.sort_values("row")["x"].tolist() == close_to(values)
 
@@ -43,9 +44,10 @@ def test_any_model_scores_any_table_as_predict_does(database, case):
     assert_agrees(database, *case)
 
 
-def assert_same_reasons(database, model, table, count=3, standard=False):
+def assert_same_reasons(database, model, table, count=3, standard=False, typed=False):
     database.load({"row": ("integer", list(range(len(frame_of(table)))))} | table)
-    sql = model.to_sql(None if standard else database.dialect, table="loans", reasons=count)
+    dialect = None if standard else database.dialect
+    sql = model.to_sql(dialect, table="loans", reasons=count, typed=typed)
     found, frame = database.query(sql).sort_values("row"), frame_of(table)
     expected = model.explain(frame, reasons=count)
     assert found.iloc[:, -count:].to_dict("list") == expected.to_dict("list")
@@ -58,6 +60,44 @@ def assert_same_reasons(database, model, table, count=3, standard=False):
 @given(cases())
 def test_any_model_gives_the_reasons_that_predict_gives(database, case):
     assert_same_reasons(database, *case)
+
+
+def with_types(model, table):
+    """Store the model's numbers as numbers, and every gap as NULL."""
+    frame = model.formula.inputs(frame_of(table))
+    typed = dict(table)
+    for name, cells in read_cells(model.variables, frame).items():
+        kind, stored = table[name]
+        if isinstance(cells, np.ndarray) and kind in ("text", "lax", "boolean"):
+            kind, stored = "double", cells.tolist()
+        gaps = pd.isna(cells)
+        typed[name] = kind, [None if gap else cell for cell, gap in zip(stored, gaps, strict=True)]
+    return typed
+
+
+@settings(some_cases, max_examples=12)
+@given(cases())
+def test_the_typed_query_scores_a_typed_table_as_predict_does(database, case):
+    model, table = case[0], with_types(*case)
+    assert_agrees(database, model, table, typed=True)
+    if database.dialect == "sqlite":
+        assert_agrees(database, model, table, standard=True, typed=True)
+
+
+@pytest.mark.parametrize("labels", [(), "ab", "abc"])
+@pytest.mark.parametrize(("standard", "typed"), [(False, False), (False, True), (True, True)])
+def test_a_divisor_of_nothing_scores_the_same_everywhere(database, labels, standard, typed):
+    if standard and database.dialect in ("mysql", "spark"):
+        pytest.skip("Double quotes do not name a column here.")
+    floored = Numeric("z", 3.0, low=0.01)
+    root = Power("n", Numeric("n", 4.0, low=0.0), 0.5)
+    variables = [Numeric("n", 4.0), Power("z", floored), Power("z", floored, -0.5), root]
+    coefficients = np.outer([1, 0.3, -1.3][: 3 if labels == "abc" else 1], [0.2, 1, -3, 0.5])
+    model = model_of(variables, [(0, 1, 1), (2, 2, 2), (3,)], coefficients, labels)
+    table = {"n": ("integer", [1, 0, -9, None, 7, 3]), "z": ("integer", [0, 0, -2, 2, None, 2])}
+    assert np.isfinite(model.formula.scores(frame_of(table))).all()
+    assert_agrees(database, model, table, standard, typed)
+    assert_same_reasons(database, model, table, 2, standard, typed)
 
 
 @pytest.mark.parametrize("labels", [(), "abc"])
@@ -122,6 +162,7 @@ def test_the_members_of_a_front(database, loan_classifier):
     table = {name: (kind, cells[name].tolist()) for name, kind in zip(X, kinds, strict=True)}
     for model in loan_classifier.front_[::3]:
         assert_agrees(database, model.with_threshold(X, y, specificity=0.8), table)
+        assert_agrees(database, model.with_threshold(X, y, specificity=0.8), table, typed=True)
     assert_same_reasons(database, loan_classifier.model_, table)
 
 

@@ -53,6 +53,15 @@ def test_every_dialect_has_reasons(dialect, labels):
     assert select.named_selects[-3:] == ["prediction", "reason_1", "reason_2"]
 
 
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_typed_query_has_each_term_once_and_is_short(dialect, loan_classifier):
+    model = loan_classifier.front_[-1]
+    sql = model.to_sql(dialect, table="loans", typed=True)
+    assert sqlglot.parse_one(sql, dialect).named_selects[-1] == "prediction"
+    assert {sql.count(repr(abs(value))) for value in model.formula.coefficients[0]} == {1}
+    assert len(sql) < 400 + 200 * model.n_terms
+
+
 def test_bigquery_gets_backslashes_for_quotes():
     assert r"'o\'wn" in small().to_sql("bigquery")
 

@@ -9,23 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 from sqlglot import exp
 
-from ...expression import IsCode, Number
+from ...expression import IsCode, IsLevel, Number
 from ...tables import BOOLEANS, stored_forms
 from .._text import quoted
-from ._dialects import Dialect, Tree
+from ._dialects import Dialect, Tree, constant
 
 _BEYOND_LOWER = re.compile(r"[^\0-\x7f]|[ik]")
 """What LOWER may change or make beyond ASCII: a dotted capital I gives i, and the kelvin sign k."""
 _FAR_FROM_ONE = re.compile(r"-?([1-9]\d{7,14}|0\.000\d*[1-9]|\d(\.\d+)?e[-+]?\d\d)", re.ASCII)
 """Numbers that some database writes with an exponent, in a style of its own."""
-
-
-def constant(number: float) -> Tree:
-    """Write a number with an exponent, without which it would be a decimal or an integer."""
-    text = repr(float(number))
-    return exp.Literal(
-        this=text if "e" in text else f"{text.removesuffix('.0')}e0", is_string=False
-    )
 
 
 def first_of(cases: Sequence[tuple[Tree, Tree]], otherwise: Tree) -> Tree:
@@ -67,30 +59,39 @@ class Cell:
             text = exp.Coalesce(this=text, expressions=[dialect.string("")])
         return dialect.among(text, options)
 
+    def is_missing(self) -> Tree:
+        """Test for a gap, or for any of its spellings."""
+        return self.is_one_of(self.missing)
+
+    def is_level(self, node: IsLevel) -> Tree:
+        """Test for a level, or for a gap if that counts as the level."""
+        return self.is_one_of((*node.spellings, *(self.missing if node.if_missing else ())))
+
     def number(self, node: Number) -> Tree:
         """Read the cell as a number, filled and clipped."""
-
-        def settled(value: float) -> float:
-            return min(max(node.fill if value in node.codes else value, node.low), node.high)
-
         # Among ages, say, the letter f is a mistake and not a boolean.
         words = BOOLEANS if 0 <= node.fill <= 1 else {}
         cases = self._other_than_numbers(
-            settled(node.fill), {word: settled(value) for word, value in words.items()}
+            _settled(node.fill, node), {word: _settled(n, node) for word, n in words.items()}
         )
-        if node.codes:
-            cases.append((self._is_among(node.codes), constant(settled(node.fill))))
-        for beyond, bound in ((exp.LT, node.low), (exp.GT, node.high)):
-            if math.isfinite(bound):
-                test = beyond(this=self._number(), expression=constant(bound))
-                cases.append((test, constant(bound)))
-        return first_of(cases, self._number())
+        return first_of([*cases, *self._codes_and_bounds(node)], self._number())
 
     def is_code(self, node: IsCode) -> Tree:
         """Give 1 where the cell holds a number, and 0 elsewhere."""
         words = {word: float(value == node.code) for word, value in BOOLEANS.items()}
         holds = self._is_among([node.code]), constant(1)
         return first_of([*self._other_than_numbers(0, words), holds], constant(0))
+
+    def _codes_and_bounds(self, node: Number) -> list[tuple[Tree, Tree]]:
+        """List the cases in which a number gives way to another."""
+        cases = []
+        if node.codes:
+            cases.append((self._is_among(node.codes), constant(_settled(node.fill, node))))
+        for beyond, bound in ((exp.LT, node.low), (exp.GT, node.high)):
+            if math.isfinite(bound):
+                test = beyond(this=self._number(), expression=constant(bound))
+                cases.append((test, constant(bound)))
+        return cases
 
     def _other_than_numbers(self, fill: float, words: dict[str, float]) -> list[tuple[Tree, Tree]]:
         """List the cases that come before any cast: missing cells, known words, and non-numbers."""
@@ -128,3 +129,32 @@ class Cell:
     def _number(self) -> Tree:
         value = self.dialect.build(self.dialect.cast_from, x=self._raw(), text=self._text())
         return exp.cast(value, self.dialect.double)
+
+
+class TypedCell(Cell):
+    """A cell of a table that stores numbers as numbers, and gaps as NULL."""
+
+    def is_missing(self) -> Tree:
+        return exp.Is(this=self._raw(), expression=exp.Null())
+
+    def is_level(self, node: IsLevel) -> Tree:
+        found = self.is_one_of(node.spellings)
+        return exp.or_(found, self.is_missing(), wrap=False) if node.if_missing else found
+
+    def number(self, node: Number) -> Tree:
+        filled = exp.Coalesce(this=self._raw(), expressions=[constant(_settled(node.fill, node))])
+        if self.dialect.extremes and not node.codes:
+            return self.dialect.clipped(filled, node.low, node.high)
+        cases = self._codes_and_bounds(node)
+        return first_of(cases, filled) if cases else filled
+
+    def is_code(self, node: IsCode) -> Tree:
+        return indicator(self._is_among([node.code]))
+
+    def _number(self) -> Tree:
+        return self._raw()
+
+
+def _settled(value: float, node: Number) -> float:
+    """Give what a cell's value becomes."""
+    return min(max(node.fill if value in node.codes else value, node.low), node.high)

@@ -1,5 +1,6 @@
 """What SQLGlot cannot know: how each database is made to read a cell as `predict` does."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -9,6 +10,14 @@ import sqlglot
 from sqlglot import exp
 
 Tree = exp.Expr
+
+
+def constant(number: float) -> Tree:
+    """Write a number with an exponent, without which it would be a decimal or an integer."""
+    text = repr(float(number))
+    return exp.Literal(
+        this=text if "e" in text else f"{text.removesuffix('.0')}e0", is_string=False
+    )
 
 
 def _call(function: str, *arguments: Tree | str) -> Tree:
@@ -58,6 +67,8 @@ class Dialect:
     not_a_number, fail
         The test that a cell, its `text` or its `number` is not a finite number, and an
         expression that then stops the query with the `message`.
+    extremes
+        The functions that give the greater and the lesser of two numbers, if there are any.
     factor
         A numeric variable, made safe to multiply.
     lateral
@@ -82,6 +93,7 @@ class Dialect:
     not_a_number: str | None = "NOT ABS(number) < 1e308"
     fail: str = "ERROR(message || text)"
     asinh: str = "SIGN(x) * LN(ABS(x) + POWER(POWER(x, 2) + 1e0, 5e-1))"
+    extremes: tuple[str, str] | None = ("GREATEST", "LEAST")
     factor: str = "x"
     booleans: tuple[str, str] = ("FALSE", "TRUE")
     lateral: str | None = "CROSS JOIN LATERAL (SELECT{}\n) AS {}"
@@ -100,6 +112,13 @@ class Dialect:
             return exp.paren(part) if bracket else part.copy()
 
         return _parsed(form, self.name).transform(place)
+
+    def clipped(self, value: Tree, low: float, high: float) -> Tree:
+        """Keep a value, which is written once, within bounds. This needs the `extremes`."""
+        assert self.extremes
+        for function, bound in zip(self.extremes, (low, high), strict=True):
+            value = _call(function, value, constant(bound)) if math.isfinite(bound) else value
+        return value
 
     def write(self, tree: Tree) -> str:
         """Print a tree."""
@@ -146,6 +165,7 @@ STANDARD = Dialect(
     lower=None,
     double=exp.DataType(this=exp.DataType.Type.USERDEFINED, kind="DOUBLE PRECISION"),
     not_a_number=None,
+    extremes=None,
     lateral=None,
 )
 
@@ -157,6 +177,7 @@ _NAMED = (
         # CAST reads any word as 0. A comparison with a REAL converts only well-formed numbers.
         not_a_number="NOT x BETWEEN CAST(-1e308 AS REAL) AND CAST(1e308 AS REAL)",
         fail="JSON_REMOVE('0', message || text)",
+        extremes=("MAX", "MIN"),
         lateral=None,
         # In double quotes, the name of a column that the table lacks would be read as a string.
         quotes_like="mysql",
@@ -226,6 +247,7 @@ _NAMED = (
         national=True,
         spells_floats=False,
         not_a_number=None,
+        extremes=None,
         booleans=("CAST(0 AS BIT)", "CAST(1 AS BIT)"),
         lateral="CROSS APPLY (SELECT{}\n) AS {}",
         active=r"(?<=\\)(?=[\r\n])",

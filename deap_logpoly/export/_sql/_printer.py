@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.special import expit
 from sqlglot import exp
 
 from ...expression import (
@@ -17,17 +19,20 @@ from ...expression import (
     IsMissing,
     Label,
     Number,
+    Operation,
     Score,
+    apply,
     interpret,
     leaves,
+    minus,
 )
 from ...formula import Formula
 from ...polynomial import powers
 from ...tables import MISSING_MARKERS
 from ...variables import Variable
 from .._rule import signed_parts
-from ._cells import Cell, constant, first_of, indicator
-from ._dialects import Dialect, Tree
+from ._cells import Cell, TypedCell, first_of, indicator
+from ._dialects import Dialect, Tree, constant
 
 _LOGISTIC = "(1e0 / (1e0 + EXP(-x)))"
 _FORMS = {
@@ -43,6 +48,7 @@ _FORMS = {
     "logistic": f"CASE WHEN x < -{EXP_LIMIT} THEN 0e0 WHEN x > {EXP_LIMIT} THEN 1e0 "
     f"ELSE {_LOGISTIC} END",
 }
+_UNGUARDED = {"logistic": _LOGISTIC, "exp": "EXP(x)"}
 _RELATIVE_ODDS = f"CASE WHEN x - y < -{EXP_LIMIT} THEN 0e0 ELSE EXP(x - y) END"
 
 
@@ -51,24 +57,28 @@ class Printer:
 
     One score is written out wherever it is used. Several would each be needed for every class, so
     they and what they share are worked out once, in `steps`, which the statement has to supply.
-    A printer that is told to go `stepwise` does that for one score too.
+    A printer that is told to go `stepwise` does that for one score too. A `typed` one trusts the
+    columns' types, and writes a score once in each output.
     """
 
     def __init__(
-        self, formula: Formula, dialect: Dialect, prefix: str, stepwise: bool = False
+        self, formula: Formula, dialect: Dialect, prefix: str, typed: bool, stepwise: bool = False
     ) -> None:
         self.steps: dict[str, dict[str, str]] = {}
         self._stepwise = stepwise or len(formula.coefficients) > 1
-        self._dialect = dialect
+        self._dialect, self._factor = dialect, "x" if typed else dialect.factor
         missing = (*MISSING_MARKERS, *formula.schema.missing_spellings)
-        self._cells = {name: Cell(dialect, name, prefix, missing) for name in formula.columns}
+        kind = TypedCell if typed else Cell
+        self._cells = {name: kind(dialect, name, prefix, missing) for name in formula.columns}
         forms = _FORMS | {"asinh": dialect.asinh}
-        if _largest_score(formula) < EXP_LIMIT:
-            forms |= {"logistic": _LOGISTIC, "exp": "EXP(x)"}
+        if is_bounded := _largest_score(formula) < EXP_LIMIT:
+            forms |= _UNGUARDED
         self._operations: dict[str, Callable[..., Tree]] = {
             name: partial(self._apply, form) for name, form in forms.items()
         }
         self._operations["softmax"] = self._softmax
+        if typed and not (is_bounded or self._stepwise):
+            self._operations |= {name: partial(self._guarded, name) for name in _UNGUARDED}
 
         self._variables = self._step("v", map(self._variable, formula.variables))
         terms = [self._term(term, self._variables) for term in formula.terms]
@@ -92,6 +102,12 @@ class Printer:
         places = tuple(range(len(self._scores)))
         return self.write(Highest(places, tuple(map(Score, places))))
 
+    def label_by(self, probability: str, decision: Highest) -> str:
+        """Print the label of two classes, from the printed name of the event's probability."""
+        _, cutoff = decision.values
+        values = [exp.var(probability), constant(expit(cutoff))]
+        return self._dialect.write(_at_highest(self._labels(decision), values))
+
     def share(self, step: str, values: Iterable[str]) -> list[str]:
         """Have some printed values worked out once, and print the names that stand for them."""
         return [self._dialect.write(name) for name in self._step(step, map(exp.var, values))]
@@ -105,20 +121,20 @@ class Printer:
                 return self._cells[column].number(node)
             case IsCode(column):
                 return self._cells[column].is_code(node)
-            case IsLevel(column, _, spellings, if_missing):
-                if if_missing:
-                    spellings = (*spellings, *self._cells[column].missing)
-                return indicator(self._cells[column].is_one_of(spellings))
+            case IsLevel(column):
+                return indicator(self._cells[column].is_level(node))
             case IsMissing(column):
-                return indicator(self._cells[column].is_one_of(self._cells[column].missing))
+                return indicator(self._cells[column].is_missing())
             case Score(index):
                 return self._scores[index].copy()
-            case Highest(labels, values):
-                if len(set(map(type, labels))) > 1:  # A column has one type.
-                    labels = tuple(map(str, labels))
-                return _at_highest([*map(self._label, labels)], [*map(self._tree, values)])
+            case Highest(_, values):
+                return _at_highest(self._labels(node), [*map(self._tree, values)])
         assert isinstance(node, float)
         return constant(node)
+
+    def _labels(self, decision: Highest) -> list[Tree]:
+        is_mixed = len(set(map(type, decision.labels))) > 1  # A column has one type.
+        return [self._label(str(label) if is_mixed else label) for label in decision.labels]
 
     def _label(self, label: Label) -> Tree:
         if isinstance(label, bool):
@@ -131,8 +147,17 @@ class Printer:
         return self._dialect.build(form, **dict(zip("xy", operands, strict=False)))
 
     def _variable(self, variable: Variable) -> Tree:
-        tree = self._tree(variable.expression())
-        return self._apply(self._dialect.factor, tree) if _reads_number(variable) else tree
+        tree = self._tree(_without_maximum(variable.expression()))
+        return self._apply(self._factor, tree) if _reads_number(variable) else tree
+
+    def _guarded(self, link: str, score: Tree) -> Tree:
+        """Apply a link to a score that may be too large for EXP, and write the score once."""
+        if self._dialect.extremes:
+            return self._apply(
+                _UNGUARDED[link], self._dialect.clipped(score, -EXP_LIMIT, EXP_LIMIT)
+            )
+        write, value = self._dialect.write, self._apply(_FORMS[link], exp.column("logpoly_z"))
+        return exp.var(f"(SELECT {write(value)} FROM (SELECT {write(score)} AS logpoly_z) AS z)")
 
     def _term(self, term: Sequence[int], variables: Sequence[Tree]) -> str:
         factors = [
@@ -182,6 +207,19 @@ def _at_highest(results: Sequence[Tree], values: Sequence[Tree]) -> Tree:
         for place, value in enumerate(values[:-1])
     ]
     return first_of(cases, results[-1])
+
+
+def _without_maximum(value: Expression) -> Expression:
+    """Write max(x - k, 0) as max(x, k) - k, which reads the cell half as often."""
+    match value:
+        case Operation("max", (Operation("subtract", (float(knot), Number() as x)), 0.0)):
+            return apply("subtract", knot, replace(x, low=min(x.low, knot), high=min(x.high, knot)))
+        case Operation(
+            "max", (Operation("add" | "subtract" as sign, (Number() as x, float(shift))), 0.0)
+        ):
+            knot = shift if sign == "subtract" else -shift
+            return minus(replace(x, low=max(x.low, knot), high=max(x.high, knot)), knot)
+    return value
 
 
 def _reads_number(variable: Variable) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from ...expression import Highest
 from ...tables import argument
 from .._reasons import Reasons
 from .._rule import Rule
@@ -15,7 +16,7 @@ Steps = Mapping[str, Mapping[str, str]]
 
 
 def write_sql(
-    rule: Rule, dialect_name: str | None, table: str | None, reasons: Reasons | None
+    rule: Rule, dialect_name: str | None, table: str | None, reasons: Reasons | None, typed: bool
 ) -> str:
     """Write a SELECT of a table's columns and a rule's outputs or, without a table, the first."""
     dialect = find_dialect(dialect_name)
@@ -27,12 +28,21 @@ def write_sql(
                 f"{argument('table', 'NAME')}."
             )
         value, *_ = rule.outputs.values()
-        return f"{_comment(rule)}\n{Printer(rule.formula, dialect, '').write(value)}"
+        return f"{_comment(rule)}\n{Printer(rule.formula, dialect, '', typed).write(value)}"
 
     if not all(parts := table.split(".")):
         raise ValueError(f"The table must be given as name or schema.name, not as {table!r}.")
     source = ".".join(map(dialect.quoted, parts)) + " AS t"
-    printer = Printer(rule.formula, dialect, "t.", stepwise=reasons is not None)
+    printer = Printer(rule.formula, dialect, "t.", typed, stepwise=reasons is not None)
+    if typed and isinstance(rule.prediction, Highest) and not (rule.per_class or reasons):
+        # The label follows from the probability, so that the sum is written once.
+        (value,), (probability, label) = (
+            rule.probabilities.values(),
+            dialect.output_names(rule.outputs),
+        )
+        outer = _listed({label: printer.label_by(f"p.{probability}", rule.prediction)})
+        inner = f"SELECT t.*,{_listed({probability: printer.write(value)})}\nFROM {source}"
+        return f"SELECT {_comment(rule)}\n  p.*,{outer}\nFROM ({inner}) AS p"
     values = {name: printer.write(value) for name, value in rule.outputs.items()}
     if reasons:
         values |= write_reasons(reasons, rule.formula, printer, dialect)
