@@ -10,8 +10,10 @@ from sklearn.base import ClassifierMixin
 
 from ..expression import Label
 from ..model import Task
+from ..running import stored_identity
+from ..search import training_set
 from ..tasks import classification_task
-from ..variables import check_weights, find_classes
+from ..variables import Outcomes, check_weights, find_classes
 from ._estimator import SearchEstimator
 
 
@@ -28,8 +30,8 @@ monotone, special_values, hierarchy, ordered, generations, population_size
         Fields of `Settings`. None keeps the value in `settings`: by default at most 30 terms, of
         degree at most 6, with bends and powers.
     folds
-        How many resampled searches choose the size. Each holds out a fifth of the rows. None suits
-        the table, with 4 to 10. With 0 there is one search, and its criterion chooses.
+        How many searches hold out a fifth of the rows each, to weigh the formulas. None gives five,
+        or four for a long table. With 0 there is one search, and its criterion chooses.
     settings
         Every other choice about the search.
     select
@@ -43,7 +45,8 @@ monotone, special_values, hierarchy, ordered, generations, population_size
     positive
         Of two classes, the event that the formulas describe. By default it is ``classes_[1]``.
     class_weight
-        ``"balanced"`` or a weight for each label. It multiplies ``sample_weight``.
+        ``"balanced"`` or a weight for each label. It multiplies the class's odds, as weighing its
+        rows would, but adds no evidence.
     max_time, max_fits, patience, callback, checkpoint, progress, n_jobs, random_state
         As in `evolve`. The limits, the checkpoint and the progress cover the whole fit, and the
         others the last search, on all rows. `n_jobs` resampled searches run at once, by joblib.
@@ -77,7 +80,10 @@ monotone, special_values, hierarchy, ordered, generations, population_size
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Search for a front and choose from it. A weight is the cases that its row stands for."""
-        super().fit(X, y, sample_weight, groups)
+        if self.class_weight is None:
+            super().fit(X, y, sample_weight, groups)
+        else:
+            self._fit_with_class_weights(X, y, sample_weight, groups)
         target = find_classes(y)
         self.classes_ = target.decode(np.arange(len(target.labels)))
         return self
@@ -102,16 +108,39 @@ monotone, special_values, hierarchy, ordered, generations, population_size
     def row_weights(self, y: Any, sample_weight: Any) -> Any:
         if self.class_weight is None:
             return sample_weight
-        target = find_classes(y)
-        codes = target.encode(y)
-        weights = check_weights(sample_weight, len(codes))
+        task = self.read_task(y)
+        rows = task.outcomes(y, sample_weight, len(y))
+        return rows.weights * self._class_weights(task, rows)[np.nan_to_num(rows.y).astype(int)]
+
+    def _fit_with_class_weights(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
+        """Move the intercepts, which is all that a class's weight changes in a logistic law.
+
+        Weighing the rows would look like more evidence. That is done only to leave a class out,
+        and to go on with a checkpoint that was begun so.
+        """
+        task = self.read_task(y)
+        weights = self._class_weights(task, task.outcomes(y, sample_weight, len(y)))
+        if not weights.all() or self._resumes_weighted_rows(X, y, sample_weight):
+            super().fit(X, y, self.row_weights(y, sample_weight), groups)
+            return
+        super().fit(X, y, sample_weight, groups)
+        chosen = self.front_.index(self.model_)
+        self.front_ = [model.with_class_weights(weights) for model in self.front_]
+        self.model_ = self.front_[chosen]
+
+    def _resumes_weighted_rows(self, X: Any, y: Any, sample_weight: Any) -> bool:
+        if not (stored := stored_identity(self.checkpoint)):
+            return False
+        weights, settings = self.row_weights(y, sample_weight), self.merged_settings()
+        return training_set(X, y, self.read_task(y), weights, settings).digest == stored["data"]
+
+    def _class_weights(self, task: Task, rows: Outcomes) -> np.ndarray:
+        """Give the weight of each of the task's classes."""
         if self.class_weight == "balanced":
-            totals = np.array([weights[codes == code].sum() for code in range(len(target.labels))])
-            factors = dict(enumerate(totals.mean() / np.where(totals, totals, 1)))
-        elif isinstance(self.class_weight, dict):
-            factors = {target.encode([label])[0]: w for label, w in self.class_weight.items()}
-        else:
+            totals = np.array([rows.weights[rows.y == code].sum() for code in range(rows.classes)])
+            return totals.mean() / np.where(totals, totals, 1)
+        if not isinstance(self.class_weight, dict):
             raise ValueError("class_weight must be 'balanced', a dictionary or None.")
-        for code, factor in factors.items():
-            weights[codes == code] *= factor
-        return weights
+        weights = np.ones(rows.classes)
+        weights[task.encode(list(self.class_weight)).astype(int)] = [*self.class_weight.values()]
+        return check_weights(weights, rows.classes)

@@ -9,16 +9,15 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from ..evolution import Result, Toolbox
-from ..islands import Controls, search_with_islands
 from ..model import Task, choose_model
 from ..running import RandomState, stored_identity
 from ..search import Problem, Settings, training_set
+from ..selection import Controls, search_and_choose
 from ..storage import PathLike
 
 
@@ -64,10 +63,9 @@ class SearchEstimator(BaseEstimator):
         X = self._checked(X, reset=True)
         if y is None or not (isinstance(y, list) or hasattr(y, "name") or hasattr(y, "columns")):
             y = column_or_1d(y, warn=True)
-        task, weights = self.read_task(y), self.row_weights(y, sample_weight)
-        data = training_set(X, y, task, weights, settings, alternatives=True, groups=groups)
-        numbers = None if groups is None else _group_numbers(groups, data.used)
-        result = search_with_islands(Problem(data, task, settings), controls, numbers)
+        task = self.read_task(y)
+        data = training_set(X, y, task, sample_weight, settings, alternatives=True, groups=groups)
+        result = search_and_choose(Problem(data, task, settings), controls)
         if result.stop_reason == "interrupted":
             warnings.warn("The search was interrupted; it kept the front so far.", stacklevel=2)
         self.front_, self.model_ = result.front, choose_model(result.front)
@@ -123,16 +121,3 @@ class SearchEstimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-
-def _group_numbers(groups: Any, used: np.ndarray) -> np.ndarray:
-    """Number the groups. Each row that is `used` must have one."""
-    labels = np.asarray(groups, dtype=object)
-    if labels.shape not in ((len(used),), (len(used), 1)):
-        raise ValueError(
-            f"groups needs one label for each of {len(used)} rows, not {labels.shape}."
-        )
-    numbers, _ = pd.factorize(labels.ravel())
-    if absent := np.count_nonzero(numbers[used] < 0):
-        raise ValueError(f"Every row needs a group, but {absent:,} have none.")
-    return numbers

@@ -15,8 +15,9 @@ from ..estimators import SearchEstimator
 from ..glm import single_threaded
 from ..model import Task
 from ..search import Settings, training_set
+from ..selection import assign_folds, units_of
 from ..tasks import Regression
-from ..variables import Level, Outcomes, SampleValues, TrainingSet, variable_values
+from ..variables import Level, Outcomes, SampleValues, variable_values
 from ._rows import Rows
 
 _MOST_CELLS = 20_000_000
@@ -39,12 +40,12 @@ class Baseline:
         meanings = {name: getattr(settings, name) for name in kept}
         plain = Settings(center=False, clip=False, log=False, bends=False, **meanings)
         weights = search.row_weights(rows.target, rows.weights)
-        data = training_set(rows.X, rows.target, task, weights, plain)
+        data = training_set(rows.X, rows.target, task, weights, plain, groups=rows.groups)
         used = data.offered
         self._schema, self._variables = data.schema, [data.variables[index] for index in used]
         self._rows_at_once = _MOST_CELLS // len(used)
         taken = data.sample(self._rows_at_once)
-        values, outcomes = SampleValues(data, taken), _reweighted(data.outcomes, taken)
+        values, outcomes = SampleValues(data, taken), data.sample_outcomes(taken)
         inputs = np.array([values[index] for index in used]).T
         # A penalty too weak to converge loses on the held-out rows, so the warning says nothing.
         with (
@@ -53,7 +54,7 @@ class Baseline:
         ):
             self._scaler = StandardScaler().fit(inputs, sample_weight=outcomes.weights)
             inputs = self._scaler.transform(inputs)
-            held_out = _held_out_parts(outcomes, _units(data, rows.groups)[taken])
+            held_out = _held_out_parts(outcomes, units_of(data, taken))
             self.penalty = _tuned_penalty(task, inputs, outcomes, held_out)
             self._fit = _fitted(_estimator(task), inputs, outcomes, self.penalty)
 
@@ -72,31 +73,12 @@ class Baseline:
             return np.hstack([_scores(self._fit, self._scaler.transform(p.T)) for p in parts])
 
 
-def _reweighted(outcomes: Outcomes, taken: np.ndarray) -> Outcomes:
-    """Take a sample that favours the rare classes, and give each class its whole weight back."""
-    sample = outcomes[taken]
-    for everyone, sampled in zip(outcomes.strata(), sample.strata(), strict=True):
-        sample.weights[sampled] *= outcomes.weights[everyone].sum() / sample.weights[sampled].sum()
-    return sample
-
-
-def _units(data: TrainingSet, groups: np.ndarray | None) -> np.ndarray:
-    """Number the distinct rows so that those of one group get one number."""
-    units = np.arange(len(data.outcomes.y))
-    if groups is not None:
-        units[data.copy_of] = pd.factorize(groups[data.used])[0]
-    return units
-
-
 def _held_out_parts(rows: Outcomes, units: np.ndarray) -> list[np.ndarray]:
-    """Deal the units out in the order of their mean target, and flag the rows of each part.
+    """Flag the rows that each fold holds out. A long table needs only some of the folds.
 
-    A long table needs only some of the parts. One that would take a whole class away is skipped.
+    One that would hold out nothing, or take a whole class away, is skipped.
     """
-    units = pd.factorize(units)[0]
-    order = np.argsort(np.bincount(units, rows.y) / np.bincount(units), kind="stable")
-    parts = np.argsort(order)[units] % _PARTS
-    flags = [parts == part for part in np.unique(parts)]
+    flags = [held for held in assign_folds(units, rows.y, _PARTS, seed=0) if held.any()]
     usable = [held for held in flags if len(np.unique(rows.y[~held])) >= max(2, rows.classes)]
     return usable[: math.ceil(_ENOUGH_HELD_OUT_ROWS * _PARTS / len(units))]
 

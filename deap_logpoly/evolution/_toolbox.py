@@ -10,7 +10,7 @@ from deap import base, gp, tools
 from ..export import variable_name
 from ..pareto import Archive, ErrorFitness, NearestNeighbours, ROCFitness, selNichedPareto
 from ..polynomial import ForeignNodeError
-from ..running import describe_operators
+from ..running import describe_operators, function_of
 from ..search import Grammar, Problem, Settings
 from ..trees import Individual, genUniformSize, make_pset, set_terms, within_caps
 from ._evaluation import TreeEvaluator, losses_of, model_of
@@ -98,6 +98,11 @@ class Toolbox(base.Toolbox):
             identity["select's greedy_share"] = repr(keywords.pop("greedy_share"))
             operators["select"] = partial(self.select.func, *self.select.args, **keywords)
         return identity | describe_operators(operators)
+
+    def makes_own_individuals(self) -> bool:
+        """Tell whether ``expr``, ``individual`` and ``population`` are still the first ones."""
+        own = (genTerms, genUniformSize, _new_individual, _new_population)
+        return all(function_of(one) in own for one in (self.expr, self.individual, self.population))
 
     def has_settled(self, logbook: tools.Logbook) -> bool:
         """Tell whether a guided search of the default length may end early."""

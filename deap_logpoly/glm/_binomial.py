@@ -30,6 +30,9 @@ class Binomial(Family):
         expected = self.weights * (odds / totals)
         return self._events - expected, expected / totals
 
+    def means(self, scores: np.ndarray) -> np.ndarray:
+        return np.exp(-np.logaddexp(0, -scores))
+
     def diverging(self, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
         return separating_terms(self, design, scores, 2 * self.y - 1)
 

@@ -4,7 +4,6 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -59,10 +58,27 @@ class Family(ABC):
     def working_values(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's weighted residual, and the variances that `hessian_of` takes."""
 
-    def losses_of_model(self, scores: np.ndarray) -> np.ndarray:
-        """Return the `losses` of scores on a model's scale, with the shape (scores, rows)."""
-        own = self._from_model @ scores
-        return self.losses(own.reshape(*np.shape(self.intercept), -1))
+    @abstractmethod
+    def means(self, scores: np.ndarray) -> np.ndarray:
+        """Return the `y` that the scores expect."""
+
+    def expecting(self, scores: np.ndarray, rows: np.ndarray | slice = slice(None)) -> Self:
+        """Replace the target of some rows by what their `scores` expect."""
+        y = self.y.astype(float)
+        y[rows] = self.means(scores)
+        return replace(self, y=y)
+
+    def model_scores(self, scores: np.ndarray) -> np.ndarray:
+        """Put scores on a model's scale, with the shape (a model's scores, rows)."""
+        return self.basis @ np.atleast_2d(scores)
+
+    def own_scores(self, scores: np.ndarray) -> np.ndarray:
+        """Undo `model_scores`."""
+        return (np.linalg.pinv(self.basis) @ scores).reshape(*np.shape(self.intercept), -1)
+
+    def deviance(self, scores: np.ndarray) -> float:
+        """Return the deviance of a `Fit` with these scores."""
+        return 2 * self.negative_log_likelihood(scores)
 
     def negative_log_likelihood(self, scores: np.ndarray) -> float:
         """Return what the solver minimises, at a dispersion of 1 and up to a constant."""
@@ -109,10 +125,6 @@ class Family(ABC):
     def basis(self) -> np.ndarray:
         """The matrix of shape (a model's scores, fitted scores)."""
         return np.eye(1)
-
-    @cached_property
-    def _from_model(self) -> np.ndarray:
-        return np.linalg.pinv(self.basis)
 
     def dispersion(self, scores: np.ndarray, parameters: int) -> float:
         """Estimate the factor by which the target varies more than the family's variances say."""

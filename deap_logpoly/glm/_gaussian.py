@@ -58,8 +58,13 @@ class Gaussian(Family):
             coefficients = SOLVERS[self.solver](centred, design, penalty, np.zeros(len(design)))
         coefficients[0] += mean
         scores = scores_of(coefficients, design)
-        deviance = self.weights.sum() * math.log(self._variance(scores))
-        return Fit(coefficients, scores, deviance)
+        return Fit(coefficients, scores, self.deviance(scores))
+
+    def deviance(self, scores: np.ndarray) -> float:
+        return self.weights.sum() * math.log(self._variance(scores))
+
+    def means(self, scores: np.ndarray) -> np.ndarray:
+        return scores
 
     def losses(self, scores: np.ndarray) -> np.ndarray:
         return (self.unit * (self.y - scores)) ** 2

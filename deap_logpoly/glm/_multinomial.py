@@ -1,8 +1,9 @@
 """The multinomial logit: one set of terms, with a coefficient for each term and class."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from typing import Self
 
 import numpy as np
 from scipy.linalg import helmert
@@ -19,10 +20,10 @@ _BLOCK_CELLS = 150_000
 
 @dataclass(frozen=True, eq=False)
 class Multinomial(Family):
-    """Classes coded from 0. The fit has one score fewer than there are classes.
+    """Classes coded from 0, or a row of their probabilities for each row.
 
-    Those scores are orthonormal contrasts, so the classes' own scores add up to zero, and the
-    ridge treats all classes alike.
+    The fit has one score fewer than there are classes. Those scores are orthonormal contrasts, so
+    the classes' own scores add up to zero, and the ridge treats all classes alike.
     """
 
     classes: int = 3
@@ -33,6 +34,8 @@ class Multinomial(Family):
 
     @cached_property
     def _members(self) -> np.ndarray:
+        if self.y.ndim == 2:
+            return np.ascontiguousarray(self.y.T)
         return (self.y == np.arange(self.classes)[:, None]).astype(float)
 
     @cached_property
@@ -46,6 +49,12 @@ class Multinomial(Family):
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         """Return each class's probability, with shape (classes, rows)."""
         return _softmax(scores_of(self.basis, scores))
+
+    def means(self, scores: np.ndarray) -> np.ndarray:
+        return self.probabilities(scores).T
+
+    def expecting(self, scores: np.ndarray, rows: np.ndarray | slice = slice(None)) -> Self:
+        return Family.expecting(replace(self, y=self._members.T), scores, rows)
 
     def losses(self, scores: np.ndarray) -> np.ndarray:
         logits = self.basis @ scores

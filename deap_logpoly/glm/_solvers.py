@@ -5,19 +5,14 @@ and the coefficients to start from. They minimise the negative log-likelihood (e
 the penalised sum of squared coefficients.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.linalg.lapack import dposv, dpotrf, dpotrs
-
-if TYPE_CHECKING:
-    from ._family import Family
 
 _MAX_STEPS = 200
 _CONVERGED = 1e-5
@@ -30,6 +25,16 @@ _FAST_PROGRESS = 0.05
 """While each step cuts the remaining gain to this share, an old Hessian is good enough."""
 
 
+class Likelihood(Protocol):
+    """What the solvers ask of a family."""
+
+    def negative_log_likelihood(self, scores: np.ndarray) -> float: ...
+
+    def working_values(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
+
+    def hessian_of(self, design: np.ndarray) -> Callable[[np.ndarray], np.ndarray]: ...
+
+
 class Step(NamedTuple):
     """A point on the way to the optimum, Newton's step from it, and the deviance that it gains."""
 
@@ -40,7 +45,9 @@ class Step(NamedTuple):
     gain: float
 
 
-def irls(family: Family, design: np.ndarray, penalty: np.ndarray, start: np.ndarray) -> np.ndarray:
+def irls(
+    family: Likelihood, design: np.ndarray, penalty: np.ndarray, start: np.ndarray
+) -> np.ndarray:
     """Fit by iteratively reweighted least squares, which is Newton's method for these families."""
     costly = design.size * (start.size // len(design)) ** 2 >= _COSTLY_CELLS
     approximate = costly and bool((penalty[1:] >= _FIRM_RIDGE).all())
@@ -52,7 +59,7 @@ def irls(family: Family, design: np.ndarray, penalty: np.ndarray, start: np.ndar
 
 
 def newton_steps(
-    family: Family,
+    family: Likelihood,
     design: np.ndarray,
     penalty: np.ndarray,
     coefficients: np.ndarray,
@@ -104,7 +111,9 @@ def _outlier_still_moves(point: Step) -> bool:
     return bool(moves.max() > 0.5 and (abs(point.scores[moves > 0.5]) < 100).any())
 
 
-def bfgs(family: Family, design: np.ndarray, penalty: np.ndarray, start: np.ndarray) -> np.ndarray:
+def bfgs(
+    family: Likelihood, design: np.ndarray, penalty: np.ndarray, start: np.ndarray
+) -> np.ndarray:
     """Fit one score as published: quasi-Newton steps along the gradient of eq. 6."""
     from scipy.optimize import minimize  # Slow to import, and scoring never needs it.
 

@@ -2,8 +2,10 @@
 
 from ._choice import choose_model
 from ._effects import check_confidence
+from ._estimation import Shrinkage
 from ._explanation import OLD_REFERENCE
 from ._files import read_model, read_models
+from ._intervals import Errors
 from ._making import ModelMaker, SampleFit
 from ._model import Model, models_json
 from ._novelty import range_notice
@@ -35,6 +37,7 @@ __all__ = [
     "OLD_REFERENCE",
     "UNSTABLE",
     "ColumnProfile",
+    "Errors",
     "Model",
     "ModelMaker",
     "Performance",
@@ -42,6 +45,7 @@ __all__ = [
     "Record",
     "Resampling",
     "SampleFit",
+    "Shrinkage",
     "Statistics",
     "Task",
     "bullets",

@@ -55,6 +55,14 @@ class Specification(NamedTuple):
         )
 
 
+class Shrinkage(NamedTuple):
+    """A reference's `scores` for some `rows`, which are fitted in place of their target."""
+
+    rows: np.ndarray
+    scores: np.ndarray
+    ridge: float
+
+
 class Fitted(NamedTuple):
     """A formula with its statistics and cautions, and the fit of the design that was given."""
 
@@ -85,13 +93,25 @@ class Estimation:
         self._counts = tuple(float(rows.weights[rows.y == k].sum()) for k in range(rows.classes))
 
     def fit(
-        self, specification: Specification, design: Design, start: np.ndarray | None = None
+        self,
+        specification: Specification,
+        design: Design,
+        start: np.ndarray | None = None,
+        shrinkage: Shrinkage | None = None,
     ) -> Fitted:
-        """Fit the `design` of some terms, perhaps from standardised coefficients to `start` at."""
+        """Fit the `design` of some terms, perhaps from standardised coefficients to `start` at.
+
+        With a `shrinkage`, the statistics are still those of the true target.
+        """
         signs = specification.signs()
-        penalties = np.array([0.0] + [self.ridge] * len(specification.terms))
+        family, ridge = self.family, self.ridge
+        if shrinkage:
+            family = family.expecting(family.own_scores(shrinkage.scores), shrinkage.rows)
+            ridge = shrinkage.ridge
+        penalties = np.array([0.0] + [ridge] * len(specification.terms))
         with single_threaded():
-            fit = fit_with_signs(self.family, design.matrix, penalties, signs, start)
+            fit = fit_with_signs(family, design.matrix, penalties, signs, start)
+            fit = fit._replace(deviance=self.family.deviance(fit.scores))
             free = (signs == 0) | np.atleast_2d(fit.coefficients).any(axis=0)
             penalty, restated = np.diag(penalties), fit
             # A refit leaves the terms as the user knows them.
@@ -102,7 +122,11 @@ class Estimation:
                 specification = specification._replace(variables=variables, terms=terms)
                 penalty = mixing @ penalty @ mixing.T
                 restated = fit._replace(coefficients=fit.coefficients @ np.linalg.inv(mixing))
-            return Fitted(*self._describe(specification, design, restated, penalty, free), fit)
+            formula, found, cautions = self._describe(
+                specification, design, restated, penalty, free
+            )
+        found = replace(found, shrunk=True, ridge=0.0) if shrinkage else found
+        return Fitted(formula, found, cautions, fit)
 
     def _describe(
         self,
@@ -130,7 +154,7 @@ class Estimation:
 
     def statistics(self, matrix: np.ndarray, fit: Fit, errors: StandardErrors) -> Statistics:
         """Measure a fit, whose free parameters have the design `matrix`."""
-        rows, scores = self.rows, self.family.basis @ np.atleast_2d(fit.scores)
+        rows, scores = self.rows, self.family.model_scores(fit.scores)
         events = self.task.events(rows)
         return Statistics(
             rows=float(self.task.observations(rows).sum()),

@@ -11,7 +11,7 @@ from ..glm import Design, Family, Fit, TermColumns
 from ..polynomial import Term
 from ..variables import SampleValues, TrainingSet
 from ._changes import Changes
-from ._estimation import Estimation, Specification, group_shares
+from ._estimation import Estimation, Shrinkage, Specification, group_shares
 from ._profile import Profiler
 from ._record import Record
 from ._task import Task
@@ -62,12 +62,15 @@ class ModelMaker:
         size: int,
         criterion: Callable[[np.ndarray, Fit], float],
         sample: SampleFit | None = None,
+        shrinkage: Shrinkage | None = None,
     ) -> Any:
         """Make one model. `criterion` is a function of its design matrix and its fit."""
         data, design = self._data, self._columns.design(terms)
         specification = Specification(data.schema, data.variables, terms, self._monotone)
         start = None if sample is None else self._start(sample, design)
-        formula, statistics, cautions, fit = self._estimation.fit(specification, design, start)
+        formula, statistics, cautions, fit = self._estimation.fit(
+            specification, design, start, shrinkage
+        )
         record = Record(
             task=self._task,
             formula=formula,

@@ -400,6 +400,23 @@ class Model(ABC):
         """Return a copy that carries the evidence and the notices of the whole search."""
         return self._replace(resampling=resampling, notices=(*notices, *self._record.notices))
 
+    def with_errors(self, errors: Errors | None) -> Self:
+        """Return a copy whose prediction intervals follow these errors."""
+        return self._replace(statistics=replace(self._record.statistics, errors=errors))
+
+    def with_class_weights(self, weights: np.ndarray) -> Self:
+        """Return a copy whose odds are those of rows with these weights for the classes."""
+        shifts = np.log(weights)
+        shifts = np.diff(shifts) if self.task.has_event else shifts - shifts.mean()
+        rows = zip(self.formula.coefficients, shifts.tolist(), strict=True)
+        moved = tuple((row[0] + shift, *row[1:]) for row, shift in rows)
+        notice = (
+            "class_weight has moved the intercept, so the probabilities are those of the weighted "
+            "classes. The counts and the measures of fit are those of the rows as they are."
+        )
+        formula = replace(self.formula, coefficients=moved)
+        return self._replace(formula=formula, notices=(*self._record.notices, notice))
+
     def _replace(self, **fields: Any) -> Self:
         """Return a copy with other values in some fields of its record, as a named tuple does."""
         return type(self)(replace(self._record, **fields))

@@ -49,6 +49,8 @@ class Statistics:
         The total of a target of counts, if that says more than the number of rows.
     errors
         How a new row's outcome differs from a regression's prediction. It came with version 4.
+    shrunk
+        Whether the coefficients were fitted to a reference's predictions.
     """
 
     rows: Annotated[float, Field(gt=0)]
@@ -68,6 +70,7 @@ class Statistics:
     groups: Annotated[int, Field(ge=2)] | None = None
     events: float | None = None
     errors: Errors | None = None
+    shrunk: bool = False
 
 
 @dataclass(frozen=True)

@@ -102,6 +102,7 @@ def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool)
     statistics = replace(
         estimation.statistics(np.vstack([design.matrix[0], *centred[:free_slope]]), fit, errors),
         ridge=record.statistics.ridge,
+        shrunk=record.statistics.shrunk,
         correlations=record.statistics.correlations,
         groups=record.statistics.groups,
         recalibrated=True,

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ..expression import IsCode, leaves
 from ..formula import Formula
-from ..variables import Complexity
+from ..variables import Complexity, Variable
 
 UNSTABLE = 0.6
 """A column that a smaller share of the resampled searches use is pointed out."""
+_CONVINCING = 0.05
 
 
 @dataclass(frozen=True)
@@ -23,16 +25,23 @@ class Resampling:
     chosen_terms
         The number of terms of the chosen member.
     has_signal
-        Whether any formula beat the constant, or the required terms alone.
+        Whether a formula was preferred to the constant, or to the required terms alone.
     losses, shrunk_losses, scores
-        For each number of terms from 0: the held-out loss, that loss once the scores are shrunk by
-        the best factor, and the task's measure.
+        For each number of terms from 0: the held-out loss, that loss with shrunk coefficients, and
+        the task's measure. Since version 4 all formulas are shrunk, so the two losses are equal.
     linear_score, beats_linear
-        The measure of a linear model of all inputs, and whether the chosen size is clearly better.
+        The measure of a ridge regression, and whether the chosen size is clearly better. That is
+        None if the ridge did not have all inputs.
     stability
-        The share of the searches whose formula of the chosen size uses a column, if any does.
+        The share of the searches whose chosen formula uses a column, if any does.
     stand_ins
         For a column of the chosen member, the correlated columns that could take its place.
+    p_value
+        The evidence of a signal. Files before version 4 have none.
+    best_guess
+        Without a signal, the terms of the member that would have been chosen.
+    tried_curves
+        Whether the settings allowed bends or products.
     """
 
     folds: int
@@ -42,9 +51,12 @@ class Resampling:
     shrunk_losses: tuple[float, ...]
     scores: tuple[float, ...]
     linear_score: float
-    beats_linear: bool
+    beats_linear: bool | None
     stability: dict[str, float]
     stand_ins: dict[str, tuple[str, ...]]
+    p_value: float | None = None
+    best_guess: tuple[str, ...] = ()
+    tried_curves: bool = True
 
     def __post_init__(self) -> None:
         if not self.chosen_terms < len(self.losses) == len(self.shrunk_losses) == len(self.scores):
@@ -64,24 +76,42 @@ class Resampling:
         shares = [self.stability.get(column, 0.0) for column in columns]
         return pd.Series(shares, pd.Index(columns, name="column"), dtype=float, name="stability")
 
-    def verdict(self, formula: Formula, measure: str) -> list[str]:
-        """Say in plain words if the chosen member is no better than a simpler model."""
+    def verdict(self, formula: Formula, measure: str, compare: bool = True) -> list[str]:
+        """Say in plain words if the chosen member is doubtful, or no better than a simpler model.
+
+        Without `compare`, nothing is said about a linear model.
+        """
         if len(formula.terms) != self.chosen_terms:
             return []
         if not self.has_signal:
-            simpler = "the required terms alone" if formula.terms else "the constant model"
-            return [
-                f"No formula beats {simpler} on held-out rows. Either the other columns tell "
-                "nothing about the target, or there are too few rows to show it."
-            ]
-        if _is_linear(formula):
-            return ["A linear model does as well as any: the formula has no bend or product."]
-        if not self.beats_linear:
+            return [self._no_signal(formula)]
+        if (self.p_value or 0) > _CONVINCING:
+            return [f"The evidence of a signal is weak ({self._p_text()}): it may be chance."]
+        if compare and _is_linear(formula):
+            plain = "A linear model does as well as any: the formula has no bend or product."
+            return [plain] if self.tried_curves else []
+        if compare and self.beats_linear is False:
             return [
                 f"A linear model of all inputs does as well on held-out rows: its {measure} is "
                 f"{self.linear_score:.3f}, against {self.score(self.chosen_terms):.3f}."
             ]
         return []
+
+    def _no_signal(self, formula: Formula) -> str:
+        simpler = "the required terms alone" if formula.terms else "the constant model"
+        text = f"No formula beats {simpler} on held-out rows"
+        if (self.p_value or 0) > _CONVINCING:
+            text += f" by enough: the evidence of a signal is weak ({self._p_text()})"
+        text += (
+            ". Either the other columns tell nothing about the target, or there are too few rows "
+            "to show it."
+        )
+        if len(self.best_guess) > len(formula.terms):
+            text += f" The front's best guess is its member with {', '.join(self.best_guess)}."
+        return text
+
+    def _p_text(self) -> str:
+        return f"p = {self.p_value:.3g}" if (self.p_value or 0) > 0.001 else "p < 0.001"
 
     def notes(self, formula: Formula, measure: str) -> list[str]:
         """Give a member's held-out score, the stability of its columns, and their stand-ins."""
@@ -89,7 +119,9 @@ class Resampling:
             f"Held-out {measure} of {self.folds} resampled searches, at this size: "
             f"{self.score(len(formula.terms)):.3f}."
         ]
-        if formula.columns:
+        if self.p_value is not None:
+            notes.append(f"The evidence of a signal, against pure noise: {self._p_text()}.")
+        if formula.columns and self.has_signal:
             shares = self.stability_of(formula.columns).sort_values(ascending=False, kind="stable")
             listed = ", ".join(f"{name!r} {share:.0%}" for name, share in shares.items())
             notes.append(f"Stability, the share of those searches that use a column: {listed}.")
@@ -105,6 +137,13 @@ class Resampling:
 def _is_linear(formula: Formula) -> bool:
     has_products = any(len(term) > 1 for term in formula.terms)
     return not has_products and all(
-        variable.in_units and variable.complexity != Complexity.KNOTTED
+        variable.in_units
+        and variable.complexity != Complexity.KNOTTED
+        and not _is_one_value(variable)
         for variable in formula.variables
     )
+
+
+def _is_one_value(variable: Variable) -> bool:
+    """Tell the indicator of one value of a number, such as ``[smoking = 2]``."""
+    return any(isinstance(leaf, IsCode) for leaf in leaves(variable.expression()))

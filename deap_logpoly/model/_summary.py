@@ -144,6 +144,11 @@ def caveats(record: Record) -> list[str]:
             f"The standard errors are cluster-robust: they take the {statistics.groups:,} groups "
             "as independent, and not the rows."
         )
+    if statistics.shrunk:
+        notes.append(
+            "The coefficients are shrunk, as selected terms look stronger than they are. That "
+            "predicts new rows better; refit gives unshrunk ones."
+        )
     if statistics.ridge:
         notes.append(
             f"A ridge penalty of {statistics.ridge:.3g} on the standardised terms shrinks the "

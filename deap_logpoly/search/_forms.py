@@ -65,15 +65,14 @@ class Forms:
             if knotted:
                 self._add_knotted(knotted, line=indices[0])
 
-    def correlations_with(self, column: str) -> dict[str, float]:
-        """Give each other column's greatest absolute correlation with this one."""
+    def correlations(self, some: Sequence[str]) -> pd.DataFrame:
+        """Give each column's greatest absolute correlation with each of `some` columns."""
         indices = [probe.members[0] for probe in self.probes if not probe.slope]
         columns = np.array([self._variables[index].column for index in indices], dtype=object)
         values = _unit_length(np.array([self._values[index] for index in indices]))
         values = _unit_length(values - values.mean(axis=1, keepdims=True))
-        greatest = abs(values @ values[columns == column].T).max(axis=1, initial=0)
-        by_column = pd.Series(greatest).groupby(columns, sort=False).max()
-        return by_column.drop(column, errors="ignore").to_dict()
+        greatest = {n: abs(values @ values[columns == n].T).max(axis=1, initial=0) for n in some}
+        return pd.DataFrame(greatest, columns).groupby(level=0, sort=False).max()
 
     def _complexity(self, index: int) -> Complexity:
         return self._variables[index].complexity

@@ -1,24 +1,27 @@
 """One table and its settings, as a problem that any search algorithm could work on."""
 
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..formula import polynomial_scores
-from ..glm import single_threaded
-from ..model import ModelMaker, SampleFit, Task
+from ..glm import Fit, single_threaded
+from ..model import ModelMaker, SampleFit, Shrinkage, Task
 from ..polynomial import Polynomial
 from ..variables import Complexity, SampleValues, TrainingSet
 from ._cache import FitCache
 from ._criterion import Criterion
-from ._fitting import Candidate, Fitter
+from ._fitting import Fitter
 from ._forms import Forms
 from ._grammar import Grammar
 from ._moves import MoveRanker
 from ._settings import Settings
 
 _MAX_SEARCH_CELLS = 200_000_000
+_SAMPLING_WEIGHTS = (
+    "The weights look like those of a survey, and not like counts. The search used their "
+    "proportions, with each row as one observation."
+)
 
 
 class Problem:
@@ -34,8 +37,11 @@ class Problem:
         self.data, self.task, self.settings = data, task, settings
         self.grammar = Grammar(data, settings)
         self.rows = rows = _search_rows(data, settings.search_rows)
-        family = task.family(data.outcomes[rows], settings.solver)
-        cases = data.outcomes.count if task.weight_is_exposure else data.outcomes.weights.sum()
+        self._evidence = 1.0 if task.weight_is_exposure else data.evidence_of_a_weight()
+        self.notices = [_SAMPLING_WEIGHTS] if self._evidence < 0.5 else []
+        self._outcomes = replace(data.outcomes, weights=data.outcomes.weights * self._evidence)
+        family = task.family(self._outcomes[rows], settings.solver)
+        cases = task.observations(self._outcomes).sum()
         self.criterion = Criterion(data, cases, settings.ridge, family.basis.shape[1])
         values = SampleValues(data, rows)
         self.fitter = Fitter(values, family, self.criterion, self.grammar, task.scorer(family))
@@ -54,20 +60,29 @@ class Problem:
         design = self.fitter.columns.design(polynomial.ordered())
         return self.fitter.family.losses(fit.coefficients @ design.matrix)[self.given_order]
 
-    def scores(self, fit: Candidate, values: SampleValues) -> np.ndarray:
-        """Score other rows with a fit. The result has the shape (a model's scores, rows)."""
-        terms = fit.polynomial.ordered()
-        units = self.fitter.columns.design(terms).to_original_units()
-        coefficients = self.fitter.family.basis @ np.atleast_2d(fit.coefficients) @ units.T
-        return polynomial_scores(coefficients, terms, values, values.rows)
+    def as_searched(self, rows: np.ndarray) -> TrainingSet:
+        """Take some rows, with the weights that they have in a search."""
+        return replace(self.data[rows], outcomes=self._outcomes[rows])
 
-    def model(self, polynomial: Polynomial, size: int) -> Any:
-        """Fit a polynomial to all training rows, and write it in original units."""
+    def model(
+        self, polynomial: Polynomial, size: int | None = None, shrinkage: Shrinkage | None = None
+    ) -> Any:
+        """Fit a polynomial to all training rows, and write it in original units.
+
+        The `size` is by default that of its sum of products.
+        """
         terms, fitter, sample = polynomial.ordered(), self.fitter, None
+        if size is None:
+            size = self.grammar.size(range(max(2 * polynomial.summed_degree - 1, 0)), polynomial)
         if self.searched_rows < len(self.data.outcomes.y):
             coefficients = fitter(polynomial).coefficients
             sample = SampleFit(fitter.family, fitter.columns.design(terms), coefficients)
-        return self._maker.model(terms, size, partial(self.criterion.of_fit, terms), sample)
+
+        def criterion(design: np.ndarray, fit: Fit) -> float:
+            searched = fit._replace(deviance=fit.deviance * self._evidence)
+            return self.criterion.of_fit(terms, design, searched)
+
+        return self._maker.model(terms, size, criterion, sample, shrinkage)
 
 
 def _search_rows(data: TrainingSet, limit: int | None) -> np.ndarray:

@@ -69,8 +69,14 @@ class QuasiLikelihood(Family):
         fit = Family.fit(self._divided_by(dispersion), design, ridge, start)
         dispersion *= self._share_left(fit.deviance * dispersion)
         fit = Family.fit(self._divided_by(dispersion), design, ridge, fit.coefficients)
-        share = self._share_left(fit.deviance * dispersion)
-        return fit._replace(deviance=self._null_deviance / self._null_dispersion * math.log(share))
+        return fit._replace(deviance=self.deviance(fit.scores))
+
+    def deviance(self, scores: np.ndarray) -> float:
+        share = self._share_left(self.weights @ self.losses(scores))
+        return self._null_deviance / self._null_dispersion * math.log(share)
+
+    def means(self, scores: np.ndarray) -> np.ndarray:
+        return _mean_to_the(1, scores)
 
     def derivatives(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self._divided_by(self._search_dispersion(scores)).working_values(scores)

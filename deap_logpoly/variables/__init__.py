@@ -14,7 +14,7 @@ from ._outcomes import Outcomes, standardised
 from ._powers import Power, degree_of, floor_under
 from ._screening import is_key_name, may_be_row_number, read_column
 from ._steps import Step
-from ._table import Declarations, Table, read_table
+from ._table import FEWEST_PATTERNS, Declarations, Table, read_table
 from ._target import (
     MAX_CLASSES,
     Target,
@@ -29,6 +29,7 @@ from ._training import SampleValues, TrainingSet, learn_variables
 from ._variables import Complexity, Level, Missing, Variable, read_cells, variable_values
 
 __all__ = [
+    "FEWEST_PATTERNS",
     "MAX_CLASSES",
     "STAGES",
     "Bend",

@@ -13,6 +13,10 @@ from ._outcomes import Outcomes
 from ._screening import screen
 from ._target import Target
 
+FEWEST_PATTERNS = 30
+"""A table with fewer different rows of inputs is too short for folds."""
+_SMALL_COUNT = 10
+
 
 @dataclass(frozen=True)
 class Declarations:
@@ -76,6 +80,28 @@ class Table:
             share = (count - len(taken)) // (len(strata) - place)
             taken = np.concatenate([taken, rows[:share]])
         return np.sort(taken)
+
+    def sample_outcomes(self, rows: np.ndarray) -> Outcomes:
+        """Take the rows of a `sample`, and give each class its whole weight back."""
+        whole, sample = self.outcomes, self.outcomes[rows]
+        for everyone, taken in zip(whole.strata(), sample.strata(), strict=True):
+            sample.weights[taken] *= whole.weights[everyone].sum() / sample.weights[taken].sum()
+        return sample
+
+    def evidence_of_a_weight(self) -> float:
+        """Give the observations that a weight of 1 stands for when terms are chosen.
+
+        Whole weights are counts if they are small, or if the table is aggregated: it then has few
+        rows, or one for each outcome of the same inputs. Other weights only say what share of a
+        population a row stands for.
+        """
+        weights, count = self.outcomes.weights, self.outcomes.count
+        if weights.sum() <= count or (weights % 1).any():
+            return min(count / weights.sum(), 1.0)
+        patterns = self.input_patterns(np.arange(len(weights))).max() + 1
+        has_few_inputs = patterns < max(FEWEST_PATTERNS, 0.75 * len(weights))
+        is_aggregated = has_few_inputs and count < 2 * len(weights)
+        return 1.0 if is_aggregated or weights.mean() <= _SMALL_COUNT else count / weights.sum()
 
     def input_patterns(self, rows: np.ndarray) -> np.ndarray:
         """Number some rows so that those with equal inputs get equal numbers."""

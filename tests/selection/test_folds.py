@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from deap_logpoly.islands import _running
+from deap_logpoly.islands._choice import _terms_worth_having
+from deap_logpoly.islands._folds import make_folds
+from deap_logpoly.islands._island import Island
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import log_loss
 
 import deap_logpoly as lp
-from deap_logpoly.islands import _running
-from deap_logpoly.islands._choice import _terms_worth_having
-from deap_logpoly.islands._folds import make_folds
-from deap_logpoly.islands._island import Island
 from deap_logpoly.search import training_set
 from deap_logpoly.tasks import classification_task
 

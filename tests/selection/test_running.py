@@ -14,12 +14,12 @@ import joblib
 import numpy as np
 import pytest
 from deap import tools
-from tqdm import tqdm
-
-import deap_logpoly as lp
 from deap_logpoly.islands import _running
 from deap_logpoly.islands._island import Island
 from deap_logpoly.islands._records import IslandRecord
+from tqdm import tqdm
+
+import deap_logpoly as lp
 from deap_logpoly.running import _run
 from deap_logpoly.search._fitting import Fitter
 

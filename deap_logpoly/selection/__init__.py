@@ -1,0 +1,12 @@
+"""The estimators' fit: predict first, and then shorten.
+
+Searches on folds, and one on all rows, find formulas. Held-out rows weigh those and a ridge into a
+reference, which predicts well but is no formula. The front holds the formulas that come nearest to
+it, and the chosen one is the shortest that stays near. A separate test looks for any signal.
+"""
+
+from ._folds import assign_folds, units_of
+from ._running import Controls
+from ._search import search_and_choose
+
+__all__ = ["Controls", "assign_folds", "search_and_choose", "units_of"]

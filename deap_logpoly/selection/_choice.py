@@ -1,0 +1,122 @@
+"""From the searches' formulas to the front, with its chosen member and the evidence."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+
+from ..export import term_names
+from ..model import Resampling, Shrinkage
+from ..polynomial import Polynomial
+from ..search import Problem
+from ._folds import units_of
+from ._held_out import HeldOut
+from ._projection import RIDGE, Projection
+from ._reference import Reference, share_left
+from ._rule import LEVEL, chosen_size, lines_p_value, signal_p_value
+from ._sample import Sample, pooled, pooled_rows
+
+_ONE_STANDARD_ERROR = 0.16
+"""The p-value under which a formula is said to beat the ridge."""
+
+
+def projected_front(
+    problem: Problem, folds: Sequence[Sample], whole: Sample, seed: int
+) -> tuple[list[Any], Resampling]:
+    """Fit the formula of each size that comes nearest to the reference, and choose one."""
+    family, units = problem.fitter.family, units_of(problem.data, problem.rows)
+    reference = Reference(problem, folds, whole)
+    if (law := _clear_law(problem, folds, whole, reference.scores, units)) is not None:
+        reference.give_way_to(law, whole.base)
+    longest = max(len(sample.found.formulas) for sample in (*folds, whole)) - 1
+    projection = Projection(
+        problem.grammar, whole, reference.lines, reference.scores, reference.noise
+    )
+    path = {len(member.polynomial): member for member in projection.path(longest)}
+    held_out, shortest = HeldOut(problem, folds, reference, longest), min(path)
+
+    gain = held_out.gain_p_value(
+        pooled(folds, reference.fold_scores), held_out.scores[shortest], units
+    )
+    p_value = signal_p_value(_lines_p_value(problem, units, seed), gain)
+    distances = {size: member.distance for size, member in path.items()}
+    guess = chosen_size(distances, family.weights.sum(), family.basis.shape[1])
+    sound = [size for size in path if held_out.losses[size] < held_out.losses[shortest]]
+    has_signal = p_value <= LEVEL and bool(sound)
+    chosen = min(sound, key=lambda size: abs(size - guess)) if has_signal else shortest
+
+    shrinkage = Shrinkage(problem.rows, family.model_scores(reference.scores), RIDGE)
+    front, best = {}, -np.inf
+    for size, member in path.items():
+        if size == 0 and chosen > 0:
+            continue
+        errors = held_out.errors(size, member.fit.scores)
+        own = shrinkage if size > shortest else None
+        model = problem.model(member.polynomial, None, own).with_errors(errors)
+        if model.performance() > best or size in (chosen, guess):
+            front[size], best = model, max(best, model.performance())
+
+    ridge = pooled(folds, reference.ridge_scores)
+    beats_ridge = held_out.gain_p_value(held_out.scores[chosen], ridge, units) < _ONE_STANDARD_ERROR
+    return list(front.values()), Resampling(
+        folds=len(folds),
+        chosen_terms=chosen,
+        has_signal=has_signal,
+        losses=tuple(held_out.losses),
+        shrunk_losses=tuple(held_out.losses),
+        scores=tuple(held_out.measures),
+        linear_score=held_out.measure(ridge),
+        beats_linear=beats_ridge if reference.has_all_lines else None,
+        stability=held_out.stability() if has_signal else {},
+        stand_ins=held_out.stand_ins(front[chosen].columns),
+        p_value=p_value,
+        best_guess=() if has_signal else tuple(term_names(front[guess].formula)),
+        tried_curves=problem.settings.max_degree > 1 or bool(problem.settings.bends),
+    )
+
+
+def criterion_front(problem: Problem, front: list[Any], seed: int) -> list[Any]:
+    """Without folds, add the shortest formula if it is the best by the criterion.
+
+    The constant joins only if the test finds no signal, as few rows cannot pay for any term.
+    """
+    shortest = problem.grammar.completed([])
+    if min(model.n_terms for model in front) <= len(shortest):
+        return front
+    model = problem.model(shortest)
+    if model.criterion > min(other.criterion for other in front):
+        return front
+    units = units_of(problem.data, problem.rows)
+    has_signal = not shortest and _lines_p_value(problem, units, seed) <= LEVEL
+    return front if has_signal else [model, *front]
+
+
+def _lines_p_value(problem: Problem, units: np.ndarray, seed: int) -> float:
+    """Test the ranks of the plain columns, which neither outliers nor the target have shaped."""
+    fitter, family = problem.fitter, problem.fitter.family
+    lines = rankdata([fitter.values[index] for index in problem.forms.plainest], axis=1)
+    lines -= np.average(lines, axis=1, weights=family.weights)[:, None]
+    shortest = problem.grammar.completed([])
+    scores = fitter(shortest).coefficients @ fitter.design(shortest.ordered())
+    return lines_p_value(lines, np.atleast_2d(family.working_values(scores)[0]), units, seed)
+
+
+def _clear_law(
+    problem: Problem, folds: Sequence[Sample], whole: Sample, scores: np.ndarray, units: np.ndarray
+) -> np.ndarray | None:
+    """Give the scores of the last search's best formula, if it beats the reference's `scores`.
+
+    It must do so by more than its whole penalty, with each unit counted as one row. In the folds,
+    formulas of its size must beat the shortest, or it may only have fitted a few wild rows.
+    """
+    family, shortest = problem.fitter.family, len(problem.grammar.completed([]))
+    formulas = dict.fromkeys(map(Polynomial, whole.found.formulas[shortest:]))
+    best = min(map(problem.fitter, formulas), key=lambda fit: fit.criterion)
+    gain = (family.deviance(scores) - best.deviance) * (units.max() + 1) / len(units)
+    if gain <= best.criterion - best.deviance:
+        return None
+    own = pooled(folds, [fold.scores(fold.found.formula(len(best.polynomial))) for fold in folds])
+    base = pooled(folds, [fold.base for fold in folds])
+    is_sound = share_left(family[pooled_rows(folds)], own, base) < 1
+    return whole.scores(best.polynomial.ordered()) if is_sound else None

@@ -1,0 +1,245 @@
+"""Searching the folds of one fit: on workers, within its limits, and with its checkpoint."""
+
+import hashlib
+import math
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+from tqdm import tqdm
+
+from ..evolution import Result, Toolbox, checkpoint_of
+from ..running import RandomState, Stopping, run_jobs
+from ..search import Problem
+from ..storage import PathLike
+from ..variables import TrainingSet
+from ._fold_search import FoldSearch, Found
+from ._folds import NoFolds, make_folds, usual_count
+from ._sample import Sample
+
+_MOST_FOLDS = 100
+_EARLIER_COUNTS = (4, 6, 8, 10)
+"""The numbers of folds that checkpoints of version 3 have by default."""
+_SHARE_OF_TIME = 0.75
+"""The folds' share of ``max_time``. The search on all rows gets the rest."""
+_FEWEST_FITS = 2
+"""A search needs the fits of the constant and of one formula."""
+
+Select = Callable[[list[Any], int], list[Any]]
+
+
+@dataclass(frozen=True)
+class Controls:
+    """How a fit is run. `LogisticPolynomialClassifier` describes the fields."""
+
+    folds: int | None
+    select: Select | None
+    customise: Callable[[Toolbox], object] | None
+    max_time: float | None
+    max_fits: int | None
+    patience: int | None
+    callback: Callable[[Result], object] | None
+    checkpoint: PathLike | None
+    progress: bool
+    n_jobs: int | None
+    random_state: RandomState
+    started: float = field(default_factory=time.time)
+
+    def __post_init__(self) -> None:
+        Stopping(self.max_time, self.max_fits, self.patience)
+        for name in ("callback", "customise"):
+            if not (getattr(self, name) is None or callable(getattr(self, name))):
+                raise TypeError(f"{name} must be a function of one argument.")
+        is_whole = isinstance(self.folds, Integral) and not isinstance(self.folds, bool)
+        if self.folds is not None and not (is_whole and 0 <= self.folds <= _MOST_FOLDS):
+            raise ValueError(
+                f"folds must be None or a whole number from 0 to {_MOST_FOLDS}, not {self.folds!r}."
+            )
+
+    @property
+    def make_toolbox(self) -> Callable[[Problem], Toolbox]:
+        """The function that makes each search's toolbox. It holds no more than a worker needs."""
+        return partial(_customised_toolbox, select=self.select, customise=self.customise)
+
+
+def _customised_toolbox(
+    problem: Problem, select: Select | None, customise: Callable[[Toolbox], object] | None
+) -> Toolbox:
+    toolbox = Toolbox(problem)
+    if select is not None:
+        toolbox.register("select", select)
+    if customise is not None:
+        model = toolbox.model
+        customise(toolbox)
+        if toolbox.model is not model:
+            raise ValueError("An estimator makes its own models, so toolbox.model must stay.")
+        toolbox.customise = customise
+    return toolbox
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A checkpoint's section on folds: their fingerprint, and the finished ones by number."""
+
+    folds: str
+    finished: dict[int, Found]
+
+
+class FoldRunner:
+    """The folds of one fit. `toolbox` is that of its search on all rows.
+
+    Attributes
+    ----------
+    notices
+        Why there are no folds, or fewer than planned.
+    """
+
+    def __init__(self, toolbox: Toolbox, controls: Controls, seed: int) -> None:
+        self._problem, self._controls, self._seed = toolbox.problem, controls, seed
+        self.notices: list[str] = []
+        self._finished: dict[int, Found] = {}
+        self._training_sets: dict[int, TrainingSet] = {}
+        path = controls.checkpoint
+        self._file = None if path is None else checkpoint_of(toolbox, path)
+        self._held_out = self._planned_folds()
+        self._is_closed = False
+        self._resume()
+
+    def samples(self) -> list[Sample]:
+        """List the finished folds, in their order."""
+        return [
+            Sample(self._problem, found, self._held_out[number], self._training(number).variables)
+            for number, found in sorted(self._finished.items())
+        ]
+
+    def run(self) -> None:
+        """Search the folds that have not finished. After Ctrl-C, `samples` has those that have."""
+        count = self._affordable_count()
+        if self._held_out and not self._is_closed:
+            try:
+                self._search(count)
+            except KeyboardInterrupt:
+                self._note_missing_folds("the fit was interrupted")
+                raise
+        if len(self._finished) >= count:
+            self._note_missing_folds(f"max_fits={self._controls.max_fits} is too few")
+        elif self._is_closed:
+            self._note_missing_folds("a limit stopped the run that began the checkpoint")
+        else:
+            self._note_missing_folds("max_time ran out")
+
+    def _search(self, count: int) -> None:
+        controls, problem = self._controls, self._problem
+        seconds = math.inf if controls.max_time is None else _SHARE_OF_TIME * controls.max_time
+        numbers = [number for number in range(count) if number not in self._finished]
+        searches = [
+            FoldSearch(
+                self._training(number),
+                problem.forms,
+                problem.task,
+                replace(problem.settings, search_rows=None),
+                controls.make_toolbox,
+                seed=int(np.random.SeedSequence([self._seed, number]).generate_state(1)[0]),
+                # The search on all rows gets as much as a fold, and whatever the folds leave.
+                max_fits=controls.max_fits and int(controls.max_fits // (count + 1)),
+                deadline=controls.started + seconds,
+            )
+            for number in numbers
+        ]
+        done, is_hidden = count - len(numbers), not controls.progress
+        bar = tqdm(total=count, initial=done, unit="fold", leave=False, disable=is_hidden)
+        # Closing the jobs stops the workers, if Ctrl-C comes while a result is being stored.
+        with bar, closing(run_jobs(FoldSearch.run, searches, controls.n_jobs)) as finished:
+            for place, found in finished:
+                if found is not None:
+                    self._finished[numbers[place]] = found
+                    self._save()
+                bar.update()
+
+    def _training(self, number: int) -> TrainingSet:
+        """Give a fold's training rows, with bounds and logarithms that have seen no others."""
+        if number not in self._training_sets:
+            rows = self._problem.rows[~self._held_out[number]]
+            self._training_sets[number] = self._problem.as_searched(rows).relearnt()
+        return self._training_sets[number]
+
+    def _planned_folds(self) -> list[np.ndarray]:
+        """Make the folds that the fit would have without limits."""
+        problem, count = self._problem, self._controls.folds
+        if count == 0 or (count is None and problem.settings.variation == "subtree"):
+            return []
+        try:
+            count = count or usual_count(len(problem.rows))
+            return make_folds(problem.data, problem.rows, count, self._seed)
+        except NoFolds as reason:
+            self._fall_back(str(reason))
+            return []
+
+    def _affordable_count(self) -> int:
+        """Give the number of folds that ``max_fits`` allows, beside the search on all rows."""
+        controls, planned = self._controls, len(self._held_out)
+        if controls.max_fits is None:
+            return planned
+        # A forward selection takes a fit for each term, and the evolution as many again.
+        fits_needed = _FEWEST_FITS * (1 if controls.folds else self._problem.settings.max_terms)
+        return min(planned, max(0, int(controls.max_fits // fits_needed) - 1))
+
+    def _note_missing_folds(self, reason: str) -> None:
+        finished, planned = len(self._finished), len(self._held_out)
+        if planned and not finished:
+            self._fall_back(reason)
+        elif finished < planned:
+            self.notices.append(
+                f"Only {finished} of {planned} resampled searches ran, because {reason}."
+            )
+
+    def _fall_back(self, reason: str) -> None:
+        self.notices.append(
+            f"The criterion chose the size, and not held-out folds, because {reason}."
+        )
+
+    def _resume(self) -> None:
+        stored = self._file.load(self._seed) if self._file else None
+        if self._file is None or stored is None:
+            return
+        if stored.folds is None:
+            if stored.logbook and self._affordable_count() > 0:
+                self._held_out = []
+                self._fall_back("the checkpoint is of a search without them")
+            return
+        damaged = ValueError(f"The checkpoint {self._file.path} is damaged.")
+        try:
+            saved = TypeAdapter(Saved).validate_python(stored.folds)
+        except ValidationError:
+            raise damaged from None
+        options, data = [self._held_out], self._problem.data
+        if self._held_out and self._controls.folds is None:
+            most = make_folds(data, self._problem.rows, max(_EARLIER_COUNTS), self._seed)
+            options += [most[:count] for count in _EARLIER_COUNTS]
+        matching = [option for option in options if _fingerprint(option) == saved.folds]
+        if not matching:
+            raise ValueError(
+                f"The checkpoint {self._file.path} belongs to another run: it differs in folds or "
+                "groups. The file is untouched; delete it or name another."
+            )
+        self._held_out, self._finished = matching[0], saved.finished
+        for number, found in saved.finished.items():
+            if not (0 <= number < len(self._held_out) and found.is_sound(len(data.variables))):
+                raise damaged
+        # Once the search on all rows has begun from the folds that there were, none can join.
+        self._is_closed = bool(stored.logbook)
+
+    def _save(self) -> None:
+        if self._file:
+            saved = Saved(_fingerprint(self._held_out), self._finished)
+            self._file.save_folds(self._seed, asdict(saved))
+
+
+def _fingerprint(held_out: list[np.ndarray]) -> str:
+    return hashlib.sha256(np.array(held_out).tobytes()).hexdigest()
