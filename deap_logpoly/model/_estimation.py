@@ -13,8 +13,8 @@ from ..glm import Design, Fit, fit_with_signs, single_threaded
 from ..polynomial import Term
 from ..tables import Schema
 from ..variables import Outcomes, Variable, required_sign
-from ._cautions import near_copies
 from ._intervals import Errors, widened
+from ._messages import near_copies
 from ._record import Statistics
 from ._task import Task
 from ._uncentring import uncentred

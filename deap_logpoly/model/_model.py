@@ -23,10 +23,10 @@ from . import (
     _layout,
     _novelty,
     _refitting,
-    _remarks,
     _summary,
 )
 from ._intervals import Errors
+from ._messages import Kind, messages
 from ._profile import Profile
 from ._record import Record
 from ._resampling import Resampling
@@ -131,17 +131,17 @@ class Model(ABC):
     @property
     def notices(self) -> tuple[str, ...]:
         """What was left out of the training table or was missing in it, and what to beware of."""
-        return _remarks.notices(self._record)
+        return self.messages("verdict", "notice", "caution")
 
     @property
     def verdict(self) -> tuple[str, ...]:
         """A plain sentence if the search found nothing, or nothing better than a linear model."""
-        return _remarks.verdict(self._record)
+        return self.messages("verdict")
 
     @property
     def cautions(self) -> tuple[str, ...]:
         """What a reviewer should hear first, such as leaks, too few rows and separation."""
-        return _remarks.cautions(self._record)
+        return self.messages("caution")
 
     @property
     def output_names(self) -> list[str]:
@@ -330,14 +330,16 @@ class Model(ABC):
         """Describe the model in full: the scoring rule, its effects, statistics and caveats."""
         rule = self._rule_text(_layout.rounded_layout(self._record), "{:.6g}".format)
         table = self.coefficient_table(confidence)
-        return _summary.summary(self._record, rule, self.notes(), table, confidence)
+        return _summary.summary(self._record, rule, self._fit_line(), table, confidence)
 
-    def notes(self) -> list[str]:
+    def messages(self, *kinds: Kind) -> tuple[str, ...]:
+        """Give what is said about the model in words, of some kinds."""
+        return messages(self._record, *kinds)
+
+    def notes(self, resampling: bool = True) -> list[str]:
         """List the measures of fit, the history, and what to bear in mind about the intervals."""
-        notes = [self._fit_line(), *self._record.history]
-        if self.resampling:
-            notes += self.resampling.notes(self.formula, self.task.measure.upper())
-        return [*notes, *_summary.caveats(self._record)]
+        held_out = self.messages("resampling") if resampling else ()
+        return [self._fit_line(), *self.messages("history"), *held_out, *self.messages("note")]
 
     def to_text(self) -> str:
         """Write all that is needed to score a row by hand, with every digit."""
@@ -468,7 +470,9 @@ class Model(ABC):
         return f"<{type(self).__name__}: {self.n_terms} terms, {measure}>"
 
     def _repr_html_(self) -> str:
-        return _summary.notebook_html(str(self), self.coefficient_table(), self.notes())
+        return _summary.notebook_html(
+            str(self), self.coefficient_table(), [*self.cautions, *self.notes()]
+        )
 
 
 def models_json(models: Sequence[Model]) -> str:

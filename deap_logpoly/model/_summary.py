@@ -1,4 +1,4 @@
-"""A model's summary: its tables, and what a reader must know before trusting them."""
+"""A model's summary: its rule, its tables and its messages."""
 
 import html
 import math
@@ -10,33 +10,24 @@ import pandas as pd
 
 from ..export import quoted, term_names
 from ..formula import Formula
-from . import _remarks
-from ._cautions import separation
 from ._effects import critical_value, effects
-from ._explanation import reference_notes
 from ._layout import term_order
+from ._messages import messages
 from ._profile import numbers_of
 from ._record import Record
 from ._wording import WIDTH, bullets, figure_text, pair_text, value_text
 
 
-def summary(
-    record: Record, rule: str, notes: Sequence[str], table: pd.DataFrame, confidence: float
-) -> str:
-    """Join the scoring rule, the effects, the `table` of coefficients and the model's `notes`."""
-    verdict, notices = (
-        _remarks.attributed(record, _remarks.verdict(record)),
-        _remarks.notices(record),
-    )
-    fit_line, *others = notes
+def summary(record: Record, rule: str, fit: str, table: pd.DataFrame, confidence: float) -> str:
+    """Join the scoring rule, the line on the `fit`, the effects, the `table` and the messages."""
     sections = [
         rule,
-        _paragraphs([*verdict, fit_line]),
-        _bullets("History", record.history),
+        _paragraphs([*messages(record, "verdict"), fit]),
+        _bullets("History", messages(record, "history")),
         _effects_text(record, confidence),
         "Coefficients\n" + table_text(_in_reading_order(record, table), confidence),
-        _bullets("Notes", [note for note in others if note not in record.history]),
-        _bullets("Data notices", [notice for notice in notices if notice not in verdict]),
+        _bullets("Notes", messages(record, "resampling", "note")),
+        _bullets("Data notices", messages(record, "notice", "caution")),
     ]
     return "\n\n".join(section for section in sections if section)
 
@@ -104,63 +95,6 @@ def with_headings(table: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame
     headings |= {name: "ratio: to" for name in table.columns if name.endswith("ratio_upper")}
     headings = {name: headings.get(name, name.replace("_", " ")) for name in table.columns}
     return table.rename(columns=headings).rename_axis([None] * table.index.nlevels)
-
-
-def caveats(record: Record) -> list[str]:
-    """Say what the intervals do and do not show."""
-    statistics = record.statistics
-    notes = separation(record)
-    if record.monotone and record.formula.terms:
-        ways = [
-            f"{'falls' if way > 0 else 'rises'} with {name!r}"
-            for name, way in record.monotone.items()
-        ]
-        notes.append(
-            f"By constraint, the prediction never {', and never '.join(ways)}. A coefficient that "
-            "the rows would turn the other way is held at 0, and has no interval."
-        )
-    if not record.formula.terms:
-        return [*notes, "The model has no terms, so it predicts the same for every row."]
-    if statistics.searched:
-        notes.append(
-            "These intervals ignore the search that chose the terms on the same rows, so they are "
-            "too narrow: even on pure noise the chosen terms look significant. For valid "
-            "intervals, refit the model on untouched rows."
-        )
-    elif statistics.recalibrated:
-        notes.append(
-            "The intervals are those from before the recalibration, times its slope. They keep "
-            "their earlier caveats, and do not allow for the error of that slope."
-        )
-    elif record.edited:
-        notes.append(
-            "The terms were edited, so the search's held-out figures no longer apply. The "
-            "intervals are valid if neither the search nor the choice of the edit used these rows."
-        )
-    else:
-        notes.append("After this refit the intervals are valid if the search never saw these rows.")
-    if statistics.groups:
-        notes.append(
-            f"The standard errors are cluster-robust: they take the {statistics.groups:,} groups "
-            "as independent, and not the rows."
-        )
-    if statistics.shrunk:
-        notes.append(
-            "The coefficients are shrunk, as selected terms look stronger than they are. That "
-            "predicts new rows better; refit gives unshrunk ones."
-        )
-    if statistics.ridge:
-        notes.append(
-            f"A ridge penalty of {statistics.ridge:.3g} on the standardised terms shrinks the "
-            "coefficients and their standard errors."
-        )
-    if record.task.ratio and record.changes is None:
-        notes.append(
-            f"A term's {record.task.ratio.replace('_', ' ')} is for one unit, or for a level "
-            "against the levels without a term. Only the effects give one where a column enters "
-            "through a logarithm, a bend, a power or a product."
-        )
-    return [*notes, *reference_notes(record)]
 
 
 def information_criteria(deviance: float, parameters: int, rows: float) -> str:

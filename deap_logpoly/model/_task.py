@@ -53,6 +53,8 @@ class Task(Target, ABC):
         A number's variance is taken to grow like this power of its mean.
     baseline, baseline_title
         The plain regression that a formula is compared with, as tables and as sentences name it.
+    notes
+        What a reader should know about the coefficients.
     """
 
     kind: ClassVar[str]
@@ -67,6 +69,7 @@ class Task(Target, ABC):
     variance_power: ClassVar[float] = 0
     baseline: ClassVar[str] = "logistic"
     baseline_title: ClassVar[str] = "logistic regression"
+    notes: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def kinds(cls) -> list[type[Task]]:

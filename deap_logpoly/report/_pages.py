@@ -71,8 +71,6 @@ def html_report(
         samples = {"This model": Sample.scored_by(model, rows)}
     typical = _tables.typical_inputs(rows)
     ranked = _tables.importances(model, typical)
-    cautions = model_cautions(model, rows)
-    said = {*cautions, *model.verdict}
     return render(
         "report.html.jinja",
         **_about(model),
@@ -81,9 +79,8 @@ def html_report(
         refit=refit,
         tables=_tables,
         verdicts=verdicts(model, folds, validations),
-        cautions=cautions,
-        notices=[*notices, *(n for n in model.notices if not any(map(n.endswith, said)))],
-        notes=_notes,
+        cautions=model_cautions(model, rows),
+        notices=[*notices, *model.messages("notice")],
         figures=figures_for(model, samples),
         ranked=ranked,
         effects={
@@ -118,14 +115,6 @@ def _validation_figures(validation: Validation) -> Figures:
     if validation.baseline:
         samples[_tables.baseline_name(validation.model.task)] = validation.baseline.sample
     return figures_for(validation.model, samples)
-
-
-def _notes(model: Model) -> list[str]:
-    """List a model's notes, less those that the page shows as a table or a caution."""
-    shown = list(model.cautions)
-    if model.resampling:
-        shown += model.resampling.notes(model.formula, model.task.measure.upper())
-    return [note for note in model.notes() if note not in shown]
 
 
 def _sorted_evidence(given: Any, model: Model) -> tuple[CrossValidation | None, list[Validation]]:

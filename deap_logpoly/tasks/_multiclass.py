@@ -22,6 +22,10 @@ class Multiclass(Task):
 
     kind = "multiclass"
     has_classes = score_per_class = True
+    notes = (
+        "A term's coefficients add up to zero. The difference of two is its effect on the "
+        "log-odds between those two classes.",
+    )
 
     @classmethod
     def read(cls, y: Any, positive: Label | None = None) -> Multiclass:
@@ -117,15 +121,6 @@ class MultinomialPolynomial(Model):
         table = super().coefficient_table(confidence)
         labels = pd.Index(self.classes, name="class").repeat(1 + self.n_terms)
         return table.set_index([labels, table.index])
-
-    def notes(self) -> list[str]:
-        if not self.n_terms:
-            return super().notes()
-        return [
-            *super().notes(),
-            "A term's coefficients add up to zero. The difference of two is its effect on the "
-            "log-odds between those two classes.",
-        ]
 
     def _decision_line(self, number: Callable[[float], str]) -> str:
         return "Predict the class with the highest score z."

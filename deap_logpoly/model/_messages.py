@@ -1,13 +1,20 @@
-"""What a reviewer should know about a model before trusting it."""
+"""All that is said about a model in words, as one list of messages with a kind."""
 
+from collections.abc import Iterator
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 
 from ..export import term_names
 from ..formula import Formula
 from ..glm import Design, Fit
+from ._explanation import reference_notes
 from ._record import Record
+
+Kind = Literal["verdict", "notice", "caution", "history", "resampling", "note"]
+"""A verdict says if the search found little. A notice is about the training table, and a caution is
+a danger. The others tell of each refit, of the held-out rows, and of how to read the statistics."""
 
 _EVENTS_PER_TERM = 10
 _NEAR_COPY = 0.95
@@ -16,7 +23,90 @@ _THIN = 20
 """A term is thin if it is not zero in fewer rows than this, and those are a minority."""
 
 
-def scarcity(record: Record) -> list[str]:
+def messages(record: Record, *kinds: Kind) -> tuple[str, ...]:
+    """Give the texts of some kinds, in that order."""
+    formula, statistics, resampling = record.formula, record.statistics, record.resampling
+    measure = record.task.measure.upper()
+    verdict = resampling.verdict(formula, measure) if resampling else []
+    if not resampling and not formula.terms and statistics.searched:
+        verdict = ["No formula beats the constant model by enough to pay for its terms."]
+    whose = "" if statistics.searched else "In the search's rows, not the refit's: "
+    texts: dict[Kind, list[str]] = {
+        "verdict": [whose + text for text in verdict],
+        "notice": [whose + text for text in record.notices],
+        "caution": [
+            # An edit replaces the search's cautions by those of its own rows.
+            *(text if record.edited else whose + text for text in record.cautions),
+            *(f"In the rows of the recalibration: {text}" for text in statistics.wild),
+            *_scarcity(record),
+            *_separation(record),
+            *_thin_terms(record),
+        ],
+        "history": list(record.history),
+        "resampling": resampling.notes(formula, measure) if resampling else [],
+        "note": list(_notes(record)),
+    }
+    return tuple(text for kind in kinds for text in texts[kind])
+
+
+def _notes(record: Record) -> Iterator[str]:
+    """Say what the intervals do and do not show."""
+    statistics = record.statistics
+    if record.monotone and record.formula.terms:
+        ways = [
+            f"{'falls' if way > 0 else 'rises'} with {name!r}"
+            for name, way in record.monotone.items()
+        ]
+        yield (
+            f"By constraint, the prediction never {', and never '.join(ways)}. A coefficient that "
+            "the rows would turn the other way is held at 0, and has no interval."
+        )
+    if not record.formula.terms:
+        yield "The model has no terms, so it predicts the same for every row."
+        return
+    if statistics.searched:
+        yield (
+            "These intervals ignore the search that chose the terms on the same rows, so they are "
+            "too narrow: even on pure noise the chosen terms look significant. For valid "
+            "intervals, refit the model on untouched rows."
+        )
+    elif statistics.recalibrated:
+        yield (
+            "The intervals are those from before the recalibration, times its slope. They keep "
+            "their earlier caveats, and do not allow for the error of that slope."
+        )
+    elif record.edited:
+        yield (
+            "The terms were edited, so the search's held-out figures no longer apply. The "
+            "intervals are valid if neither the search nor the choice of the edit used these rows."
+        )
+    else:
+        yield "After this refit the intervals are valid if the search never saw these rows."
+    if statistics.groups:
+        yield (
+            f"The standard errors are cluster-robust: they take the {statistics.groups:,} groups "
+            "as independent, and not the rows."
+        )
+    if statistics.shrunk:
+        yield (
+            "The coefficients are shrunk, as selected terms look stronger than they are. That "
+            "predicts new rows better; refit gives unshrunk ones."
+        )
+    if statistics.ridge:
+        yield (
+            f"A ridge penalty of {statistics.ridge:.3g} on the standardised terms shrinks the "
+            "coefficients and their standard errors."
+        )
+    if record.task.ratio and record.changes is None:
+        yield (
+            f"A term's {record.task.ratio.replace('_', ' ')} is for one unit, or for a level "
+            "against the levels without a term. Only the effects give one where a column enters "
+            "through a logarithm, a bend, a power or a product."
+        )
+    yield from (*reference_notes(record), *record.task.notes)
+
+
+def _scarcity(record: Record) -> list[str]:
     """Point out too few rows, or too few of a class, for the number of terms."""
     counts, terms = record.statistics.counts, len(record.formula.terms)
     if record.task.score_per_class:
@@ -45,7 +135,7 @@ def scarcity(record: Record) -> list[str]:
     ]
 
 
-def separation(record: Record) -> list[str]:
+def _separation(record: Record) -> list[str]:
     """Name the terms whose coefficients have no finite estimate."""
     errors, coefficients = record.statistics.standard_errors[0], record.formula.coefficients[0]
     rows = zip(term_names(record.formula), errors[1:], coefficients[1:], strict=True)
@@ -58,7 +148,7 @@ def separation(record: Record) -> list[str]:
     ]
 
 
-def thin_terms(record: Record) -> list[str]:
+def _thin_terms(record: Record) -> list[str]:
     """Name the terms whose coefficients rest on a few rows."""
     if record.profile is None:
         return []
