@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy import sqrt
 
 POWER_LAWS: dict[str, Callable[..., Any]] = {
     # One product of whole powers.
@@ -29,15 +28,15 @@ POWER_LAWS: dict[str, Callable[..., Any]] = {
     "rayleigh_scattering": lambda alpha, wavelength, r: alpha**2 / (wavelength**4 * r**2),
     "propeller_power": lambda C, rho, n, D: C * rho * n**3 * D**5,
     # Half powers.
-    "pendulum": lambda L, g: 2 * pi * sqrt(L / g),
-    "resonance": lambda L, C: 1 / (2 * pi * sqrt(L * C)),
-    "speed_of_sound": lambda gamma, p, rho: sqrt(gamma * p / rho),
-    "orbital_period": lambda a, G, M: 2 * pi * sqrt(a**3 / (G * M)),
-    "string_pitch": lambda T, mu, L: sqrt(T / mu) / (2 * L),
-    "debye_length": lambda epsilon, k, T, n, q: sqrt(epsilon * k * T / n) / q,
-    "space_charge": lambda q, m, V, d: 4 / 9 * sqrt(2 * q / m) * V**1.5 / d**2,
-    "weir_flow": lambda C, g, H: 8 / 15 * C * sqrt(2 * g) * H**2.5,
-    "planck_length": lambda h, G, c: sqrt(h * G / c**3),
+    "pendulum": lambda L, g: 2 * pi * (L / g) ** 0.5,
+    "resonance": lambda L, C: 1 / (2 * pi * (L * C) ** 0.5),
+    "speed_of_sound": lambda gamma, p, rho: (gamma * p / rho) ** 0.5,
+    "orbital_period": lambda a, G, M: 2 * pi * (a**3 / (G * M)) ** 0.5,
+    "string_pitch": lambda T, mu, L: (T / mu) ** 0.5 / (2 * L),
+    "debye_length": lambda epsilon, k, T, n, q: (epsilon * k * T / n) ** 0.5 / q,
+    "space_charge": lambda q, m, V, d: 4 / 9 * (2 * q / m) ** 0.5 * V**1.5 / d**2,
+    "weir_flow": lambda C, g, H: 8 / 15 * C * (2 * g) ** 0.5 * H**2.5,
+    "planck_length": lambda h, G, c: (h * G / c**3) ** 0.5,
     # Two products.
     "distance_travelled": lambda u, a, t: u * t + a * t**2 / 2,
     "thin_lens": lambda d1, d2, n: 1 / d1 + n / d2,
@@ -48,7 +47,7 @@ POWER_LAWS: dict[str, Callable[..., Any]] = {
     "field_energy": lambda epsilon, E, B, mu: epsilon * E**2 / 2 + B**2 / (2 * mu),
     "radial_potential": lambda L, m, r, k: L**2 / (2 * m * r**2) - k / r,
     "friedmann": lambda G, rho, k, c, a: 8 * pi * G * rho / 3 - k * c**2 / a**2,
-    "diffusion_and_drift": lambda D, t, v: sqrt(2 * D * t) + v * t,
+    "diffusion_and_drift": lambda D, t, v: (2 * D * t) ** 0.5 + v * t,
     "ripples": lambda g, k, sigma, rho: g * k + sigma * k**3 / rho,
     # Three and four products.
     "bernoulli": lambda p, rho, v, g, h: p + rho * v**2 / 2 + rho * g * h,
@@ -114,5 +113,5 @@ def make_power_law(
     names = [*true_columns, *(f"idle{number}" for number in range(1, idle_columns + 1))]
     X = pd.DataFrame(rng.uniform(*bounds, (n_samples, len(names))), columns=names)
     exact = law(*X[true_columns].to_numpy().T)
-    errors = noise * sqrt(np.mean(exact**2)) * rng.standard_normal(n_samples)
+    errors = noise * np.sqrt(np.mean(exact**2)) * rng.standard_normal(n_samples)
     return X, pd.Series(exact + errors, name="y"), true_columns

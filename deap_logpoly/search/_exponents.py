@@ -72,23 +72,34 @@ class _Search:
     def result(self) -> Polynomial | None:
         """Grow a sum from the parent's divisors and roots, and polish it if it comes near."""
         required, to_beat = sorted(self._grammar.required), self._sum(self._parent, []).criterion
+        # Under a log link, a product of powers is a sum of logarithms.
+        if logarithms := self._grammar.powers.logarithms(self._columns):
+            found = self._with_any_of(logarithms, self._sum(required, []))
+            found = self._polished(self._with_any_of(self._parent, found))
+            if found.criterion < to_beat and set(found.fixed) != set(self._parent):
+                return self._grammar.completed(found.fixed)
         own = [p for p in self._raw if any(e < 0 or e % 1 for e in p.exponents)]
         products = self._grown(required, own)
-        found = self._with_parents_terms(self._sum(required, products))
-        # Polishing is costly, and seldom saves more than half of what the products pay.
-        if not products or found.criterion - self._prices([], products).sum() / 2 > to_beat:
+        found = self._with_any_of(self._parent, self._sum(required, products))
+        # Polishing is costly, and seldom saves more than what the products pay beyond plain lines.
+        line = self._prices([(self._grammar.powers.plain[self._columns[0]],)], [])
+        if not products or found.criterion - (self._prices([], products) - line).sum() > to_beat:
             return None
+        found = self._refined(found)
+        terms = [*found.fixed, *map(self._term, found.products)]
+        return self._grammar.completed(terms) if found.products else None
+
+    def _refined(self, found: Sum) -> Sum:
+        """Refit, round and polish the exponents until they stay the same."""
         for _ in range(_ROUNDS):
             _, fixed, products = found
             self._approximate_near(fixed, self._with_real_exponents(fixed, products)[1])
             rounded = map(_rounded, self._with_real_exponents(fixed, products)[1])
             start = min(self._sum(fixed, rounded), self._sum(fixed, products))
-            found = self._with_parents_terms(self._polished(start))
-            if not found.products:
-                return None
-            if set(found.products) == set(products) and set(found.fixed) == set(fixed):
+            found = self._with_any_of(self._parent, self._polished(start))
+            if not found.products or {*found.fixed, *found.products} == {*fixed, *products}:
                 break
-        return self._grammar.completed([*found.fixed, *map(self._term, found.products)])
+        return found
 
     def _approximate_near(self, fixed: Sequence[Term], products: Sequence[Product]) -> None:
         """Approximate the likelihood anew, as it is not quadratic. Wild scores are held back."""
@@ -145,15 +156,15 @@ class _Search:
         )
         return squares, list(map(Product, bases, map(tuple, exponents.tolist())))
 
-    def _with_parents_terms(self, old: Sum) -> Sum:
-        """Add those of the parent's terms that still pay their price."""
-        if not self._parent:
+    def _with_any_of(self, terms: Sequence[Term], old: Sum) -> Sum:
+        """Add those of some terms that pay their price."""
+        if not terms:
             return old
-        design, prices = self._design(old.fixed, old.products), self._prices(self._parent, [])
-        terms = self._rows([self._as_product(term) for term in self._parent])
-        chosen = self._sums.forward_selection(design, terms, prices, self._deviance)
+        design, prices = self._design(old.fixed, old.products), self._prices(terms, [])
+        rows = self._rows([self._as_product(term) for term in terms])
+        chosen = self._sums.forward_selection(design, rows, prices, self._deviance)
         room = max(self._grammar.max_terms - len(old.fixed) - len(old.products), 0)
-        return self._sum([*old.fixed, *(self._parent[i] for i in chosen[:room])], old.products)
+        return self._sum([*old.fixed, *(terms[place] for place in chosen[:room])], old.products)
 
     def _polished(self, best: Sum) -> Sum:
         """Move one exponent at a time, or drop or split a term, while the criterion falls."""

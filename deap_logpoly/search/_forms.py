@@ -18,11 +18,11 @@ _CENTRED = 0.3
 """A variable counts as centred if its mean is within this many standard deviations of 0."""
 
 
-class Probe(NamedTuple):
+class Representative(NamedTuple):
     """What a screen tests in place of its `members`: a variable, less a multiple of another.
 
     A bend is mostly a straight line, which a model may hold already. Screened whole, it would look
-    idle, so its probe is what the column's line leaves of it.
+    idle, so it is represented by what the column's line leaves of it.
     """
 
     members: list[int]
@@ -35,12 +35,14 @@ class Forms:
 
     Attributes
     ----------
-    probes
+    representatives
         Every variable is a member of one. The first member is the one that is screened.
     neighbours
         For each variable, the others of its column that are most like it.
     centred, plainest
         Of each shape without a knot, the form whose mean is nearest 0, and the simplest form.
+    plainest_of
+        The `plainest` of each column.
     """
 
     def __init__(self, data: TrainingSet) -> None:
@@ -50,24 +52,25 @@ class Forms:
             # Powers enter a formula by the fit of exponents, and not one by one.
             if self._complexity(index) != Complexity.POWER:
                 self._by_column[data.variables[index].column].append(index)
-        self.probes: list[Probe] = []
+        self.representatives: list[Representative] = []
         self.neighbours: dict[int, list[int]] = defaultdict(list)
         self.centred: list[int] = []
-        self.plainest: list[int] = []
+        self.plainest_of: dict[str, list[int]] = defaultdict(list)
         for indices in self._by_column.values():
             knotted = [i for i in indices if self._complexity(i) == Complexity.KNOTTED]
             by_shape: dict[Hashable, list[int]] = defaultdict(list)
             for index in indices:
                 if self._complexity(index) != Complexity.KNOTTED:
                     by_shape[data.variables[index].shape].append(index)
-            for twins in by_shape.values():
-                self._add_twins(twins)
+            for forms in by_shape.values():
+                self._add_equivalent(forms)
             if knotted:
                 self._add_knotted(knotted, line=indices[0])
+        self.plainest = [index for own in self.plainest_of.values() for index in own]
 
     def correlations(self, some: Sequence[str]) -> pd.DataFrame:
         """Give each column's greatest absolute correlation with each of `some` columns."""
-        indices = [probe.members[0] for probe in self.probes if not probe.slope]
+        indices = [one.members[0] for one in self.representatives if not one.slope]
         columns = np.array([self._variables[index].column for index in indices], dtype=object)
         values = _unit_length(np.array([self._values[index] for index in indices]))
         values = _unit_length(values - values.mean(axis=1, keepdims=True))
@@ -77,14 +80,14 @@ class Forms:
     def _complexity(self, index: int) -> Complexity:
         return self._variables[index].complexity
 
-    def _add_twins(self, twins: list[int]) -> None:
-        self.probes.append(Probe(twins))
-        for index in twins:
-            self.neighbours[index] = [other for other in twins if other != index]
-        by_complexity = sorted(twins, key=self._complexity)
-        self.plainest.append(by_complexity[0])
-        if len(twins) == 1:
-            self.centred.append(twins[0])
+    def _add_equivalent(self, forms: list[int]) -> None:
+        self.representatives.append(Representative(forms))
+        for index in forms:
+            self.neighbours[index] = [other for other in forms if other != index]
+        by_complexity = sorted(forms, key=self._complexity)
+        self.plainest_of[self._variables[forms[0]].column].append(by_complexity[0])
+        if len(forms) == 1:
+            self.centred.append(forms[0])
             return
         values = _unit_length(np.array([self._values[index] for index in by_complexity]))
         offsets = abs(values.mean(axis=1)) / (values.std(axis=1) + 1e-300)
@@ -107,7 +110,9 @@ class Forms:
             leader = int(np.argmax(left * alike[:, left].sum(axis=1)))
             order = by_likeness[leader]
             members = order[(alike[leader] & left)[order]]
-            self.probes.append(Probe(indices[members].tolist(), line, float(slopes[leader])))
+            self.representatives.append(
+                Representative(indices[members].tolist(), line, float(slopes[leader]))
+            )
             left[members] = False
 
 

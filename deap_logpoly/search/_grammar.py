@@ -44,7 +44,7 @@ class Grammar:
         self._variables, self._inert = data.variables, data.inert
         numbers: dict[Hashable, int] = {}
         self._shape_of = [numbers.setdefault(v.shape, len(numbers)) for v in data.variables]
-        self._has_twins = len(numbers) < len(data.variables)
+        self._shares_shapes = len(numbers) < len(data.variables)
         self._forbidden = {
             frozenset(column_name(column, data.schema.columns) for column in pair)
             for pair in settings.forbidden_pairs
@@ -90,7 +90,7 @@ class Grammar:
 
     def completed(self, terms: Collection[Term]) -> Polynomial:
         """Keep one term of each shape, and add those that the user's constraints ask for."""
-        if self._has_twins:
+        if self._shares_shapes:
             in_rising_priority = [*sorted(self.required), *sorted(terms), *self._exact]
             shapes = map(self._shapes.get, in_rising_priority)
             polynomial = Polynomial(dict(zip(shapes, in_rising_priority, strict=True)).values())
@@ -105,11 +105,11 @@ class Grammar:
         adds no candidate.
         """
         rows = {self._shapes.get(term): row for row, term in enumerate(terms, start=1)}
-        twin_rows = np.array([0, *(rows.get(self._shapes.get(term), 0) for term in candidates)])
+        same_rows = np.array([0, *(rows.get(self._shapes.get(term), 0) for term in candidates)])
         is_free = np.ones(1 + len(terms), dtype=bool)
         is_free[[rows[self._shapes.get(term)] for term in self.required]] = False
-        replaces_twin = np.arange(1 + len(terms))[:, None] == twin_rows
-        return replaces_twin | (is_free[:, None] & (twin_rows == 0))
+        replaces_equivalent = np.arange(1 + len(terms))[:, None] == same_rows
+        return replaces_equivalent | (is_free[:, None] & (same_rows == 0))
 
     def within_caps(self, tree: Sequence[Any]) -> bool:
         """Tell whether a tree can be evaluated."""
@@ -162,7 +162,7 @@ class Grammar:
         if len(term) <= self.max_degree:
             return True
         others, _ = self.powers.split(term)
-        degree = degree_of(self._variables[index] for index in term)
+        degree = degree_of([self._variables[index] for index in term])
         return len(others) <= self.max_degree and degree <= self._highest_degree
 
     def _spelt(self, others: Term, exponents: Mapping[str, float]) -> Term:

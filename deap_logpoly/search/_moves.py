@@ -9,11 +9,8 @@ from ..glm import Forecast, single_threaded
 from ..polynomial import Polynomial, Term
 from ._fitting import Candidate, Fitter
 from ._forms import Forms
-from ._products import ProductScreen
 from ._screens import Screens, best_first
 
-_EXTENSIONS, _VARIANTS, _RELATIVES = 72, 32, 24
-"""How many terms of each kind get the exact score test."""
 _SAMPLE = 1000
 """The first rows are a fair sample, and this many give a candidate's variance."""
 _KEPT = 4
@@ -42,25 +39,15 @@ class MoveRanker:
 
     def __init__(self, fitter: Fitter, forms: Forms) -> None:
         self._fitter, self._forms = fitter, forms
-        self._family, self._grammar, self._criterion = (
-            fitter.family,
-            fitter.grammar,
-            fitter.criterion,
-        )
+        self._family, self._grammar = fitter.family, fitter.grammar
+        self._criterion = fitter.criterion
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._fitter, self._forms)
 
     @cached_property
     def _screens(self) -> Screens:
-        rows = len(self._family.y)
-        return Screens(self._fitter.values, rows, self._forms, self._grammar, self._criterion)
-
-    @cached_property
-    def _products(self) -> ProductScreen:
-        variables = self._fitter.values.variables
-        centred = {index: variables[index].column for index in self._forms.centred}
-        return ProductScreen(self._screens, centred, len(self._family.y), self._grammar.max_degree)
+        return Screens(self._fitter, self._forms)
 
     def moves(self, fit: Candidate) -> Moves:
         """Rank the moves from a fit. They depend only on its polynomial, so runs repeat."""
@@ -68,10 +55,7 @@ class MoveRanker:
         rng = np.random.default_rng([index for term in parent.ordered() for index in term])
         with single_threaded():
             forecast, derivatives = self._forecast(fit)
-            candidates = self._screens.extensions(parent, derivatives, _EXTENSIONS, rng)
-            candidates += self._screens.variants(parent, _VARIANTS, rng)
-            candidates += self._screens.relatives(parent, _RELATIVES, rng)
-            return self._ranked(fit, forecast, list(dict.fromkeys(candidates)))
+            return self._ranked(fit, forecast, self._screens.near(parent, derivatives, rng))
 
     def with_product(self, fit: Candidate, rng: np.random.Generator) -> Polynomial | None:
         """Draw products, and add the best if it pays its price. Doubtful terms make way.
@@ -81,7 +65,7 @@ class MoveRanker:
         """
         with single_threaded():
             forecast, derivatives = self._forecast(fit)
-            candidates = self._products.best(fit.polynomial, derivatives, _KEPT, rng)
+            candidates = self._screens.anywhere(fit.polynomial, derivatives, _KEPT, rng)
             terms = fit.polynomial.ordered()
             criteria = self._criteria(fit, forecast, candidates)
         if not candidates or criteria[0, 1:].min() >= fit.criterion:

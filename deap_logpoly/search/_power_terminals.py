@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from ..polynomial import Term, product
-from ..variables import Complexity, Numeric, Power, TrainingSet
+from ..variables import Complexity, Logarithm, Numeric, Power, TrainingSet
 
 
 class PowerTerminals:
@@ -23,10 +23,13 @@ class PowerTerminals:
     def __init__(self, data: TrainingSet) -> None:
         self.columns: dict[str, dict[float, int]] = {}
         self.plain: dict[str, int] = {}
+        self._logarithms: dict[str, int] = {}
         for index in data.offered:
             variable = data.variables[index]
             if isinstance(variable, Power):
                 self.columns.setdefault(variable.column, {})[variable.exponent] = index
+            elif isinstance(variable, Logarithm) and data.transforms.log_link:
+                self._logarithms[variable.column] = index
             elif isinstance(variable, Numeric) and variable.complexity == Complexity.PLAIN:
                 self.plain.setdefault(variable.column, index)
         for column, terminals in self.columns.items():
@@ -36,6 +39,10 @@ class PowerTerminals:
             for column, terminals in self.columns.items()
             for exponent, index in terminals.items()
         }
+
+    def logarithms(self, columns: Iterable[str]) -> list[Term]:
+        """Under a log link, list the logarithms of some columns."""
+        return [(self._logarithms[name],) for name in columns if name in self._logarithms]
 
     def occur_in(self, terms: Iterable[Term]) -> bool:
         """Tell whether any of some terms has a divisor or a root."""

@@ -1,39 +1,52 @@
-"""Rough score tests of very many terms at once, to find the few that deserve an exact test."""
+"""The generator of candidate terms. Rough score tests of very many find a few for exact ones."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from ..glm import screen_products
 from ..memo import Memo
 from ..polynomial import Polynomial, Term, product
-from ..variables import SampleValues
-from ._criterion import Criterion
+from ._fitting import Fitter
 from ._forms import Forms
-from ._grammar import Grammar
 
+T = TypeVar("T")
 Derivatives = tuple[np.ndarray, np.ndarray]
-_WORK = 10_000_000
-"""Bounds stems x probes x rows in one screen of extensions."""
-_FEWEST_STEMS, _MOST_STEMS = 8, 60
+_SCREENED, _SIMILAR, _HIGHER_ORDER = 72, 32, 24
+"""How many terms of each kind get the exact score test."""
+_WORK, _FEWEST_PARENTS, _MOST_PARENTS = 10_000_000, 8, 60
+"""Bounds on parent terms x representatives x rows in one screen, and on its parent terms."""
 _MEMBERS_TRIED = 4
+_MOST_PRODUCTS, _PRODUCTS_PER_ROW, _BLOCK_ROWS = 160_000, 150, 2000
+"""How many products a block tests, and on how many rows. Few rows cannot pick one of very many."""
+_HIGHEST_DEGREE, _ANY_DEGREE_SHARE = 4, 0.4
+_BLOCKS = 30
+"""About how many blocks a search draws while it finds nothing."""
+_ORDERS = 16
+"""A block holds a product in several orders of its factors, so more places than terms are read."""
 _CACHED_CELLS = 20_000_000
 
 
 class Screens:
     """Proposes terms. It works in single precision, which is twice as quick."""
 
-    def __init__(
-        self, values: SampleValues, rows: int, forms: Forms, grammar: Grammar, criterion: Criterion
-    ) -> None:
-        self._values, self._rows = values, rows
-        self._forms, self._grammar, self._criterion = forms, grammar, criterion
-        self._factors = Memo(self._factor, max(64, _CACHED_CELLS // rows))
+    def __init__(self, fitter: Fitter, forms: Forms) -> None:
+        self._values, self._rows, self._forms = fitter.values, fitter.values.rows, forms
+        self._grammar, self._criterion = fitter.grammar, fitter.criterion
+        self._factors = Memo(self._factor, max(64, _CACHED_CELLS // self._rows))
+        self._buffer = np.empty((0, self._rows), dtype=np.float32)
 
     def columns(self, terms: Sequence[Term]) -> np.ndarray:
-        """Multiply out some terms, each on a scale of its own. The shape is (terms, rows)."""
-        columns, factor = np.empty((len(terms), self._rows), dtype=np.float32), self._factors.get
+        """Multiply out some terms, each on a scale of its own. The shape is (terms, rows).
+
+        The next call overwrites the result. A new array each time would cost page faults.
+        """
+        if len(self._buffer) < len(terms):
+            self._buffer = np.empty((len(terms), self._rows), dtype=np.float32)
+        columns, factor = self._buffer[: len(terms)], self._factors.get
         for column, term in zip(columns, terms, strict=True):
             if len(term) < 2:
                 column[:] = factor(term[0]) if term else 1
@@ -43,95 +56,152 @@ class Screens:
                 column *= factor(index)
         return columns
 
-    def extensions(
+    def near(
+        self, polynomial: Polynomial, derivatives: Derivatives, rng: np.random.Generator
+    ) -> list[Term]:
+        """List new terms that are one factor away from a polynomial's, or from one variable."""
+        representatives, (values, squares) = self._forms.representatives, self._screened
+        affordable = _WORK // (len(representatives) * derivatives[0].size)
+        parts, count = _parts(polynomial), min(max(affordable, _FEWEST_PARENTS), _MOST_PARENTS)
+        singles = [(index,) for index in _drawn(self._forms.centred, count // 2, rng)]
+        drawn = dict.fromkeys([(), *_drawn(parts, count, rng), *singles])
+        parents = [term for term in drawn if len(term) < self._grammar.max_degree][:count]
+        gains = screen_products(self.columns(parents), values, squares, *derivatives)
+        # The screen understates gains, so only half of the price is set against them.
+        gains -= (self._criterion.stem_prices(parents)[:, None] + self._screened_prices) / 2
+
+        def terms_at(row: int, column: int) -> list[Term]:
+            members = representatives[column].members
+            if len(members) > _MEMBERS_TRIED:
+                members = [members[0], *_drawn(members[1:], _MEMBERS_TRIED - 1, rng)]
+            return [product(*parents[row], member) for member in members]
+
+        found = self._best(gains, 2, terms_at, polynomial, _SCREENED)
+        related = self._related(polynomial, parts, rng)
+        return list(dict.fromkeys(found + [t for t in related if self._is_new(t, polynomial)]))
+
+    def anywhere(
         self, polynomial: Polynomial, derivatives: Derivatives, count: int, rng: np.random.Generator
     ) -> list[Term]:
-        """Screen each probe times each stem, and list the best new terms."""
-        probes, (values, squares) = self._forms.probes, self._probes
-        affordable = _WORK // (len(probes) * derivatives[0].size)
-        stems = self._stems(polynomial, min(max(affordable, _FEWEST_STEMS), _MOST_STEMS), rng)
-        scores = screen_products(self.columns(stems), values, squares, *derivatives)
+        """Screen a random block of products, to find a term none of whose parts shows an effect."""
+        groups = self._groups(polynomial, rng)
+        left, left_values = self._all_products(groups[: len(groups) // 2])
+        right, right_values = self._all_products(groups[len(groups) // 2 :])
+        slopes, variances = (np.atleast_2d(part)[:, :_BLOCK_ROWS] for part in derivatives)
+        # Products of centred factors have means near 0, which saves a third of the work.
+        gradients = (left_values * slopes.astype(np.float32)[:, None]) @ right_values.T
+        weighted = left_values**2 * variances.mean(axis=0, dtype=np.float32)
+        gains = (gradients**2).sum(axis=0) / (weighted @ right_values.T**2 + np.float32(1e-30))
+        return self._best(
+            gains, _ORDERS, lambda i, j: [product(*left[i], *right[j])], polynomial, count
+        )
 
-        # The screen understates gains, so only half of the price is set against them.
-        stem_prices = self._criterion.stem_prices(stems)
-        scores -= (stem_prices[:, None] + self._probe_prices) / 2
+    def _best(
+        self,
+        gains: np.ndarray,
+        places_per_term: int,
+        terms_at: Callable[[int, int], Iterable[Term]],
+        polynomial: Polynomial,
+        count: int,
+    ) -> list[Term]:
+        """Read the best places of a screen until they have given `count` new terms."""
         found: dict[Term, None] = {}
-        for place in best_first(scores.ravel(), 2 * count):
-            stem, members = stems[place // len(probes)], probes[place % len(probes)].members
-            if len(members) > _MEMBERS_TRIED:
-                others = rng.permutation(members[1:])[: _MEMBERS_TRIED - 1]
-                members = [members[0], *others.tolist()]
-            terms = (product(*stem, member) for member in members)
-            found |= dict.fromkeys(t for t in terms if self.is_new(t, polynomial))
+        for place in best_first(gains.ravel(), places_per_term * count):
+            terms = terms_at(*divmod(place, gains.shape[1]))
+            found |= dict.fromkeys(term for term in terms if self._is_new(term, polynomial))
             if len(found) >= count:
                 break
         return list(found)
 
-    def variants(self, polynomial: Polynomial, count: int, rng: np.random.Generator) -> list[Term]:
-        """Draw a polynomial's terms with one factor in a similar form, as at the next knot."""
-        changes = [
-            (term, index, other)
-            for term in polynomial.ordered()
-            for index in sorted(set(term))
-            for other in self._forms.neighbours[index]
-        ]
-        drawn = [changes[place] for place in rng.permutation(len(changes))[:count].tolist()]
-        terms = (product(*(new if i == old else i for i in term)) for term, old, new in drawn)
-        return [term for term in terms if self.is_new(term, polynomial)]
+    def _related(
+        self, polynomial: Polynomial, parts: list[Term], rng: np.random.Generator
+    ) -> list[Term]:
+        """Draw terms with one factor in a similar form, and higher-order terms of the same columns.
 
-    def relatives(self, polynomial: Polynomial, count: int, rng: np.random.Generator) -> list[Term]:
-        """Draw a polynomial's terms, or their parts, times a plain form of one of its columns.
-
-        Such a term, as the next power, can nearly follow from the others. A screen then misses it.
+        Such a term, as at the next knot or the next power, can nearly follow from the others. A
+        screen then misses it.
         """
-        variables, own = self._values.variables, self.inputs_of(polynomial)
-        plain = [index for index in self._forms.plainest if variables[index].column in own]
-        stems = [(), *_parts(polynomial)]
-        places = rng.permutation(len(stems) * len(plain))[:count].tolist()
-        terms = (
-            product(*stems[place // len(plain)], plain[place % len(plain)]) for place in places
-        )
-        return [term for term in terms if self.is_new(term, polynomial)]
+        changes = [
+            (term, old, new)
+            for term in polynomial.ordered()
+            for old in sorted(set(term))
+            for new in self._forms.neighbours[old]
+        ]
+        drawn = _drawn(changes, _SIMILAR, rng)
+        similar = [product(*(new if i == old else i for i in term)) for term, old, new in drawn]
+        plain = [i for name in self._inputs(polynomial) for i in self._forms.plainest_of[name]]
+        parents = [(), *parts]
+        places = _drawn(range(len(parents) * len(plain)), _HIGHER_ORDER, rng)
+        return similar + [product(*parents[p // len(plain)], plain[p % len(plain)]) for p in places]
 
-    def inputs_of(self, polynomial: Polynomial) -> set[str]:
-        """Name the table's columns that a polynomial uses."""
-        return {self._values.variables[index].column for term in polynomial for index in term}
+    def _groups(self, polynomial: Polynomial, rng: np.random.Generator) -> list[list[int]]:
+        """Draw a group of centred variables for each factor of a block.
 
-    def _stems(self, polynomial: Polynomial, count: int, rng: np.random.Generator) -> list[Term]:
-        """Take the constant, the terms and their parts, and fill up with single variables."""
-        own = _parts(polynomial)
-        singles = {(index,) for index in self._forms.centred}
-        others = sorted(singles.difference(own))
-        stems: list[Term] = [()]
-        for group, places in ((own, count), (others, count // 2)):
-            stems += [group[place] for place in rng.permutation(len(group))[:places].tolist()]
-        return [stem for stem in stems if len(stem) < self._grammar.max_degree][:count]
+        A third of each is of the polynomial's own columns, as such terms come in sets.
+        """
+        pool, degree = self._forms.centred, self._degree(rng)
+        products = min(_MOST_PRODUCTS, _PRODUCTS_PER_ROW * self._rows)
+        # Each product is in several orders, so groups of two thirds of the pool hold most of them.
+        size = min(int(products ** (1 / degree)), max(4, len(pool) * 2 // 3))
+        inputs = set(self._inputs(polynomial))
+        own = [index for index in pool if self._values.variables[index].column in inputs]
+        groups = (_drawn(own, size // 3, rng) + _drawn(pool, size, rng) for _ in range(degree))
+        return [list(dict.fromkeys(group))[:size] for group in groups]
 
-    def is_new(self, term: Term, polynomial: Polynomial) -> bool:
-        """Tell whether a term may be proposed for a polynomial."""
+    def _degree(self, rng: np.random.Generator) -> int:
+        """Mostly draw the highest degree whose products a search's blocks can cover."""
+        degrees = range(2, max(2, min(_HIGHEST_DEGREE, self._grammar.max_degree)) + 1)
+        if rng.random() < _ANY_DEGREE_SHARE:
+            return int(rng.choice(degrees))
+        pool, budget = len(self._forms.centred), _BLOCKS * _MOST_PRODUCTS
+        return max((degree for degree in degrees if math.comb(pool, degree) <= budget), default=2)
+
+    def _all_products(self, groups: list[list[int]]) -> tuple[list[Term], np.ndarray]:
+        """Multiply one variable, or none, from each group."""
+        terms: list[Term] = [()]
+        values = np.ones((1, min(self._rows, _BLOCK_ROWS)), dtype=np.float32)
+        for group in groups:
+            factors: list[Term] = [(), *((index,) for index in group)]
+            terms = [term + factor for term in terms for factor in factors]
+            values = values[:, None] * self.columns(factors)[:, :_BLOCK_ROWS]
+            values = values.reshape(len(terms), -1)
+        return terms, values
+
+    def _inputs(self, polynomial: Polynomial) -> list[str]:
+        return sorted({self._values.variables[i].column for term in polynomial for i in term})
+
+    def _is_new(self, term: Term, polynomial: Polynomial) -> bool:
         if len(term) == 1 and self._values.variables[term[0]].is_complement:
             return False
-        is_short = len(term) <= self._grammar.max_degree
+        is_short = 0 < len(term) <= self._grammar.max_degree
         return is_short and term not in polynomial and self._grammar.allows(term)
 
     @cached_property
-    def _probe_prices(self) -> np.ndarray:
-        return self._criterion.prices([(probe.members[0],) for probe in self._forms.probes])
+    def _screened_prices(self) -> np.ndarray:
+        return self._criterion.prices([(one.members[0],) for one in self._forms.representatives])
 
     @cached_property
-    def _probes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The values of the probes, and their squares."""
-        probes = np.empty((len(self._forms.probes), self._rows), dtype=np.float32)
-        for row, (members, line, slope) in zip(probes, self._forms.probes, strict=True):
+    def _screened(self) -> tuple[np.ndarray, np.ndarray]:
+        """The values of the representatives, and their squares."""
+        rows = np.empty((len(self._forms.representatives), self._rows), dtype=np.float32)
+        for row, (members, line, slope) in zip(rows, self._forms.representatives, strict=True):
             values = self._values[members[0]]
             if slope:
                 values = values - slope * self._values[line]
                 values -= values.mean()
             row[:] = _scaled(values)
-        return probes, probes * probes
+        return rows, rows * rows
 
     def _factor(self, index: int) -> np.ndarray:
         return _scaled(self._values[index])
+
+
+def best_first(gains: np.ndarray, count: int) -> list[int]:
+    """Index the highest gains in falling order. Of equals, the first comes first."""
+    best = np.arange(len(gains))
+    if len(gains) > 4 * count:
+        best = np.argpartition(-gains, count)[:count]
+    return best[np.lexsort((best, -gains[best]))][:count].tolist()
 
 
 def _parts(polynomial: Polynomial) -> list[Term]:
@@ -143,12 +213,9 @@ def _parts(polynomial: Polynomial) -> list[Term]:
     return sorted(parts - {()})
 
 
-def best_first(gains: np.ndarray, count: int) -> list[int]:
-    """Index the highest gains in falling order. Of equals, the first comes first."""
-    best = np.arange(len(gains))
-    if len(gains) > 4 * count:
-        best = np.argpartition(-gains, count)[:count]
-    return best[np.lexsort((best, -gains[best]))][:count].tolist()
+def _drawn(items: Sequence[T], count: int, rng: np.random.Generator) -> list[T]:
+    """Draw at most `count` of some items, in a random order."""
+    return [items[place] for place in rng.permutation(len(items))[:count].tolist()]
 
 
 def _scaled(values: np.ndarray) -> np.ndarray:

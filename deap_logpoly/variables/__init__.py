@@ -7,11 +7,11 @@ from ._contrasts import Contrast
 from ._kinds import STAGES
 from ._levels import Levels
 from ._logarithm import Logarithm
-from ._monotone import required_sign
 from ._numeric import Numeric
 from ._ordered import Rank, check_order
 from ._outcomes import Outcomes, standardised
-from ._powers import Power, degree_of, floor_under
+from ._powers import Power, floor_under
+from ._products import degree_of, required_sign
 from ._screening import is_key_name, may_be_row_number, read_column
 from ._steps import Step
 from ._table import FEWEST_PATTERNS, Declarations, Table, read_table

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from ..expression import Expression, Number, apply, minus
-from ._column import Column, quantile
+from ._column import Column, quantile, quantiles
 from ._outcomes import Outcomes, standardised
 from ._variables import Complexity, Variable
 
@@ -156,8 +156,8 @@ def safe_scale(values: np.ndarray) -> float:
 def _clipped(variable: Numeric, x: np.ndarray, outcomes: Outcomes) -> Numeric:
     """Spare the middle 95% of each class: a rare class may lie wholly in the column's tail."""
     weights, groups = outcomes.weights, outcomes.strata()
-    low = min(quantile(x[rows], weights[rows], _TAIL) for rows in groups)
-    high = max(quantile(x[rows], weights[rows], 1 - _TAIL) for rows in groups)
+    ends = [quantiles(x[rows], weights[rows], np.array([_TAIL, 1 - _TAIL])) for rows in groups]
+    low, high = float(np.min(ends)), float(np.max(ends))
     if low == high:
         low, high = float(x[0]), float(x[-1])
     spread = _spread(x.clip(low, high), weights)
@@ -170,7 +170,7 @@ def _logged(variable: Numeric, x: np.ndarray, outcomes: Outcomes) -> Numeric:
     z = standardised(variable.values(x), weights)
     cubes = z * z * z  # NumPy's power is many times slower.
     powers, usual = (cubes * z, _HEAVY_TAILED) if signed else (cubes, _SKEWED)
-    if np.average(powers, weights=weights) <= usual:
+    if powers @ weights <= usual * weights.sum():
         return variable
     order = np.argsort(abs(x), kind="stable")[np.count_nonzero(x == 0) :]
     typical = quantile(abs(x)[order], weights[order], 0.5)
@@ -187,7 +187,8 @@ def _logged(variable: Numeric, x: np.ndarray, outcomes: Outcomes) -> Numeric:
 
 def _spread(x: np.ndarray, weights: np.ndarray) -> float:
     """The mean absolute deviation, which cannot overflow as a variance can."""
-    return float(np.average(abs(x - np.average(x, weights=weights)), weights=weights))
+    shares = weights / weights.sum()
+    return float(abs(x - x @ shares) @ shares)
 
 
 def _rounded(value: float, spread: float) -> float:

@@ -1,7 +1,7 @@
 """Powers of a positive column: 1/x, sqrt(x) and 1/sqrt(x), whose products give all the others."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -74,10 +74,3 @@ def floor_under(least: float) -> float:
     New rows may lie well below the training rows, but a 0 must still get a finite score.
     """
     return float(f"1e{max(math.floor(math.log10(least)) - 2, -320)}")
-
-
-def degree_of(factors: Iterable[Variable]) -> int:
-    """Add up the sizes of a term's exponents, rounding up. It is at least the number of columns."""
-    factors = list(factors)
-    total = math.ceil(sum(abs(factor.exponent) for factor in factors))
-    return max(total, len({factor.column for factor in factors}))
