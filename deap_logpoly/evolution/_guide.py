@@ -50,7 +50,7 @@ class Guide:
 
     def has_signal(self, criteria: Mapping[int, float]) -> bool:
         """Tell whether any size's criterion beats the shortest by more than lucky columns would."""
-        shortest, luck = self.shortest(), self._criterion.column_price
+        shortest, luck = self.shortest(), self._criterion.column_penalty
         return any(
             criterion + luck * (size - len(shortest.polynomial)) < shortest.criterion
             for size, criterion in criteria.items()

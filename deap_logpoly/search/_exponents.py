@@ -43,7 +43,7 @@ class Sum(NamedTuple):
 
 
 def with_exponents(fit: Candidate, fitter: Fitter) -> Polynomial | None:
-    """Find products of powers that are forecast to improve a fit, in place of some of its terms.
+    """Find products of powers that may improve a fit, in place of some of its terms.
 
     The result depends only on the fit's polynomial, so runs repeat.
     """
@@ -70,24 +70,23 @@ class _Search:
         self._approximate_at(self._scores)
 
     def result(self) -> Polynomial | None:
-        """Grow a sum from the parent's divisors and roots, and polish it if it comes near."""
-        required, to_beat = sorted(self._grammar.required), self._sum(self._parent, []).criterion
-        # Under a log link, a product of powers is a sum of logarithms.
+        """Give the better of the sum of products and, under a log link, the sum of logarithms."""
+        shortest = self._sum(sorted(self._grammar.required), [])
+        options, to_beat = [], self._sum(self._parent, []).criterion
         if logarithms := self._grammar.powers.logarithms(self._columns):
-            found = self._with_any_of(logarithms, self._sum(required, []))
-            found = self._polished(self._with_any_of(self._parent, found))
-            if found.criterion < to_beat and set(found.fixed) != set(self._parent):
-                return self._grammar.completed(found.fixed)
+            found = self._with_any_of(self._parent, self._with_any_of(logarithms, shortest))
+            options.append(self._polished(found))
         own = [p for p in self._raw if any(e < 0 or e % 1 for e in p.exponents)]
-        products = self._grown(required, own)
-        found = self._with_any_of(self._parent, self._sum(required, products))
-        # Polishing is costly, and seldom saves more than what the products pay beyond plain lines.
-        line = self._prices([(self._grammar.powers.plain[self._columns[0]],)], [])
-        if not products or found.criterion - (self._prices([], products) - line).sum() > to_beat:
+        products = self._grown(shortest.fixed, own)
+        found = self._with_any_of(self._parent, self._sum(shortest.fixed, products))
+        # Refining is costly, and seldom saves more than what the products pay beyond plain lines.
+        line = self._penalties([(self._grammar.powers.plain[self._columns[0]],)], [])
+        if products and found.criterion - (self._penalties([], products) - line).sum() < to_beat:
+            options.append(self._refined(found))
+        if not options:
             return None
-        found = self._refined(found)
-        terms = [*found.fixed, *map(self._term, found.products)]
-        return self._grammar.completed(terms) if found.products else None
+        _, fixed, products = min(self._sum(one.fixed, one.products) for one in options)
+        return self._grammar.completed([*fixed, *map(self._term, products)])
 
     def _refined(self, found: Sum) -> Sum:
         """Refit, round and polish the exponents until they stay the same."""
@@ -121,8 +120,8 @@ class _Search:
             starts = self._starts(fixed, products)
             after, real = min(self._with_real_exponents(fixed, [*products, s]) for s in starts)
             # By Akaike's criterion, each real exponent costs 2.
-            price = self._prices([], starts[:1])[0] + 2 * len(self._columns)
-            if products and self._deviance(before) - self._deviance(after) < price:
+            penalty = self._penalties([], starts[:1])[0] + 2 * len(self._columns)
+            if products and self._deviance(before) - self._deviance(after) < penalty:
                 break
             unmoved = self._sum(fixed, [*products, starts[0]])
             products = min(self._sum(fixed, map(_rounded, real)), unmoved).products
@@ -157,12 +156,12 @@ class _Search:
         return squares, list(map(Product, bases, map(tuple, exponents.tolist())))
 
     def _with_any_of(self, terms: Sequence[Term], old: Sum) -> Sum:
-        """Add those of some terms that pay their price."""
+        """Add those of some terms that gain more than their penalty."""
         if not terms:
             return old
-        design, prices = self._design(old.fixed, old.products), self._prices(terms, [])
+        design, penalties = self._design(old.fixed, old.products), self._penalties(terms, [])
         rows = self._rows([self._as_product(term) for term in terms])
-        chosen = self._sums.forward_selection(design, rows, prices, self._deviance)
+        chosen = self._sums.forward_selection(design, rows, penalties, self._deviance)
         room = max(self._grammar.max_terms - len(old.fixed) - len(old.products), 0)
         return self._sum([*old.fixed, *(terms[place] for place in chosen[:room])], old.products)
 
@@ -204,7 +203,7 @@ class _Search:
         """Drop the term that is worth least."""
         terms = [*old.fixed, *map(self._term, old.products)]
         squares = self._sums.squares_without(self._design(old.fixed, old.products))
-        criteria = self._deviance(squares[1:]) - self._prices(old.fixed, old.products)
+        criteria = self._deviance(squares[1:]) - self._penalties(old.fixed, old.products)
         free = [term not in self._grammar.required for term in terms]
         if not any(free):
             return old
@@ -216,22 +215,22 @@ class _Search:
         """Forecast the criterion, up to a constant. Products that the grammar refuses go."""
         allowed = sorted(set(filter(self._term, products)))
         deviance = self._deviance(self._sums.squares(self._design(fixed, allowed)))
-        crowding = self._criterion.crowding(len(fixed) + len(allowed))
-        criterion = float(deviance + self._prices(fixed, allowed).sum() + crowding)
+        correction = self._criterion.aicc_correction(len(fixed) + len(allowed))
+        criterion = float(deviance + self._penalties(fixed, allowed).sum() + correction)
         return Sum(criterion, tuple(fixed), tuple(allowed))
 
-    def _prices(self, fixed: Sequence[Term], products: Sequence[Product]) -> np.ndarray:
-        return self._share * self._criterion.prices([*fixed, *map(self._term, products)])
+    def _penalties(self, fixed: Sequence[Term], products: Sequence[Product]) -> np.ndarray:
+        return self._share * self._criterion.term_penalties([*fixed, *map(self._term, products)])
 
     def _deviance(self, squares: np.ndarray | float) -> np.ndarray:
         return -self._family.deviance_gain(self._squares - np.asarray(squares))
 
     def _step_costs(self, column: int, exponent: float) -> np.ndarray:
-        """Give what each step from an exponent adds to the price of a term."""
+        """Give what each step from an exponent adds to the penalty of a term."""
         name, powers = self._columns[column], self._grammar.powers
         terms = [powers.join((), {name: e}) for e in (exponent, *(exponent + STEPS))]
-        prices = self._share * self._criterion.stem_prices(terms)
-        return prices[1:] - prices[0]
+        penalties = self._share * self._criterion.factor_penalties(terms)
+        return penalties[1:] - penalties[0]
 
     def _columns_in_play(self) -> tuple[list[str], np.ndarray]:
         """Take the parent's positive columns, and then those most correlated with the target."""

@@ -53,7 +53,7 @@ class Fitter:
         terms = polynomial.ordered()
         with single_threaded():
             design, signs = self.design(terms), self.grammar.signs([(), *terms])
-            fit = fit_with_signs(self.family, design, self.criterion.penalties(terms), signs)
+            fit = fit_with_signs(self.family, design, self.criterion.ridges(terms), signs)
             criterion = self.criterion.of_fit(terms, design, fit)
             return Candidate(
                 polynomial, fit.coefficients, fit.deviance, criterion, *self._scorer(fit.scores)

@@ -58,7 +58,7 @@ class MoveRanker:
             return self._ranked(fit, forecast, self._screens.near(parent, derivatives, rng))
 
     def with_product(self, fit: Candidate, rng: np.random.Generator) -> Polynomial | None:
-        """Draw products, and add the best if it pays its price. Doubtful terms make way.
+        """Draw products, and add the best if it gains more than its penalty. Doubtful terms make way.
 
         They would stay for many generations otherwise, as most are chance finds of a search that
         lacked the product.
@@ -70,13 +70,13 @@ class MoveRanker:
             criteria = self._criteria(fit, forecast, candidates)
         if not candidates or criteria[0, 1:].min() >= fit.criterion:
             return None
-        chance = fit.criterion + self._criterion.column_price
+        chance = fit.criterion + self._criterion.column_penalty
         kept = [t for t, c in zip(terms, criteria[1:, 0], strict=True) if c > chance]
         return self._grammar.completed([*kept, candidates[int(criteria[0, 1:].argmin())]])
 
     def _forecast(self, fit: Candidate) -> tuple[Forecast, tuple[np.ndarray, np.ndarray]]:
         terms = fit.polynomial.ordered()
-        design, ridge = self._fitter.design(terms), self._criterion.penalties(terms)
+        design, ridge = self._fitter.design(terms), self._criterion.ridges(terms)
         scores = fit.coefficients @ design
         forecast = self._family.forecast(design, fit.coefficients, scores, ridge)
         slopes, _ = self._family.derivatives(scores)
@@ -102,11 +102,11 @@ class MoveRanker:
             ridge, signs = self._criterion.ridge * variances, self._grammar.signs(candidates)
             gains[0, 1:], gains[1:, 1:] = forecast.additions(columns, ridge, signs)
             legal[:, 1:] &= ~_are_thin(candidates, columns, weights)
-        saved, spent = (self._criterion.prices([(), *some]) for some in (terms, candidates))
+        saved, spent = (self._criterion.term_penalties([(), *some]) for some in (terms, candidates))
         criteria = fit.criterion + spent - saved[:, None] - self._family.deviance_gain(gains)
-        crowding = [self._criterion.crowding(len(terms) + change) for change in (-1, 0, 1)]
-        criteria[1:, 0] += crowding[0] - crowding[1]
-        criteria[0, 1:] += crowding[2] - crowding[1]
+        correction = [self._criterion.aicc_correction(len(terms) + change) for change in (-1, 0, 1)]
+        criteria[1:, 0] += correction[0] - correction[1]
+        criteria[0, 1:] += correction[2] - correction[1]
         return np.where(legal, criteria, np.inf)
 
     def _ranked(self, fit: Candidate, forecast: Forecast, candidates: list[Term]) -> Moves:

@@ -86,17 +86,17 @@ class PowerSums:
         self,
         design: np.ndarray,
         terms: np.ndarray,
-        prices: np.ndarray,
+        penalties: np.ndarray,
         deviance: Callable[[Any], np.ndarray],
     ) -> list[int]:
-        """Add terms while the `deviance` of the sum of squares falls by more than their prices."""
+        """Add terms while the `deviance` of the sum of squares falls by more than their penalties."""
         inverse, _, residuals, squares = self._fit(design)
         overlaps, gradients, chosen = terms @ design.T, terms @ residuals.T, list[int]()
         unexplained = terms @ terms.T - overlaps @ inverse @ overlaps.T
         while True:
             after = self._after(squares, gradients, unexplained.diagonal(), 1.0)
-            best = int((deviance(after) + prices).argmin())
-            if best in chosen or not deviance(after[best]) + prices[best] < deviance(squares):
+            best = int((deviance(after) + penalties).argmin())
+            if best in chosen or not deviance(after[best]) + penalties[best] < deviance(squares):
                 return chosen
             chosen.append(best)
             shares = unexplained[:, [best]] / max(unexplained[best, best], _COLLINEAR)

@@ -67,8 +67,8 @@ class Screens:
         drawn = dict.fromkeys([(), *_drawn(parts, count, rng), *singles])
         parents = [term for term in drawn if len(term) < self._grammar.max_degree][:count]
         gains = screen_products(self.columns(parents), values, squares, *derivatives)
-        # The screen understates gains, so only half of the price is set against them.
-        gains -= (self._criterion.stem_prices(parents)[:, None] + self._screened_prices) / 2
+        # The screen understates gains, so only half of the penalty is set against them.
+        gains -= (self._criterion.factor_penalties(parents)[:, None] + self._screened_penalties) / 2
 
         def terms_at(row: int, column: int) -> list[Term]:
             members = representatives[column].members
@@ -177,8 +177,10 @@ class Screens:
         return is_short and term not in polynomial and self._grammar.allows(term)
 
     @cached_property
-    def _screened_prices(self) -> np.ndarray:
-        return self._criterion.prices([(one.members[0],) for one in self._forms.representatives])
+    def _screened_penalties(self) -> np.ndarray:
+        return self._criterion.term_penalties(
+            [(one.members[0],) for one in self._forms.representatives]
+        )
 
     @cached_property
     def _screened(self) -> tuple[np.ndarray, np.ndarray]:

@@ -47,7 +47,7 @@ class Ridge:
         required = problem.grammar.completed([]).ordered()
         self._design = sample.columns.design([*required, *self.lines]).matrix
         self._training = self._design.take(sample.training, axis=1)
-        self._family, self._fixed_penalties = sample.family, problem.criterion.penalties(required)
+        self._family, self._fixed_penalties = sample.family, problem.criterion.ridges(required)
         self._dispersion = sample.family.dispersion(sample.base[..., sample.training], 1)
         self._coefficients: np.ndarray | None = None
 

@@ -44,7 +44,7 @@ class Sample:
         """Fit some terms to the training rows as a search does, and score all searched rows."""
         if tuple(terms) not in self._scores:
             design, problem = self.columns.design(terms).matrix, self._problem
-            ridge, signs = problem.criterion.penalties(terms), problem.grammar.signs([(), *terms])
+            ridge, signs = problem.criterion.ridges(terms), problem.grammar.signs([(), *terms])
             fit = fit_with_signs(self.family, design.take(self.training, axis=1), ridge, signs)
             self._scores[tuple(terms)] = fit.coefficients @ design
         return self._scores[tuple(terms)]

@@ -1,4 +1,4 @@
-"""The prices of docs/search.md, read off models whose deviance statsmodels gives."""
+"""The penalties of docs/search.md, read off models whose deviance statsmodels gives."""
 
 import math
 
@@ -23,11 +23,11 @@ def charge(X, y, terms):
 )
 def test_further_variables_and_powers(term, columns, powers):
     X, y = numeric(rows=300, columns=4)
-    price = (1 + powers) * math.log(300) + columns * (2 * math.log(4) + 4)
-    assert charge(X, y, [term]) == pytest.approx(price)
+    penalty = (1 + powers) * math.log(300) + columns * (2 * math.log(4) + 4)
+    assert charge(X, y, [term]) == pytest.approx(penalty)
 
 
-def test_the_prices_of_terms_add_up():
+def test_the_penalties_of_terms_add_up():
     assert charge(*numeric(rows=500), [(0,), (3,)]) == pytest.approx(2 * math.log(500))
 
 
@@ -39,8 +39,8 @@ def test_a_step_is_a_choice_among_all_the_forms_of_its_column():
     tree = toolbox.individual()
     tree[0 : len(tree)] = [toolbox.pset.terminals[object][step]]
     deviance = -2 * sm.Logit(y, sm.add_constant(1.0 * (X[:, 0] > 0))).fit(disp=False).llf
-    price = math.log(300) + 2 * math.log(len(forms)) + 4
-    assert toolbox.model(tree).criterion - deviance == pytest.approx(price)
+    penalty = math.log(300) + 2 * math.log(len(forms)) + 4
+    assert toolbox.model(tree).criterion - deviance == pytest.approx(penalty)
 
 
 @pytest.mark.parametrize(("rows", "wildest", "risk"), [(250, 9, 4), (2000, 9, 1), (250, 2, 0)])
