@@ -65,12 +65,8 @@ class Criterion:
 
     def factor_penalties(self, parents: Sequence[Term]) -> np.ndarray:
         """Give what it adds to the penalty of a variable to multiply it by each of some terms."""
-        further = (
-            self.term_penalties(parents)
-            - self._coefficient_penalty
-            + self._further_variable_penalty
-        )
-        return np.where([len(stem) > 0 for stem in parents], further, 0)
+        change = self._further_variable_penalty - self._coefficient_penalty
+        return np.where(list(map(bool, parents)), self.term_penalties(parents) + change, 0)
 
     def aicc_correction(self, terms: int) -> float:
         """Give what a formula pays as its terms near the rows, and its estimated variance 0."""

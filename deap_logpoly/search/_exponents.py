@@ -67,6 +67,7 @@ class _Search:
         self._base, self._term = cache(self._base_values), cache(self._spelt)
         self._costs = cache(self._step_costs)
         self._raw = sorted(set(filter(self._term, map(self._in_raw_columns, self._parent))))
+        self._inherited = list(dict.fromkeys([*map(self._term, self._raw), *self._parent]))
         self._approximate_at(self._scores)
 
     def result(self) -> Polynomial | None:
@@ -74,11 +75,11 @@ class _Search:
         shortest = self._sum(sorted(self._grammar.required), [])
         options, to_beat = [], self._sum(self._parent, []).criterion
         if logarithms := self._grammar.powers.logarithms(self._columns):
-            found = self._with_any_of(self._parent, self._with_any_of(logarithms, shortest))
+            found = self._with_any_of(self._inherited, self._with_any_of(logarithms, shortest))
             options.append(self._polished(found))
         own = [p for p in self._raw if any(e < 0 or e % 1 for e in p.exponents)]
         products = self._grown(shortest.fixed, own)
-        found = self._with_any_of(self._parent, self._sum(shortest.fixed, products))
+        found = self._with_any_of(self._inherited, self._sum(shortest.fixed, products))
         # Refining is costly, and seldom saves more than what the products pay beyond plain lines.
         line = self._penalties([(self._grammar.powers.plain[self._columns[0]],)], [])
         if products and found.criterion - (self._penalties([], products) - line).sum() < to_beat:
@@ -95,7 +96,7 @@ class _Search:
             self._approximate_near(fixed, self._with_real_exponents(fixed, products)[1])
             rounded = map(_rounded, self._with_real_exponents(fixed, products)[1])
             start = min(self._sum(fixed, rounded), self._sum(fixed, products))
-            found = self._with_any_of(self._parent, self._polished(start))
+            found = self._with_any_of(self._inherited, self._polished(start))
             if not found.products or {*found.fixed, *found.products} == {*fixed, *products}:
                 break
         return found

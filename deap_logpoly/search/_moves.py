@@ -58,7 +58,7 @@ class MoveRanker:
             return self._ranked(fit, forecast, self._screens.near(parent, derivatives, rng))
 
     def with_product(self, fit: Candidate, rng: np.random.Generator) -> Polynomial | None:
-        """Draw products, and add the best if it gains more than its penalty. Doubtful terms make way.
+        """Draw products, and add the best if it earns its penalty. Doubtful terms make way.
 
         They would stay for many generations otherwise, as most are chance finds of a search that
         lacked the product.

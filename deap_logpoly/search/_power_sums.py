@@ -89,7 +89,7 @@ class PowerSums:
         penalties: np.ndarray,
         deviance: Callable[[Any], np.ndarray],
     ) -> list[int]:
-        """Add terms while the `deviance` of the sum of squares falls by more than their penalties."""
+        """Add terms while each lowers the `deviance` of the squares by more than its penalty."""
         inverse, _, residuals, squares = self._fit(design)
         overlaps, gradients, chosen = terms @ design.T, terms @ residuals.T, list[int]()
         unexplained = terms @ terms.T - overlaps @ inverse @ overlaps.T
