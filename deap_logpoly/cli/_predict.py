@@ -51,6 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
             scored = _scored(model, inputs, arguments, exposure)
             spool.write(csv_rows([*kept, *(_spread(v, inputs, raw) for v in scored.values())]))
             tally.unscored += len(raw) - len(inputs)
+            tally.uncounted += int((~(inputs[exposure] >= 0)).sum()) if exposure else 0
             reasons = [scored[f"reason_{n + 1}"] for n in range(arguments.reasons or 0)]
             tally.add(inputs, [] if arguments.details else reasons)
         spool.seek(0)
@@ -70,8 +71,8 @@ def _open_table(model: Any, arguments: argparse.Namespace) -> tuple[Any, str | N
     from ..tables.files import TableFile
     from ._reading import file_options
 
-    if arguments.exposure and not model.task.weight_is_exposure:
-        raise ValueError("--exposure needs a model of the family 'poisson'.")
+    if arguments.exposure:
+        model.task.check_exposure()
     wanted, options = [*model.columns, *arguments.keep], file_options(arguments, model)
     table = TableFile(arguments.table, wanted, options, streamed=True)
     if not (exposure := arguments.exposure or model.exposure):
@@ -85,14 +86,12 @@ def _open_table(model: Any, arguments: argparse.Namespace) -> tuple[Any, str | N
 def _scored(
     model: Any, rows: Any, arguments: argparse.Namespace, exposure: str | None
 ) -> dict[str, Any]:
-    """Compute the columns of the result. A row whose exposure is missing gets no count."""
+    """Compute the columns of the result. A row without a usable exposure gets no count."""
     import numpy as np
 
     columns = model.outputs(rows)
     if exposure:
-        exposures = rows[exposure].to_numpy(float, na_value=np.nan)
-        if (negative := rows.index[exposures < 0]).size:
-            raise ValueError(f"The exposure {exposure!r} is negative in row {negative[0]}.")
+        exposures = rows[exposure].where(rows[exposure] >= 0).to_numpy(float, na_value=np.nan)
         columns["expected_count"] = columns["prediction"] * exposures
     if arguments.interval is not None:
         columns |= _interval(model, columns, arguments.interval)
@@ -137,7 +136,7 @@ class _Tally:
     """Counts the cells that the model had to do without, or that are unlike those of training."""
 
     def __init__(self, model: Any) -> None:
-        self.rows = self.unscored = 0
+        self.rows = self.unscored = self.uncounted = 0
         self._model = model
         self._missing: Counter[str] = Counter()
         self._blamed: Counter[str] = Counter()
@@ -171,6 +170,8 @@ class _Tally:
 
         for name, count in self._far.items():
             yield range_notice(self._model.profile, name, count, self._examples[name])
+        if self.uncounted:
+            yield f"Rows without a count, for a missing or negative exposure: {self.uncounted:,}."
         if self.unscored:
             yield f"Skipped rows that got a line without a score: {self.unscored:,}."
         for name, count in self._missing.items():

@@ -101,8 +101,7 @@ def study_rows(arguments: argparse.Namespace, task: Task, X: Any, labels: Any, n
     rows = Rows.read(task, X, labels.iloc[:, 0], weights, groups, name)
     if arguments.exposure is None:
         return rows
-    if not task.weight_is_exposure:
-        raise ValueError(f"--exposure needs --family poisson, not a {task.kind} task.")
+    task.check_exposure()
     exposure = read_numbers(labels[arguments.exposure])
     if (faulty := ~(exposure > 0)).any():
         raise ValueError(

@@ -76,8 +76,7 @@ def cross_validate_search(
     """
     task = classifier.read_task(y)
     if threshold:
-        if not task.has_event:
-            raise ValueError(f"threshold needs two classes, not a {task.kind} task.")
+        task.check_event("threshold")
         check_goal(**threshold)
     rows, measures = Rows.read(task, as_frame(X), y, sample_weight, groups), measures_for(task)
     splits = folds_of(rows, cv, draw_seed(random_state))
@@ -123,7 +122,7 @@ def folds_of(rows: Rows, cv: Any, seed: int) -> list[Split]:
         places[counted] = np.arange(len(counted))
         pairs = ([places[part] for part in pair] for pair in check_cv(cv).split(rows.y))
         cv = [(train[train >= 0], test[test >= 0]) for train, test in pairs]
-    splits = make_folds(cv, rows.y[counted], seed, groups, classes=task.has_classes)
+    splits = make_folds(cv, rows.y[counted], seed, groups, classes=rows.has_classes)
     for train, _ in splits:
         task.check_variety(rows.y[counted[train]], "the training rows of one fold")
     return [(counted[train], counted[test]) for train, test in splits]

@@ -1,6 +1,7 @@
 """The measures of a predicted number."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ _HARMLESS_MISS = 0.05
 
 class RegressionMeasures(Measures):
     task: Regression
+    loss_title: ClassVar[str] = "mean squared error"
 
     @property
     def titles(self) -> dict[str, str]:
@@ -49,15 +51,8 @@ class RegressionMeasures(Measures):
         return {"observed": sample.total(sample.y), "expected": sample.total(sample.predicted)}
 
     def calibrations(self, sample: Sample, metrics: pd.DataFrame) -> list[Calibration]:
-        if self.task.log_link:
-            shift = np.log(metrics.loc["observed_over_expected"].clip(lower=1e-300))
-            tolerance = _HARMLESS_MISS
-        else:
-            # An exact formula leaves only rounding errors, whose mean says nothing.
-            error = max(self.losses(sample)[1] ** 0.5, 1e-6 * np.ptp(sample.y))
-            shift, tolerance = metrics.loc["calibration_intercept"], _HARMLESS_BIAS * error
         observed, expected = self.totals(sample).values()
-        slope = metrics.loc["calibration_slope"]
+        (shift, tolerance), slope = self._shift(sample, metrics), metrics.loc["calibration_slope"]
         return [Calibration("predictions", "in total", observed, expected, shift, slope, tolerance)]
 
     def faults(self, sample: Sample, metrics: pd.DataFrame, training_size: float) -> Iterator[str]:
@@ -70,7 +65,7 @@ class RegressionMeasures(Measures):
 
     def losses(self, sample: Sample) -> tuple[str, float, float]:
         own, constant = np.average(self._deviances(sample), axis=1, weights=sample.weights)
-        return "mean deviance" if self.task.log_link else "mean squared error", own, constant
+        return self.loss_title, own, constant
 
     def estimates(self, sample: Sample) -> dict[str, Estimate]:
         residuals = sample.y - sample.predicted
@@ -81,10 +76,6 @@ class RegressionMeasures(Measures):
             "calibration_intercept": sample.average(residuals),
             "calibration_slope": _calibration_slope(sample),
         }
-        if self.task.log_link:
-            found["observed_over_expected"] = sample.loss(
-                *_ratio(sample, sample.y, sample.predicted)
-            )
         if sample.ends is not None:
             # A count that equals an end must not fall out by the rounding of its rate.
             lower, upper = sample.ends + abs(sample.ends) * np.array([[-1e-12], [1e-12]])
@@ -95,20 +86,10 @@ class RegressionMeasures(Measures):
     def columns(self, name: str, sample: Sample) -> dict[str, np.ndarray]:
         return {"observed": sample.y, name: sample.predicted}
 
-    def details(self, sample: Sample, figures: pd.Series) -> dict[str, pd.DataFrame]:
-        """Set predicted against observed means, where single rows scatter too much to be read."""
-        if not self.task.log_link:
-            return {}
-        table = [
-            {
-                "rows": f"{sample.cases(among):,}",
-                "predicted": number_text(sample.mean(sample.predicted, among)[0]),
-                "observed": estimate_text(sample.average(sample.y, among)),
-            }
-            for among in quantile_groups(sample.predicted, _DECILES)
-        ]
-        title = "Predicted against observed means, by decile of the prediction"
-        return {title: pd.DataFrame(table, range(1, len(table) + 1))}
+    def _shift(self, sample: Sample, metrics: pd.DataFrame) -> tuple[pd.Series, float]:
+        # An exact formula leaves only rounding errors, whose mean says nothing.
+        error = max(self.losses(sample)[1] ** 0.5, 1e-6 * np.ptp(sample.y))
+        return metrics.loc["calibration_intercept"], _HARMLESS_BIAS * error
 
     def _deviances(self, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
         """Give each row's deviance from the prediction, and from the mean of all rows."""
@@ -120,6 +101,32 @@ class RegressionMeasures(Measures):
             return Estimate()
         unexplained = sample.loss(*_ratio(sample, *self._deviances(sample)))
         return Estimate(1 - unexplained.value, 1 - unexplained.upper, 1 - unexplained.lower)
+
+
+class LogLinkMeasures(RegressionMeasures):
+    """Where effects multiply, so do the faults of calibration."""
+
+    loss_title = "mean deviance"
+
+    def estimates(self, sample: Sample) -> dict[str, Estimate]:
+        ratio = sample.loss(*_ratio(sample, sample.y, sample.predicted))
+        return super().estimates(sample) | {"observed_over_expected": ratio}
+
+    def details(self, sample: Sample, figures: pd.Series) -> dict[str, pd.DataFrame]:
+        """Set predicted against observed means, where single rows scatter too much to be read."""
+        table = [
+            {
+                "rows": f"{sample.cases(among):,}",
+                "predicted": number_text(sample.mean(sample.predicted, among)[0]),
+                "observed": estimate_text(sample.average(sample.y, among)),
+            }
+            for among in quantile_groups(sample.predicted, _DECILES)
+        ]
+        title = "Predicted against observed means, by decile of the prediction"
+        return {title: pd.DataFrame(table, range(1, len(table) + 1))}
+
+    def _shift(self, sample: Sample, metrics: pd.DataFrame) -> tuple[pd.Series, float]:
+        return np.log(metrics.loc["observed_over_expected"].clip(lower=1e-300)), _HARMLESS_MISS
 
 
 def _calibration_slope(sample: Sample) -> Estimate:

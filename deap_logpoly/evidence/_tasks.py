@@ -3,19 +3,20 @@
 from typing import Any
 
 from ..model import Task
-from ..tasks import Binary, Multiclass, Regression
+from ..tasks import Binary, LogLink, Multiclass, Regression
 from ._binary import BinaryMeasures
 from ._measures import Measures
 from ._multiclass import MulticlassMeasures
-from ._regression import RegressionMeasures
+from ._regression import LogLinkMeasures, RegressionMeasures
 
 _MEASURES: dict[type[Task], Any] = {
     Binary: BinaryMeasures,
     Multiclass: MulticlassMeasures,
+    LogLink: LogLinkMeasures,
     Regression: RegressionMeasures,
 }
 
 
 def measures_for(task: Task) -> Measures:
-    """Return the measures of a task. A subclass of a task has the same ones."""
+    """Return the measures of a task. The first kind that it belongs to decides."""
     return next(measures(task) for kind, measures in _MEASURES.items() if isinstance(task, kind))

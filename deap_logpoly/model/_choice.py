@@ -51,8 +51,8 @@ def choose_model(
         raise ValueError("Give a sensitivity or a desirability, not both.")
     if not front:
         raise ValueError("The front is empty.")
-    if sensitivity is not None and not front[0].task.has_event:
-        raise ValueError(f"sensitivity needs two classes, not a {front[0].task.kind} task.")
+    if sensitivity is not None:
+        front[0].task.check_event("sensitivity")
     models = sorted(front, key=lambda model: model.n_terms)
     if max_terms is not None and models[0].n_terms > max_terms:
         raise ValueError(

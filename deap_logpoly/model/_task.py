@@ -15,6 +15,7 @@ from ..export import Rule
 from ..expression import Expression, Highest, Label, evaluate
 from ..formula import Formula
 from ..glm import Family
+from ..tables import argument
 from ..variables import Outcomes, Target, check_lengths, check_weights
 from ._intervals import AmountErrors, CountErrors, Errors, Unseen
 
@@ -97,6 +98,17 @@ class Task(Target, ABC):
             if absent := np.sum(pd.isna(groups) & ~np.isnan(encoded) & (weights > 0)):
                 raise ValueError(f"Every row needs a group, but {absent:,} have none.")
         return Outcomes(encoded, weights, len(self.labels), groups=groups)
+
+    def check_event(self, what: str) -> None:
+        """Raise `ValueError` unless there are two classes, which `what` needs."""
+        if not self.has_event:
+            raise ValueError(f"{what} needs two classes, not a {self.kind} task.")
+
+    def check_exposure(self) -> None:
+        """Raise `ValueError` unless rows can have an exposure."""
+        if not self.weight_is_exposure:
+            needed = argument("family", "poisson")
+            raise ValueError(f"{argument('exposure')} needs {needed}, not a {self.kind} task.")
 
     def observations(self, rows: Outcomes) -> np.ndarray:
         """Count the observations that each row stands for."""

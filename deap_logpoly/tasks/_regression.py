@@ -155,16 +155,12 @@ class RegressionPolynomial(Model):
         DataFrame
             ``prediction``, ``lower`` and ``upper``.
         """
-        if exposure is not None and not self.task.weight_is_exposure:
-            raise ValueError(f"{argument('exposure')} needs a model of the family 'poisson'.")
         means = self.task.predict(self._scores(X))
         if exposure is not None:
+            self.task.check_exposure()
             exposures = np.asarray(exposure, dtype=float)
-            if (
-                exposures.shape not in ((), means.shape)
-                or not np.isfinite(exposures).all()
-                or (exposures < 0).any()
-            ):
+            usable = np.isfinite(exposures) & (exposures >= 0)
+            if exposures.shape not in ((), means.shape) or not usable.all():
                 raise ValueError(
                     f"exposure must be a number of 0 or more, or one for each of {len(means)} rows."
                 )

@@ -36,6 +36,15 @@ def test_predict_gives_the_expected_count_and_its_interval(command, rows):
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)), scored)
 
 
+def test_a_row_without_a_usable_exposure_keeps_its_rate(command, rows):
+    rows[:4].assign(years=[1, -1, None, 0]).to_csv("t.csv", index=False)
+    _, out, err = command("predict", "model.json", "t.csv", "--interval=0.9")
+    scored = pd.read_csv(io.StringIO(out))
+    assert scored.notna().sum().tolist() == [4, 2, 2, 2]
+    assert scored.iloc[3, 1:].tolist() == [0, 0, 0]
+    assert "negative exposure: 2." in err
+
+
 def test_predict_names_a_column_that_is_out_of_range(command, rows):
     rows[:4].assign(age=[30, 999, 71, 999]).to_csv("t.csv", index=False)
     _, out, err = command("predict", "model.json", "t.csv", "--details")
@@ -46,10 +55,8 @@ def test_predict_names_a_column_that_is_out_of_range(command, rows):
 
 def test_predict_refuses_what_has_no_meaning(command, rows):
     model_with(rows[["age"]], rows["visits"] > 6, ["age"]).save("classes.json")
-    rows.assign(years=-1).to_csv("negative.csv", index=False)
     for arguments, cause in {
         "model.json t.csv --interval=90": "between 0 and 1",
-        "model.json negative.csv": "negative in row 2",
         "classes.json t.csv --interval=0.9": "for a regression",
         "classes.json t.csv --exposure=years": "poisson",
     }.items():
