@@ -107,7 +107,7 @@ def analyse(
     _validate(found, search, [*filter(None, [test, spare if held_out.any() else None])])
     if held_out.any():
         with found.attempt("refit on the untouched rows"):
-            found.refit = model.refit(spare.X, spare.target, spare.weights)
+            found.refit = model.refit(spare.X, spare.target, spare.weights, groups=spare.groups)
     if folds is not None and not found.interrupted:
         with found.attempt("cross-validation, because one fold failed"):
             found.folds = cross_validate_search(

@@ -73,6 +73,7 @@ def test_the_held_out_share_splits_no_group_but_a_test_table_may(command):
     assert "On the held-out rows: Groups" not in out
     assert "On t.csv: Groups that also have training rows" in out
     assert "flatters the model: 42." in out
+    assert "they take the 18 groups" in Path("out/report.html").read_text()
 
 
 def test_the_flags_for_shapes_and_codes(command):
