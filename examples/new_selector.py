@@ -1,4 +1,4 @@
-"""A selector that works row by row, and a study that compares it with two others."""
+"""A selector that works row by row, in an estimator and in a study beside two others."""
 
 import random
 
@@ -29,14 +29,23 @@ def lexicase(X, y):
     return toolbox
 
 
+def select_on_hard_rows(toolbox):
+    """In a fold of an estimator, the losses are those of that fold's training rows."""
+    toolbox.register("select", selHardRows, losses=toolbox.losses)
+
+
 def hard_rows(X, y):
     toolbox = niched(X, y)
-    toolbox.register("select", selHardRows, losses=toolbox.losses)
+    select_on_hard_rows(toolbox)
     return toolbox
 
 
 def main(seeds=range(8), max_fits=300):
     X, y = lp.datasets.load_ionosphere()
+    classifier = lp.LogisticPolynomialClassifier(
+        customise=select_on_hard_rows, max_fits=3 * max_fits, random_state=0
+    )
+    print(classifier.fit(X, y).model_, end="\n\n")
     variants = {"niched": niched, "lexicase": lexicase, "hard rows": hard_rows}
     tables = {"ionosphere": (X.iloc[:, :10], y)}
     results = lp.compare(variants, tables, seeds=seeds, max_fits=max_fits, progress=True)

@@ -1,6 +1,7 @@
 """Figures 1 to 5 of Hunter (2002), from ten Table 1 runs on Ionosphere's first ten inputs."""
 
 import json
+import textwrap
 import time
 from itertools import product
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 from deap import gp
 from joblib import Parallel, delayed
+from matplotlib.figure import Figure
 from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -107,17 +109,18 @@ def figure_3(train, test, front: list, units: list[int]) -> dict:
     """Score the test rows by both benchmarks, and by members chosen on either kind of rows."""
     linear = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
     benchmarks = {"RBF": rbf_network(units).fit(*train), "Logistic": linear.fit(*train)}
-    scores = {}
+    scores, formulas = {}, {}
     for rows, judged_on in {"training": (), "test": test}.items():
         members = {
             f"Up to {budget + 1} terms": lp.choose_model(front, *judged_on, max_terms=budget)
             for budget in TERM_BUDGETS
         }
+        formulas[rows] = {name: " ".join(str(one).split()) for name, one in members.items()}
         scores[rows] = {
             name: model.decision_function(test[0]).round(8).tolist()
             for name, model in (benchmarks | members).items()
         }
-    return {"classes": test[1].tolist(), "scores": scores}
+    return {"classes": test[1].tolist(), "scores": scores, "formulas": formulas}
 
 
 def run(settings: lp.Settings, runs: int, n_splits: int, units: list[int], n_jobs: int) -> dict:
@@ -151,15 +154,12 @@ def run(settings: lp.Settings, runs: int, n_splits: int, units: list[int], n_job
     }
 
 
-def draw_illustrations(folder: Path) -> None:
+def draw_illustrations() -> tuple[Figure, Figure]:
     """Figures 1 and 2 explain ideas, and use no results."""
-    pset = lp.make_toolbox(*ionosphere10(), lp.Settings.paper()).pset
-    tree = gp.PrimitiveTree.from_string("MULT(PLUS(MULT(ARG0, ARG1), ARG0), ARG1)", pset)
-    figure, ax = panels(size=(4.5, 3.4))
-    lp.plots.plot_tree(tree, ax=ax).set_title(
-        f"Figure 1. A tree for {lp.Polynomial.from_tree(tree)}"
-    )
-    save_figure(figure, folder / "paper_1_tree.png")
+    toolbox = lp.make_toolbox(*ionosphere10(), lp.Settings.paper())
+    tree = gp.PrimitiveTree.from_string("MULT(PLUS(MULT(ARG0, ARG1), ARG0), ARG1)", toolbox.pset)
+    first, ax = panels(size=(4.5, 3.4))
+    lp.plots.plot_tree(tree, toolbox.names, ax=ax).set_title("Figure 1. A tree for x1*x2 + x1*x2^2")
 
     negatives = norm.ppf(np.linspace(0.001, 0.999, 500))
     classes = np.repeat([0, 1], len(negatives))
@@ -169,28 +169,36 @@ def draw_illustrations(folder: Path) -> None:
     }
     figure, ax = panels()
     lp.plots.plot_roc(curves, ax=ax).set_title("Figure 2. A and B cross; both lie above C")
-    save_figure(figure, folder / "paper_2_dominance.png")
+    return first, figure
 
 
-def draw_curves(by_split: list[dict], folder: Path) -> None:
-    figure, axes = panels(2, len(by_split), size=(4.2, 3.2), squeeze=False)
-    areas = {}
-    for number, (split, pair) in enumerate(zip(by_split, axes, strict=True), start=1):
-        for (rows, scores), ax in zip(split["scores"].items(), pair, strict=True):
-            curves = {n: lp.ROCCurve.from_scores(split["classes"], s) for n, s in scores.items()}
-            # Two budgets often choose one member, which is then drawn under the smaller.
-            names = {tuple(values): name for name, values in scores.items()}.values()
-            lp.plots.plot_roc({name: curves[name] for name in names}, ax=ax)
-            ax.set_title(f"Split {number}, chosen on {rows} rows")
-            areas[rows, number] = {name: roc.auc for name, roc in curves.items()}
-    figure.suptitle("Figure 3. ROC curves on the 151 test rows")
-    save_figure(figure, folder / "paper_3_roc.png")
+def draw_curves(split: dict) -> Figure:
+    """Draw one split's benchmarks, and the members that its training rows chose."""
+    # Two budgets often choose one member, which is then drawn under the smaller.
+    formulas = {line: name for name, line in split["formulas"]["training"].items()}
+    curves = {
+        name: lp.ROCCurve.from_scores(split["classes"], split["scores"]["training"][name])
+        for name in ("RBF", "Logistic", *formulas.values())
+    }
+    figure, ax = panels(size=(6.4, 6.4))
+    lp.plots.plot_roc(curves, ax=ax).set_title("Figure 3. ROC curves on the 151 test rows")
+    lines = [textwrap.fill(f"{name}: {line}", 90) for line, name in formulas.items()]
+    figure.supxlabel("\n\n".join(lines), x=0.02, ha="left", fontsize="small")
+    return figure
+
+
+def show_areas(by_split: list[dict]) -> None:
+    areas = {
+        (rows, number): {n: lp.ROCCurve.from_scores(split["classes"], s).auc for n, s in by.items()}
+        for number, split in enumerate(by_split, start=1)
+        for rows, by in split["scores"].items()
+    }
     table = pd.DataFrame(areas).T.sort_index()
-    show("Figure 3, test AUC by the rows that chose and by split", table)
+    show("Test AUC, by the rows that chose and by split", table)
     show("Its means", table.groupby(level=0).mean())
 
 
-def draw_consistency(front: pd.DataFrame, runs: int, folder: Path) -> None:
+def draw_consistency(front: pd.DataFrame, runs: int) -> Figure:
     best = front[front["auc"] == front.groupby("nodes")["auc"].transform("max")]
     found = {"Any non-dominated model": front, "The best AUC of that size": best}
     shares = {title: rows.groupby("nodes")["run"].nunique() / runs for title, rows in found.items()}
@@ -200,31 +208,36 @@ def draw_consistency(front: pd.DataFrame, runs: int, folder: Path) -> None:
         ax.set(title=title, xlabel="Nodes", xticks=share.index)
     axes[0].set_ylabel("Share of runs that found it")
     figure.suptitle("Figure 4. Consistency between runs")
-    save_figure(figure, folder / "paper_4_consistency.png")
     show("Figure 4", pd.DataFrame(shares))
+    return figure
 
 
-def draw_discovery(first: pd.DataFrame, folder: Path) -> None:
+def draw_discovery(first: pd.DataFrame) -> Figure:
     figure, (left, right) = panels(2, size=(4.6, 3.8))
     left.plot(first["generation"], first["nodes"], "o", ms=4, alpha=0.5)
     left.set(xlabel="Generation of first discovery", ylabel="Nodes", yticks=first["nodes"].unique())
     right.step(np.sort(first["generation"]), np.arange(1, len(first) + 1), where="post")
     right.set(xlabel="Generation", ylabel="Models discovered so far")
     figure.suptitle("Figure 5. Discovery of the overall non-dominated set")
-    save_figure(figure, folder / "paper_5_discovery.png")
+    return figure
 
 
-def report(results: dict, folder: Path) -> None:
+def report(results: dict, folder: Path, vector: bool) -> None:
     show(f"Runs on the first split, with {results['solver']}", pd.DataFrame(results["runs"]))
     front = pd.DataFrame(results["front"])
     first = front.groupby("model").min()
     fronts = {"All that was evaluated, on training rows": first["nodes"]} | results["other fronts"]
     counts = {name: {"models": len(n), "sizes": len(set(n))} for name, n in fronts.items()}
     show("Strict fronts", pd.DataFrame(counts).T)
-    draw_illustrations(folder)
-    draw_curves(results["splits"], folder)
-    draw_consistency(front, len(results["runs"]), folder)
-    draw_discovery(first, folder)
+    show_areas(results["splits"])
+    figures = dict(zip(("1_tree", "2_dominance"), draw_illustrations(), strict=True)) | {
+        "3_roc": draw_curves(results["splits"][0]),
+        "4_consistency": draw_consistency(front, len(results["runs"])),
+        "5_discovery": draw_discovery(first),
+    }
+    for name, figure in figures.items():
+        for suffix in ("png", "pdf") if vector else ("png",):
+            save_figure(figure, folder / f"paper_{name}.{suffix}")
 
 
 def main() -> None:
@@ -236,6 +249,7 @@ def main() -> None:
     parser.add_argument("--population", type=int, default=100)
     parser.add_argument("--units", type=int, nargs="+", default=[10, 20, 40, 60], help="RBF sizes")
     parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--vector", action="store_true", help="also save each figure as a PDF")
     parser.add_argument("--quick", type=Path, metavar="FOLDER", help="a short trial, written there")
     arguments = parser.parse_args()
     if arguments.quick:
@@ -251,7 +265,7 @@ def main() -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         results = run(settings, arguments.runs, arguments.splits, arguments.units, arguments.jobs)
         path.write_text(json.dumps(results) + "\n")
-    report(json.loads(path.read_text()), arguments.figures)
+    report(json.loads(path.read_text()), arguments.figures, arguments.vector)
 
 
 if __name__ == "__main__":

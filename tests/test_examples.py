@@ -32,10 +32,17 @@ def test_islands():
     assert run("islands") > 0.95
 
 
-def test_new_selector():
+def test_new_mutation():
+    results = run("new_mutation", seeds=[0], max_fits=200)
+    assert results[["false_columns", "missed_columns"]].to_numpy().tolist() == [[0, 0], [0, 0]]
+
+
+@pytest.mark.slow
+def test_new_selector(capsys):
     results = run("new_selector", seeds=range(2), max_fits=100)
     assert results["train_hypervolume"].nunique() > 3
     assert Path("convergence.png").exists()
+    assert "logit" in capsys.readouterr().out
 
 
 def test_age_fitness():

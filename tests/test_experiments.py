@@ -44,7 +44,7 @@ def test_redrawing(run, script, prefix, tmp_path):
     ("command", "result"),
     [
         (
-            "operators --tables ionosphere10 --seeds 2 --fits 5 --population 4 --jobs 1",
+            "operators --laws conjunctions --seeds 1 --fits 3 --jobs 1",
             "operators.csv",
         ),
         ("laws --suites planted --models generations=0 lasso --seeds 1 --jobs 1", "laws.csv"),
@@ -59,8 +59,9 @@ def test_a_tiny_run_saves_results(run, command, result, tmp_path):
 
 def test_the_papers_quick_run_writes_only_to_its_folder(run, tmp_path):
     saved = (ROOT / "experiments" / "results" / "paper.json").read_bytes()
-    run("paper", "--quick", tmp_path, "--runs=1", "--generations=1")
-    assert {"paper.json", "paper_5_discovery.png"} <= {path.name for path in tmp_path.iterdir()}
+    run("paper", "--quick", tmp_path, "--runs=1", "--generations=1", "--vector")
+    expected = {"paper.json", "paper_5_discovery.png", "paper_3_roc.pdf"}
+    assert expected <= {path.name for path in tmp_path.iterdir()}
     assert (ROOT / "experiments" / "results" / "paper.json").read_bytes() == saved
 
 

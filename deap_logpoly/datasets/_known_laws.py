@@ -116,8 +116,8 @@ def make_known_law(
         ``"logarithm"``, ``"bend"``, ``"step"``, ``"square"`` and ``"centred_product"``. In these,
         columns act together: ``"parity2"``, ``"parity3"``, ``"parity4"``, ``"product3"``,
         ``"product4"``, ``"genotypes2"``, ``"genotypes3"``, ``"multiplexer6"`` and
-        ``"multiplexer11"``. The number is that of the true columns. These have several hidden
-        parts, and so tell operators apart: ``"multiplexer20"``, ``"conjunctions"`` (of 2, 3 and 4
+        ``"multiplexer11"``. The number is that of the true columns. The hardest have several
+        hidden parts: ``"multiplexer20"``, ``"conjunctions"`` (of 2, 3 and 4
         bits among 50) and ``"parities"`` (three of 3 bits among 40).
     n_samples
         Rows to draw.

@@ -1,7 +1,8 @@
-"""Subsets as bit strings: the individual, its cached evaluation, and two operators."""
+"""Subsets as bit strings: the individual, two operators, its cached evaluation and checkpoint."""
 
 from __future__ import annotations
 
+import hashlib
 import random
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
@@ -10,9 +11,14 @@ from typing import Any
 import numpy as np
 from deap import base, tools
 
-from ..running import Evaluator, Map
+from ..running import Checkpoint, Codec, Evaluator, Map, StoredIndividual, describe_parameters
+from ..storage import PathLike
+from ._scoring import Folds
 
 _MOST_CACHED = 50_000
+_FREE = {"generations", "max_time", "max_fits", "patience", "callback", "progress", "n_jobs"}
+"""Parameters that may change between two parts of one search."""
+_COMPARED_OTHERWISE = {"checkpoint", "cv", "random_state"}
 
 
 class SubsetFitness(base.Fitness):
@@ -104,3 +110,32 @@ class SubsetEvaluator(Evaluator):
             "size": sum(best),
             "subset": tuple(np.flatnonzero(best).tolist()),
         }
+
+
+def selection_checkpoint(
+    path: PathLike, parameters: dict[str, Any], X: np.ndarray, events: np.ndarray, folds: Folds
+) -> Checkpoint:
+    """Give a checkpoint that is tied to the rows, the folds and the selector's `parameters`."""
+    identity = {"data": _digest([X, events]), "folds": _digest([p for f in folds for p in f])}
+    identity |= describe_parameters(parameters, but=_FREE | _COMPARED_OTHERWISE)
+    return Checkpoint(path, identity, _BitsCodec(None))
+
+
+class _BitsCodec(Codec):
+    """Stores a subset as a text of 0 and 1, which is far shorter than a list."""
+
+    def encode(self, individual: Subset) -> StoredIndividual:
+        return StoredIndividual("".join(str(int(bit)) for bit in individual))
+
+    def decode(self, stored: StoredIndividual, template: Subset) -> Subset:
+        text = str(stored.genes)
+        if len(text) != len(template) or text.strip("01"):
+            raise ValueError("The checkpoint is damaged: it holds no subsets of these columns.")
+        return Subset(map(int, text))
+
+
+def _digest(arrays: list[np.ndarray]) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(repr(array.shape).encode() + array.astype("<f8").tobytes())
+    return digest.hexdigest()

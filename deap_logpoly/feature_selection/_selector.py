@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -19,8 +20,13 @@ from ..desirability import LargerIsBetter, Overall, SmallerIsBetter
 from ..running import Plan, RandomState, Run, Stopping, seed_to_resume
 from ..storage import PathLike
 from ..variables import read_classes
-from ._genetics import SubsetEvaluator, mutAddOrDrop, random_subset, selElitist
-from ._resuming import selection_checkpoint
+from ._genetics import (
+    SubsetEvaluator,
+    mutAddOrDrop,
+    random_subset,
+    selection_checkpoint,
+    selElitist,
+)
 from ._scoring import AnyScorer, Folds, make_scorer, selection_folds
 
 _FITNESSES = ("desirability", "cv", "evaluation")
@@ -28,6 +34,7 @@ _UNACCEPTABLE_SIZE = 100
 """On a narrow table, a ramp that ended at all columns would throw needed ones away."""
 
 
+@dataclass(eq=False, repr=False)
 class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
     """Selects columns for a two-class problem with a bit-string genetic algorithm.
 
@@ -71,52 +78,28 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
         fitness so far with its ``auc``, ``size`` and column positions (``subset``).
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        fitness: str = "desirability",
-        desirability: Callable[[float, int], Any] | None = None,
-        cv: Any = None,
-        population_size: int = 50,
-        generations: int = 500,
-        crossover_rate: float = 0.8,
-        mutation_rate: float = 0.1,
-        initial_share: float = 0.1,
-        elite_share: float = 0.05,
-        select: Callable[..., Any] | None = None,
-        mate: Callable[..., Any] | None = None,
-        mutate: Callable[..., Any] | None = None,
-        max_time: float | None = None,
-        max_fits: int | None = None,
-        patience: int | None = None,
-        callback: Callable[[tools.Logbook], object] | None = None,
-        checkpoint: PathLike | None = None,
-        progress: bool = False,
-        n_jobs: int | None = None,
-        random_state: RandomState = None,
-    ) -> None:
-        self.estimator = estimator
-        self.fitness = fitness
-        self.desirability = desirability
-        self.cv = cv
-        self.population_size = population_size
-        self.generations = generations
-        self.crossover_rate = crossover_rate
-        self.mutation_rate = mutation_rate
-        self.initial_share = initial_share
-        self.elite_share = elite_share
-        self.select = select
-        self.mate = mate
-        self.mutate = mutate
-        self.max_time = max_time
-        self.max_fits = max_fits
-        self.patience = patience
-        self.callback = callback
-        self.checkpoint = checkpoint
-        self.progress = progress
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    fitness: str = "desirability"
+    desirability: Callable[[float, int], Any] | None = None
+    cv: Any = None
+    population_size: int = 50
+    generations: int = 500
+    crossover_rate: float = 0.8
+    mutation_rate: float = 0.1
+    initial_share: float = 0.1
+    elite_share: float = 0.05
+    select: Callable[..., Any] | None = None
+    mate: Callable[..., Any] | None = None
+    mutate: Callable[..., Any] | None = None
+    max_time: float | None = None
+    max_fits: int | None = None
+    patience: int | None = None
+    callback: Callable[[tools.Logbook], object] | None = None
+    checkpoint: PathLike | None = None
+    progress: bool = False
+    n_jobs: int | None = None
+    random_state: RandomState = None
 
     def fit(
         self, X: Any, y: Any, X_eval: Any = None, y_eval: Any = None, groups: Any = None

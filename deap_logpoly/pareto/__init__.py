@@ -16,8 +16,7 @@ from ._fitness import (
     roc_values,
     size_of,
 )
-from ._lexicase import selROCLexicase
-from ._selection import NearestNeighbours, NicheCount, selNichedPareto
+from ._selection import NearestNeighbours, NicheCount, selNichedPareto, selROCLexicase
 
 __all__ = [
     "DISTANCES",

@@ -88,7 +88,8 @@ def evolve(
         ``"simple"``, ``"mu_plus_lambda"``, ``"mu_comma_lambda"``, or a function with the signature
         of ``algorithms.eaSimple``, which is called with ``ngen=1``. The default is the first of:
         ``toolbox.algorithm``, ``"mu_plus_lambda"`` for a selector such as ``selNSGA2`` that needs
-        it, that of the settings, and ``"simple"``.
+        it, that of the settings, and ``"simple"``. ``"mu_comma_lambda"`` breeds two offspring for
+        each parent, and the others one.
     population
         Individuals to start from. The run evaluates copies of them. A checkpoint's population
         takes their place on a resume.
