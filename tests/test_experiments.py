@@ -48,6 +48,7 @@ def test_redrawing(run, script, prefix, tmp_path):
             "operators.csv",
         ),
         ("laws --suites planted --models generations=0 lasso --seeds 1 --jobs 1", "laws.csv"),
+        ("powers --laws current pendulum thin_lens --noise 0.01 --jobs 1", "powers.csv"),
         ("feature_selection --seeds 1 --generations 1 --tiny", "selection_methods.csv"),
         ("speed --shrink 100 --only bends solvers qda explain", "speed.csv"),
     ],
