@@ -40,7 +40,7 @@ class Grammar:
         self._most_factors = self._highest_degree * (2 if self.powers.columns else 1)
         self.max_nodes = settings.max_nodes or 2 * self.max_terms * self._most_factors
         self.monotone = monotone_columns(settings, data)
-        self._size, self._hierarchy = settings.size, settings.hierarchy
+        self._size, self.hierarchy = settings.size, settings.hierarchy
         self._variables, self._inert = data.variables, data.inert
         numbers: dict[Hashable, int] = {}
         self._shape_of = [numbers.setdefault(v.shape, len(numbers)) for v in data.variables]
@@ -96,7 +96,7 @@ class Grammar:
             polynomial = Polynomial(dict(zip(shapes, in_rising_priority, strict=True)).values())
         else:
             polynomial = Polynomial(self.required.union(terms))
-        return self._with_main_effects(polynomial) if self._hierarchy else polynomial
+        return self._with_main_effects(polynomial) if self.hierarchy else polynomial
 
     def legal_changes(self, terms: Sequence[Term], candidates: Sequence[Term]) -> np.ndarray:
         """Flag the changes that keep every required shape, and have no shape twice.

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..glm import Fit, Forecast, fit_with_signs
+from ..glm import Fit, fit_with_signs
 from ..polynomial import Polynomial, Term
 from ..search import Grammar
 from ._sample import Sample
 
 RIDGE = 0.1
 """The reference has done the shrinking. This only keeps the solver on its quick path."""
+_COLLINEAR = 1e-8
 
 
 class Projected(NamedTuple):
@@ -51,8 +52,15 @@ class Projection:
         self._least_loss = self._family.negative_log_likelihood(own)
         self._scale = 2 * sample.family.weights.sum() / self._family.weights.sum() / noise
         found = [term for formula in sample.found.formulas for term in formula]
-        self._terms = [term for term in dict.fromkeys([*lines, *found]) if grammar.allows(term)]
-        self._columns = self._design(self._terms)[1:].astype(np.float32)
+        # Under a hierarchy, any factor may come in as a term of its own.
+        factors = [(index,) for term in found for index in term if grammar.hierarchy]
+        self._terms = list(dict.fromkeys([*filter(grammar.allows, lines), *found, *factors]))
+        self._places = {term: place for place, term in enumerate([(), *self._terms])}
+        # Near the reference, the distance is a weighted sum of squares.
+        curvatures = np.atleast_2d(self._family.derivatives(own)[1]).mean(axis=0)
+        self._columns = sample.columns.design(self._terms).matrix.take(self._rows, axis=1)
+        weighted = self._columns * (curvatures / curvatures.sum())
+        self._gram, self._moments = weighted @ self._columns.T, weighted @ np.atleast_2d(own).T
         self._nearest: dict[int, Projected] = {}
         self._tried: set[Polynomial] = set()
 
@@ -77,18 +85,30 @@ class Projection:
         return member.fit.coefficients @ design.matrix
 
     def _add_a_term(self, parent: Projected) -> None:
-        signs, ridge = self._grammar.signs(self._terms), np.zeros(len(self._terms))
-        gains, _ = self._forecast(parent).additions(self._columns, ridge, signs)
-        legal = self._grammar.legal_changes(parent.polynomial.ordered(), self._terms)[0, 1:]
+        terms = parent.polynomial.ordered()
+        own, inverse = self._inverse(terms)
+        explained = self._gram[:, own] @ inverse
+        slopes = (self._moments - explained @ self._moments[own])[1:]
+        variances = (self._gram.diagonal() - (explained * self._gram[:, own]).sum(axis=1))[1:]
+        gains = (slopes**2).sum(axis=1) / np.maximum(variances, _COLLINEAR)
+        legal = self._grammar.legal_changes(terms, self._terms)[0, 1:]
+        legal &= (self._grammar.signs(self._terms) * slopes[:, 0] >= 0) & (variances > _COLLINEAR)
         if legal.any():
             best = self._terms[int(np.where(legal, gains, -1).argmax())]
-            self._offer(self._grammar.completed([*parent.polynomial, best]), parent)
+            self._offer(self._grammar.completed([*terms, best]), parent)
 
     def _drop_a_term(self, parent: Projected) -> None:
         terms = parent.polynomial.ordered()
+        own, inverse = self._inverse(terms)
+        losses = ((inverse @ self._moments[own]) ** 2).sum(axis=1) / inverse.diagonal()
         legal = self._grammar.legal_changes(terms, [])[1:, 0]
-        weakest = terms[int(np.where(legal, self._forecast(parent).drops(), np.inf).argmin())]
+        weakest = terms[int(np.where(legal, losses[1:], np.inf).argmin())]
         self._offer(self._grammar.completed(parent.polynomial - {weakest}), parent)
+
+    def _inverse(self, terms: list[Term]) -> tuple[list[int], np.ndarray]:
+        """Give the places of the intercept and some terms, and invert their Gram matrix."""
+        own = [self._places[term] for term in [(), *terms]]
+        return own, np.linalg.inv(self._gram[np.ix_(own, own)] + 1e-12 * np.eye(len(own)))
 
     def _offer(self, polynomial: Polynomial, parent: Projected | None = None) -> None:
         """Fit a formula, from its parent's coefficients, and keep it if it is its size's best."""
@@ -100,20 +120,11 @@ class Projection:
             known = [(), *parent.polynomial.ordered()]
             start = parent.fit.coefficients @ [[a == b for b in [(), *terms]] for a in known]
         signs = self._grammar.signs([(), *terms])
-        fit = fit_with_signs(self._family, self._design(terms), _ridge(terms), signs, start)
+        design = self._columns[[self._places[term] for term in [(), *terms]]]
+        ridge = np.array([0.0] + [RIDGE] * len(terms))
+        fit = fit_with_signs(self._family, design, ridge, signs, start)
         loss = self._family.negative_log_likelihood(fit.scores)
         member = Projected(polynomial, fit, self._scale * (loss - self._least_loss))
         if member.distance <= self._nearest.get(len(terms), member).distance:
             self._nearest[len(terms)] = member
 
-    def _forecast(self, member: Projected) -> Forecast:
-        terms, fit = member.polynomial.ordered(), member.fit
-        design, ridge = self._design(terms), np.zeros(1 + len(terms))
-        return self._family.forecast(design, fit.coefficients, fit.scores, ridge)
-
-    def _design(self, terms: list[Term]) -> np.ndarray:
-        return self._sample.columns.design(terms).matrix.take(self._rows, axis=1)
-
-
-def _ridge(terms: list[Term]) -> np.ndarray:
-    return np.array([0.0] + [RIDGE] * len(terms))
