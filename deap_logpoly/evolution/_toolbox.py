@@ -1,5 +1,6 @@
 """A DEAP toolbox for one table."""
 
+import math
 import warnings
 from dataclasses import asdict, fields
 from functools import cached_property, partial
@@ -23,8 +24,8 @@ _SUBTREE_TERMINALS = 4
 
 _GREEDY_SHARE = 0.5
 """Where the archive ranks by the criterion, so does this share of the selections."""
-_PATIENCE, _CLEAR_GAIN = 8, 2.0
-"""A search has settled when so many generations have cut its best criterion by less than this."""
+_PATIENCE = 8
+"""A search has settled when so many generations have gained less than two plain terms cost."""
 
 _OPERATORS = ("expr", "fitness", "mate", "mutate", "select")
 _FIXED = ("columns", "evaluator", "guide", "names", "notices", "problem", "pset", "task")
@@ -110,7 +111,8 @@ class Toolbox(base.Toolbox):
         if settings.variation != "guided" or settings.generations != Settings.generations:
             return False
         is_known = len(criteria) > _PATIENCE and None not in criteria
-        return is_known and criteria[0] - criteria[-1] < _CLEAR_GAIN
+        clear_gain = 2 * math.log(self.problem.searched_rows)
+        return is_known and criteria[0] - criteria[-1] < clear_gain
 
     def _register_subtree_variation(self, grammar: Grammar) -> None:
         terminals = min(_INITIAL_TERMINALS, (grammar.max_nodes + 1) // 2)

@@ -39,7 +39,7 @@ def search_and_choose(problem: Problem, controls: Controls) -> Outcome:
     with single_threaded():
         folds = runner.samples()
     fits = sum(fold.found.fits for fold in folds)
-    options = {
+    options: dict[str, Any] = {
         "population": _first_population(toolbox, [fold.found for fold in folds]) or None,
         "max_fits": controls.max_fits and max(1, controls.max_fits - fits),
         "random_state": seed,
