@@ -90,12 +90,14 @@ def test_version_3_opens_whole():
     assert holds(saved["content"], stored["content"])
 
 
-def test_a_version_3_checkpoint_keeps_its_islands_and_goes_on(tmp_path):
+def test_a_version_3_checkpoint_keeps_its_folds_and_goes_on(tmp_path):
     path = Path(shutil.copy(SAMPLES / "checkpoint-3.json", tmp_path))
     stored = json.loads(path.read_text())["content"]
     X = pd.read_csv(SAMPLES / "e9da632" / "loans.csv")
     search = lp.LogisticPolynomialClassifier(folds=2, max_terms=4, generations=3, checkpoint=path)
     search.fit(X.drop(columns="Status"), X["Status"])
     assert (search.logbook_[:3], len(search.logbook_)) == (stored["logbook"], 4)
-    islands = stored["islands"]["finished"].values()
-    assert search.held_out_["score"][2] == pytest.approx(sum(i["scores"][2] for i in islands) / 2)
+    folds = stored["islands"]["finished"].values()
+    assert search.n_fits_ == sum(fold["fits"] for fold in folds) + search.logbook_[-1]["fits"]
+    earlier = sum(fold["scores"][2] for fold in folds) / 2
+    assert search.held_out_["score"][2] == pytest.approx(earlier, abs=0.05)

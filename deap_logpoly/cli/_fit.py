@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--folds",
         type=int,
         metavar="N",
-        help="of the resampled searches that choose the size (4 to 10), and of the "
+        help="of the resampled searches behind the choice (4 or 5), and of the "
         "cross-validation (5); 0 turns off only the first, and a criterion chooses the size",
     )
     add("--no-cv", action="store_true", help="skip the cross-validation")
@@ -160,13 +160,13 @@ def _findings(found: Any) -> Iterator[str]:
     model = found.model
     opening = verdicts(model, found.folds, found.validations)
     if not set(model.verdict) <= set(opening):
-        opening.append("This replaces the verdict further down, whose linear model was not tuned.")
+        model = model.without_linear_verdict()
     opening += model_cautions(model, found.rows)
     opening += [f"On {v.name}: {caution}" for v in found.validations for caution in v.cautions]
     if opening:
         yield bullets(opening)
     yield front_text(front_table(found.front, found.model))
-    yield found.model.summary()
+    yield model.summary()
     if found.refit:
         table = table_text(found.refit.coefficient_table())
         yield f"The same terms, refitted on untouched rows\n{table}"

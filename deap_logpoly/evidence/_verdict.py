@@ -17,14 +17,12 @@ def verdicts(
 ) -> list[str]:
     """Say whether the formula beats the constant, and how it stands against a linear model.
 
-    The search's own linear model is untuned, so its verdict gives way to a tuned baseline's.
+    The folds' own comparison took part in the choice, so it gives way to one on other rows.
     """
     compared = [f"On {v.name}: {v.baseline.verdict}" for v in validations if v.baseline]
     if folds:
         compared.append(f"In cross-validation: {folds.verdict()}")
-    if compared and model.resampling and model.resampling.has_signal:
-        return compared
-    return [*model.verdict, *compared]
+    return [*(model.without_linear_verdict() if compared else model).verdict, *compared]
 
 
 def model_cautions(model: Model, rows: Rows) -> list[str]:

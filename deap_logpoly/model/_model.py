@@ -402,6 +402,12 @@ class Model(ABC):
         """Return a copy that carries the evidence and the notices of the whole search."""
         return self._replace(resampling=resampling, notices=(*notices, *self._record.notices))
 
+    def without_linear_verdict(self) -> Self:
+        """Return a copy that leaves the comparison with a linear model to other rows."""
+        resampling = self.resampling
+        quiet = resampling and replace(resampling, beats_linear=None, tried_curves=False)
+        return self._replace(resampling=quiet)
+
     def with_errors(self, errors: Errors | None) -> Self:
         """Return a copy whose prediction intervals follow these errors."""
         return self._replace(statistics=replace(self._record.statistics, errors=errors))

@@ -76,21 +76,18 @@ class Resampling:
         shares = [self.stability.get(column, 0.0) for column in columns]
         return pd.Series(shares, pd.Index(columns, name="column"), dtype=float, name="stability")
 
-    def verdict(self, formula: Formula, measure: str, compare: bool = True) -> list[str]:
-        """Say in plain words if the chosen member is doubtful, or no better than a simpler model.
-
-        Without `compare`, nothing is said about a linear model.
-        """
+    def verdict(self, formula: Formula, measure: str) -> list[str]:
+        """Say if the chosen member is doubtful, or no better than a simpler model."""
         if len(formula.terms) != self.chosen_terms:
             return []
         if not self.has_signal:
             return [self._no_signal(formula)]
         if (self.p_value or 0) > _CONVINCING:
             return [f"The evidence of a signal is weak ({self._p_text()}): it may be chance."]
-        if compare and _is_linear(formula):
+        if _is_linear(formula):
             plain = "A linear model does as well as any: the formula has no bend or product."
             return [plain] if self.tried_curves else []
-        if compare and self.beats_linear is False:
+        if self.beats_linear is False:
             return [
                 f"A linear model of all inputs does as well on held-out rows: its {measure} is "
                 f"{self.linear_score:.3f}, against {self.score(self.chosen_terms):.3f}."

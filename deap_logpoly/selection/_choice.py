@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 
 from ..export import term_names
 from ..model import Resampling, Shrinkage
-from ..polynomial import Polynomial
+from ..polynomial import Term
 from ..search import Problem
 from ._folds import units_of
 from ._held_out import HeldOut
@@ -97,8 +97,8 @@ def _lines_p_value(problem: Problem, units: np.ndarray, seed: int) -> float:
     fitter, family = problem.fitter, problem.fitter.family
     lines = rankdata([fitter.values[index] for index in problem.forms.plainest], axis=1)
     lines -= np.average(lines, axis=1, weights=family.weights)[:, None]
-    shortest = problem.grammar.completed([])
-    scores = fitter(shortest).coefficients @ fitter.design(shortest.ordered())
+    required = problem.grammar.completed([]).ordered()
+    scores = family.fit(fitter.design(required), problem.criterion.ridges(required)).scores
     return lines_p_value(lines, np.atleast_2d(family.working_values(scores)[0]), units, seed)
 
 
@@ -111,12 +111,15 @@ def _clear_law(
     formulas of its size must beat the shortest, or it may only have fitted a few wild rows.
     """
     family, shortest = problem.fitter.family, len(problem.grammar.completed([]))
-    formulas = dict.fromkeys(map(Polynomial, whole.found.formulas[shortest:]))
-    best = min(map(problem.fitter, formulas), key=lambda fit: fit.criterion)
-    gain = (family.deviance(scores) - best.deviance) * (units.max() + 1) / len(units)
-    if gain <= best.criterion - best.deviance:
+    penalties = problem.criterion.term_penalties
+
+    def criterion(terms: list[Term]) -> float:
+        return family.deviance(whole.scores(terms)) + penalties(terms).sum()
+
+    best = min(whole.found.formulas[shortest:], key=criterion)
+    gain = family.deviance(scores) - family.deviance(whole.scores(best))
+    if gain * (units.max() + 1) / len(units) <= penalties(best).sum():
         return None
-    own = pooled(folds, [fold.scores(fold.found.formula(len(best.polynomial))) for fold in folds])
+    own = pooled(folds, [fold.scores(fold.found.formula(len(best))) for fold in folds])
     base = pooled(folds, [fold.base for fold in folds])
-    is_sound = share_left(family[pooled_rows(folds)], own, base) < 1
-    return whole.scores(best.polynomial.ordered()) if is_sound else None
+    return whole.scores(best) if share_left(family[pooled_rows(folds)], own, base) < 1 else None

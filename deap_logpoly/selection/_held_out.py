@@ -77,8 +77,8 @@ class HeldOut:
         if self._outcomes.has_classes:
             return None
         rows = self._problem.data.outcomes[self._problem.rows[self._rows]]
-        scores = map(self._family.model_scores, (self.scores[size], fitted[self._rows]))
-        return self._problem.task.errors(rows, *scores, len(np.unique(self._rows)))
+        unseen, seen = map(self._family.model_scores, (self.scores[size], fitted[self._rows]))
+        return self._problem.task.errors(rows, unseen, seen, len(np.unique(self._rows)))
 
     def stability(self) -> dict[str, float]:
         """Give the share of the folds that use each column, if any does."""

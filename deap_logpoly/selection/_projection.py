@@ -127,4 +127,3 @@ class Projection:
         member = Projected(polynomial, fit, self._scale * (loss - self._least_loss))
         if member.distance <= self._nearest.get(len(terms), member).distance:
             self._nearest[len(terms)] = member
-

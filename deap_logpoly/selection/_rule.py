@@ -47,7 +47,7 @@ def lines_p_value(lines: np.ndarray, residuals: np.ndarray, units: np.ndarray, s
     """
     rng, order = np.random.default_rng(seed), np.argsort(units, kind="stable")
     lines, units = lines[:, order].astype(np.float32), units[order]
-    signs = rng.choice(np.float32([-1, 1]), (_DRAWS, units[-1] + 1))[:, units]
+    signs = rng.choice(np.array([-1, 1], np.float32), (_DRAWS, units[-1] + 1))[:, units]
     places = np.tile(order, (_DRAWS, 1))
     shared = np.flatnonzero(np.bincount(units)[units] > 1)
     shuffled = np.argsort(units[shared] + rng.random((_DRAWS, len(shared))), axis=1)

@@ -1,26 +1,23 @@
-"""What an island may not see, and how its held-out rows count."""
+"""What a fold may not see, and how its held-out rows count."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from deap_logpoly.islands import _running
-from deap_logpoly.islands._choice import _terms_worth_having
-from deap_logpoly.islands._folds import make_folds
-from deap_logpoly.islands._island import Island
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import log_loss
 
 import deap_logpoly as lp
 from deap_logpoly.search import training_set
+from deap_logpoly.selection._folds import make_folds
 from deap_logpoly.tasks import classification_task
 
 from ..tables import numeric
 
 
-def data_of(X, y, weights=None):
+def data_of(X, y, groups=None):
     task = classification_task(y, None)
-    return training_set(X, y, task, weights, lp.Settings(bends=True), alternatives=True)
+    return training_set(X, y, task, None, lp.Settings(bends=True), alternatives=True, groups=groups)
 
 
 @settings(max_examples=15)
@@ -30,10 +27,10 @@ def test_neither_a_group_nor_the_copies_of_a_row_lie_on_both_sides(seed):
     originals = np.r_[np.arange(150), rng.integers(0, 150, 20)]
     X = rng.normal(size=(150, 2))[originals]
     y, groups = rng.integers(0, 2, len(X)), np.arange(len(X)) // 2
-    data = data_of(X, y)
-    folds = make_folds(data, np.arange(len(data.outcomes.y)), groups, 5, seed)
-    assert (np.sum(folds.held_out, axis=0) == 1).all()
-    parts = pd.Series(np.argmax(folds.held_out, axis=0)[data.copy_of])
+    data = data_of(X, y, groups)
+    folds = make_folds(data, np.arange(len(data.outcomes.y)), 5, seed)
+    assert (np.sum(folds, axis=0) == 1).all()
+    parts = pd.Series(np.argmax(folds, axis=0)[data.copy_of])
     assert parts.groupby(groups).nunique().max() == parts.groupby(originals).nunique().max() == 1
 
 
@@ -47,7 +44,7 @@ def test_groups_keep_a_search_from_learning_who_is_who():
     assert search.fit(X, y, groups=groups).held_out_["score"][8] < 0.75
 
 
-def test_an_islands_variables_do_not_depend_on_the_targets_that_it_holds_out():
+def test_a_folds_variables_do_not_depend_on_the_targets_that_it_holds_out():
     X, y = numeric(rows=300)
     X = np.exp(X)
     found = []
@@ -61,36 +58,26 @@ def test_an_islands_variables_do_not_depend_on_the_targets_that_it_holds_out():
     assert set(found[0]) == set(found[1])
 
 
-def test_weights_count_in_the_held_out_loss(monkeypatch):
+def test_weights_count_in_the_held_out_loss():
     X, y = numeric(rows=200)
-    weights = np.where(y == 1, 9.0, 1.0) + np.arange(200) % 3
-    islands, run = [], Island.run
-    monkeypatch.setattr(_running.Island, "run", lambda one: islands.append(one) or run(one))
+    weights = np.where(y == 1, 5.0, 1.0) + np.arange(200) % 3
     search = lp.LogisticPolynomialClassifier(folds=5, generations=0, max_terms=2, random_state=0)
-    search.fit(X, y, sample_weight=weights)
-    outcomes = islands[0].data.outcomes
-    shares = np.empty(200)
-    for island in islands:
-        training = outcomes[~island.held_out]
-        shares[island.held_out] = np.average(training.y, weights=training.weights)
-    expected = log_loss(outcomes.y, shares, sample_weight=outcomes.weights)
-    assert sorted(outcomes.weights) == sorted(weights)
-    assert search.held_out_["loss"][0] == pytest.approx(expected)
+    shares = np.full(200, np.average(y, weights=weights))
+    expected = log_loss(y, shares, sample_weight=weights)
+    assert search.fit(X, y, weights).held_out_["loss"][0] == pytest.approx(expected, rel=0.002)
+    assert log_loss(y, np.full(200, y.mean())) > 1.05 * expected
 
 
-@pytest.mark.parametrize(
-    ("losses", "bic_price", "terms"),
-    [
-        ([100, 50, 49.8, 49.7], 5, 1),
-        ([100, 50, 49.8, 49.7], 0.15, 2),
-        ([100, 90, 89.99, 70, 71], 5, 3),
-        ([100, 101, 103], 5, 0),
-    ],
-)
-def test_a_term_must_matter_beside_the_others_or_else_earn_the_price_of_bic(
-    losses, bic_price, terms
-):
-    assert _terms_worth_having(np.array(losses, dtype=float), bic_price, 0) == terms
+def test_the_held_out_loss_of_a_balanced_sample_is_that_of_the_whole_table():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(8000, 3))
+    y = rng.random(8000) < 1 / (1 + np.exp(3.5 - 1.2 * X[:, 0]))
+    sampled = lp.Settings(search_rows=1000, generations=0, max_terms=2)
+    search = lp.LogisticPolynomialClassifier(settings=sampled, random_state=0).fit(X, y)
+    losses, probabilities = search.held_out_["loss"], search.predict_proba(X)[:, 1]
+    assert losses[0] == pytest.approx(log_loss(y, np.full(8000, y.mean())), rel=0.01)
+    assert losses[search.model_.n_terms] == pytest.approx(log_loss(y, probabilities), rel=0.06)
+    assert probabilities.mean() == pytest.approx(y.mean(), rel=0.01)
 
 
 @pytest.mark.parametrize("folds", [-1, 2.5, True, 101, "5"])

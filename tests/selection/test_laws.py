@@ -31,6 +31,14 @@ def test_a_law_that_no_single_column_shows_is_found(law):
     assert list(fitted.stability_[true_columns]) == [1] * len(true_columns)
 
 
+@pytest.mark.slow
+def test_the_default_finds_a_pair_among_300_inputs():
+    X, y, pair = lp.datasets.make_known_law("parity2", 1000, idle_columns=298, random_state=0)
+    model = lp.LogisticPolynomialClassifier(random_state=0).fit(X, y).model_
+    assert set(pair) <= set(model.columns)
+    assert len(model.columns) <= 3
+
+
 def test_without_generations_it_is_not():
     X, y, _ = lp.datasets.make_known_law("parity4", 1500, random_state=0)
     assert classifier(X, y, folds=2, generations=0).model_.n_terms == 0
@@ -64,9 +72,10 @@ def test_a_law_without_noise_is_exact_even_outside_the_training_range(law, terms
 
 
 @pytest.mark.parametrize("task", ["two classes", "three classes", "gaussian", "poisson"])
-def test_noise_gives_the_constant_model(task):
+@pytest.mark.parametrize("generations", [0, 6])
+def test_noise_gives_the_constant_model(task, generations):
     X, rng = normal(240), np.random.default_rng(2)
-    parameters = {"folds": 5, "generations": 0, "max_terms": 4, "random_state": 0}
+    parameters = {"folds": 5, "generations": generations, "max_terms": 4, "random_state": 0}
     if task.endswith("classes"):
         search = lp.LogisticPolynomialClassifier(**parameters)
     else:
@@ -74,6 +83,9 @@ def test_noise_gives_the_constant_model(task):
     search.fit(X, rng.integers(0, 2 if task == "two classes" else 3, len(X)))
     assert (search.model_.n_terms, search.model_.columns) == (0, ())
     assert "No formula beats the constant" in search.model_.summary()
+    (verdict,) = search.model_.verdict
+    assert "is weak (p = 0." in verdict
+    assert any(", ".join(model.terms) + "." in verdict for model in search.front_[1:])
     assert lp.choose_model(search.front_) == search.model_
     assert not search.stability_.any()
 

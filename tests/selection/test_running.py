@@ -1,4 +1,4 @@
-"""A fit with islands follows the user's selector, workers, checkpoint, limits and Ctrl-C."""
+"""A fit with folds follows the user's selector, workers, checkpoint, limits and Ctrl-C."""
 
 import json
 import os
@@ -14,14 +14,13 @@ import joblib
 import numpy as np
 import pytest
 from deap import tools
-from deap_logpoly.islands import _running
-from deap_logpoly.islands._island import Island
-from deap_logpoly.islands._records import IslandRecord
 from tqdm import tqdm
 
 import deap_logpoly as lp
 from deap_logpoly.running import _run
 from deap_logpoly.search._fitting import Fitter
+from deap_logpoly.selection import _running
+from deap_logpoly.selection._fold_search import FoldSearch
 
 from ..clusters import worker_processes, worker_threads
 from ..tables import loans, numeric
@@ -62,11 +61,11 @@ def notice_about(classifier, words):
     return notice
 
 
-def test_the_users_selector_drives_every_island_and_the_last_search(monkeypatch):
-    islands, callers, generations = calls_of(monkeypatch, Island, "run"), [], []
+def test_the_users_selector_drives_every_fold_and_the_last_search(monkeypatch):
+    folds, callers, generations = calls_of(monkeypatch, FoldSearch, "run"), [], []
 
     def select(individuals, k):
-        callers.append(len(islands))
+        callers.append(len(folds))
         return tools.selNSGA2(individuals, k)
 
     fit(select=select, callback=lambda result: generations.append(result.generation))
@@ -78,6 +77,58 @@ def test_a_fit_leaves_the_global_generators_alone():
     before = random.getstate(), np.random.get_state()[1].tolist()
     fit(folds=2)
     assert (random.getstate(), np.random.get_state()[1].tolist()) == before
+
+
+# Customised toolboxes
+
+
+def do_nothing(toolbox):
+    pass
+
+
+def use_tournaments(toolbox):
+    toolbox.register("select", tools.selTournament, tournsize=2)
+
+
+def test_each_search_is_customised_once_and_a_fold_sees_only_its_own_rows(unbroken):
+    rows = []
+
+    def count_rows(toolbox):
+        rows.append(len(toolbox.problem.given_order))
+
+    assert outcome(fit(customise=count_rows)) == unbroken
+    assert sorted(rows) == [160] * FOLDS + [200]
+
+
+def test_a_customised_fit_is_the_same_on_workers_and_unlike_the_default(unbroken):
+    serial = outcome(fit(customise=use_tournaments))
+    assert serial == outcome(fit(customise=use_tournaments, n_jobs=2))
+    assert serial != unbroken
+
+
+def test_a_checkpoint_refuses_another_function(tmp_path):
+    first = fit(customise=use_tournaments, checkpoint=tmp_path / "run.json")
+    assert outcome(fit(customise=use_tournaments, checkpoint=first.checkpoint)) == outcome(first)
+    for other in (do_nothing, None):
+        with pytest.raises(ValueError, match="customise"):
+            fit(customise=other, checkpoint=first.checkpoint)
+
+
+def test_a_users_initialiser_makes_the_first_population_of_every_search():
+    made = []
+
+    def start_from_one_terminal(toolbox):
+        toolbox.register("expr", lp.genUniformSize, pset=toolbox.pset, min_=1, max_=1)
+        make = toolbox.individual
+        toolbox.register("individual", lambda: made.append(toolbox) or make())
+
+    assert fit(customise=start_from_one_terminal).logbook_[0]["mean_size"] == 1
+    assert len(set(map(id, made))) == FOLDS + 1
+
+
+def test_a_function_that_replaces_the_models_is_refused():
+    with pytest.raises(ValueError, match="makes its own models"):
+        fit(customise=lambda toolbox: toolbox.register("model", str))
 
 
 # Workers
@@ -136,23 +187,23 @@ def test_dask_workers_in_this_process_give_the_serial_formula(unbroken):
 # Checkpoints
 
 
-def die_in_the_third_island(path):
-    run, started = Island.run, []
+def die_in_the_third_fold(path):
+    run, started = FoldSearch.run, []
 
-    def run_or_die(island):
-        started.append(island)
+    def run_or_die(fold):
+        started.append(fold)
         if len(started) == 3:
             os.kill(os.getpid(), signal.SIGKILL)
-        return run(island)
+        return run(fold)
 
-    Island.run = run_or_die
+    FoldSearch.run = run_or_die
     fit(checkpoint=path)
 
 
 @pytest.fixture(scope="module")
 def left_by_a_killed_fit(tmp_path_factory):
     path = tmp_path_factory.mktemp("killed") / "run.json"
-    program = f"import sys, {__name__} as tests; tests.die_in_the_third_island(sys.argv[1])"
+    program = f"import sys, {__name__} as tests; tests.die_in_the_third_fold(sys.argv[1])"
     process = subprocess.run([sys.executable, "-c", program, path], check=False)
     assert process.returncode == -signal.SIGKILL
     return path.read_text()
@@ -164,12 +215,12 @@ def checkpoint(left_by_a_killed_fit, tmp_path):
     return tmp_path / "run.json"
 
 
-def test_a_killed_fit_runs_only_the_islands_that_are_left(checkpoint, unbroken, monkeypatch):
-    islands = calls_of(monkeypatch, Island, "run")
+def test_a_killed_fit_runs_only_the_folds_that_are_left(checkpoint, unbroken, monkeypatch):
+    folds = calls_of(monkeypatch, FoldSearch, "run")
     assert outcome(fit(checkpoint=checkpoint, random_state=None)) == unbroken
-    assert len(islands) == 2
+    assert len(folds) == 2
     assert outcome(fit(checkpoint=checkpoint)) == unbroken
-    assert len(islands) == 2
+    assert len(folds) == 2
 
 
 def test_a_finished_fit_can_be_taken_further(unbroken, tmp_path):
@@ -189,7 +240,7 @@ def test_a_fit_can_be_taken_further_with_a_higher_limit(tmp_path):
     "other",
     [{"folds": 3}, {"folds": 0}, {"groups": np.arange(200) // 2}, {"select": tools.selNSGA2}],
 )
-def test_the_islands_of_another_fit_are_refused(checkpoint, left_by_a_killed_fit, other):
+def test_the_folds_of_another_fit_are_refused(checkpoint, left_by_a_killed_fit, other):
     with pytest.raises(ValueError, match=r"belongs to another run: it differs in (folds|select)"):
         fit(checkpoint=checkpoint, **other)
     assert checkpoint.read_text() == left_by_a_killed_fit
@@ -197,12 +248,9 @@ def test_the_islands_of_another_fit_are_refused(checkpoint, left_by_a_killed_fit
 
 DAMAGE = {
     "no record": lambda finished: finished.update({"0": None}),
-    "an island too many": lambda finished: finished.update({str(FOLDS): finished["0"]}),
-    "a field is lost": lambda finished: finished["0"].pop("weight"),
-    "no weight": lambda finished: finished["0"].update(weight=0),
+    "a fold too many": lambda finished: finished.update({str(FOLDS): finished["0"]}),
+    "a field is lost": lambda finished: finished["0"].pop("fits"),
     "negative fits": lambda finished: finished["0"].update(fits=-1),
-    "a loss is lost": lambda finished: finished["0"]["losses"].pop(),
-    "text for a loss": lambda finished: finished["0"]["losses"].__setitem__(0, "low"),
     "an unknown variable": lambda finished: finished["0"]["formulas"][1][0].append(10**6),
     "an empty term": lambda finished: finished["0"]["formulas"][1][0].clear(),
     "a term too many": lambda finished: finished["0"]["formulas"][0].append([0]),
@@ -210,7 +258,7 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_damaged_islands_are_refused(checkpoint, damage):
+def test_damaged_folds_are_refused(checkpoint, damage):
     document = json.loads(checkpoint.read_text())
     DAMAGE[damage](document["content"]["folds"]["finished"])
     checkpoint.write_text(json.dumps(document))
@@ -223,21 +271,22 @@ def test_damaged_islands_are_refused(checkpoint, damage):
 
 
 @pytest.mark.parametrize(
-    ("max_fits", "folds", "has_islands"),
-    [(30, None, False), (30, 5, True), (12, 5, True), (4, 5, False), (500, None, True)],
+    ("max_fits", "folds", "has_folds"),
+    [(30, None, False), (30, 5, True), (12, 5, True), (3, 5, False), (500, None, True)],
 )
-def test_max_fits_covers_every_fit_of_the_search(monkeypatch, max_fits, folds, has_islands):
+def test_max_fits_covers_every_fit_of_the_search(monkeypatch, max_fits, folds, has_folds):
     fits = calls_of(monkeypatch, Fitter, "__call__")
     classifier = lp.LogisticPolynomialClassifier(
         max_fits=max_fits, folds=folds, generations=10_000, random_state=0
     ).fit(*loans(300))
-    assert (len(fits), classifier.stop_reason_) == (max_fits, "max_fits")
-    assert (classifier.held_out_ is not None) == has_islands
-    if not has_islands or classifier.model_.resampling.folds < (folds or 0):
+    assert (len(fits), classifier.n_fits_) == (max_fits, max_fits)
+    assert classifier.stop_reason_ == "max_fits"
+    assert (classifier.held_out_ is not None) == has_folds
+    if not has_folds or classifier.model_.resampling.folds < (folds or 0):
         assert notice_about(classifier, f"max_fits={max_fits} is too few")
 
 
-def test_max_time_stops_an_island_the_islands_after_it_and_the_last_search():
+def test_max_time_stops_a_fold_the_folds_after_it_and_the_last_search():
     calls = []
 
     def slow_select(individuals, k):
@@ -262,7 +311,7 @@ def test_with_no_time_at_all_there_is_still_a_model(monkeypatch):
 # Progress and Ctrl-C
 
 
-def test_progress_counts_the_islands_and_then_the_generations(checkpoint, monkeypatch, capsys):
+def test_progress_counts_the_folds_and_then_the_generations(checkpoint, monkeypatch, capsys):
     for module in (_running, _run):
         monkeypatch.setattr(module, "tqdm", partial(tqdm, mininterval=0, miniters=1))
     fit(checkpoint=checkpoint, progress=True)
@@ -285,21 +334,21 @@ def interrupt_at(monkeypatch, owner, name, when):
 
 
 @pytest.mark.parametrize("finished", [0, 2])
-def test_ctrl_c_in_an_island_keeps_a_front_and_can_be_resumed(
+def test_ctrl_c_in_a_fold_keeps_a_front_and_can_be_resumed(
     unbroken, finished, monkeypatch, tmp_path
 ):
-    islands = calls_of(monkeypatch, Island, "run")
-    interrupt_at(monkeypatch, Fitter, "__call__", lambda: len(islands) > finished)
+    folds = calls_of(monkeypatch, FoldSearch, "run")
+    interrupt_at(monkeypatch, Fitter, "__call__", lambda: len(folds) > finished)
     with pytest.warns(UserWarning, match="interrupted"):
         classifier = fit(checkpoint=tmp_path / "run.json")
-    assert (classifier.stop_reason_, len(islands)) == ("interrupted", finished + 1)
+    assert (classifier.stop_reason_, len(folds)) == ("interrupted", finished + 1)
     assert classifier.score(*TABLE) > 0.65
     assert notice_about(classifier, "the fit was interrupted")
     assert outcome(fit(checkpoint=tmp_path / "run.json")) == unbroken
-    assert len(islands) == FOLDS + 1
+    assert len(folds) == FOLDS + 1
 
 
-def test_ctrl_c_in_the_last_search_keeps_the_islands_evidence(unbroken):
+def test_ctrl_c_in_the_last_search_keeps_the_folds_evidence(unbroken):
     def press_ctrl_c(result):
         raise KeyboardInterrupt
 
@@ -310,9 +359,9 @@ def test_ctrl_c_in_the_last_search_keeps_the_islands_evidence(unbroken):
 
 
 @pytest.mark.filterwarnings("ignore:.*tasks:UserWarning")  # joblib counts what it cancels.
-def test_ctrl_c_while_workers_run_keeps_the_islands_that_have_finished(monkeypatch):
-    stored = calls_of(monkeypatch, IslandRecord, "of")
-    interrupt_at(monkeypatch, IslandRecord, "of", lambda: len(stored) == 2)
+def test_ctrl_c_while_workers_run_keeps_the_folds_that_have_finished(monkeypatch):
+    stored = calls_of(monkeypatch, _running.FoldRunner, "_save")
+    interrupt_at(monkeypatch, _running.FoldRunner, "_save", lambda: len(stored) == 1)
     with pytest.warns(UserWarning, match="interrupted"):
         classifier = fit(n_jobs=2)
     assert notice_about(classifier, "Only 2 of 4")

@@ -1,0 +1,143 @@
+"""The chosen formula on short, weighted and awkward tables, and what is said about it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from scipy.special import expit
+
+import deap_logpoly as lp
+
+QUICK = {"generations": 2, "max_terms": 6, "random_state": 0}
+
+
+def plain_rows(rows=1500, law="1.5 * x0 - x1", columns=4, seed=0):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(rows, columns))).add_prefix("x")
+    return X, (rng.random(rows) < expit(X.eval(law))).astype(int).to_numpy(copy=True)
+
+
+def classifier(**parameters):
+    return lp.LogisticPolynomialClassifier(**QUICK | parameters)
+
+
+def words(model):
+    return " ".join(model.summary().split())
+
+
+@pytest.fixture(scope="module")
+def short_study():
+    X, y = plain_rows(189, "0.55 * x0 - 0.45 * x1 + 0.3 * x2 - 0.9", columns=8)
+    return X, y, lp.LogisticPolynomialClassifier(generations=2, random_state=0).fit(X, y)
+
+
+def test_a_short_study_gets_a_few_terms_and_idle_columns_are_unstable(short_study):
+    _, _, fitted = short_study
+    assert 1 <= fitted.model_.n_terms <= 5
+    assert fitted.stability_["x0"] == 1
+    assert fitted.stability_[3:].mean() < 0.5
+    assert fitted.held_out_["loss"][fitted.model_.n_terms] < fitted.held_out_["loss"][0]
+
+
+def test_the_coefficients_are_shrunk_and_refit_gives_those_of_statsmodels(short_study):
+    X, y, fitted = short_study
+    model, refitted = fitted.model_, fitted.model_.refit(X, y)
+    scores = refitted.decision_function(X)
+    assert sm.Logit(y, sm.add_constant(scores)).fit(disp=0).params == pytest.approx(
+        [0, 1], abs=1e-3
+    )
+    assert model.decision_function(X).std() < 0.95 * scores.std()
+    assert model.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), abs=1e-4)
+    assert "coefficients are shrunk" in words(model)
+    assert "refit gives unshrunk ones" in words(model)
+    assert "shrunk" not in words(refitted)
+
+
+def test_a_second_seed_gives_about_the_same_size(short_study):
+    X, y, fitted = short_study
+    other = lp.LogisticPolynomialClassifier(generations=2, random_state=1).fit(X, y)
+    assert abs(other.model_.n_terms - fitted.model_.n_terms) <= 2
+
+
+def test_the_summary_gives_the_p_value_and_calls_it_weak_only_above_one_in_twenty():
+    seen = set()
+    for seed in range(12):
+        model = classifier(generations=0).fit(*plain_rows(80, "0.55 * x0", seed=seed)).model_
+        p_value = model.resampling.p_value
+        assert f"p = {p_value:.3g}" in words(model) or "p < 0.001" in words(model)
+        assert ("signal is weak" in words(model)) == (p_value > 0.05)
+        seen.add((p_value > 0.05, model.n_terms > 0))
+    assert seen >= {(False, True), (True, True), (True, False)}
+
+
+def test_a_group_without_events_gives_a_model():
+    X, y = plain_rows()
+    groups = np.arange(len(y)) % 5
+    y[groups == 0] = 0
+    assert {"x0", "x1"} <= set(classifier().fit(X, y, groups=groups).model_.columns)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_a_target_that_is_nearly_always_zero_gives_a_model(family):
+    X, y = plain_rows(1000)[0], np.r_[1.0, 2.0, 5.0, np.zeros(997)]
+    predictions = lp.PolynomialRegressor(family=family, **QUICK).fit(X, y).predict(X)
+    assert predictions.mean() == pytest.approx(y.mean(), rel=1e-3)
+
+
+@pytest.mark.parametrize("folds", [None, 0])
+@pytest.mark.parametrize("digits", [0, 3])
+def test_the_weights_of_a_survey_add_no_evidence(folds, digits):
+    X, y = plain_rows()
+    weights = np.random.default_rng(1).uniform(500, 2000, len(y)).round(digits)
+    large, small = (classifier(folds=folds).fit(X, y, w).model_ for w in (weights, weights / 1000))
+    assert sorted(large.terms) == sorted(small.terms) == ["x0", "x1"]
+    assert large.predict_proba(X) == pytest.approx(small.predict_proba(X), abs=0.01)
+    assert "like those of a survey" in words(large)
+
+
+def test_whole_counts_in_an_aggregated_table_count_as_rows():
+    X = pd.DataFrame({"dose": np.repeat(np.arange(6.0), 2)})
+    y = np.tile([0, 1], 6)
+    events = expit(0.1 * X["dose"] - 0.25)
+    counts = (2000 * np.where(y, events, 1 - events)).round()
+    model = classifier().fit(X, y, counts).model_
+    assert model.terms == ("dose",)
+    assert "Rows 12,000" in words(model)
+
+
+@pytest.mark.parametrize("folds", [None, 0])
+def test_a_class_weight_moves_the_odds_and_adds_no_evidence(folds):
+    X, y = plain_rows(600, "1.2 * x0 - 3.1")
+    plain = classifier(folds=folds).fit(X, y)
+    weighted = classifier(folds=folds, class_weight={0: 1, 1: 10}).fit(X, y)
+    assert f"events {y.sum()}," in words(weighted.model_)
+    assert weighted.decision_function(X) == pytest.approx(plain.decision_function(X) + np.log(10))
+    errors = [one.model_.coefficient_table()["standard_error"] for one in (plain, weighted)]
+    assert errors[0].equals(errors[1])
+
+
+def test_a_power_law_over_six_orders_of_magnitude_gets_its_logarithm():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"mass": np.exp(rng.normal(1, 3, 62))})
+    y = 8 * X["mass"] ** 0.75 * rng.lognormal(0, 0.6, 62)
+    fitted = lp.PolynomialRegressor(family="poisson", generations=4, random_state=0).fit(X, y)
+    assert [variable.kind for variable in fitted.model_.variables] == ["logarithm"]
+    assert fitted.held_out_["score"][1] > 0.5
+
+
+def test_there_is_no_verdict_on_what_was_not_compared():
+    X, y = plain_rows(400)
+    assert "does as well as any" in words(classifier().fit(X, y).model_)
+    assert "linear model" not in words(classifier(max_degree=1, bends=False).fit(X, y).model_)
+
+    X, y = plain_rows(200, "2 * x0 + 2 * x0 * x1", columns=210)
+    assert classifier(generations=0, folds=2).fit(X, y).model_.resampling.beats_linear is None
+
+
+def test_the_indicator_of_one_value_is_not_called_linear():
+    X, _ = plain_rows(600)
+    X["smoking"] = np.arange(600) % 3 + 1
+    y = np.random.default_rng(1).random(600) < expit(3 * (X["smoking"] == 2) - 1.5)
+    model = classifier().fit(X, y).model_
+    assert "[smoking = 2]" in model.terms
+    assert "linear model" not in words(model)
