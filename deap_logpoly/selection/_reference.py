@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from ..glm import Family
 from ..search import Problem
 from ._folds import PARTS
-from ._ridge import Ridge, lines_of, tuned_scores
+from ._ridge import Ridge, bends_of, lines_of, tuned_scores
 from ._sample import Sample, pooled, pooled_rows
 
 _PULL = 10.0
@@ -38,8 +38,8 @@ class Reference:
     """
 
     def __init__(self, problem: Problem, folds: Sequence[Sample], whole: Sample) -> None:
-        self._family, lines = problem.fitter.family, lines_of(problem)
-        *ridges, ridge = (Ridge(problem, sample, lines) for sample in (*folds, whole))
+        self._family, lines, bends = problem.fitter.family, lines_of(problem), bends_of(problem)
+        *ridges, ridge = (Ridge(problem, sample, lines, bends) for sample in (*folds, whole))
         self.lines, self.has_all_lines = ridge.lines, len(ridge.lines) == len(lines)
         self.fold_lines = [own.lines for own in ridges]
         penalty, self.ridge_scores = tuned_scores(self._family, folds, ridges)

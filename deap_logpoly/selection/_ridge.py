@@ -1,6 +1,7 @@
-"""A ridge regression on a line for each column, tuned on the folds' held-out rows."""
+"""A ridge regression on a line and a bend for each column, tuned on the folds' held-out rows."""
 
 import math
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -8,13 +9,13 @@ import numpy as np
 from ..glm import Family
 from ..polynomial import Term
 from ..search import Problem
-from ..variables import Logarithm, Numeric
+from ..variables import Bend, Logarithm, Numeric
 from ._sample import Sample, pooled, pooled_rows
 
 _MOST_COEFFICIENTS = 200
 """A wider table gives its strongest lines. A formula could hold only a few of the others."""
 _PENALTIES = 10 * 3.0 ** -np.arange(12)
-"""From the strongest, and for each line, so that all lines together have one prior variance."""
+"""From the strongest, and for each term, so that all terms together have one prior variance."""
 
 
 def lines_of(problem: Problem) -> list[Term]:
@@ -32,20 +33,33 @@ def lines_of(problem: Problem) -> list[Term]:
     return [(tamed.get(data.variables[index].shape, index),) for index in plain]
 
 
+def bends_of(problem: Problem) -> list[Term]:
+    """List the middle bend of each clipped number."""
+    by_column = defaultdict(list)
+    for index in problem.data.offered:
+        variable = problem.data.variables[index]
+        if isinstance(variable, Bend) and variable.above and variable.bounded:
+            by_column[variable.column].append(index)
+    return [(indices[len(indices) // 2],) for indices in by_column.values()]
+
+
 class Ridge:
     """The ridge of one sample, which can be fitted again at another penalty.
 
     Attributes
     ----------
     lines
-        Those that it holds, beside the required terms.
+        Those that it holds. The bends join them if there is room.
     """
 
-    def __init__(self, problem: Problem, sample: Sample, lines: list[Term]) -> None:
+    def __init__(
+        self, problem: Problem, sample: Sample, lines: list[Term], bends: list[Term]
+    ) -> None:
         most = max(_MOST_COEFFICIENTS // sample.family.basis.shape[1], problem.settings.max_terms)
         self.lines = lines if len(lines) <= most else _strongest(sample, lines)[:most]
+        self._terms = [*self.lines, *bends] if len(lines) + len(bends) <= most else self.lines
         required = problem.grammar.completed([]).ordered()
-        self._design = sample.columns.design([*required, *self.lines]).matrix
+        self._design = sample.columns.design([*required, *self._terms]).matrix
         self._training = self._design.take(sample.training, axis=1)
         self._family, self._fixed_penalties = sample.family, problem.criterion.ridges(required)
         self._dispersion = sample.family.dispersion(sample.base[..., sample.training], 1)
@@ -53,7 +67,7 @@ class Ridge:
 
     def scores(self, penalty: float) -> np.ndarray:
         """Fit the training rows, and score all searched rows."""
-        count = len(self.lines)
+        count = len(self._terms)
         ridge = np.append(self._fixed_penalties, [penalty * count] * count) * self._dispersion
         # A family's own fit would weigh the ridge against the noise that so many lines leave.
         fit = Family.fit(self._family, self._training, ridge, self._coefficients)

@@ -12,6 +12,7 @@ LEVEL = 0.15
 _GAIN_SHARE = 0.1
 """The share of the level that the held-out gain may spend. The lines' test has far more power."""
 _DRAWS = 1000
+_ROWS_PER_UNIT = 200
 _SHARE = 0.04
 """A term that covers this share of the whole distance is worth having, however faint the signal."""
 
@@ -19,10 +20,12 @@ _SHARE = 0.04
 def chosen_size(distances: Mapping[int, float], rows: float, coefficients: int) -> int:
     """Choose the number of terms, given each size's distance from the reference.
 
-    Each of a term's `coefficients` must bring the formula nearer by half of what BIC asks.
+    Each of a term's `coefficients` must bring the formula nearer by 1 for every 200 rows, but at
+    least by what AIC asks, and at most by what BIC does.
     """
     shortest = min(distances)
-    penalty = min(coefficients * math.log(rows) / 2, _SHARE * distances[shortest])
+    penalty = coefficients * max(2, min(rows / _ROWS_PER_UNIT, math.log(rows)))
+    penalty = min(penalty, _SHARE * distances[shortest])
     longer = sorted(distances)[1:]
     return min(longer, key=lambda size: distances[size] + penalty * size, default=shortest)
 

@@ -39,6 +39,7 @@ class Controls:
     """How a fit is run. `LogisticPolynomialClassifier` describes the fields."""
 
     folds: int | None
+    generations: int | None
     select: Select | None
     customise: Callable[[Toolbox], object] | None
     max_time: float | None

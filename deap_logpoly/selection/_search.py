@@ -72,6 +72,8 @@ def _search_all_rows(toolbox: Toolbox, controls: Controls, options: dict[str, An
         max_time = max(controls.started + max_time - time.time(), max_time / 10)
     return evolve(
         toolbox,
+        # A number that the user gave is a budget, even if it is the default.
+        generations=controls.generations and toolbox.settings.generations,
         max_time=max_time,
         patience=controls.patience,
         callback=controls.callback,

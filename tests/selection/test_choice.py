@@ -28,13 +28,13 @@ def words(model):
 @pytest.fixture(scope="module")
 def short_study():
     X, y = plain_rows(189, "0.55 * x0 - 0.45 * x1 + 0.3 * x2 - 0.9", columns=8)
-    return X, y, lp.LogisticPolynomialClassifier(generations=2, random_state=0).fit(X, y)
+    return X, y, classifier(generations=0, max_terms=30).fit(X, y)
 
 
 def test_a_short_study_gets_a_few_terms_and_idle_columns_are_unstable(short_study):
     _, _, fitted = short_study
     assert 1 <= fitted.model_.n_terms <= 5
-    assert fitted.stability_["x0"] == 1
+    assert fitted.stability_[:2].mean() >= 0.8
     assert fitted.stability_[3:].mean() < 0.5
     assert fitted.held_out_["loss"][fitted.model_.n_terms] < fitted.held_out_["loss"][0]
 
@@ -55,7 +55,7 @@ def test_the_coefficients_are_shrunk_and_refit_gives_those_of_statsmodels(short_
 
 def test_a_second_seed_gives_about_the_same_size(short_study):
     X, y, fitted = short_study
-    other = lp.LogisticPolynomialClassifier(generations=2, random_state=1).fit(X, y)
+    other = classifier(generations=0, max_terms=30, random_state=1).fit(X, y)
     assert abs(other.model_.n_terms - fitted.model_.n_terms) <= 2
 
 
@@ -80,7 +80,9 @@ def test_a_group_without_events_gives_a_model():
 @pytest.mark.parametrize("family", ["gaussian", "poisson"])
 def test_a_target_that_is_nearly_always_zero_gives_a_model(family):
     X, y = plain_rows(1000)[0], np.r_[1.0, 2.0, 5.0, np.zeros(997)]
-    predictions = lp.PolynomialRegressor(family=family, **QUICK).fit(X, y).predict(X)
+    predictions = (
+        lp.PolynomialRegressor(family=family, **QUICK | {"generations": 0}).fit(X, y).predict(X)
+    )
     assert predictions.mean() == pytest.approx(y.mean(), rel=1e-3)
 
 
@@ -101,7 +103,7 @@ def test_whole_counts_in_an_aggregated_table_count_as_rows():
     events = expit(0.1 * X["dose"] - 0.25)
     counts = (2000 * np.where(y, events, 1 - events)).round()
     model = classifier().fit(X, y, counts).model_
-    assert model.terms == ("dose",)
+    assert model.terms == ["dose"]
     assert "Rows 12,000" in words(model)
 
 

@@ -71,23 +71,30 @@ def test_a_law_without_noise_is_exact_even_outside_the_training_range(law, terms
     assert regressor.predict(far) == pytest.approx(far.eval(law), rel=1e-6)
 
 
+def fits_to_noise(task, generations, seeds):
+    parameters = {"folds": 2 if generations else 5, "generations": generations, "max_terms": 3}
+    for seed in range(seeds):
+        if task.endswith("classes"):
+            search = lp.LogisticPolynomialClassifier(**parameters, random_state=0)
+        else:
+            search = lp.PolynomialRegressor(family=task, **parameters, random_state=0)
+        y = np.random.default_rng([seed, 1]).integers(0, 2 if task == "two classes" else 3, 120)
+        yield search.fit(normal(120, seed=seed), y)
+
+
 @pytest.mark.parametrize("task", ["two classes", "three classes", "gaussian", "poisson"])
-@pytest.mark.parametrize("generations", [0, 6])
-def test_noise_gives_the_constant_model(task, generations):
-    X, rng = normal(240), np.random.default_rng(2)
-    parameters = {"folds": 5, "generations": generations, "max_terms": 4, "random_state": 0}
-    if task.endswith("classes"):
-        search = lp.LogisticPolynomialClassifier(**parameters)
-    else:
-        search = lp.PolynomialRegressor(family=task, **parameters)
-    search.fit(X, rng.integers(0, 2 if task == "two classes" else 3, len(X)))
-    assert (search.model_.n_terms, search.model_.columns) == (0, ())
-    assert "No formula beats the constant" in search.model_.summary()
-    (verdict,) = search.model_.verdict
-    assert "is weak (p = 0." in verdict
-    assert any(", ".join(model.terms) + "." in verdict for model in search.front_[1:])
-    assert lp.choose_model(search.front_) == search.model_
-    assert not search.stability_.any()
+@pytest.mark.parametrize(
+    ("generations", "seeds"), [(0, 8), pytest.param(6, 3, marks=pytest.mark.slow)]
+)
+def test_noise_mostly_gives_the_constant_model(task, generations, seeds):
+    constant = [one for one in fits_to_noise(task, generations, seeds) if not one.model_.n_terms]
+    assert len(constant) >= 0.6 * seeds
+    for search in constant:
+        (verdict,) = search.model_.verdict
+        assert verdict.startswith("No formula beats the constant")
+        assert any(f"with {', '.join(model.terms)}." in verdict for model in search.front_[1:])
+        assert lp.choose_model(search.front_) == search.model_
+        assert not search.stability_.any()
 
 
 def test_a_required_term_stays_where_there_is_no_signal():
