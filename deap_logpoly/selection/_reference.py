@@ -38,7 +38,8 @@ class Reference:
     """
 
     def __init__(self, problem: Problem, folds: Sequence[Sample], whole: Sample) -> None:
-        self._family, lines, bends = problem.fitter.family, lines_of(problem), bends_of(problem)
+        self._family, lines = problem.fitter.family, lines_of(problem)
+        bends = bends_of(problem, lines)
         *ridges, ridge = (Ridge(problem, sample, lines, bends) for sample in (*folds, whole))
         self.lines, self.has_all_lines = ridge.lines, len(ridge.lines) == len(lines)
         self.fold_lines = [own.lines for own in ridges]

@@ -33,14 +33,15 @@ def lines_of(problem: Problem) -> list[Term]:
     return [(tamed.get(data.variables[index].shape, index),) for index in plain]
 
 
-def bends_of(problem: Problem) -> list[Term]:
-    """List the middle bend of each clipped number."""
-    by_column = defaultdict(list)
+def bends_of(problem: Problem, lines: list[Term]) -> list[Term]:
+    """List the middle bend of each clipped number whose line is straight, and no logarithm."""
+    variables, by_column = problem.data.variables, defaultdict(list)
+    curved = {variables[index].column for (index,) in lines if not variables[index].in_units}
     for index in problem.data.offered:
-        variable = problem.data.variables[index]
+        variable = variables[index]
         if isinstance(variable, Bend) and variable.above and variable.bounded:
             by_column[variable.column].append(index)
-    return [(indices[len(indices) // 2],) for indices in by_column.values()]
+    return [(indices[len(indices) // 2],) for name, indices in by_column.items() if name not in curved]
 
 
 class Ridge:

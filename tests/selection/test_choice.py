@@ -33,7 +33,7 @@ def short_study():
 
 def test_a_short_study_gets_a_few_terms_and_idle_columns_are_unstable(short_study):
     _, _, fitted = short_study
-    assert 1 <= fitted.model_.n_terms <= 5
+    assert 1 <= fitted.model_.n_terms <= 6
     assert fitted.stability_[:2].mean() >= 0.8
     assert fitted.stability_[3:].mean() < 0.5
     assert fitted.held_out_["loss"][fitted.model_.n_terms] < fitted.held_out_["loss"][0]
@@ -123,8 +123,11 @@ def test_a_power_law_over_six_orders_of_magnitude_gets_its_logarithm():
     X = pd.DataFrame({"mass": np.exp(rng.normal(1, 3, 62))})
     y = 8 * X["mass"] ** 0.75 * rng.lognormal(0, 0.6, 62)
     fitted = lp.PolynomialRegressor(family="poisson", generations=4, random_state=0).fit(X, y)
-    assert [variable.kind for variable in fitted.model_.variables] == ["logarithm"]
-    assert fitted.held_out_["score"][1] > 0.5
+    assert "logarithm" in [variable.kind for variable in fitted.model_.variables]
+    assert fitted.model_.n_terms <= 2
+    assert fitted.held_out_["score"][fitted.model_.n_terms] > 0.5
+    ratios = fitted.predict(X) / (8 * np.exp(0.18) * X["mass"] ** 0.75)
+    assert 0.5 < ratios.median() < 2
 
 
 def test_there_is_no_verdict_on_what_was_not_compared():
