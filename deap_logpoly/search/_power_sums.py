@@ -154,5 +154,5 @@ class PowerSums:
 def _solve(matrix: np.ndarray, right: np.ndarray, damping: float) -> np.ndarray:
     """Solve with a heavier diagonal, as terms may follow from each other."""
     diagonal = abs(matrix.diagonal())
-    ridge = damping * diagonal + _NEGLIGIBLE * diagonal.max() + 1e-300
-    return dposv(matrix + np.diag(ridge), right)[1]
+    least = _NEGLIGIBLE * diagonal.max() + 1e-300
+    return dposv(matrix + np.diag(least + damping * (least + diagonal)), right)[1]

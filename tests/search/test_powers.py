@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import least_squares
 from scipy.special import expit
@@ -116,8 +116,8 @@ def test_the_mutation_alone_finds_a_law(name, terms):
 
 def test_powers_are_off_in_a_bare_toolbox_and_on_request(tmp_path, capsys):
     X, y = law("current", 100)
-    for settings in (None, lp.Settings.paper()):
-        toolbox = lp.make_regression_toolbox(X, y, settings)
+    for chosen in (None, lp.Settings.paper()):
+        toolbox = lp.make_regression_toolbox(X, y, chosen)
         assert "1/R" not in toolbox.names
         with pytest.raises(ValueError, match="powers=True"):
             lp.mutExponents(toolbox.individual(), toolbox.guide)
@@ -208,6 +208,26 @@ def test_noise_on_positive_columns_gets_no_term():
     assert lp.PolynomialRegressor(**QUICK).fit(X, y).model_.n_terms == 0
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@settings(max_examples=25)
+@given(st.integers(0, 10**6), st.sampled_from(["gaussian", "poisson", "gamma", 2, 3]))
+def test_the_fit_of_exponents_survives_awkward_tables(seed, task):
+    rng = np.random.default_rng(seed)
+    rows = int(rng.choice([6, 15, 60]))
+    x = rng.lognormal(0, rng.choice([0.01, 1, 6]), (rows, 2))
+    X = pd.DataFrame(
+        {"a": x[:, 0], "b": x[:, 1], "copy": 2 * x[:, 0], "year": 2000 + rng.integers(0, 3, rows)}
+    )
+    X.loc[0, "b"], y = np.nan, x[:, 0] / x[:, 1] * rng.lognormal(0, rng.choice([0, 1]), rows)
+    quick = QUICK | {"generations": 0, "population_size": 2, "max_terms": 3}
+    if isinstance(task, int):
+        estimator, y = lp.LogisticPolynomialClassifier(**quick), pd.qcut(y, task, labels=False)
+    else:
+        estimator = lp.PolynomialRegressor(family=task, **quick)
+    for model in estimator.fit(X, y, rng.choice([1, 1, 40], rows)).front_:
+        assert np.isfinite(model.formula.scores(pd.concat([X, 0 * X, -X]))).all()
+
+
 def test_a_law_in_si_units_is_found():
     X, y = law("gravitation", idle_columns=0)
     X = X * [1e-11, 1e24, 1e22, 1e8]
@@ -230,6 +250,7 @@ def test_an_exact_body_mass_index_prints_as_it_is_written(family, text):
     assert re.match(text, str(estimator.model_))
 
 
+@pytest.mark.filterwarnings("ignore:Column .* is far outside")
 def test_a_logarithm_goes_on_below_the_training_rows_and_prints_its_floor():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"k": rng.uniform(1, 50, 20), "m": rng.uniform(40, 500, 20)})
@@ -242,6 +263,7 @@ def test_a_logarithm_goes_on_below_the_training_rows_and_prints_its_floor():
     assert scores_by_hand(product, X)[:, 0] == pytest.approx(y, rel=0.01)
 
 
+@pytest.mark.filterwarnings("ignore:Column .* is far outside")
 def test_each_floor_is_printed_in_its_role_and_every_export_obeys_it():
     X, y = law("ideal_gas")
     model = with_terms(X, y, "n*T/V", "(V)", "sqrt(V/T)", "1/n")
