@@ -22,7 +22,14 @@ AGE = model_of([Numeric("Age", fill=40.0, low=18.0, high=70.0)], [(0,)], [[-2, 0
 
 def assert_agrees(database, model, table, standard=False, typed=False):
     """Check the SELECT and, where there is one, the expression inside a larger query."""
-    dialect, frame = None if standard else database.dialect, frame_of(table)
+    dialect = None if standard else database.dialect
+    if dialect in (None, "mysql"):
+        # These cannot ask for a type, so they take this for the code 99999998 in a narrow float.
+        table = {
+            name: (kind, [None if cell in (" +1.000E+08 ", 1e8) else cell for cell in cells])
+            for name, (kind, cells) in table.items()
+        }
+    frame = frame_of(table)
     table = {"row": ("integer", list(range(len(frame))))} | table
     database.load(table)
     expected = model.outputs(frame)
@@ -132,12 +139,6 @@ def test_a_model_without_terms_has_no_reasons(database):
 @given(cases())
 def test_standard_sql_does_so_on_sqlite(database, case):
     model, table = case
-    # Standard SQL cannot ask for a type, so it takes this for the code 99999998 in a narrow float.
-    rounded_code = " +1.000E+08 "
-    table = {
-        name: (kind, [None if cell == rounded_code else cell for cell in cells])
-        for name, (kind, cells) in table.items()
-    }
     assert_agrees(database, model, table, standard=True)
 
 
