@@ -6,9 +6,12 @@ A run replaces the saved figures of the parts that it ran.
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from statistics import median
 
@@ -96,7 +99,9 @@ def solvers(size: Callable[[int], int], folder: Path | None) -> Figures:
     return {"BFGS / Newton": ratio(partial(evaluate, "bfgs"), partial(evaluate, "newton"))}
 
 
-def fit_and_measure(rows: int, columns: int, classes: int, generations: int) -> tuple[float, float]:
+def fit_and_measure(
+    rows: int, columns: int, classes: int, generations: int | None
+) -> tuple[float, float]:
     X, y = simulated(rows, columns)
     if classes == 4:
         noise = np.random.default_rng(0).logistic(size=rows)
@@ -128,19 +133,45 @@ def in_a_fresh_process(function: Callable, *arguments, package: str | None = Non
     return [float(word) for word in subprocess.check_output(command, text=True).split()]
 
 
-def defaults(size: Callable[[int], int], folder: Path | None) -> Figures:
-    """Time the benchmark's tables. Set EARLIER_RELEASE as for `scaling`."""
-    if folder is None:
+def many_levels(rows: int, levels: int) -> list[float]:
+    """Give the CPU seconds of a default fit with a text column of so many levels."""
+    X, y = simulated(rows)
+    X = X.iloc[:, :5].assign(place=[f"place {row % levels}" for row in range(rows)])
+    fit = partial(lp.LogisticPolynomialClassifier(random_state=0).fit, X, y)
+    return [seconds(fit, time.process_time)]
+
+
+def fit_command(path: str) -> list[float]:
+    """Give the CPU seconds of the fit command, with its cross-validation and its report."""
+    from deap_logpoly.cli import main
+
+    target = pd.read_csv(path).columns[-1]
+    with tempfile.TemporaryDirectory() as out, redirect_stdout(None):
+        command = ["fit", path, "--target", target, "--out", out, "--quiet", "--jobs", "1"]
+        return [seconds(partial(main, command), time.process_time)]
+
+
+def against_release(size: Callable[[int], int], folder: Path | None) -> Figures:
+    """Set EARLIER_RELEASE to a checkout of an earlier release. Both run the same work in turn."""
+    if not (folder and (release := os.environ.get("EARLIER_RELEASE"))):
+        print("The comparison with a release needs the tables and EARLIER_RELEASE.")
         return {}
-    figures = {"CPU seconds": sum(in_a_fresh_process(default_fits, str(folder)))}
-    if release := os.environ.get("EARLIER_RELEASE"):
-        before = sum(in_a_fresh_process(default_fits, str(folder), package=release))
-        figures["now / the earlier release"] = figures["CPU seconds"] / before
+    works = {
+        "nine tables, seconds": (sum, default_fits, str(folder)),
+        "500 x 2,000, seconds": (itemgetter(0), fit_and_measure, 500, size(2000), 2, None),
+        "1,000 levels, seconds": (sum, many_levels, size(6000), size(1000)),
+        "fit command on pima, seconds": (sum, fit_command, str(folder / "pima.csv")),
+        "a million rows, MB": (itemgetter(1), fit_and_measure, size(1_000_000), 20, 2, None),
+    }
+    figures = {}
+    for name, (read, *work) in works.items():
+        now, before = (read(in_a_fresh_process(*work, package=one)) for one in (None, release))
+        figures |= {name: now, f"{name}, now / the earlier release": now / before}
     return figures
 
 
-def islands(size: Callable[[int], int], folder: Path | None) -> Figures:
-    """Share the islands of a default fit between two warm workers."""
+def workers(size: Callable[[int], int], folder: Path | None) -> Figures:
+    """Share the folds of a default fit between two warm workers."""
 
     def fit(table, n_jobs):
         return lp.LogisticPolynomialClassifier(n_jobs=n_jobs, random_state=0).fit(*table)
@@ -154,7 +185,7 @@ def islands(size: Callable[[int], int], folder: Path | None) -> Figures:
 
 
 def scaling(size: Callable[[int], int], folder: Path | None) -> Figures:
-    """Set EARLIER_RELEASE to a checkout of an earlier release to compare with that too."""
+    """Time fits on long and on wide tables, and measure their memory."""
     short, long, longest, generations = size(20_000), size(200_000), size(1_000_000), size(40)
     shapes = [(rows, 20, classes) for classes in (2, 4) for rows in (short, long)]
     figures, taken = {}, {}
@@ -166,9 +197,6 @@ def scaling(size: Callable[[int], int], folder: Path | None) -> Figures:
         growth = taken[long, 20, classes] / taken[short, 20, classes]
         figures[f"{long:,} / {short:,} rows, {classes} classes"] = growth
     figures[f"{longest:,} / {long:,} rows"] = taken[longest, 20, 2] / taken[long, 20, 2]
-    if release := os.environ.get("EARLIER_RELEASE"):
-        before, _ = in_a_fresh_process(fit_and_measure, long, 20, 2, generations, package=release)
-        figures[f"{long:,} rows, now / the earlier release"] = taken[long, 20, 2] / before
     return figures
 
 
@@ -208,7 +236,7 @@ def one_search(size: Callable[[int], int], folder: Path | None) -> Figures:
 
 PARTS = {
     part.__name__: part
-    for part in (defaults, islands, bends, against_ebm, solvers, scaling, qda, one_search)
+    for part in (against_release, workers, bends, against_ebm, solvers, scaling, qda, one_search)
 } | {
     "predict": lambda size, _: predict(size(1_000_000), repeats=size(3)),
     "explain": lambda size, _: explain(size(100_000)),
