@@ -8,14 +8,13 @@ from scipy.stats import rankdata
 
 from ..export import term_names
 from ..model import Resampling, Shrinkage
-from ..polynomial import Term
 from ..search import Problem
 from ._folds import units_of
 from ._held_out import HeldOut
 from ._projection import RIDGE, Projection
-from ._reference import Reference, share_left
+from ._reference import Reference
 from ._rule import LEVEL, chosen_size, lines_p_value, signal_p_value
-from ._sample import Sample, pooled, pooled_rows
+from ._sample import Sample, pooled
 
 _ONE_STANDARD_ERROR = 0.16
 """The p-value under which a formula is said to beat the ridge."""
@@ -26,9 +25,7 @@ def projected_front(
 ) -> tuple[list[Any], Resampling]:
     """Fit the formula of each size that comes nearest to the reference, and choose one."""
     family, units = problem.fitter.family, units_of(problem.data, problem.rows)
-    reference = Reference(problem, folds, whole)
-    if (law := _clear_law(problem, folds, whole, reference.scores, units)) is not None:
-        reference.give_way_to(law, whole.base)
+    reference = Reference(problem, folds, whole, rows_per_unit=len(units) / (units.max() + 1))
     longest = max(len(sample.found.formulas) for sample in (*folds, whole)) - 1
     projection = Projection(
         problem.grammar, whole, reference.lines, reference.scores, reference.noise
@@ -100,26 +97,3 @@ def _lines_p_value(problem: Problem, units: np.ndarray, seed: int) -> float:
     required = problem.grammar.completed([]).ordered()
     scores = family.fit(fitter.design(required), problem.criterion.ridges(required)).scores
     return lines_p_value(lines, np.atleast_2d(family.working_values(scores)[0]), units, seed)
-
-
-def _clear_law(
-    problem: Problem, folds: Sequence[Sample], whole: Sample, scores: np.ndarray, units: np.ndarray
-) -> np.ndarray | None:
-    """Give the scores of the last search's best formula, if it beats the reference's `scores`.
-
-    It must do so by more than its whole penalty, with each unit counted as one row. In the folds,
-    formulas of its size must beat the shortest, or it may only have fitted a few wild rows.
-    """
-    family, shortest = problem.fitter.family, len(problem.grammar.completed([]))
-    penalties = problem.criterion.term_penalties
-
-    def criterion(terms: list[Term]) -> float:
-        return family.deviance(whole.scores(terms)) + penalties(terms).sum()
-
-    best = min(whole.found.formulas[shortest:], key=criterion)
-    gain = family.deviance(scores) - family.deviance(whole.scores(best))
-    if gain * (units.max() + 1) / len(units) <= penalties(best).sum():
-        return None
-    own = pooled(folds, [fold.scores(fold.found.formula(len(best))) for fold in folds])
-    base = pooled(folds, [fold.base for fold in folds])
-    return whole.scores(best) if share_left(family[pooled_rows(folds)], own, base) < 1 else None

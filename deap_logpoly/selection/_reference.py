@@ -11,9 +11,11 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ..glm import Family
+from ..polynomial import Term
 from ..search import Problem
 from ._folds import PARTS
 from ._ridge import Ridge, bends_of, lines_of, tuned_scores
+from ._rule import SHARE
 from ._sample import Sample, pooled, pooled_rows
 
 _PULL = 10.0
@@ -24,6 +26,11 @@ _ROUNDING = 1e-14
 
 class Reference:
     """The best predictions that the searches allow, in each fold and from all rows.
+
+    Parameters
+    ----------
+    rows_per_unit
+        The mean size of the sets of rows that are held out together. Each counts as one row.
 
     Attributes
     ----------
@@ -37,40 +44,84 @@ class Reference:
         The terms of the ridges, and whether the table has no others.
     """
 
-    def __init__(self, problem: Problem, folds: Sequence[Sample], whole: Sample) -> None:
-        self._family, lines = problem.fitter.family, lines_of(problem)
-        bends = bends_of(problem, lines)
-        *ridges, ridge = (Ridge(problem, sample, lines, bends) for sample in (*folds, whole))
-        self.lines, self.has_all_lines = ridge.lines, len(ridge.lines) == len(lines)
-        self.fold_lines = [own.lines for own in ridges]
-        penalty, self.ridge_scores = tuned_scores(self._family, folds, ridges)
+    def __init__(
+        self, problem: Problem, folds: Sequence[Sample], whole: Sample, rows_per_unit: float
+    ) -> None:
+        self._problem, self._folds, self._whole = problem, folds, whole
+        self._held_out = problem.fitter.family[pooled_rows(folds)]
+        self._dispersion = whole.family.dispersion(whole.base, 1)
+        self._repeats = max(1, len(folds) / PARTS)
+        self._stack(self._fit_ridges())
+        self.noise = self.fold_noise = self._dispersion * min(self._left(self.fold_scores), 1)
 
-        shortest = len(problem.grammar.completed([]))
-        doublings = math.ceil(math.log2(max(problem.settings.max_terms - shortest, 1)))
+        best = self._best_formula()
+        if self._is_enough(best, rows_per_unit):
+            self.scores = whole.scores(best)
+            self.noise = self._dispersion * _share_left(whole.family, self.scores, whole.base)
+
+    def _fit_ridges(self) -> np.ndarray:
+        """Tune the folds' ridges, and give the scores of that on all rows."""
+        problem, lines = self._problem, lines_of(self._problem)
+        bends = bends_of(problem, lines)
+        *ridges, ridge = (Ridge(problem, one, lines, bends) for one in (*self._folds, self._whole))
+        self.lines, self.fold_lines = ridge.lines, [own.lines for own in ridges]
+        self.has_all_lines = len(ridge.lines) == len(lines)
+        penalty, self.ridge_scores = tuned_scores(self._held_out, self._folds, ridges)
+        return ridge.scores(penalty)
+
+    def _stack(self, ridge: np.ndarray) -> None:
+        """Weigh the ridge and the formulas of 1, 2, 4 and more terms beyond the required ones."""
+        folds, shortest = self._folds, len(self._problem.grammar.completed([]))
+        doublings = math.ceil(math.log2(max(self._problem.settings.max_terms - shortest, 1)))
         sizes = [shortest + 2**power for power in range(doublings + 1)]
         parts = [_parts(*pair, sizes) for pair in zip(folds, self.ridge_scores, strict=True)]
-        held_out, base = self._family[pooled_rows(folds)], pooled(folds, [f.base for f in folds])
-        self._dispersion = self._family.dispersion(whole.base, 1)
-        repeats = max(1, len(folds) / PARTS)
-        weights = _weights(held_out, base, pooled(folds, parts), repeats * self._dispersion)
+        base, dispersion = pooled(folds, [f.base for f in folds]), self._repeats * self._dispersion
+        weights = _weights(self._held_out, base, pooled(folds, parts), dispersion)
         self.fold_scores = [
             _calibrated(fold, np.tensordot(weights, own, 1))
             for fold, own in zip(folds, parts, strict=True)
         ]
-        left = share_left(held_out, pooled(folds, self.fold_scores), base)
-        self.noise = self.fold_noise = self._dispersion * min(left, 1)
-
         # The last search has all rows and more generations, so it counts as much as all folds.
-        own = _parts(whole, ridge.scores(penalty), sizes)
+        own = _parts(self._whole, ridge, sizes)
         own[1:] = (own[1:] + np.mean(parts, axis=0)[1:]) / 2
-        self.scores = _calibrated(whole, np.tensordot(weights, own, 1))
+        self.scores = _calibrated(self._whole, np.tensordot(weights, own, 1))
 
-    def give_way_to(self, scores: np.ndarray, base: np.ndarray) -> None:
-        """Let one formula be the reference, as an average could only blur it."""
-        self.scores, self.noise = scores, self._dispersion * share_left(self._family, scores, base)
+    def _best_formula(self) -> list[Term]:
+        """Find the last search's best, where even a plain term pays for the choice of a column."""
+        whole, problem = self._whole, self._problem
+
+        def criterion(terms: list[Term]) -> float:
+            penalties = problem.criterion.term_penalties(terms) + problem.criterion.column_penalty
+            return whole.family.deviance(whole.scores(terms)) + penalties.sum()
+
+        return min(whole.found.formulas[len(problem.grammar.completed([])) :], key=criterion)
+
+    def _is_enough(self, terms: list[Term], rows_per_unit: float) -> bool:
+        """Tell whether one formula is the law, which an average could only blur.
+
+        It is if the signal is strong, and the folds' formulas of its size lack less of the average
+        than BIC asks of a term. It is too if it beats the average by more than its whole penalty,
+        unless such formulas fail in the folds.
+        """
+        family, criterion = self._whole.family, self._problem.criterion
+        own = self._left([fold.scores(fold.found.formula(len(terms))) for fold in self._folds])
+        if own >= 1:
+            return False
+        base = pooled(self._folds, [fold.base for fold in self._folds])
+        unit = 2 * self._held_out.negative_log_likelihood(base) / self._repeats / self.fold_noise
+        lacking, gained = unit * (own - self._left(self.fold_scores)), unit * (1 - own)
+        if lacking < family.basis.shape[1] * math.log(family.weights.sum()) < SHARE * gained:
+            return True
+        lead = family.deviance(self.scores) - family.deviance(self._whole.scores(terms))
+        return bool(lead / rows_per_unit > criterion.term_penalties(terms).sum())
+
+    def _left(self, fold_scores: list[np.ndarray]) -> float:
+        """Give the share of the held-out loss that the folds' scores leave."""
+        base = pooled(self._folds, [fold.base for fold in self._folds])
+        return _share_left(self._held_out, pooled(self._folds, fold_scores), base)
 
 
-def share_left(family: Family, scores: np.ndarray, base: np.ndarray) -> float:
+def _share_left(family: Family, scores: np.ndarray, base: np.ndarray) -> float:
     """Give the loss of some scores, as a share of that of the `base` scores."""
     loss = family.negative_log_likelihood
     return max(loss(scores) / max(loss(base), 1e-300), 0) + _ROUNDING
@@ -96,7 +147,7 @@ def _weights(family: Family, base: np.ndarray, parts: np.ndarray, dispersion: fl
 
     def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
         scores, pull = base + np.tensordot(weights, parts, 1), precision @ (weights - prior)
-        left = share_left(family, scores, base)
+        left = _share_left(family, scores, base)
         slopes = np.tensordot(parts, family.working_values(scores)[0], base.ndim)
         value = base_loss / dispersion * math.log(left) + pull @ (weights - prior) / 2
         return value, pull - slopes / (dispersion * left)

@@ -10,7 +10,7 @@ from ..glm import Family
 from ..polynomial import Term
 from ..search import Problem
 from ..variables import Bend, Logarithm, Numeric
-from ._sample import Sample, pooled, pooled_rows
+from ._sample import Sample, pooled
 
 _MOST_COEFFICIENTS = 200
 """A wider table gives its strongest lines. A formula could hold only a few of the others."""
@@ -41,7 +41,9 @@ def bends_of(problem: Problem, lines: list[Term]) -> list[Term]:
         variable = variables[index]
         if isinstance(variable, Bend) and variable.above and variable.bounded:
             by_column[variable.column].append(index)
-    return [(indices[len(indices) // 2],) for name, indices in by_column.items() if name not in curved]
+    return [
+        (indices[len(indices) // 2],) for name, indices in by_column.items() if name not in curved
+    ]
 
 
 class Ridge:
@@ -77,10 +79,10 @@ class Ridge:
 
 
 def tuned_scores(
-    family: Family, folds: Sequence[Sample], ridges: Sequence[Ridge]
+    held_out: Family, folds: Sequence[Sample], ridges: Sequence[Ridge]
 ) -> tuple[float, list[np.ndarray]]:
     """Weaken the penalty while the held-out loss falls. Give the best, and the folds' scores."""
-    held_out, least = family[pooled_rows(folds)], math.inf
+    least = math.inf
     for penalty in _PENALTIES:
         scores = [ridge.scores(penalty) for ridge in ridges]
         loss = held_out.negative_log_likelihood(pooled(folds, scores))

@@ -13,7 +13,7 @@ _GAIN_SHARE = 0.1
 """The share of the level that the held-out gain may spend. The lines' test has far more power."""
 _DRAWS = 1000
 _ROWS_PER_UNIT = 200
-_SHARE = 0.04
+SHARE = 0.04
 """A term that covers this share of the whole distance is worth having, however faint the signal."""
 
 
@@ -25,7 +25,7 @@ def chosen_size(distances: Mapping[int, float], rows: float, coefficients: int) 
     """
     shortest = min(distances)
     penalty = coefficients * max(2, min(rows / _ROWS_PER_UNIT, math.log(rows)))
-    penalty = min(penalty, _SHARE * distances[shortest])
+    penalty = min(penalty, SHARE * distances[shortest])
     longer = sorted(distances)[1:]
     return min(longer, key=lambda size: distances[size] + penalty * size, default=shortest)
 
