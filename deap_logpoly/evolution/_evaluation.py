@@ -103,11 +103,13 @@ class TreeEvaluator(Evaluator):
     ) -> list[tuple[float, ...]]:
         fits = self.fitted([p for p in polynomials if p is not None], map_)
         return [
-            self._worst
-            if polynomial is None
-            else Evaluation(fits[polynomial], self._grammar.size(tree, polynomial), self._tolerance)
+            self._worst if polynomial is None else self._evaluation(tree, fits[polynomial])
             for tree, polynomial in zip(trees, polynomials, strict=True)
         ]
+
+    def _evaluation(self, tree: Sequence[Any], fit: Candidate) -> Evaluation:
+        size = self._grammar.size(tree, fit.polynomial)
+        return Evaluation((fit.performance, size), fit.roc, self._tolerance, fit)
 
 
 def best_criteria(archive: Iterable[Any]) -> dict[int, float]:

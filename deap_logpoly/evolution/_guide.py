@@ -46,7 +46,7 @@ class Guide:
 
     def fits_of(self, individuals: Iterable[Any]) -> list[Candidate]:
         """List the fits that some evaluated individuals carry."""
-        return [fit for fit in map(fit_of, individuals) if isinstance(fit, Candidate)]
+        return list(filter(None, map(fit_of, individuals)))
 
     def has_signal(self, criteria: Mapping[int, float]) -> bool:
         """Tell whether any size's criterion beats the shortest by more than lucky columns would."""

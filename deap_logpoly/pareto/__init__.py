@@ -1,14 +1,12 @@
 """Comparing individuals: fitness, distance, niching, selection and the archive."""
 
 from ._archive import Archive
-from ._distances import DISTANCES
 from ._fitness import (
     AUCFitness,
     ErrorFitness,
     Evaluation,
     ROCFitness,
     ThresholdFitness,
-    evaluation_of,
     fit_of,
     further_objectives,
     is_dominated,
@@ -19,7 +17,6 @@ from ._fitness import (
 from ._selection import NearestNeighbours, NicheCount, selNichedPareto, selROCLexicase
 
 __all__ = [
-    "DISTANCES",
     "AUCFitness",
     "Archive",
     "ErrorFitness",
@@ -28,7 +25,6 @@ __all__ = [
     "NicheCount",
     "ROCFitness",
     "ThresholdFitness",
-    "evaluation_of",
     "fit_of",
     "further_objectives",
     "is_dominated",

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from deap import gp
+from scipy.spatial.distance import cdist, squareform
 
 from ..polynomial import Polynomial, TooLargeError
 from ._fitness import fit_of
@@ -47,11 +48,10 @@ def polynomials_of(individuals: Sequence[Any]) -> list[Polynomial] | None:
 
 
 def _called_distances(individuals: Sequence[Any], distance: Callable[..., float]) -> np.ndarray:
-    above = np.zeros((len(individuals), len(individuals)))
-    above[np.triu_indices_from(above, 1)] = [distance(*p) for p in combinations(individuals, 2)]
-    if not (np.isfinite(above) & (above >= 0)).all():
+    distances = np.array([distance(*pair) for pair in combinations(individuals, 2)], dtype=float)
+    if not (np.isfinite(distances) & (distances >= 0)).all():
         raise ValueError("A distance must be a finite number that is not negative.")
-    return above + above.T
+    return squareform(distances)
 
 
 def _objective_distances(individuals: Sequence[Any]) -> np.ndarray:
@@ -86,9 +86,7 @@ def degree_distances(polynomials: Sequence[Polynomial]) -> np.ndarray:
 def share_distances(polynomials: Sequence[Polynomial]) -> np.ndarray:
     """For all pairs, the share of their terms that is not common to both, from 0 to 1."""
     holds, _ = _incidence(polynomials)
-    shared = holds @ holds.T
-    either = shared.diagonal()[:, None] + shared.diagonal() - shared
-    return (either - shared) / np.maximum(either, 1)
+    return cdist(holds, holds, "jaccard")
 
 
 def _incidence(polynomials: Sequence[Polynomial]) -> tuple[np.ndarray, np.ndarray]:

@@ -6,35 +6,22 @@ import math
 import sys
 from collections.abc import Iterable, Sequence
 from operator import lt, mul
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from deap import base
 from numpy.typing import ArrayLike
 
-from ..polynomial import Polynomial
 from ..roc import ROCCurve
+
+if TYPE_CHECKING:
+    from ..search import Candidate
 
 _PAPER_TOLERANCE = 0.05
 
 
-class SearchFit(Protocol):
-    """What selection reads of a polynomial's fit. The search's `Candidate` describes the fields."""
-
-    @property
-    def polynomial(self) -> Polynomial: ...
-    @property
-    def performance(self) -> float: ...
-    @property
-    def criterion(self) -> float: ...
-    @property
-    def roc(self) -> Any: ...
-    @property
-    def rates(self) -> tuple[float, float]: ...
-
-
-class Values(tuple[float, ...]):
-    """The tuple ``(performance, size, *more)``, with the ROC curve attached if there is one.
+class Evaluation(tuple[float, ...]):
+    """The tuple ``(performance, size, *more)``, with any ROC curve and polynomial's fit attached.
 
     DEAP assigns it to ``fitness.values``, perhaps after a trip from another process. Adding a
     tuple appends further objectives, and keeps what is attached.
@@ -42,31 +29,20 @@ class Values(tuple[float, ...]):
 
     roc: Any
     tolerance: float
-    fit: SearchFit | None = None
+    fit: Candidate | None
 
-    @classmethod
-    def carrying(cls, objectives: Iterable[float], attached: dict[str, Any]) -> Values:
-        """Make the tuple of `objectives`, with these attributes."""
-        self = tuple.__new__(cls, objectives)
-        vars(self).update(attached)
+    def __new__(
+        cls, objectives: Iterable[float], roc: Any, tolerance: float, fit: Candidate | None = None
+    ) -> Evaluation:
+        self = super().__new__(cls, objectives)
+        self.roc, self.tolerance, self.fit = roc, tolerance, fit
         return self
 
-    def __add__(self, more: tuple[Any, ...]) -> Values:
-        return self.carrying((*self, *more), vars(self))
+    def __add__(self, more: tuple[Any, ...]) -> Evaluation:
+        return Evaluation((*self, *more), self.roc, self.tolerance, self.fit)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.carrying, (tuple(self), vars(self))
-
-
-class Evaluation(Values):
-    """The pair ``(performance, size)`` of a polynomial, with its fit attached."""
-
-    fit: SearchFit
-
-    def __new__(cls, fit: SearchFit, size: float, tolerance: float) -> Evaluation:
-        self = super().__new__(cls, (fit.performance, size))
-        self.fit, self.roc, self.tolerance = fit, fit.roc, tolerance
-        return self
+        return Evaluation, (tuple(self), self.roc, self.tolerance, self.fit)
 
 
 def roc_values(
@@ -106,17 +82,17 @@ def roc_values(
     roc = ROCCurve.from_scores(
         y, finite if finite.ndim else np.full(np.shape(y), finite), sample_weight
     )
-    return Values.carrying((roc.auc, size, *more), {"roc": roc, "tolerance": _PAPER_TOLERANCE})
+    return Evaluation((roc.auc, size, *more), roc, _PAPER_TOLERANCE)
 
 
 class _CarryingFitness(base.Fitness):
-    """Keeps the `Values` that were assigned to it, and so their curve and fit."""
+    """Keeps the `Evaluation` that was assigned to it, and so its curve and fit."""
 
-    evaluation: Values | None = None
+    evaluation: Evaluation | None = None
 
     def setValues(self, values: Sequence[float]) -> None:
         """Take what ``toolbox.evaluate`` returned."""
-        evaluation = values if isinstance(values, Values) else None
+        evaluation = values if isinstance(values, Evaluation) else None
         if evaluation and (evaluation.roc is not None) != (self.weights[0] > 0):
             raise ValueError(
                 f"{type(self).__name__} does not suit these values: an AUC must be maximised, as "
@@ -202,9 +178,9 @@ class ThresholdFitness(_CarryingFitness):
 
     def _objectives(self, values: Sequence[float]) -> Sequence[float]:
         if isinstance(values, Evaluation):
+            if values.fit is None:
+                raise ValueError("roc_values knows no threshold. Use ROCFitness or AUCFitness.")
             return (*values.fit.rates, *values[1:])
-        if isinstance(values, Values):
-            raise ValueError("roc_values knows no threshold. Use ROCFitness or AUCFitness with it.")
         # A tree over the caps gets the pair (0, size).
         return (values[0], *values) if len(values) == 2 else values
 
@@ -220,12 +196,12 @@ def keeps_values(fitness: base.Fitness) -> bool:
     return isinstance(fitness, _CarryingFitness)
 
 
-def evaluation_of(individual: Any) -> Values | None:
-    """Return the `Values` that an individual's fitness keeps, if it keeps any."""
+def evaluation_of(individual: Any) -> Evaluation | None:
+    """Return the `Evaluation` that an individual's fitness keeps, if it keeps any."""
     return getattr(individual.fitness, "evaluation", None)
 
 
-def fit_of(individual: Any) -> SearchFit | None:
+def fit_of(individual: Any) -> Candidate | None:
     """Return the fit that an individual's fitness carries, if there is one."""
     evaluation = getattr(individual.fitness, "evaluation", None)
     return evaluation.fit if evaluation else None

@@ -20,7 +20,7 @@ def fitness(table, size, number=0):
     y = np.repeat([0, 1], [1000, len(table)])
     roc = lp.ROCCurve.from_scores(y, np.r_[np.arange(1000), np.asarray(table) - 0.5])
     fit = Candidate(lp.Polynomial([(number,)]), np.zeros(2), 0.0, 0.0, roc.auc, roc)
-    return lp.ROCFitness(Evaluation(fit, size, 0.05))
+    return lp.ROCFitness(Evaluation((fit.performance, size), fit.roc, 0.05, fit))
 
 
 def test_size_and_curve_both_count():

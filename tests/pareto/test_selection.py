@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import deap_logpoly as lp
-from deap_logpoly.pareto import DISTANCES
+from deap_logpoly.pareto._distances import DISTANCES
 
 from ..tables import evaluated, individual
 
