@@ -13,9 +13,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from ..evolution import Result, Toolbox
+from ..evolution import Toolbox
 from ..model import Task, choose_model
-from ..running import RandomState, stored_identity
+from ..running import RandomState, Result, stored_identity
 from ..search import Problem, Settings, training_set
 from ..selection import Controls, search_and_choose
 from ..storage import PathLike

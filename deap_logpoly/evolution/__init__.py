@@ -1,9 +1,7 @@
 """The polynomial search in DEAP's terms: the toolbox and the term operators."""
 
-from ..running import Result, checkpoint_of, evolve
 from ._evaluation import TreeEvaluator
-from ._exponents import mutExponents
-from ._making import make_regression_toolbox, make_toolbox, toolbox_for
+from ._making import make_regression_toolbox, make_toolbox
 from ._operators import (
     cxTerms,
     genTerms,
@@ -11,18 +9,16 @@ from ._operators import (
     mutAddTerm,
     mutChangeFactor,
     mutDropTerm,
+    mutExponents,
     mutSwapTerm,
     mutTerms,
 )
 from ._toolbox import Toolbox
 
 __all__ = [
-    "Result",
     "Toolbox",
     "TreeEvaluator",
-    "checkpoint_of",
     "cxTerms",
-    "evolve",
     "genTerms",
     "make_regression_toolbox",
     "make_toolbox",
@@ -33,5 +29,4 @@ __all__ = [
     "mutExponents",
     "mutSwapTerm",
     "mutTerms",
-    "toolbox_for",
 ]

@@ -48,9 +48,7 @@ def make_toolbox(
     >>> toolbox.model(tree).n_terms == size
     True
     """
-    return toolbox_for(
-        classification_task(y, positive), X, y, settings or Settings(), sample_weight
-    )
+    return _toolbox(classification_task(y, positive), X, y, settings or Settings(), sample_weight)
 
 
 def make_regression_toolbox(
@@ -79,10 +77,10 @@ def make_regression_toolbox(
     y = 1 + 2*x3*x5
     """
     settings = settings or Settings(center=False, clip=False, log=False, ridge=0)
-    return toolbox_for(Regression.read(y), X, y, settings, sample_weight)
+    return _toolbox(Regression.read(y), X, y, settings, sample_weight)
 
 
-def toolbox_for(task: Task, X: Any, y: Any, settings: Settings, sample_weight: Any) -> base.Toolbox:
+def _toolbox(task: Task, X: Any, y: Any, settings: Settings, sample_weight: Any) -> base.Toolbox:
     """Make the toolbox of a task that has been read from `y`."""
     if not isinstance(settings, Settings):
         raise TypeError(f"settings must be a Settings object, not {type(settings).__name__}.")

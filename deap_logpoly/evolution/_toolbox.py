@@ -91,7 +91,8 @@ class Toolbox(base.Toolbox):
         """Describe what a checkpoint must match. Its trees are evaluated again, by any means."""
         identity = {"data": self.problem.data.digest, "task": self.task.kind, "customise": ""}
         identity |= {name: repr(value) for name, value in asdict(self.settings).items()}
-        del identity["generations"]
+        for name in ("generations", "population_size", "crossover_rate", "mutation_rate"):
+            del identity[name]  # A run may be given its own.
         names = _OPERATORS if self.customise is None else (*_OPERATORS, "customise")
         operators = {name: getattr(self, name) for name in names}
         # Earlier files describe the selector without this argument, so it has an entry of its own.

@@ -1,4 +1,4 @@
-"""Subsets as bit strings: the individual, two operators, its cached evaluation and checkpoint."""
+"""Subsets as bit strings: the individual, two operators, and its cached evaluation."""
 
 from __future__ import annotations
 
@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 from deap import base, tools
 
-from ..running import Checkpoint, Codec, Evaluator, Map, StoredIndividual, describe_parameters
-from ..storage import PathLike
+from ..running import Evaluator, Map, describe_parameters
 from ._scoring import Folds
 
 _MOST_CACHED = 50_000
@@ -112,26 +111,12 @@ class SubsetEvaluator(Evaluator):
         }
 
 
-def selection_checkpoint(
-    path: PathLike, parameters: dict[str, Any], X: np.ndarray, events: np.ndarray, folds: Folds
-) -> Checkpoint:
-    """Give a checkpoint that is tied to the rows, the folds and the selector's `parameters`."""
+def describe_selection(
+    parameters: dict[str, Any], X: np.ndarray, events: np.ndarray, folds: Folds
+) -> dict[str, str]:
+    """Describe what a checkpoint must match: the rows, the folds and the selector's parameters."""
     identity = {"data": _digest([X, events]), "folds": _digest([p for f in folds for p in f])}
-    identity |= describe_parameters(parameters, but=_FREE | _COMPARED_OTHERWISE)
-    return Checkpoint(path, identity, _BitsCodec(None))
-
-
-class _BitsCodec(Codec):
-    """Stores a subset as a text of 0 and 1, which is far shorter than a list."""
-
-    def encode(self, individual: Subset) -> StoredIndividual:
-        return StoredIndividual("".join(str(int(bit)) for bit in individual))
-
-    def decode(self, stored: StoredIndividual, template: Subset) -> Subset:
-        text = str(stored.genes)
-        if len(text) != len(template) or text.strip("01"):
-            raise ValueError("The checkpoint is damaged: it holds no subsets of these columns.")
-        return Subset(map(int, text))
+    return identity | describe_parameters(parameters, but=_FREE | _COMPARED_OTHERWISE)
 
 
 def _digest(arrays: list[np.ndarray]) -> str:

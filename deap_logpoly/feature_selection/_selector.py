@@ -17,19 +17,17 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..desirability import LargerIsBetter, Overall, SmallerIsBetter
-from ..running import Plan, RandomState, Run, Stopping, seed_to_resume
+from ..running import RandomState, evolve, seed_to_resume
 from ..storage import PathLike
 from ..variables import read_classes
-from ._genetics import (
-    SubsetEvaluator,
-    mutAddOrDrop,
-    random_subset,
-    selection_checkpoint,
-    selElitist,
-)
+from ._genetics import SubsetEvaluator, describe_selection, mutAddOrDrop, random_subset, selElitist
 from ._scoring import AnyScorer, Folds, make_scorer, selection_folds
 
 _FITNESSES = ("desirability", "cv", "evaluation")
+_AS_IN_EVOLVE = (
+    *("population_size", "generations", "crossover_rate", "mutation_rate"),
+    *("max_time", "max_fits", "patience", "checkpoint", "progress"),
+)
 _UNACCEPTABLE_SIZE = 100
 """On a narrow table, a ramp that ended at all columns would throw needed ones away."""
 
@@ -114,34 +112,27 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
             A label for each row, such as its patient. No group lies on both sides of a fold.
         """
         self._check_parameters(X_eval, y_eval, groups)
-        stopping = Stopping(self.max_time, self.max_fits, self.patience)
-        plan = Plan(
-            "mu_plus_lambda",
-            self.population_size,
-            self.generations,
-            self.crossover_rate,
-            self.mutation_rate,
-        )
         seed = seed_to_resume(self.random_state, self.checkpoint)
         rows = self._rows_and_folds(X, y, X_eval, y_eval, groups, seed)
         scorer = make_scorer(self.estimator, *rows)
         toolbox = self._toolbox(SubsetEvaluator(scorer, self._merit()))
-        run = Run(toolbox, plan, seed, stopping)
-        if self.checkpoint is not None:
-            run.resume(selection_checkpoint(self.checkpoint, self.get_params(), *rows))
-            for record in run.logbook:  # Files before version 4 hold lists.
-                record["subset"] = tuple(record.get("subset", ()))
+        toolbox.register("describe_for_run", describe_selection, self.get_params(), *rows)
         # Only processes will do: the estimator may itself need the global random generator.
         n_jobs = self.n_jobs if isinstance(scorer, AnyScorer) else None
         with Parallel(n_jobs or 1, backend="loky") as parallel:
             if n_jobs:
                 toolbox.register("map", lambda score, items: parallel(map(delayed(score), items)))
-            callback = None if self.callback is None else partial(self.callback, run.logbook)
-            run.run(callback, progress=self.progress)
-        self.support_, self.logbook_ = np.array(run.leaders[0], dtype=bool), run.logbook
-        best = run.evaluator.describe(run.archive, run.leaders, run.population)
-        self.fitness_, self.auc_ = best["best"], best["auc"]
-        if run.stop_reason == "interrupted":
+            result = evolve(
+                toolbox,
+                algorithm="mu_plus_lambda",
+                random_state=seed,
+                callback=self.callback and (lambda so_far: self.callback(so_far.logbook)),
+                **{name: getattr(self, name) for name in _AS_IN_EVOLVE},
+            )
+        self.logbook_, last = result.logbook, result.logbook[-1]
+        self.support_ = np.isin(range(self.n_features_in_), last["subset"])
+        self.fitness_, self.auc_ = last["best"], last["auc"]
+        if result.stop_reason == "interrupted":
             warnings.warn(
                 "The search was interrupted; it kept the best subset so far.", stacklevel=2
             )

@@ -4,32 +4,25 @@ A toolbox may tell a run more about itself, as ours does. It may have an `Evalua
 ``evaluator``, and the methods ``check_for_run``, ``describe_for_run`` and ``has_settled``.
 """
 
-from ._checkpoint import Checkpoint, checkpoint_of, identity_of, seed_to_resume, stored_identity
+from ._checkpoint import Checkpoint, identity_of, seed_to_resume, stored_identity
 from ._evaluator import Evaluator, Map, evaluator_of
 from ._evolve import Result, evolve
 from ._folds import make_folds
 from ._identity import describe_operators, describe_parameters, function_of, name_of, variables_of
 from ._limits import Stopping
-from ._plan import Plan, new_population, plan_for
-from ._run import Run
+from ._plan import new_population, plan_for
 from ._seeding import RandomState, borrowed_generators, draw_seed, seed_generation
-from ._stored import Codec, StoredIndividual
-from ._workers import DaskMap, run_jobs, thread_map
+from ._workers import DaskMap, run_jobs
 
 __all__ = [
     "Checkpoint",
-    "Codec",
     "DaskMap",
     "Evaluator",
     "Map",
-    "Plan",
     "RandomState",
     "Result",
-    "Run",
     "Stopping",
-    "StoredIndividual",
     "borrowed_generators",
-    "checkpoint_of",
     "describe_operators",
     "describe_parameters",
     "draw_seed",
@@ -45,6 +38,5 @@ __all__ = [
     "seed_generation",
     "seed_to_resume",
     "stored_identity",
-    "thread_map",
     "variables_of",
 ]

@@ -58,6 +58,11 @@ class Saved:
 def _from_version_3(old: dict[str, Any]) -> Saved:
     """Version 3 had another name for the folds, no types in its logbook, and no ``customise``."""
     saved = TypeAdapter(Saved).validate_python(old | {"folds": old.get("islands")})
+    if "initial_share" in saved.identity:  # A feature selector wrote its bits as a text.
+        texts = [list(one.genes) for one in saved.individuals]
+        subsets = TypeAdapter(list[list[int]]).validate_python(texts)
+        logbook = [row | {"subset": tuple(row.get("subset", ()))} for row in saved.logbook]
+        saved = replace(saved, individuals=list(map(StoredIndividual, subsets)), logbook=logbook)
     identity = {"customise": ""} | saved.identity
     return replace(saved, identity=identity, logbook=_each_field(to_json, saved.logbook))
 
@@ -117,16 +122,16 @@ def stored_identity(path: PathLike | None) -> dict[str, str]:
 
 
 class Checkpoint:
-    """Saves a run, and restores it only into a run of the same `identity`.
+    """Saves the run of a toolbox, and restores it only into a run of the same identity.
 
-    Parameters
-    ----------
-    identity
-        Whatever decides the course of the run, by name: the data, settings and operators.
+    That is the table, the settings and the operators. The number of generations and the limits are
+    not part of it, so a finished run can be taken further.
     """
 
-    def __init__(self, path: PathLike, identity: dict[str, str], codec: Codec) -> None:
-        self.path, self.identity, self._codec = Path(path), identity, codec
+    def __init__(self, toolbox: base.Toolbox, path: PathLike, plan: Plan | None = None) -> None:
+        plan = plan or plan_for(toolbox)
+        self.identity = identity_of(toolbox, plan) | {"algorithm": repr(plan.name)}
+        self.path, self._codec = Path(path), Codec(toolbox)
         self._folds: dict[str, Any] | None = None
         if not self.path.parent.is_dir():
             raise FileNotFoundError(f"The checkpoint's folder {self.path.parent} does not exist.")
@@ -194,24 +199,13 @@ class Checkpoint:
         )
 
 
-def checkpoint_of(toolbox: base.Toolbox, path: PathLike, plan: Plan | None = None) -> Checkpoint:
-    """Give the checkpoint that `evolve` keeps at `path`, tied to a table, settings and operators.
-
-    The number of generations and the limits are not part of that, so a finished run can be taken
-    further.
-    """
-    plan = plan or plan_for(toolbox)
-    identity = identity_of(toolbox, plan) | {"algorithm": repr(plan.name)}
-    return Checkpoint(path, identity, Codec(toolbox))
-
-
 def identity_of(toolbox: base.Toolbox, plan: Plan) -> dict[str, str]:
     """Describe what decides the course of a run."""
     identity, archive = describe_toolbox(toolbox), archive_of(toolbox)
     if callable(plan.algorithm):
         identity |= describe_operators({"generation step": plan.algorithm})
     for name in ("population_size", "crossover_rate", "mutation_rate"):
-        identity[name] = str(getattr(plan, name))
+        identity.setdefault(name, str(getattr(plan, name)))
     arguments = tuple(getattr(archive, name, None) for name in _ARCHIVE_ARGUMENTS)
     return identity | {"archive's arguments": type(archive).__name__ + parts_of(arguments)}
 

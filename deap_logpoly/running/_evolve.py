@@ -7,7 +7,7 @@ from typing import Any
 from deap import base, tools
 
 from ..storage import PathLike
-from ._checkpoint import checkpoint_of, seed_to_resume
+from ._checkpoint import Checkpoint, seed_to_resume
 from ._limits import Stopping
 from ._plan import Algorithm, plan_for
 from ._run import Run
@@ -76,7 +76,7 @@ def evolve(
     left as it was. Ctrl-C ends the run and keeps the front found so far.
 
     A guided search that is given no number of generations, `max_fits` or `patience` ends once 8
-    generations have cut its best criterion by less than 2.
+    generations have cut its best criterion by less than 2 ln(rows).
 
     Parameters
     ----------
@@ -146,9 +146,9 @@ def evolve(
             f"population_size={population_size} cannot apply."
         )
     seed = seed_to_resume(random_state, checkpoint)
-    run = Run(toolbox, plan, seed, stopping, start=start, stats=stats)
+    run = Run(toolbox, plan, seed, stopping, start, stats)
     if checkpoint is not None:
-        run.resume(checkpoint_of(toolbox, checkpoint, plan), checkpoint_every)
+        run.resume(Checkpoint(toolbox, checkpoint, plan), checkpoint_every)
     run.run(None if callback is None else lambda: callback(Result(run)), n_jobs, progress)
     return Result(run)
 

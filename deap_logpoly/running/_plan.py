@@ -147,7 +147,7 @@ def plan_for(
 
 
 def _loop_for(select: Any, requested: str | None, usual: str) -> str:
-    """Pick the loop that a registered selector needs, or warn that it was overruled."""
+    """Pick the loop that a registered selector needs, unless another was requested."""
     function = function_of(select)
     if function is tools.selTournamentDCD:
         raise ValueError(
@@ -156,8 +156,6 @@ def _loop_for(select: Any, requested: str | None, usual: str) -> str:
         )
     if function in _SURVIVAL_SELECTORS or isinstance(function, tools.selNSGA3WithMemory):
         usual = "mu_plus_lambda"
-        if requested == "simple":
-            warnings.warn(_NOTHING_IS_SELECTED, stacklevel=4)
     return usual if requested is None else requested
 
 

@@ -24,9 +24,8 @@ class Run:
         plan: Plan,
         seed: int,
         stopping: Stopping,
-        *,
-        start: list[Any] | None = None,
-        stats: tools.Statistics | None = None,
+        start: list[Any] | None,
+        stats: tools.Statistics | None,
     ) -> None:
         self.toolbox, self.evaluator = toolbox, evaluator_of(toolbox)
         self.archive, self.logbook = archive_of(toolbox), tools.Logbook()
@@ -53,7 +52,7 @@ class Run:
         """The last generation that was completed, or -1."""
         return len(self.logbook) - 1
 
-    def resume(self, checkpoint: Checkpoint, save_every: int = 1) -> None:
+    def resume(self, checkpoint: Checkpoint, save_every: int) -> None:
         """Take up the run in a checkpoint, if it holds one, and keep saving to it."""
         self._checkpoint, self._save_every = checkpoint, save_every
         with borrowed_generators():
@@ -73,10 +72,7 @@ class Run:
         self.evaluator.tally.reset(self.logbook[-1]["fits"], state.remembered)
 
     def run(
-        self,
-        callback: Callable[[], object] | None = None,
-        n_jobs: int | None = None,
-        progress: bool = False,
+        self, callback: Callable[[], object] | None, n_jobs: int | None, progress: bool
     ) -> None:
         """Run until there is a `stop_reason`. A `callback` gives one by returning True."""
         # The algorithm gets a copy of the toolbox, whose evaluations all go through the budget.

@@ -5,7 +5,6 @@ import copy
 import warnings
 from dataclasses import dataclass, field
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from ..trees import TreeText
 from ._identity import primitive_sets
 
 _CONTAINERS = {"tuple": tuple, "set": set, "frozenset": frozenset, "dict": dict}
+_NUMBER = int | float | np.integer | np.floating | np.bool_
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ class Codec:
         if isinstance(individual, np.ndarray) and individual.dtype.kind in "biuf":
             return individual.tolist()
         is_list = isinstance(individual, list | array.array)
-        if is_list and all(isinstance(gene, Real | np.bool_) for gene in individual):
-            return to_json(list(individual))
+        if is_list and all(issubclass(kind, _NUMBER) for kind in set(map(type, individual))):
+            return list(individual)
         raise TypeError(
             "A checkpoint holds trees or lists of numbers, and this "
             f"{type(individual).__name__} is neither. Run it without a checkpoint."

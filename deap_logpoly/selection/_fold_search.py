@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..evolution import Result, Toolbox, evolve
+from ..evolution import Toolbox
 from ..glm import single_threaded
 from ..model import Task
 from ..polynomial import Polynomial, Term
+from ..running import Result, evolve
 from ..search import Forms, Problem, Settings
 from ..variables import TrainingSet
 

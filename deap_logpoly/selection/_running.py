@@ -14,8 +14,8 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 from tqdm import tqdm
 
-from ..evolution import Result, Toolbox, checkpoint_of
-from ..running import RandomState, Stopping, run_jobs
+from ..evolution import Toolbox
+from ..running import Checkpoint, RandomState, Result, Stopping, run_jobs
 from ..search import Problem
 from ..storage import PathLike
 from ..variables import TrainingSet
@@ -107,7 +107,7 @@ class FoldRunner:
         self._finished: dict[int, Found] = {}
         self._training_sets: dict[int, TrainingSet] = {}
         path = controls.checkpoint
-        self._file = None if path is None else checkpoint_of(toolbox, path)
+        self._file = None if path is None else Checkpoint(toolbox, path)
         self._held_out = self._planned_folds()
         self._is_closed = False
         self._resume()

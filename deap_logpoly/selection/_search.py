@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from deap import tools
 
-from ..evolution import Result, Toolbox, evolve
+from ..evolution import Toolbox
 from ..glm import single_threaded
-from ..running import seed_to_resume
+from ..running import Result, evolve, seed_to_resume
 from ..search import Problem
 from ..trees import Individual
 from ._choice import criterion_front, projected_front

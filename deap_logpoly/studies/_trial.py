@@ -16,7 +16,7 @@ from sklearn.model_selection import train_test_split
 
 from ..estimators import SearchEstimator
 from ..model import choose_model
-from ..running import Result, Run, Stopping, borrowed_generators, plan_for, seed_generation
+from ..running import Result, borrowed_generators, evolve, plan_for, seed_generation
 from ._findings import CHANCE, Finding, Findings, performance_of, training_leaders
 from ._store import Key
 
@@ -118,15 +118,19 @@ class Trial:
     def _run_toolbox(self, seed: int, training: Any, test: Any) -> tuple[dict[str, Any], Any]:
         design, started = self.design, time.thread_time()
         toolbox = self.variant(*training)
-        population_size = plan_for(toolbox).population_size
-        generations = design.max_fits / (_FEWEST_FITS_PER_GENERATION * population_size)
-        plan = plan_for(toolbox, generations=int(generations) + 1)
+        plan = plan_for(toolbox)
+        most = int(design.max_fits / (_FEWEST_FITS_PER_GENERATION * plan.population_size)) + 1
         findings = Findings(toolbox, training, self.measure, count(1))
-        run = Run(toolbox, plan, seed, Stopping(max_fits=design.max_fits), stats=design.stats)
-        run.run()
-        row = {"algorithm": plan.name, "fits": run.logbook[-1]["fits"]}
-        row |= _effort(run.stop_reason, run.logbook, started) | self._statistics(run.logbook)
-        result = Result(run)
+        result = evolve(
+            toolbox,
+            random_state=seed,
+            generations=most,
+            max_fits=design.max_fits,
+            stats=design.stats,
+        )
+        logbook = result.logbook
+        row = {"algorithm": plan.name, "fits": logbook[-1]["fits"]}
+        row |= _effort(result.stop_reason, logbook, started) | self._statistics(logbook)
         if findings.can_measure:
             fronts = findings.leaders_at(design.milestones)
             row |= self._of_front(fronts[-1], test)

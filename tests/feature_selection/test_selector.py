@@ -60,6 +60,7 @@ def test_singular_subsets_score_zero():
     ]
 
 
+@pytest.mark.slow
 def test_the_defaults_find_a_short_good_subset():
     inputs, classes = make_two_class(3500, random_state=1)
     selector = GeneticFeatureSelector(random_state=0).fit(inputs[:500], classes[:500])
@@ -101,6 +102,7 @@ def test_the_first_population_has_the_share_asked_for(share):
     assert np.mean(sizes) / 30 == pytest.approx(share, abs=0.03)
 
 
+@pytest.mark.slow
 def test_any_classifier_gives_one_result_with_any_workers():
     swapped = {"mate": tools.cxTwoPoint, "mutate": partial(tools.mutFlipBit, indpb=0.1), "cv": 3}
     serial, parallel = (quick(GaussianNB(), n_jobs=n, **swapped).fit(X, y) for n in (None, 2))
@@ -175,7 +177,9 @@ def test_a_stored_selection_opens_whole_and_goes_on(tmp_path):
     path = shutil.copy(SAMPLE, tmp_path)
     stored = json.loads(SAMPLE.read_text())["content"]["logbook"]
     logbook = quick(generations=6, checkpoint=path).fit(*CANCER).logbook_
-    assert (len(logbook), logbook.select("best")[:5]) == (7, [row["best"] for row in stored])
+    assert len(logbook) == 7
+    assert logbook[:5] == [row | {"subset": tuple(row["subset"])} for row in stored]
+    assert quick(generations=8, checkpoint=path).fit(*CANCER).logbook_[:7] == logbook
 
 
 @pytest.mark.parametrize(

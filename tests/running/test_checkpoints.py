@@ -13,8 +13,7 @@ import pytest
 from deap import creator, gp, tools
 
 import deap_logpoly as lp
-from deap_logpoly.evolution import checkpoint_of
-from deap_logpoly.running import seed_to_resume
+from deap_logpoly.running import Checkpoint, seed_to_resume
 
 from ..plain_toolboxes import koza, one_max
 from ..tables import numeric
@@ -32,13 +31,14 @@ def make(rows=351, paper=False, **overrides):
 @pytest.mark.parametrize("paper", [False, True])
 @pytest.mark.parametrize("algorithm", ["simple", "mu_plus_lambda", "mu_comma_lambda"])
 def test_five_and_five_generations_equal_ten(tmp_path, paper, algorithm):
+    small = partial(make, paper=paper, population_size=6, max_terms=6)
     stats = tools.MultiStatistics(nodes=tools.Statistics(len))
     stats.register("most", max)
     run = {"algorithm": algorithm, "random_state": 4, "stats": stats}
-    whole, seen = lp.evolve(make(paper=paper), **run), []
+    whole, seen = lp.evolve(small(), **run), []
     run |= {"checkpoint": tmp_path / "run.json", "checkpoint_every": 3}
-    lp.evolve(make(paper=paper, generations=5), **run)
-    resumed = lp.evolve(make(paper=paper), **run, callback=lambda r: seen.append(r.generation))
+    lp.evolve(small(generations=5), **run)
+    resumed = lp.evolve(small(), **run, callback=lambda r: seen.append(r.generation))
     assert seen == [6, 7, 8, 9, 10]
     assert (resumed.front, resumed.logbook) == (whole.front, whole.logbook)
     assert resumed.logbook.chapters == whole.logbook.chapters
@@ -268,7 +268,7 @@ def test_a_run_that_a_limit_cut_short_goes_on_as_an_unbroken_one(tmp_path, max_f
 
 def test_the_folds_travel_with_the_run_and_the_files_population_wins(tmp_path):
     toolbox, path, folds = make(paper=True), tmp_path / "run.json", {"0": {"loss": [0.5]}}
-    checkpoint, start = checkpoint_of(toolbox, path), toolbox.population(n=6)
+    checkpoint, start = Checkpoint(toolbox, path), toolbox.population(n=6)
     assert checkpoint.load(seed=7) is None
     checkpoint.save_folds(7, folds)
     with pytest.raises(ValueError, match="random_state"):
@@ -280,4 +280,4 @@ def test_the_folds_travel_with_the_run_and_the_files_population_wins(tmp_path):
     whole = lp.evolve(toolbox, population=start, generations=4, random_state=7)
     assert (resumed.logbook, checkpoint.load(7).folds) == (whole.logbook, {})
     old = shutil.copy(SAMPLE, tmp_path)
-    assert checkpoint_of(toolbox, old).load(seed_to_resume(None, old)).folds is None
+    assert Checkpoint(toolbox, old).load(seed_to_resume(None, old)).folds is None

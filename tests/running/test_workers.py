@@ -11,7 +11,8 @@ from dask.sizeof import sizeof
 from deap import algorithms
 
 import deap_logpoly as lp
-from deap_logpoly.running import run_jobs, thread_map
+from deap_logpoly.running import run_jobs
+from deap_logpoly.running._workers import thread_map
 from deap_logpoly.search._fitting import Fitter
 
 from ..clusters import worker_processes, worker_threads
@@ -36,6 +37,7 @@ def stock_front(toolbox):
     return list(map(toolbox.model, toolbox.archive))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "method", sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()})
 )
@@ -91,6 +93,7 @@ def client():
         yield client
 
 
+@pytest.mark.slow
 def test_dask_gives_the_serial_result_even_if_a_worker_dies(client):
     toolbox = make()
     toolbox.register("map", lp.DaskMap(client))
@@ -106,13 +109,14 @@ def test_dask_gives_the_serial_result_even_if_a_worker_dies(client):
     assert victim not in client.run(os.getpid).values()
 
 
+@pytest.mark.slow
 def test_folds_run_through_joblibs_dask_backend(client):
     classifier = lp.LogisticPolynomialClassifier(
         folds=2, generations=1, max_terms=3, population_size=8, random_state=0
     )
     with joblib.parallel_config(backend="dask"):
-        on_cluster = lp.cross_validate_search(classifier, *loans(), cv=2, n_jobs=-1).folds
-    assert on_cluster.equals(lp.cross_validate_search(classifier, *loans(), cv=2).folds)
+        on_cluster = lp.cross_validate_search(classifier, *loans(200), cv=2, n_jobs=-1).folds
+    assert on_cluster.equals(lp.cross_validate_search(classifier, *loans(200), cv=2).folds)
 
 
 def study(n_jobs):
@@ -126,6 +130,7 @@ def serial_study():
     return study(None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["loky", "multiprocessing", "threading", "dask"])
 def test_a_study_is_the_serial_one_on_any_backend(client, serial_study, backend):
     with joblib.parallel_config(backend=backend):
@@ -133,6 +138,7 @@ def test_a_study_is_the_serial_one_on_any_backend(client, serial_study, backend)
     assert spread == serial_study
 
 
+@pytest.mark.slow
 def test_jobs_that_are_large_arrays_survive_a_killed_worker(client, tmp_path):
     def total(numbers):
         if numbers[0] == 3 and not (tmp_path / "killed").exists():
@@ -146,12 +152,14 @@ def test_jobs_that_are_large_arrays_survive_a_killed_worker(client, tmp_path):
     assert totals == {n: 1000 * n for n in range(8)}
 
 
+@pytest.mark.slow
 def test_threads_are_counted_on_this_machine_under_the_dask_backend(client):
     together = threading.Barrier(3, timeout=10)
     with joblib.parallel_config(backend="dask"), thread_map(3) as map_:
         assert sorted(map_(lambda _: together.wait(), range(3))) == [0, 1, 2]
 
 
+@pytest.mark.slow
 def test_a_dask_map_sends_its_function_again_after_a_restart(client):
     map_ = lp.DaskMap(client)
     assert map_(abs, [-1, -2]) == [1, 2]
@@ -159,6 +167,7 @@ def test_a_dask_map_sends_its_function_again_after_a_restart(client):
     assert map_(abs, [-3]) == [3]
 
 
+@pytest.mark.slow
 def test_workers_in_this_process_give_the_serial_study(serial_study):
     with worker_threads(), joblib.parallel_config(backend="dask"):
         spread = study(-1)
