@@ -154,6 +154,7 @@ def found(folder):
     return json.loads(subprocess.check_output(command, cwd=folder, env=environment))
 
 
+@pytest.mark.slow
 def test_new_parts_work(found, folder):
     assert found["kinds"] == ["distance"]
     assert found["score"] > 0.98

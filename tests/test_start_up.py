@@ -26,8 +26,8 @@ def imported(*arguments):
         (["--version"], NUMERICS),
         (["--help"], NUMERICS),
         (["fit", "--help"], NUMERICS),
-        (["predict", MODEL, ROWS], SEARCHING),
-        (["export", MODEL, "--format=sql"], SEARCHING),
+        pytest.param(["predict", MODEL, ROWS], SEARCHING, marks=pytest.mark.slow),
+        pytest.param(["export", MODEL, "--format=sql"], SEARCHING, marks=pytest.mark.slow),
     ],
 )
 def test_commands(arguments, absent):
@@ -36,6 +36,7 @@ def test_commands(arguments, absent):
     assert found & absent == set()
 
 
+@pytest.mark.slow
 def test_loading_scoring_and_exporting():
     program = (
         f"import pandas, deap_logpoly as lp; m = lp.LogisticPolynomial.load({MODEL!r});"

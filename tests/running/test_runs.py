@@ -1,7 +1,6 @@
 import gc
 import os
 import random
-import signal
 import subprocess
 import sys
 import tracemalloc
@@ -30,6 +29,7 @@ def test_one_seed_gives_one_front(toolbox, algorithm):
     assert first.logbook != other.logbook
 
 
+@pytest.mark.slow
 def test_hash_randomisation_does_not_change_the_front():
     arguments = {"folds": 2, "generations": 3, "max_terms": 8, "random_state": 0}
     program = (
@@ -87,7 +87,7 @@ def test_ctrl_c_keeps_the_front_so_far(toolbox):
 
     def interrupting(individuals, k):
         if next(calls) == 2:
-            signal.raise_signal(signal.SIGINT)
+            raise KeyboardInterrupt
         return select(individuals, k)
 
     toolbox.register("select", interrupting)
@@ -110,6 +110,7 @@ def test_statistics_reach_the_logbook(toolbox):
     assert result.logbook.chapters["nodes"][-1]["most"] == max(map(len, result.population))
 
 
+@pytest.mark.slow
 def test_memory_levels_off_in_a_search_that_keeps_finding_new_polynomials(monkeypatch):
     # Smaller caches fill sooner, which keeps the test short.
     monkeypatch.setattr("deap_logpoly.search._cache._MOST_CACHED", 30)

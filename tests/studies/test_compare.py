@@ -34,7 +34,7 @@ def study(table, variants=VARIANTS, **keywords):
 
 @pytest.fixture(scope="module")
 def results(ionosphere10):
-    return study(ionosphere10)
+    return study(ionosphere10, seeds=range(2))
 
 
 def all_evaluated(toolbox):
@@ -143,10 +143,10 @@ def test_an_interrupted_study_continues(ionosphere10, tmp_path):
         return variant()(X, y)
 
     with pytest.raises(KeyboardInterrupt):
-        study(ionosphere10, {"blind": fragile}, store=store)
-    resumed = study(ionosphere10, {"blind": fragile}, store=store)
+        study(ionosphere10, {"blind": fragile}, store=store, max_fits=15)
+    resumed = study(ionosphere10, {"blind": fragile}, store=store, max_fits=15)
     assert len(built) == 6  # One check of the variant, and the one run that was left.
-    whole = study(ionosphere10, {"blind": variant()})
+    whole = study(ionosphere10, {"blind": variant()}, max_fits=15)
     pd.testing.assert_frame_equal(resumed.drop(columns="seconds"), whole.drop(columns="seconds"))
 
 

@@ -67,6 +67,7 @@ def meanings(path, separator, used, streamed=False):
     return set(zip(text["x"], read_numbers(numbers["x"]), strict=True))
 
 
+@pytest.mark.slow
 @seeded
 @given(x=COLUMNS, other=COLUMNS, separator=st.sampled_from(",;\t"), block=st.integers(600, 1200))
 @example(x=["1,5", "1.234", "1.5"], other=["3"], separator=",", block=600)
@@ -109,6 +110,7 @@ def test_which_files_leave_the_decimal_mark_open(tmp_path, separator, cells, num
 ODD_ROWS = ["A4,rent,1O,", "Total,rent,3,4", "B4,castle,,", ",,,", "Note: late,,,", "id,home,,"]
 
 
+@pytest.mark.slow
 @seeded
 @given(
     odd=st.dictionaries(st.sampled_from([0, 1, 2, 150, -2, -1]), st.sampled_from(ODD_ROWS)),

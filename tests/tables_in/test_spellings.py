@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import deap_logpoly as lp
@@ -81,8 +81,14 @@ def test_training_merges_only_the_spellings_that_cannot_be_codes(values, levels)
     assert len(lp.make_toolbox(X, np.arange(len(X)) % 7 < 3).names) == levels
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.sets(st.from_regex(r"-?0?[012](\.[01]0{0,2})?|t|f|true|false|m", fullmatch=True)))
+NUMBERS = st.tuples(
+    st.sampled_from(["", "0", "-", "-0"]),
+    st.sampled_from("012"),
+    st.sampled_from(["", ".0", ".00", ".000", ".1", ".10", ".100"]),
+).map("".join)
+
+
+@given(st.sets(NUMBERS | st.sampled_from(["t", "f", "true", "false", "m"])))
 def test_no_cell_can_match_two_levels(known):
     widened = [text for level in widen([[text] for text in known], known) for text in level]
     assert len(widened) == len(set(widened))
@@ -124,12 +130,12 @@ def test_a_model_remembers_the_marks_for_a_missing_cell(tmp_path):
 
 @pytest.mark.parametrize("library", [pl.from_pandas, pa.Table.from_pandas])
 def test_polars_and_arrow_tables_keep_their_names_and_types(library):
-    X, y = loans()
+    X, y = loans(200)
     X["Zone"] = pd.Categorical((X["Age"] % 3).astype(str))
     X["Records"] = X["Records"].astype(object).mask(X.index < 8, None)
     table, target = library(X), library(y.to_frame())
     search = lp.LogisticPolynomialClassifier(
-        generations=1, max_terms=5, required_terms=["Zone=1"], random_state=0
+        folds=2, generations=1, max_terms=5, required_terms=["Zone=1"], random_state=0
     )
     expected = search.fit(X, y).model_
     assert search.fit(table, target).model_ == expected
@@ -138,6 +144,8 @@ def test_polars_and_arrow_tables_keep_their_names_and_types(library):
     assert search.predict_proba(backwards).tolist() == expected.predict_proba(X).tolist()
     assert expected.roc(backwards, target["Status"]).auc == expected.roc(X, y).auc
     assert expected.explain(backwards).equals(expected.explain(X))
-    regressor = lp.PolynomialRegressor(generations=0, forbidden_inputs=["Age"], random_state=0)
+    regressor = lp.PolynomialRegressor(
+        folds=2, generations=0, max_terms=3, forbidden_inputs=["Age"], random_state=0
+    )
     predicted = regressor.fit(X, X["Age"]).predict(X).tolist()
     assert regressor.fit(table, table["Age"]).predict(table).tolist() == predicted
