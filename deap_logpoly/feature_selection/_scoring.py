@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
-from sklearn.base import clone
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
-from sklearn.metrics import get_scorer
-from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -73,13 +71,10 @@ class AnyScorer:
     folds: Folds
 
     def __call__(self, subset: np.ndarray) -> float:
-        X, y, auc = self.X[:, subset], self.y, get_scorer("roc_auc")
+        options = {"cv": self.folds, "scoring": "roc_auc", "n_jobs": 1, "error_score": "raise"}
         try:
             with warnings.catch_warnings(action="ignore"):
-                aucs = [
-                    auc(clone(self.estimator).fit(X[train], y[train]), X[test], y[test])
-                    for train, test in self.folds
-                ]
+                aucs = cross_val_score(self.estimator, self.X[:, subset], self.y, **options)
         except Exception:  # A user's classifier may refuse a subset in any way.
             return 0.0
         return float(np.nan_to_num(np.mean(aucs)))

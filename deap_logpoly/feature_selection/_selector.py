@@ -24,10 +24,8 @@ from ._genetics import SubsetEvaluator, describe_selection, mutAddOrDrop, random
 from ._scoring import AnyScorer, Folds, make_scorer, selection_folds
 
 _FITNESSES = ("desirability", "cv", "evaluation")
-_AS_IN_EVOLVE = (
-    *("population_size", "generations", "crossover_rate", "mutation_rate"),
-    *("max_time", "max_fits", "patience", "checkpoint", "progress"),
-)
+_SIZES_AND_RATES = ("population_size", "generations", "crossover_rate", "mutation_rate")
+_AS_IN_EVOLVE = (*_SIZES_AND_RATES, "max_time", "max_fits", "patience", "checkpoint", "progress")
 _UNACCEPTABLE_SIZE = 100
 """On a narrow table, a ramp that ended at all columns would throw needed ones away."""
 
@@ -117,6 +115,7 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
         scorer = make_scorer(self.estimator, *rows)
         toolbox = self._toolbox(SubsetEvaluator(scorer, self._merit()))
         toolbox.register("describe_for_run", describe_selection, self.get_params(), *rows)
+        report: Any = self.callback
         # Only processes will do: the estimator may itself need the global random generator.
         n_jobs = self.n_jobs if isinstance(scorer, AnyScorer) else None
         with Parallel(n_jobs or 1, backend="loky") as parallel:
@@ -126,7 +125,7 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
                 toolbox,
                 algorithm="mu_plus_lambda",
                 random_state=seed,
-                callback=self.callback and (lambda so_far: self.callback(so_far.logbook)),
+                callback=(lambda so_far: report(so_far.logbook)) if callable(report) else report,
                 **{name: getattr(self, name) for name in _AS_IN_EVOLVE},
             )
         self.logbook_, last = result.logbook, result.logbook[-1]
@@ -151,6 +150,8 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
             raise ValueError("X_eval and y_eval are for fitness='evaluation', which needs both.")
         if groups is not None and self.fitness == "evaluation":
             raise ValueError("groups are for folds, and fitness='evaluation' has none.")
+        if any(getattr(self, name) is None for name in _SIZES_AND_RATES):
+            raise ValueError("population_size, generations and the two rates must be numbers.")
         if not (0 < self.initial_share <= 1 and 0 <= self.elite_share <= 1):
             raise ValueError("initial_share and elite_share must be shares, up to 1.")
         if self.estimator is not None and not is_classifier(self.estimator):
