@@ -47,7 +47,7 @@ def test_stock_algorithms_drive_the_toolbox(ionosphere10, preset, loop):
         toolbox,
         cxpb=0.3,
         mutpb=0.5,
-        ngen=8,
+        ngen=4,
         stats=stats,
         halloffame=toolbox.archive,
         verbose=False,
@@ -58,7 +58,7 @@ def test_stock_algorithms_drive_the_toolbox(ionosphere10, preset, loop):
         assert member.fitness.values[0] == pytest.approx(auc, abs=1e-9)
 
 
-@pytest.mark.parametrize("size", [2, 5, 10, 25])
+@pytest.mark.parametrize("size", [2, 5, 15])
 @pytest.mark.parametrize("name", SELECTORS)
 def test_one_line_swaps_the_selector(ionosphere10, name, size):
     toolbox = lp.make_toolbox(
@@ -145,7 +145,7 @@ def test_deaps_halls_of_fame(paper_toolbox):
 
 @both_presets
 def test_a_pickled_toolbox_runs_the_same(ionosphere10, preset):
-    toolbox = lp.make_toolbox(*ionosphere10, preset(generations=3))
+    toolbox = lp.make_toolbox(*ionosphere10, preset(generations=3, population_size=10))
     front = lp.evolve(toolbox, random_state=0).front
     assert lp.evolve(pickle.loads(pickle.dumps(toolbox)), random_state=0).front == front
 

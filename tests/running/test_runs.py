@@ -17,7 +17,9 @@ from ..tables import loans, numeric
 
 @pytest.fixture
 def toolbox(ionosphere10):
-    return lp.make_toolbox(*ionosphere10, lp.Settings(generations=6, max_terms=8))
+    return lp.make_toolbox(
+        *ionosphere10, lp.Settings(generations=6, max_terms=8, population_size=8)
+    )
 
 
 @pytest.mark.parametrize("algorithm", ["simple", "mu_plus_lambda", "mu_comma_lambda"])

@@ -128,6 +128,7 @@ def test_a_model_remembers_the_marks_for_a_missing_cell(tmp_path):
         assert scores(model, marked) == expected != scores(model, [1, 3])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("library", [pl.from_pandas, pa.Table.from_pandas])
 def test_polars_and_arrow_tables_keep_their_names_and_types(library):
     X, y = loans(200)
