@@ -1,4 +1,4 @@
-"""Versions 2 and 3 of the model and checkpoint files. The samples are never written again."""
+"""The model and checkpoint files from version 2 on. The samples are never written again."""
 
 import json
 import shutil
@@ -101,3 +101,31 @@ def test_a_version_3_checkpoint_keeps_its_folds_and_goes_on(tmp_path):
     assert search.n_fits_ == sum(fold["fits"] for fold in folds) + search.logbook_[-1]["fits"]
     earlier = sum(fold["scores"][2] for fold in folds) / 2
     assert search.held_out_["score"][2] == pytest.approx(earlier, abs=0.05)
+
+
+def test_a_version_4_checkpoint_keeps_its_folds_and_goes_on(tmp_path):
+    path = Path(shutil.copy(SAMPLES / "checkpoint-4.json", tmp_path))
+    stored = json.loads(path.read_text())["content"]
+    X = pd.read_csv(SAMPLES / "e9da632" / "loans.csv")
+    search = lp.LogisticPolynomialClassifier(folds=2, max_terms=4, generations=3, checkpoint=path)
+    search.fit(X.drop(columns="Status"), X["Status"])
+    assert (search.logbook_[:3], len(search.logbook_)) == (stored["logbook"], 4)
+    assert json.loads(path.read_text())["content"]["folds"] == stored["folds"]
+    folds = stored["folds"]["finished"].values()
+    assert search.n_fits_ == sum(fold["fits"] for fold in folds) + search.logbook_[-1]["fits"]
+
+
+def test_the_trees_of_a_version_4_checkpoint_keep_their_meaning(tmp_path):
+    path = Path(shutil.copy(SAMPLES / "checkpoint-4.json", tmp_path))
+    stored = json.loads(path.read_text())["content"]
+    X = pd.read_csv(SAMPLES / "e9da632" / "loans.csv")
+    settings = lp.Settings(max_terms=4, bends=True, powers=True)
+    toolbox = lp.make_toolbox(X.drop(columns="Status"), X["Status"], settings)
+    result = lp.evolve(toolbox, generations=2, checkpoint=path)
+    for trees, part in ((result.population, "population"), (toolbox.archive, "halloffame")):
+        for tree, position in zip(trees, stored[part], strict=True):
+            old = stored["individuals"][position]
+            assert " ".join(node.name for node in tree) == old["genes"]
+            assert tree.fitness.wvalues == pytest.approx(
+                old["fitness"]["wvalues"]["tuple"], abs=0.005
+            )

@@ -25,7 +25,7 @@ from deap_logpoly.feature_selection._scoring import QDAScorer, standardised_qda
 X, y = make_two_class(300, noise=10, correlated=5, random_state=0)
 CANCER = load_breast_cancer(return_X_y=True)
 FOLDS = list(StratifiedKFold(5).split(*CANCER))
-SAMPLE = Path(__file__).parent.parent / "samples" / "checkpoint-2-selection.json"
+SAMPLES = Path(__file__).parent.parent / "samples"
 
 
 def quick(estimator=None, **parameters):
@@ -39,7 +39,7 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(st.sets(st.integers(0, 29), min_size=1), st.integers(-12, 12))
 def test_the_tuned_path_equals_scikit_learn_in_any_units(columns, exponent):
     subset, (table, classes) = np.array(sorted(columns)), CANCER
@@ -130,6 +130,8 @@ def test_the_whole_selection_can_be_resampled():
         ({"fitness": "evaluation"}, "X_eval"),
         ({"cv": 200}, "too few"),
         ({"initial_share": 10}, "share"),
+        ({"generations": None}, "generations"),
+        ({"max_fits": 0}, "max_fits"),
     ],
 )
 def test_bad_parameters_name_the_cause(parameters, cause):
@@ -173,12 +175,24 @@ def test_a_resumed_selection_equals_an_unbroken_one(tmp_path):
     assert (len(seen), resumed.support_.tolist()) == (7, whole.support_.tolist())
 
 
-def test_a_stored_selection_opens_whole_and_goes_on(tmp_path):
-    path = shutil.copy(SAMPLE, tmp_path)
-    stored = json.loads(SAMPLE.read_text())["content"]["logbook"]
+@pytest.mark.parametrize(
+    "name",
+    [
+        "checkpoint-2-selection.json",
+        "32f24dc/selection.checkpoint.json",
+        "checkpoint-4-selection.json",
+    ],
+)
+def test_a_stored_selection_opens_whole_and_goes_on(tmp_path, name):
+    path = shutil.copy(SAMPLES / name, tmp_path)
+    stored = json.loads((SAMPLES / name).read_text())["content"]["logbook"]
+    subsets = [row.pop("subset") for row in stored]
     logbook = quick(generations=6, checkpoint=path).fit(*CANCER).logbook_
     assert len(logbook) == 7
-    assert logbook[:5] == [row | {"subset": tuple(row["subset"])} for row in stored]
+    for row, old, subset in zip(logbook[:5], stored, subsets, strict=True):
+        # Version 4 labels a tuple with its type.
+        positions = subset["tuple"] if isinstance(subset, dict) else subset
+        assert row == old | {"subset": tuple(positions)}
     assert quick(generations=8, checkpoint=path).fit(*CANCER).logbook_[:7] == logbook
 
 

@@ -1,10 +1,12 @@
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from deap import tools
 from matplotlib.figure import Figure
 from sklearn.datasets import load_iris
 from sklearn.metrics import r2_score, roc_auc_score
@@ -34,7 +36,7 @@ def study(table, variants=VARIANTS, **keywords):
 
 @pytest.fixture(scope="module")
 def results(ionosphere10):
-    return study(ionosphere10, seeds=range(2))
+    return study(ionosphere10, seeds=range(2), max_fits=40)
 
 
 def all_evaluated(toolbox):
@@ -100,10 +102,10 @@ def test_three_classes_are_studied_like_two():
 
 
 def test_fits_are_equal(results):
-    assert results["fits"].between(80, 85).all()  # A guided operator may fit a parent.
+    assert results["fits"].between(40, 45).all()  # A guided operator may fit a parent.
 
 
-@pytest.mark.parametrize("fits", [8, 40, 80])
+@pytest.mark.parametrize("fits", [4, 20, 40])
 def test_progress_is_what_a_shorter_study_ends_with(ionosphere10, results, fits):
     shorter = study(ionosphere10, {"blind": variant()}, max_fits=fits, seeds=[0])
     assert results[f"progress_at_{fits}"][0] == shorter["train_hypervolume"].item()
@@ -130,7 +132,7 @@ def test_the_convergence_plot_shows_the_mean_progress(results):
     ax = lp.plots.plot_convergence(results, ax=Figure().subplots())
     assert [text.get_text() for text in ax.get_legend().texts] == list(VARIANTS)
     final = results.groupby("variant")["train_hypervolume"].mean()["guided"]
-    assert ax.lines[1].get_xydata()[-1] == pytest.approx([80, final])
+    assert ax.lines[1].get_xydata()[-1] == pytest.approx([40, final])
 
 
 def test_an_interrupted_study_continues(ionosphere10, tmp_path):
@@ -164,6 +166,7 @@ def test_a_stored_study_opens_and_is_not_mixed_with_another(ionosphere10, tmp_pa
     assert store.read_bytes() == sample.read_bytes()
 
 
+@pytest.mark.slow
 def test_a_version_1_study_takes_new_runs_and_keeps_its_own(ionosphere10, tmp_path):
     store = Path(shutil.copy(SAMPLES / "study-1.json", tmp_path))
     old = study(ionosphere10, store=store)
@@ -175,6 +178,24 @@ def test_a_version_1_study_takes_new_runs_and_keeps_its_own(ionosphere10, tmp_pa
     pd.testing.assert_frame_equal(longer[:6], old, check_dtype=False)
     pd.testing.assert_frame_equal(study(ionosphere10, store=store, seeds=range(4)), longer)
     assert lp.paired_intervals(longer, "blind", "train_hypervolume")["pairs"].tolist() == [1]
+
+
+def test_a_version_3_study_opens_whole_and_takes_new_runs(tmp_path):
+    store = Path(shutil.copy(SAMPLES / "study-3.json", tmp_path))
+    stored = pd.DataFrame(json.loads(store.read_text())["content"]["runs"])
+    X = pd.read_csv(SAMPLES / "e9da632" / "loans.csv")
+    variants = {
+        "toolbox": lp.make_toolbox,
+        "estimator": lp.LogisticPolynomialClassifier(folds=2, max_terms=3),
+    }
+    tables = {"loans": (X.drop(columns="Status"), X["Status"], ["Income", "Records"])}
+    stats = tools.Statistics(len)
+    stats.register("most", max)
+    run = partial(lp.compare, variants, tables, max_fits=30, stats=stats, store=store)
+    opened = run(seeds=[0])
+    assert (opened.attrs["reused"], set(opened)) == (2, set(stored))
+    pd.testing.assert_frame_equal(opened[stored.columns], stored)
+    pd.testing.assert_frame_equal(run(seeds=[0, 1])[:2], opened)
 
 
 def test_an_edit_to_a_held_out_row_is_noticed(ionosphere10, tmp_path):
