@@ -1,22 +1,18 @@
 """The penalised linear model on all inputs that a formula is compared with."""
 
 import math
-import warnings
 from collections import Counter
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression, Ridge, TweedieRegressor
+from scipy.optimize import minimize
 from sklearn.preprocessing import StandardScaler
 
 from ..estimators import SearchEstimator
-from ..glm import single_threaded
-from ..model import Task
+from ..glm import Family, single_threaded
 from ..search import Settings, training_set
 from ..selection import assign_folds, units_of
-from ..tasks import Regression
 from ..variables import Level, Outcomes, SampleValues, variable_values
 from ._rows import Rows
 
@@ -24,6 +20,9 @@ _MOST_CELLS = 20_000_000
 """On a larger table, the baseline is fitted to a sample of the rows."""
 _PENALTIES = np.logspace(1, -6, 15)
 """The ridge's strength for each unit of weight, from the strongest."""
+_MOST_FOR_NEWTON = 200
+"""Newton's steps cost the cube of the number of coefficients, so L-BFGS fits any more."""
+_LIMITS = {"maxiter": 1000, "ftol": 1e-8}
 _PARTS = 5
 _ENOUGH_HELD_OUT_ROWS = 2000
 
@@ -46,17 +45,17 @@ class Baseline:
         self._rows_at_once = _MOST_CELLS // len(used)
         taken = data.sample(self._rows_at_once)
         values, outcomes = SampleValues(data, taken), data.sample_outcomes(taken)
-        inputs = np.array([values[index] for index in used]).T
-        # A penalty too weak to converge loses on the held-out rows, so the warning says nothing.
-        with (
-            single_threaded(),
-            warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-        ):
-            self._scaler = StandardScaler().fit(inputs, sample_weight=outcomes.weights)
-            inputs = self._scaler.transform(inputs)
+        inputs = np.array([values[index] for index in used])
+        self._scaler = StandardScaler().fit(inputs.T, sample_weight=outcomes.weights)
+        design, family = self._design(inputs), task.family(outcomes)
+        total = float(outcomes.weights.sum())
+        if task.log_link:  # Then neither the penalty nor the tolerance depends on the unit.
+            curvature = math.exp(family.intercept) ** (2 - task.variance_power)
+            family = replace(family, weights=family.weights / curvature)
+        with single_threaded():
             held_out = _held_out_parts(outcomes, units_of(data, taken))
-            self.penalty = _tuned_penalty(task, inputs, outcomes, held_out)
-            self._fit = _fitted(_estimator(task), inputs, outcomes, self.penalty)
+            self.penalty = _tuned_penalty(family, design, held_out, outcomes.weights)
+            self._coefficients = family.model_scores(_fitted(family, design, self.penalty * total))
 
     @property
     def n_terms(self) -> int:
@@ -70,7 +69,11 @@ class Baseline:
         step = self._rows_at_once
         parts = (variable_values(self._variables, X[i : i + step]) for i in range(0, len(X), step))
         with single_threaded():
-            return np.hstack([_scores(self._fit, self._scaler.transform(p.T)) for p in parts])
+            return np.hstack([self._coefficients @ self._design(part) for part in parts])
+
+    def _design(self, inputs: np.ndarray) -> np.ndarray:
+        standardised = (inputs - self._scaler.mean_[:, None]) / self._scaler.scale_[:, None]
+        return np.vstack([np.ones(inputs.shape[1]), standardised])
 
 
 def _held_out_parts(rows: Outcomes, units: np.ndarray) -> list[np.ndarray]:
@@ -84,52 +87,38 @@ def _held_out_parts(rows: Outcomes, units: np.ndarray) -> list[np.ndarray]:
 
 
 def _tuned_penalty(
-    task: Task, inputs: np.ndarray, rows: Outcomes, held_out: list[np.ndarray]
+    family: Family, design: np.ndarray, held_out: list[np.ndarray], weights: np.ndarray
 ) -> float:
     """Weaken the penalty for as long as the held-out loss falls."""
-    best, least = 1 / rows.weights.sum(), math.inf
-    estimators = [_estimator(task) for _ in held_out]
+    best, least = 1 / weights.sum(), math.inf
+    fits: list[np.ndarray | None] = [None] * len(held_out)
     for penalty in _PENALTIES if held_out else ():
         loss = 0.0
-        for estimator, held in zip(estimators, held_out, strict=True):
-            scores = _scores(_fitted(estimator, inputs[~held], rows[~held], penalty), inputs[held])
-            loss += rows.weights[held] @ _losses(task, rows.y[held], scores)
+        for fold, held in enumerate(held_out):
+            ridge = penalty * weights[~held].sum()
+            fits[fold] = _fitted(family[~held], design[:, ~held], ridge, fits[fold])
+            loss += family[held].negative_log_likelihood(fits[fold] @ design[:, held])
         if not loss <= least:
             break
         best, least = penalty, loss
     return float(best)
 
 
-def _estimator(task: Task) -> Any:
-    """Make scikit-learn's linear model for a task. Its linear predictor is on the task's scale."""
-    if not isinstance(task, Regression):
-        return LogisticRegression(max_iter=1000, warm_start=True, tol=1e-5)
-    if task.variance_power == 0:
-        return Ridge()
-    return TweedieRegressor(
-        power=task.variance_power, link="log", solver="newton-cholesky", warm_start=True
-    )
+def _fitted(
+    family: Family, design: np.ndarray, ridge: float, start: np.ndarray | None = None
+) -> np.ndarray:
+    """Give the coefficients under a ridge on all but the intercept."""
+    ridges = np.append(0, np.full(len(design) - 1, ridge))
+    start = family.null_coefficients(len(design)) if start is None else start
+    if start.size <= _MOST_FOR_NEWTON:
+        # A family's own fit would weigh the ridge against the noise that is left.
+        return Family.fit(family, design, ridges, start).coefficients
 
+    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        coefficients = flat.reshape(start.shape)
+        scores, pull = coefficients @ design, ridges * coefficients
+        loss = family.negative_log_likelihood(scores) + (pull * coefficients).sum() / 2
+        return loss, (pull - family.working_values(scores)[0] @ design.T).ravel()
 
-def _fitted(estimator: Any, inputs: np.ndarray, rows: Outcomes, penalty: float) -> Any:
-    """Fit with a penalty, which each of scikit-learn's models takes in a unit of its own."""
-    if isinstance(estimator, LogisticRegression):
-        estimator.set_params(C=1 / (penalty * rows.weights.sum()))
-    elif isinstance(estimator, Ridge):
-        estimator.set_params(alpha=penalty * rows.weights.sum())
-    else:
-        mean = np.average(rows.y, weights=rows.weights)
-        estimator.set_params(alpha=penalty * mean ** (2 - estimator.power))
-    return estimator.fit(inputs, rows.y, rows.weights)
-
-
-def _scores(estimator: Any, inputs: np.ndarray) -> np.ndarray:
-    return (inputs @ np.atleast_2d(estimator.coef_).T + estimator.intercept_).T
-
-
-def _losses(task: Task, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    if isinstance(task, Regression):
-        return task.deviances(y, task.predict(scores))
-    if task.has_event:
-        scores = np.vstack([np.zeros(len(y)), scores])
-    return np.logaddexp.reduce(scores) - scores[y.astype(int), np.arange(len(y))]
+    found = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options=_LIMITS)
+    return found.x.reshape(start.shape)

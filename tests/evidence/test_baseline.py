@@ -3,7 +3,13 @@
 import numpy as np
 import pytest
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge, RidgeCV
+from sklearn.linear_model import (
+    GammaRegressor,
+    LogisticRegression,
+    PoissonRegressor,
+    Ridge,
+    RidgeCV,
+)
 from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.preprocessing import StandardScaler
 
@@ -19,23 +25,35 @@ def baseline_of(estimator, X, y, weights=None, groups=None):
     return Baseline(estimator, Rows.read(estimator.read_task(y), as_frame(X), y, weights, groups))
 
 
-@pytest.mark.parametrize("kind", ["binary", "multiclass", "regression", "poisson"])
-def test_it_is_scikit_learns_model_at_its_penalty(kind):
+@pytest.mark.parametrize("columns", [3, 210])
+@pytest.mark.parametrize("kind", ["binary", "multiclass", "regression", "poisson", "gamma"])
+def test_it_is_scikit_learns_model_at_its_penalty(kind, columns):
     rng = np.random.default_rng(0)
-    X, weights = rng.normal(size=(200, 3)), rng.integers(1, 4, 200)
+    X, weights = rng.normal(size=(200, columns)), rng.integers(1, 4, 200)
     z = X[:, 0] + rng.normal(size=200)
     y = {"binary": z > 0, "multiclass": np.digitize(z, [-1, 1]), "regression": z}.get(kind, z**2)
-    estimator = search("regression", family="poisson") if kind == "poisson" else search(kind)
+    estimator = search("regression", family=kind) if kind in ("poisson", "gamma") else search(kind)
     baseline = baseline_of(estimator, X, y, weights)
     total = baseline.penalty * weights.sum()
     oracle = {
         "regression": Ridge(total),
         "poisson": PoissonRegressor(alpha=baseline.penalty * np.average(y, weights=weights)),
+        "gamma": GammaRegressor(alpha=baseline.penalty, tol=1e-8),
     }.get(kind, LogisticRegression(C=1 / total, tol=1e-8))
     scaled = StandardScaler().fit_transform(X, sample_weight=weights)
     oracle.fit(scaled, y, weights)
     expected = np.atleast_2d(oracle.coef_) @ scaled.T + np.reshape(oracle.intercept_, (-1, 1))
     assert baseline.scores(as_frame(X)) == pytest.approx(expected, abs=5e-3)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson", "gamma"])
+def test_the_targets_unit_changes_only_the_unit_of_its_predictions(family):
+    rng = np.random.default_rng(0)
+    X = as_frame(rng.normal(size=(200, 3)))
+    y, estimator = rng.gamma(3, np.exp(X.iloc[:, 0] / 2)), search("regression", family=family)
+    predict = estimator.read_task(y).predict
+    usual, tiny = (predict(baseline_of(estimator, X, y * u).scores(X)) / u for u in (1, 1e-9))
+    assert tiny == pytest.approx(usual)
 
 
 @pytest.mark.parametrize("noise", [0.1, 8])
