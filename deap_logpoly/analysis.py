@@ -17,10 +17,12 @@ from .evidence import (
     Validation,
     cross_validate_search,
     folds_of,
+    model_cautions,
     validate_rows,
+    verdicts,
 )
-from .model import Model, models_json
-from .report import front_table, html_report
+from .model import Model, bullets, models_json, readable
+from .report import front_table, front_text, html_report
 from .roc import ROCCurve
 from .storage import write_together
 from .tables import argument
@@ -40,6 +42,21 @@ class Analysis:
     validations: list[Validation] = field(default_factory=list)
     refit: Model | None = None
     notices: list[str] = field(default_factory=list)
+
+    def summary(self) -> str:
+        """Describe the whole result as text, with what matters most first."""
+        model, folds, validations = self.model, self.folds, self.validations
+        opening = [*verdicts(model, folds, validations), *model_cautions(model, self.rows)]
+        opening += [f"On {v.name}: {caution}" for v in validations for caution in v.cautions]
+        parts = [bullets(opening), front_text(front_table(self.front, model)), model.summary()]
+        if self.refit:
+            table = readable(self.refit.coefficient_table()).to_string()
+            parts.append(f"The same terms, refitted on untouched rows\n{table}")
+        if folds:
+            is_judged = any(validation.baseline for validation in validations)
+            table = folds.summary().round(3).to_string() if is_judged else repr(folds)
+            parts.append(f"Cross-validation of the whole search\n{table}")
+        return "\n\n".join(filter(None, [*parts, *(v.summary() for v in validations)]))
 
     def write(self, out: Path) -> list[Path]:
         """Write the model, the front and the report. An interrupted run replaces no model."""
@@ -101,10 +118,13 @@ def analyse(
     search.fit(*table, groups=rows.groups)
     front = [model.with_threshold(*table, **goal) if goal else model for model in search.front_]
     front = [model._replace(exposure=rows.exposure) for model in front]
+    unseen = [*filter(None, [test, spare if held_out.any() else None])]
+    if unseen or folds:  # Those rows give the one verdict on a linear model.
+        front = [model.without_linear_verdict() for model in front]
     model = front[search.front_.index(search.model_)]
     found = Analysis(rows, front, model, interrupted=search.stop_reason_ == "interrupted")
     found.notices += notices
-    _validate(found, search, [*filter(None, [test, spare if held_out.any() else None])])
+    _validate(found, search, unseen)
     if held_out.any():
         with found.attempt("refit on the untouched rows"):
             found.refit = model.refit(spare.X, spare.target, spare.weights, groups=spare.groups)

@@ -69,7 +69,7 @@ ADDED_LINES = {
     "tasks/_tasks.py": ["from ._tweedie import Tweedie", "TASKS = (*TASKS, Tweedie)"],
     "export/__init__.py": ["from ._columns import to_columns"],
     "model/_model.py": ["Model.to_columns = lambda self: export.to_columns(self._rule())"],
-    "cli/_export.py": ["_FORMATS = (*_FORMATS, 'columns')"],
+    "cli/_parser.py": ["_FORMATS = (*_FORMATS, 'columns')"],
     "pareto/__init__.py": ["from ._shortest import selShortest"],
     "evolution/_operators.py": [
         "def mutBestTerm(individual, guide):",

@@ -1,6 +1,6 @@
 """The ``deap-logpoly`` command: arguments and exit codes.
 
-A command imports the library only when it runs, so that ``--help`` answers at once.
+Each command has a module of its name, which is imported only when that command runs.
 """
 
 from ._main import main

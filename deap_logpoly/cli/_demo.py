@@ -2,24 +2,18 @@
 
 import argparse
 
-from ._output import INTERRUPTED, front_text
+from sklearn.datasets import load_breast_cancer
+from sklearn.model_selection import train_test_split
+
+from ..estimators import LogisticPolynomialClassifier
+from ..evidence import validate
+from ..report import front_table, front_text
+from ._output import INTERRUPTED
 
 _MAX_TERMS = 5
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seed", type=int, default=0, help="for the split and the search (0)")
-    parser.add_argument("--quiet", action="store_true", help="show no progress bar")
-
-
 def run(arguments: argparse.Namespace) -> int:
-    from sklearn.datasets import load_breast_cancer
-    from sklearn.model_selection import train_test_split
-
-    from ..estimators import LogisticPolynomialClassifier
-    from ..evidence import validate
-    from ..report import front_table
-
     table = load_breast_cancer(as_frame=True)
     X = table.data.filter(regex="^mean ")
     X = X.rename(columns=lambda name: name.removeprefix("mean ").replace(" ", "_"))

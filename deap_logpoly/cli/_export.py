@@ -2,43 +2,12 @@
 
 import argparse
 
-from ._arguments import add_model_arguments, load_model
-from ._output import tell_about_reference
-
-_FORMATS = ("text", "summary", "latex", "sql", "python", "json")
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_arguments(parser)
-    parser.add_argument("--format", choices=_FORMATS, default="text", help="default: text")
-    sql = parser.add_argument_group("with --format sql")
-    sql.add_argument(
-        "--dialect",
-        metavar="NAME",
-        help="sqlite, duckdb, postgres, mysql, spark, bigquery, snowflake or tsql "
-        "(default: standard SQL)",
-    )
-    sql.add_argument(
-        "--table",
-        metavar="NAME",
-        help="write a whole SELECT over this table or schema.table (default: one expression)",
-    )
-    sql.add_argument(
-        "--reasons",
-        type=int,
-        metavar="N",
-        help="with --table, name the N columns that raise each score the most",
-    )
-    sql.add_argument(
-        "--typed",
-        action="store_true",
-        help="trust that numbers are stored as numbers and gaps as NULL, for a far shorter query",
-    )
+from ..model import models_json
+from ._output import tell
+from ._reading import load_model
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..model import models_json
-
     for_sql = arguments.dialect, arguments.table, arguments.reasons, arguments.typed or None
     if arguments.format != "sql" and any(value is not None for value in for_sql):
         raise ValueError("--dialect, --table, --reasons and --typed need --format sql.")
@@ -55,6 +24,6 @@ def run(arguments: argparse.Namespace) -> int:
     }
     write = others.get(arguments.format) or getattr(model, f"to_{arguments.format}")
     print(write().rstrip("\n"))
-    if arguments.reasons:
-        tell_about_reference(model)
+    for message in model.messages("reference") if arguments.reasons else ():
+        tell(message)
     return 0

@@ -1,70 +1,28 @@
 """Search a table for a formula, cross-validate the search, and write the model and a report."""
 
 import argparse
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from ._arguments import add_design_arguments, add_out_argument, add_table_arguments, design_columns
-from ._output import INTERRUPTED, check_writable, front_text, tell
-from ._search_arguments import (
-    add_formula_arguments,
-    add_run_arguments,
-    make_estimator,
-    make_settings,
-)
+from ..analysis import analyse
+from ..estimators import LogisticPolynomialClassifier, PolynomialRegressor, SearchEstimator
+from ..evidence import Rows
+from ..model import Task
+from ..roc import check_goal
+from ..running import draw_seed
+from ..search import Settings, training_set
+from ..tables import normalised
+from ..tasks import choose_task, regression_task
+from ._output import INTERRUPTED, check_writable, tell
+from ._reading import design_columns, file_options, read_rows, read_training_table, study_rows
 
 _GOAL = ("sensitivity", "specificity", "costs", "rule", "confidence")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--target", required=True, metavar="COLUMN", help="the column to predict")
-    add(
-        "--task",
-        choices=["binary", "multiclass", "regression"],
-        help="needed only if the target leaves it open",
-    )
-    add("--family", metavar="NAME", help="gaussian (the default), poisson or gamma")
-    add("--positive", metavar="LABEL", help="of two classes, the event (the label that sorts last)")
-    add("--seed", type=int, default=0, metavar="N", help="one seed gives one result (0)")
-    add_design_arguments(parser)
-    add_out_argument(parser)
-    add_table_arguments(parser)
-    add_formula_arguments(parser)
-
-    add = parser.add_argument_group(
-        "the threshold of two classes (one half by default)"
-    ).add_argument
-    add("--sensitivity", type=float, metavar="RATE", help="reach this sensitivity")
-    add("--specificity", type=float, metavar="RATE", help="reach this specificity")
-    add("--confidence", type=float, metavar="LEVEL", help="reach it with a margin, such as 0.95")
-    add("--costs", type=float, nargs=2, metavar=("FP", "FN"), help="of a false alarm and a miss")
-    add("--rule", choices=["equal_error", "least_error"], help="equal rates, or fewest errors")
-
-    add = parser.add_argument_group("the evidence").add_argument
-    add(
-        "--folds",
-        type=int,
-        metavar="N",
-        help="of the resampled searches behind the choice (4 or 5), and of the "
-        "cross-validation (5); 0 turns off only the first, and a criterion chooses the size",
-    )
-    add("--no-cv", action="store_true", help="skip the cross-validation")
-    add("--refit-share", type=float, metavar="SHARE", help="hold out rows to validate and refit")
-    add("--test", type=Path, metavar="TABLE", help="validate the model on this other table")
-    add_run_arguments(parser)
-
-
 def run(arguments: argparse.Namespace) -> int:
-    from ..analysis import analyse
-    from ..tables import normalised
-    from ._reading import read_training_table, study_rows
-
     design = design_columns(arguments)
     # These columns leave the inputs anyway, so the search could not find them to ignore them.
     arguments.ignore = [n for n in arguments.ignore if normalised(n) not in map(normalised, design)]
-    settings = make_settings(arguments)
+    settings = _settings(arguments)
     check_writable(arguments.out)
     X, labels, notices = read_training_table(arguments, design)
     task, goal = _task(arguments, labels.iloc[:, 0]), _goal(arguments)
@@ -77,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.quiet:
         tell(f"Read {len(X):,} rows. {task.description}")
     found = analyse(
-        make_estimator(arguments, settings, task),
+        _estimator(arguments, settings, task),
         rows,
         goal=goal,
         cross_validate=not arguments.no_cv,
@@ -91,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         files = found.write(arguments.out)
     finally:  # A full disk must not cost the results, nor a closed pipe the files.
-        print(*_findings(found), sep="\n\n")
+        print(found.summary())
         for notice in found.notices:
             tell(notice)
     tell(f"Wrote {', '.join(file.name for file in files)} to {files[0].parent}")
@@ -99,18 +57,14 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _goal(arguments: argparse.Namespace) -> dict[str, Any]:
-    from ..roc import check_goal
-
     goal = {name: value for name in _GOAL if (value := getattr(arguments, name)) is not None}
     if goal:
         check_goal(**goal)
     return goal
 
 
-def _task(arguments: argparse.Namespace, y: Any) -> Any:
+def _task(arguments: argparse.Namespace, y: Any) -> Task:
     """Choose the task, and refuse the options that have no meaning for it."""
-    from ..tasks import choose_task, regression_task
-
     if arguments.family is None:
         if arguments.exposure is not None:
             raise ValueError("--exposure needs --family poisson.")
@@ -134,11 +88,10 @@ def _task(arguments: argparse.Namespace, y: Any) -> Any:
     return task.read(y, arguments.positive)
 
 
-def _test_rows(arguments: argparse.Namespace, rows: Any, settings: Any, notices: list[str]) -> Any:
+def _test_rows(
+    arguments: argparse.Namespace, rows: Rows, settings: Settings, notices: list[str]
+) -> Rows:
     """Read and check the table of ``--test``. It needs every column that the search could use."""
-    from ..search import training_set
-    from ._reading import file_options, read_rows, study_rows
-
     data = training_set(rows.X, rows.target, rows.task, rows.weights, settings)
     usable = [data.variables[index] for index in data.offered]
     extras, name = [arguments.target, *design_columns(arguments)], arguments.test.name
@@ -152,24 +105,53 @@ def _test_rows(arguments: argparse.Namespace, rows: Any, settings: Any, notices:
     return test
 
 
-def _findings(found: Any) -> Iterator[str]:
-    from ..evidence import model_cautions, verdicts
-    from ..model import bullets, table_text
-    from ..report import front_table
+def _settings(arguments: argparse.Namespace) -> Settings:
+    limits = {name: getattr(arguments, name) for name in ("max_terms", "max_degree", "generations")}
+    return Settings(
+        required_terms=arguments.require,
+        forbidden_inputs=arguments.ignore,
+        forbidden_pairs=arguments.forbid_pair,
+        monotone=_monotone(arguments.increasing, arguments.decreasing),
+        special_values=_special_values(arguments.special),
+        hierarchy=arguments.hierarchy,
+        ordered=dict(arguments.ordered) or None,
+        bends=False if arguments.no_bends else None,
+        powers=False if arguments.no_powers else None,
+        center=not arguments.no_center,
+        clip=not arguments.no_clip,
+        log=not arguments.no_log,
+        missing_marks=arguments.missing,
+        **{name: value for name, value in limits.items() if value is not None},
+    )
 
-    model = found.model
-    opening = verdicts(model, found.folds, found.validations)
-    if not set(model.verdict) <= set(opening):
-        model = model.without_linear_verdict()
-    opening += model_cautions(model, found.rows)
-    opening += [f"On {v.name}: {caution}" for v in found.validations for caution in v.cautions]
-    if opening:
-        yield bullets(opening)
-    yield front_text(front_table(found.front, found.model))
-    yield model.summary()
-    if found.refit:
-        table = table_text(found.refit.coefficient_table())
-        yield f"The same terms, refitted on untouched rows\n{table}"
-    if found.folds:
-        yield f"Cross-validation of the whole search\n{found.folds}"
-    yield from (validation.summary() for validation in found.validations)
+
+def _estimator(arguments: argparse.Namespace, settings: Settings, task: Any) -> SearchEstimator:
+    search = {
+        "settings": settings,
+        "folds": arguments.folds,
+        "max_time": arguments.max_time,
+        "max_fits": arguments.max_fits,
+        "patience": arguments.patience,
+        "checkpoint": arguments.checkpoint,
+        "progress": not arguments.quiet,
+        "n_jobs": arguments.jobs,
+        "random_state": draw_seed(arguments.seed),
+    }
+    if not task.has_classes:
+        return PolynomialRegressor(family=task.family_name, **search)
+    weight = "balanced" if arguments.balanced else None
+    return LogisticPolynomialClassifier(positive=arguments.positive, class_weight=weight, **search)
+
+
+def _special_values(given: list[tuple[str | None, list[float]]]) -> Any:
+    """Gather the codes of each column. Those under None are for all columns."""
+    codes: dict[str | None, list[float]] = {}
+    for column, more in given:
+        codes.setdefault(column, []).extend(more)
+    return codes if any(codes) else codes.get(None, ())
+
+
+def _monotone(increasing: list[str], decreasing: list[str]) -> dict[str, int] | None:
+    if both := [column for column in increasing if column in decreasing]:
+        raise ValueError(f"Column {both[0]!r} cannot be both --increasing and --decreasing.")
+    return dict.fromkeys(increasing, 1) | dict.fromkeys(decreasing, -1) or None

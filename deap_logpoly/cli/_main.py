@@ -9,11 +9,11 @@ import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
-from .. import __version__
-from . import _demo, _export, _fit, _predict, _refit, _validate
 from ._output import INTERRUPTED, tell
+from ._parser import make_parser
 
 _FLAGS = {
     "forbidden_inputs": "--ignore",
@@ -27,25 +27,7 @@ _FLAGS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line. The exit code is 1 for bad input, 2 for bad usage, 130 if stopped."""
-    parser = argparse.ArgumentParser(
-        prog="deap-logpoly", description="Find, defend and deploy a short formula."
-    )
-    parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in {
-        "demo": _demo,
-        "fit": _fit,
-        "validate": _validate,
-        "refit": _refit,
-        "predict": _predict,
-        "export": _export,
-    }.items():
-        command = commands.add_parser(
-            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
-        )
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
-    arguments = parser.parse_args(argv)
+    arguments = make_parser().parse_args(argv)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
@@ -53,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         with warnings.catch_warnings(), arguments_spelt_by(_as_flag), _sigterm_as_ctrl_c():
             warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
-            code = arguments.run(arguments)
+            code = import_module(f"._{arguments.command}", __package__).run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         code = INTERRUPTED

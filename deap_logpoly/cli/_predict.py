@@ -8,36 +8,19 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ._arguments import add_model_arguments, add_table_arguments, load_model
-from ._output import tell, tell_about_reference
+import numpy as np
+import pandas as pd
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_arguments(parser)
-    add_table_arguments(parser)
-    parser.add_argument(
-        "--keep", action="append", default=[], metavar="COLUMN", help="copy a column, such as an ID"
-    )
-    parser.add_argument(
-        "--reasons", type=int, metavar="N", help="name the N columns that raise each score the most"
-    )
-    parser.add_argument(
-        "--details",
-        action="store_true",
-        help="name each row's columns that are out of range, and give each reason's figures",
-    )
-    parser.add_argument(
-        "--interval", type=float, metavar="LEVEL", help="add prediction intervals, such as 0.9"
-    )
-    parser.add_argument(
-        "--exposure", metavar="COLUMN", help="for expected counts (the column used in the fit)"
-    )
+from ..model import Model, range_notice
+from ..tables import normalised, read_text
+from ..tables.files import TableFile
+from ..variables import Missing, variable_values
+from ._csv_rows import csv_rows
+from ._output import tell
+from ._reading import file_options, load_model, number_columns
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ._csv_rows import csv_rows
-    from ._reading import number_columns
-
     model = load_model(arguments)
     table, exposure = _open_table(model, arguments)
     numbers = list(dict.fromkeys([*number_columns(model.variables), *filter(None, [exposure])]))
@@ -56,21 +39,16 @@ def run(arguments: argparse.Namespace) -> int:
             tally.add(inputs, [] if arguments.details else reasons)
         spool.seek(0)
         shutil.copyfileobj(spool, sys.stdout)
-    for notice in (*table.notices, *tally.notices()):
+    about_reasons = model.messages("reference") if arguments.reasons else ()
+    for notice in (*table.notices, *tally.notices(), *about_reasons):
         tell(notice)
-    if arguments.reasons:
-        tell_about_reference(model)
     event = f" The probability is that of {model.event}." if model.task.has_event else ""
     tell(f"Scored {tally.rows:,} rows.{event}")
     return 0
 
 
-def _open_table(model: Any, arguments: argparse.Namespace) -> tuple[Any, str | None]:
+def _open_table(model: Model, arguments: argparse.Namespace) -> tuple[TableFile, str | None]:
     """Open the table, with the exposure that was named, or that of the fit if the table has it."""
-    from ..tables import normalised
-    from ..tables.files import TableFile
-    from ._reading import file_options
-
     if arguments.exposure:
         model.task.check_exposure()
     wanted, options = [*model.columns, *arguments.keep], file_options(arguments, model)
@@ -84,11 +62,9 @@ def _open_table(model: Any, arguments: argparse.Namespace) -> tuple[Any, str | N
 
 
 def _scored(
-    model: Any, rows: Any, arguments: argparse.Namespace, exposure: str | None
+    model: Model, rows: pd.DataFrame, arguments: argparse.Namespace, exposure: str | None
 ) -> dict[str, Any]:
     """Compute the columns of the result. A row without a usable exposure gets no count."""
-    import numpy as np
-
     columns = model.outputs(rows)
     if exposure:
         exposures = rows[exposure].where(rows[exposure] >= 0).to_numpy(float, na_value=np.nan)
@@ -113,18 +89,14 @@ def _interval(model: Any, columns: dict[str, Any], confidence: float) -> dict[st
     return dict(zip(("lower", "upper"), model.interval_of(means, confidence), strict=True))
 
 
-def _blank_row(model: Any, exposure: str | None) -> Any:
+def _blank_row(model: Model, exposure: str | None) -> pd.DataFrame:
     """Scoring one row of missing cells gives the headings, and checks the arguments."""
-    import pandas as pd
-
     row = pd.DataFrame(None, [0], model.columns)
     return row.assign(**{exposure: 1.0}) if exposure else row
 
 
 def _spread(values: Any, scored_rows: Any, all_rows: Any) -> Any:
     """Put each value beside its row, with an empty cell for a row that holds no data."""
-    import pandas as pd
-
     if len(scored_rows) == len(all_rows):
         return values
     # As objects, whole numbers and booleans keep their spelling beside an empty cell.
@@ -135,7 +107,7 @@ def _spread(values: Any, scored_rows: Any, all_rows: Any) -> Any:
 class _Tally:
     """Counts the cells that the model had to do without, or that are unlike those of training."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Model) -> None:
         self.rows = self.unscored = self.uncounted = 0
         self._model = model
         self._missing: Counter[str] = Counter()
@@ -146,10 +118,6 @@ class _Tally:
 
     def add(self, rows: Any, reasons: list[Any]) -> None:
         """Count some rows. Each of the `reasons` names a column, or none, for every row."""
-        import numpy as np
-
-        from ..tables import read_text
-
         self.rows += len(rows)
         for name, is_text in {v.column: v.text for v in self._model.variables}.items():
             cells = read_text(rows[name]) if is_text else rows[name]
@@ -166,8 +134,6 @@ class _Tally:
                 self._examples.setdefault(name, flags.idxmax())
 
     def notices(self) -> Iterator[str]:
-        from ..model import range_notice
-
         for name, count in self._far.items():
             yield range_notice(self._model.profile, name, count, self._examples[name])
         if self.uncounted:
@@ -188,10 +154,6 @@ class _Tally:
 
     def _treatment(self, column: str) -> str:
         """Say how the missing cells of a column were scored."""
-        import pandas as pd
-
-        from ..variables import Missing, variable_values
-
         variables = [variable for variable in self._model.variables if variable.column == column]
         has_term = any(isinstance(variable, Missing) for variable in variables)
         if not variables[0].text and not (has_term and len(variables) == 1):

@@ -1,4 +1,4 @@
-"""Reading the table files that the commands are given, typed as a search or a model needs them."""
+"""Reading the files that commands are given: models, and tables typed for a search or a model."""
 
 import argparse
 from collections.abc import Sequence
@@ -9,11 +9,35 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..model import Model, Task
-from ..tables import as_numbers, parse_numbers, read_numbers, read_text, without_marks
+from ..model import Model, Task, read_models
+from ..tables import as_numbers, normalised, parse_numbers, read_numbers, read_text, without_marks
 from ..tables.files import FileOptions, TableFile
+from ..tasks import TASKS
 from ..variables import Variable, read_column
-from ._arguments import MARKS, SEPARATORS
+from ._parser import MARKS, SEPARATORS
+
+
+def load_model(arguments: argparse.Namespace) -> Any:
+    """Read the only model of a file, or the member of a front that ``--terms`` names."""
+    models = read_models(arguments.model, TASKS)
+    matching = [model for model in models if arguments.terms in (None, model.n_terms)]
+    if len(matching) == 1:
+        return matching[0]
+    sizes = ", ".join(str(model.n_terms) for model in models)
+    if len(models) == 1:
+        raise ValueError(f"{arguments.model} holds one model, of {sizes} terms; see front.json.")
+    raise ValueError(f"{arguments.model} holds a front. Pick a member with --terms: {sizes}.")
+
+
+def design_columns(arguments: argparse.Namespace) -> list[str]:
+    """List the columns of the weights, groups and exposure, as far as they are given."""
+    given = arguments.weights, arguments.groups, arguments.exposure
+    names = [name for name in given if name is not None]
+    if len({*map(normalised, [arguments.target, *names])}) <= len(names):
+        raise ValueError(
+            "--target, --exposure, --weights and --groups must name different columns."
+        )
+    return names
 
 
 def file_options(arguments: argparse.Namespace, model: Model | None = None) -> FileOptions:
@@ -66,17 +90,10 @@ def read_training_table(
     return X, pd.DataFrame({target: y, **extras}), notices
 
 
-def read_rows_for(
-    model: Model, arguments: argparse.Namespace, path: Path, extra_columns: Sequence[str] = ()
-) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """Return the model's columns, the `extra_columns` typed like a target, and the notices."""
-    return read_rows(model.variables, file_options(arguments, model), path, extra_columns)
-
-
 def read_rows(
     variables: Sequence[Variable], options: FileOptions, path: Path, extra_columns: Sequence[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """Do the same for the columns of some variables, before there is a model."""
+    """Return the variables' columns, the `extra_columns` typed like a target, and the notices."""
     columns = [*dict.fromkeys(variable.column for variable in variables)]
     table = TableFile(path, [*columns, *extra_columns], options)
     rows, numbers = table.whole(table.found), number_columns(variables)

@@ -1,37 +1,17 @@
 """Drop or add terms of a stored model, or recalibrate it, on a table's rows."""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
-from ._arguments import (
-    add_design_arguments,
-    add_model_arguments,
-    add_table_arguments,
-    design_columns,
-    load_model,
-)
+from ..model import Model
+from ..tables import normalised
+from ..tables.files import FileOptions, TableFile
+from ..terms import columns_in
 from ._output import check_writable, tell
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_arguments(parser)
-    add_table_arguments(parser)
-    add = parser.add_argument
-    repeated: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME"}
-    add("--target", required=True, metavar="COLUMN", help="the true outcomes")
-    add("--drop", **repeated, help="a column, or a term as the summary names it; may be repeated")
-    add("--add", nargs="+", **repeated, help="a term, such as 'debt/income'; may be repeated")
-    add("--recalibrate", action="store_true", help="estimate only the intercept and one slope")
-    add("--keep-slope", action="store_true", help="with --recalibrate: move only the intercept")
-    add_design_arguments(parser)
-    add("--out", type=Path, required=True, metavar="FILE", help="the new model's file")
+from ._reading import design_columns, file_options, load_model, read_rows, study_rows
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..tables import normalised
-    from ._reading import read_rows_for, study_rows
-
     if arguments.recalibrate and (arguments.drop or arguments.add):
         raise ValueError("--recalibrate keeps the terms, so it does not go with --drop or --add.")
     if arguments.recalibrate and arguments.groups:
@@ -46,15 +26,16 @@ def run(arguments: argparse.Namespace) -> int:
     check_writable(arguments.out.parent)
     arguments.exposure = arguments.exposure or model.exposure
     outcomes = [arguments.target, *design_columns(arguments)]
-    named = _added_columns(model, arguments)
+    options = file_options(arguments, model)
+    named = _added_columns(model, arguments, options)
     if taken := [name for name in named if normalised(name) in map(normalised, outcomes)]:
         raise ValueError(
             f"Column {taken[0]!r} is the target, weight, group or exposure, not an input."
         )
     new_columns = [name for name in dict.fromkeys(named) if name not in model.columns]
-    X, labels, notices = read_rows_for(model, arguments, arguments.table, outcomes)
+    X, labels, notices = read_rows(model.variables, options, arguments.table, outcomes)
     if new_columns:
-        X = X.join(_read_new_columns(model, arguments, new_columns))
+        X = X.join(_read_new_columns(model, TableFile(arguments.table, new_columns, options)))
     rows = study_rows(arguments, model.task, X, labels, arguments.table.name)
     if arguments.recalibrate:
         slope = not arguments.keep_slope
@@ -71,27 +52,18 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _added_columns(model: Any, arguments: argparse.Namespace) -> list[str]:
+def _added_columns(model: Model, arguments: argparse.Namespace, options: FileOptions) -> list[str]:
     """List the columns of the added terms. The file may have some that training lacked."""
-    from ..tables import normalised
-    from ..tables.files import TableFile
-    from ..terms import columns_in
-    from ._reading import file_options
-
     if not arguments.add:
         return []
-    header = TableFile(arguments.table, [arguments.target], file_options(arguments, model)).header
+    header = TableFile(arguments.table, [arguments.target], options).header
     known = list(model.formula.schema.columns)
     known += [name for name in header if normalised(name) not in map(normalised, known)]
     return [name for term in arguments.add for factor in term for name in columns_in(factor, known)]
 
 
-def _read_new_columns(model: Any, arguments: argparse.Namespace, columns: list[str]) -> Any:
+def _read_new_columns(model: Model, table: TableFile) -> Any:
     """Read numbers with the file's decimal mark, and keep the levels of text as written."""
-    from ..tables.files import TableFile
-    from ._reading import file_options
-
-    table = TableFile(arguments.table, columns, file_options(arguments, model))
-    rows = table.whole(table.found)
+    rows, columns = table.whole(table.found), list(table.found)
     numbers = [name for name in columns if name not in model.text_columns]
     return rows[columns].assign(**table.cleaned(rows, dict.fromkeys(numbers)))

@@ -2,43 +2,20 @@
 
 import argparse
 
-from ._arguments import (
-    add_design_arguments,
-    add_model_arguments,
-    add_out_argument,
-    add_table_arguments,
-    design_columns,
-    load_model,
-)
+from ..evidence import validate_rows
+from ..report import validation_page
+from ..storage import write_atomically
 from ._output import check_writable, tell
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_arguments(parser)
-    add_table_arguments(parser)
-    parser.add_argument("--target", required=True, metavar="COLUMN", help="the true outcomes")
-    parser.add_argument(
-        "--by",
-        action="append",
-        default=[],
-        metavar="COLUMN",
-        help="also judge each level of this column; may be repeated",
-    )
-    add_design_arguments(parser)
-    add_out_argument(parser)
+from ._reading import design_columns, file_options, load_model, read_rows, study_rows
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..evidence import validate_rows
-    from ..report import validation_page
-    from ..storage import write_atomically
-    from ._reading import read_rows_for, study_rows
-
     model, page = load_model(arguments), arguments.out / "validation.html"
     check_writable(arguments.out)
     arguments.exposure = arguments.exposure or model.exposure
     extras = [arguments.target, *design_columns(arguments), *arguments.by]
-    X, labels, notices = read_rows_for(model, arguments, arguments.table, extras)
+    options = file_options(arguments, model)
+    X, labels, notices = read_rows(model.variables, options, arguments.table, extras)
     rows = study_rows(arguments, model.task, X, labels, arguments.table.name)
     found = validate_rows(model, rows, labels[arguments.by] if arguments.by else None)
     arguments.out.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@ import html
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
@@ -55,10 +56,10 @@ class CrossValidation:
         table.insert(1, f"{measure}_sd", by_model[measure].std())
         return table
 
-    def verdict(self) -> str:
-        """Say whether the polynomial is worth having."""
+    def verdict(self, judge: bool = True) -> str:
+        """Say whether the polynomial is worth having or, without `judge`, only how it compares."""
         measure = self.task.measure
-        return _verdict(self.task, self.summary()[measure], self.difference.loc[measure])
+        return _verdict(self.task, self.summary()[measure], self.difference.loc[measure], judge)
 
     def __repr__(self) -> str:
         return f"{self.summary().round(3).to_string()}\n{textwrap.fill(self.verdict(), 100)}"
@@ -74,6 +75,7 @@ class BaselineResult:
     sample: Sample
     value: float
     difference: Estimate
+    finding: str
     verdict: str
 
     @classmethod
@@ -82,11 +84,14 @@ class BaselineResult:
         own, own_influence = measures.performance(formula)
         value, influence = measures.performance(baseline)
         difference = formula.interval(own - value, own_influence - influence)
-        return cls(baseline, value, difference, _verdict(measures.task, (own, value), difference))
+        text = partial(_verdict, measures.task, (own, value), difference)
+        return cls(baseline, value, difference, text(judge=False), text())
 
 
-def _verdict(task: Task, values: Iterable[float], difference: Iterable[float]) -> str:
-    """Set the polynomial's value against the baseline's, with a plain sentence first."""
+def _verdict(
+    task: Task, values: Iterable[float], difference: Iterable[float], judge: bool = True
+) -> str:
+    """Set the polynomial's value against the baseline's. To `judge`, a plain sentence leads."""
     own, baseline = values
     value, lower, upper = difference
     finding = "not clearly different from"
@@ -104,8 +109,9 @@ def _verdict(task: Task, values: Iterable[float], difference: Iterable[float]) -
         opening = "The formula is ahead, but a linear model may do as well."
     else:
         opening = "A linear model does about as well."
-    return (
-        f"{opening} The polynomial is {finding} {task.baseline_title} with a tuned penalty: "
+    figures = (
+        f"The polynomial is {finding} {task.baseline_title} with a tuned penalty: "
         f"{task.measure.upper()} {number_text(own)} against {number_text(baseline)}, "
         f"a difference of {estimate_text(difference)}."
     )
+    return f"{opening} {figures}" if judge else figures

@@ -32,11 +32,9 @@ class _Share(NamedTuple):
     before: float
 
 
-def shift(
-    model: Model, rows: Rows, sample: Sample, profile: Profile | None
-) -> tuple[pd.DataFrame, list[str]]:
+def shift(model: Model, rows: Rows, sample: Sample) -> tuple[pd.DataFrame, list[str]]:
     """Tabulate the shares of missing, clipped and unseen cells, and name the real shifts."""
-    shares = list(_shares(model, rows, profile))
+    shares, profile = list(_shares(model, rows)), model.profile
     headings = [f"{kind}{when}" for kind in _KINDS for when in ("", "_in_training")]
     cells: dict[str, dict[str, float]] = {name: {} for name in model.columns}
     for column, state, now, before in shares:
@@ -53,12 +51,12 @@ def shift(
     return table.drop(columns="unseen_in_training"), cautions
 
 
-def _shares(model: Model, rows: Rows, profile: Profile | None) -> Iterator[_Share]:
+def _shares(model: Model, rows: Rows) -> Iterator[_Share]:
     """Give each column's shares, with those that say the most first."""
     unseen, weights = model.unseen_levels(rows.X), rows.weights[rows.counted]
     unknown = ColumnProfile(None, missing=math.nan, clipped=math.nan, singletons=math.nan)
     for name, cells in counted_cells(model.formula, rows.X, rows).items():
-        before = profile.columns[name] if profile else unknown
+        before = model.profile.columns[name] if model.profile else unknown
         flags = [("missing", pd.isna(cells), before.missing)]
         if isinstance(cells, pd.Categorical):
             flags.append(("unseen", cells.isin(list(unseen.get(name, ()))), before.singletons))
@@ -133,11 +131,9 @@ def shift_table(shift: pd.DataFrame) -> dict[str, pd.DataFrame]:
             table[kind] = shares.map("{:.1%}".format)
         if len(shares) and kind != "unseen":
             before = shift.loc[shares.index, f"{kind}_in_training"]
-            table[f"{kind} in training"] = before.map(_known_share)
+            table[f"{kind} in training"] = before.map("{:.1%}".format).mask(
+                before.isna(), "unknown"
+            )
     if not table:
         return {}
     return {"Cells that are missing, clipped or of an unseen level": pd.DataFrame(table).fillna("")}
-
-
-def _known_share(share: float) -> str:
-    return "unknown" if pd.isna(share) else f"{share:.1%}"

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..model import Model, bullets, check_confidence, estimate_text, number_text, profile_of
+from ..model import Model, bullets, check_confidence, estimate_text, number_text
 from ..tasks import LogisticPolynomial
 from ._comparison import BaselineResult
 from ._measures import Measures
@@ -146,18 +146,16 @@ def validate(
 def validate_rows(
     model: Model, rows: Rows, by: Any = None, confidence: float = 0.95, training: Rows | None = None
 ) -> Validation:
-    """Validate a model. Any `training` rows take the place of what it has stored of them."""
+    """Validate a model. With its `training` rows, groups that both share are pointed out."""
     check_confidence(confidence)
     rows.check_variety()
     measures = measures_for(model.task)
     sample = replace(Sample.scored_by(model, rows), confidence=confidence)
     metrics, profile = measures.metrics(sample), model.profile
-    if training:
-        profile = profile_of(model.formula, training.X, training, model.task)
     breakdown, positions = ("level", {}) if by is None else rows_by_level(by, rows)
     parts = {level: sample[members] for level, members in positions.items()}
     levels = _by_level(measures, parts, breakdown) if parts else None
-    shares, shifts = shift(model, rows, sample, profile)
+    shares, shifts = shift(model, rows, sample)
     training_size = profile.sample_size if profile else math.inf
     cautions = [
         *_overlap_cautions(model, rows, metrics["value"].iloc[0], training),

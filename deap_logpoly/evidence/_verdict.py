@@ -17,11 +17,16 @@ def verdicts(
 ) -> list[str]:
     """Say whether the formula beats the constant, and how it stands against a linear model.
 
-    The folds' own comparison took part in the choice, so it gives way to one on other rows.
+    Only the first comparison judges, and the others give their figures. The search's own took part
+    in the choice, so it gives way to any on other rows.
     """
-    compared = [f"On {v.name}: {v.baseline.verdict}" for v in validations if v.baseline]
+    baselines = [(v.name, v.baseline) for v in validations if v.baseline]
+    compared = [
+        f"On {name}: {baseline.finding if place else baseline.verdict}"
+        for place, (name, baseline) in enumerate(baselines)
+    ]
     if folds:
-        compared.append(f"In cross-validation: {folds.verdict()}")
+        compared.append(f"In cross-validation: {folds.verdict(judge=not compared)}")
     return [*(model.without_linear_verdict() if compared else model).verdict, *compared]
 
 

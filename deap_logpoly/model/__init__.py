@@ -3,7 +3,6 @@
 from ._choice import choose_model
 from ._effects import check_confidence
 from ._estimation import Shrinkage
-from ._explanation import OLD_REFERENCE
 from ._files import read_model, read_models
 from ._intervals import Errors
 from ._making import ModelMaker, SampleFit
@@ -16,12 +15,11 @@ from ._profile import (
     is_clipped,
     level_weights,
     numbers_of,
-    profile_of,
     share,
 )
 from ._record import Record, Statistics
 from ._resampling import UNSTABLE, Resampling
-from ._summary import information_criteria, table_text, with_headings
+from ._summary import information_criteria, readable
 from ._task import Performance, Task, one_for_each_row
 from ._wording import (
     bullets,
@@ -34,7 +32,6 @@ from ._wording import (
 )
 
 __all__ = [
-    "OLD_REFERENCE",
     "UNSTABLE",
     "ColumnProfile",
     "Errors",
@@ -63,12 +60,10 @@ __all__ = [
     "numbers_of",
     "one_for_each_row",
     "pair_text",
-    "profile_of",
     "range_notice",
     "read_model",
     "read_models",
+    "readable",
     "share",
-    "table_text",
     "value_text",
-    "with_headings",
 ]

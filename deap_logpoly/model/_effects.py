@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 from ..expression import Label
 from ..tables import Cells
 from ..variables import Outcomes, check_weights
-from ._changes import Change, Changes, Value, values_at
+from ._changes import Change, Changes, values_at
 from ._layout import column_order
 from ._profile import counted_cells
 from ._record import Record
@@ -80,22 +80,14 @@ def _table(
         numbers = np.reshape([interval(g[0], g) for g in map(of_mean, changes)], (-1, 3))
     elif task.log_link:
         numbers = np.full_like(of_score, np.nan)
-    table = pd.DataFrame(
-        {
-            "column": pd.Series([change.column for change in changes], dtype=object),
-            "start": pd.Series([_cell(change.start) for change in changes], dtype=object),
-            "end": pd.Series([_cell(change.end) for change in changes], dtype=object),
-        }
-    ).infer_objects()
+    moves = [(change.column, change.start, change.end) for change in changes]
+    table = pd.DataFrame(moves, columns=["column", "start", "end"], dtype=object)
+    table = table.where(table.notna(), math.nan).infer_objects()
     table[["effect", "lower", "upper"]] = numbers
     if task.ratio:
         with np.errstate(over="ignore"):
             table[task.effect_names] = np.exp(of_score)
     return table
-
-
-def _cell(value: Value) -> float | str:
-    return math.nan if value is None else value
 
 
 def _change_of_mean(

@@ -15,7 +15,7 @@ from ._profile import numbers_of
 from ._record import Record
 from ._wording import value_text
 
-OLD_REFERENCE = (
+_OLD_REFERENCE = (
     "This model was stored without its typical row. Its contributions and reasons are measured "
     "from a level without a term, which may be a rare one. A refit gives it a typical row."
 )
@@ -35,9 +35,10 @@ def explain(
     with np.errstate(over="ignore", invalid="ignore"):
         reference, values = _reference_values(record), formula.variable_values(X)
         if reasons is not None and label is None and task.score_per_class:
-            parts = own_contributions(formula, task.predict(formula.scores(X)), values, reference)
+            score = task.predict(formula.scores(X))
         else:
-            baseline, parts = contributions(formula, task.score_index(label), values, reference)
+            score = np.array(task.score_index(label))
+        baseline, parts = contributions(formula, score, values, reference)
     if reasons is None:
         table = pd.DataFrame(parts.T, index, formula.columns)
         table.insert(0, "baseline", baseline, allow_duplicates=True)
@@ -52,8 +53,8 @@ def explain(
                 columns[f"{heading}_detail"] = _details(record, chosen, parts, cells)
         table = pd.DataFrame(columns, index)
     table.attrs["reference"] = reference_row(record)
-    if _has_old_reference(record):
-        table.attrs["note"] = OLD_REFERENCE
+    for note in old_reference(record):
+        table.attrs["note"] = note
     return table
 
 
@@ -74,7 +75,7 @@ def reference_row(record: Record) -> dict[str, Any]:
 def reference_notes(record: Record) -> list[str]:
     """Name the levels that have no term, against which those with a term are measured."""
     if record.profile is None:
-        return [OLD_REFERENCE] if _has_old_reference(record) else []
+        return old_reference(record)
     nodes = [node for v in record.formula.variables for node in leaves(v.expression())]
     described = []
     for name, column in record.profile.columns.items():
@@ -89,8 +90,10 @@ def reference_notes(record: Record) -> list[str]:
     return [f"The levels without a term are: {'; '.join(described)}."] if described else []
 
 
-def _has_old_reference(record: Record) -> bool:
-    return record.profile is None and any(variable.text for variable in record.formula.variables)
+def old_reference(record: Record) -> list[str]:
+    """Say so if a text column's contributions are not measured from a typical row."""
+    has_text = any(variable.text for variable in record.formula.variables)
+    return [_OLD_REFERENCE] if has_text and record.profile is None else []
 
 
 def _stand_in(record: Record, column: str) -> Any:
@@ -109,21 +112,23 @@ def _reference_values(record: Record) -> np.ndarray:
 
 
 def contributions(
-    formula: Formula, score: int, values: np.ndarray, reference: np.ndarray
-) -> tuple[float, np.ndarray]:
-    """Split one score among the columns, given the variables' values in the rows and the reference.
+    formula: Formula, score: np.ndarray, values: np.ndarray, reference: np.ndarray
+) -> tuple[Any, np.ndarray]:
+    """Split a score among the columns, given the variables' values in the rows and the reference.
 
     A term is a product of one part for each column. The Shapley value of a part is its change,
     times the mean product of the others along the straight path from the reference to the row.
     That product is a polynomial along the path, so the Gauss-Legendre rule is exact for it.
+    `score` is the position of one score, or of one for each row.
 
     Returns
     -------
-    baseline : float
+    baseline
         The score of the reference row.
     parts : ndarray of shape (columns, rows)
     """
-    baseline, *coefficients = formula.coefficients[score]
+    coefficients = (by_score[score] for by_score in np.transpose(formula.coefficients))
+    baseline = next(coefficients)
     parts = np.zeros((len(formula.columns), values.shape[1]))
     for coefficient, term in zip(coefficients, formula.terms, strict=True):
         factors = Reasons.factors(formula, term)
@@ -137,18 +142,7 @@ def contributions(
                 others[column] += math.prod((path[c] for c in factors if c != column), start=weight)
         for column, change in changes.items():
             parts[column] += saturated(coefficient * others[column] * change)
-    return float(baseline), parts
-
-
-def own_contributions(
-    formula: Formula, scores: np.ndarray, values: np.ndarray, reference: np.ndarray
-) -> np.ndarray:
-    """Give the parts of `contributions`, where `scores` says which score to split in each row."""
-    parts = np.zeros((len(formula.columns), len(scores)))
-    for score in np.unique(scores):
-        rows = scores == score
-        _, parts[:, rows] = contributions(formula, score, values[:, rows], reference)
-    return parts
+    return baseline, parts
 
 
 def _ranked(formula: Formula, wanted: Reasons, parts: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -1,11 +1,11 @@
 """The model file: a list of one model, or of a front's.
 
 An entry is flat. It holds the task, and every field of a `Record` and of its parts. Any change
-makes a new version. One that does more than add fields freezes the old ones in `_old_versions`.
+makes a new version. One that does more than add fields freezes the old ones, as `_version_1` has.
 """
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import field, fields, make_dataclass
 from functools import reduce
 from typing import Annotated, Any, get_type_hints
@@ -17,9 +17,9 @@ from ..formula import Formula
 from ..storage import Format, PathLike
 from ..tables import Schema
 from ..variables import STAGES
-from ._old_versions import Terms, Version1, Version2, as_version_2
 from ._record import Record, Statistics
 from ._task import Task
+from ._version_1 import Terms, Version1, as_version_2
 
 _KINDS: Any = reduce(operator.or_, [kind for stage in STAGES for kind in stage])
 _STRICTER_TYPES = {
@@ -29,8 +29,15 @@ _STRICTER_TYPES = {
 }
 
 
-def _entry_fields() -> list[Any]:
-    """List the name, type and default of each field of an entry."""
+_VERSION_2 = """
+    task target classes columns named missing variables terms coefficients digits cutoff
+    cutoff_reason rows counts deviance measures ridge standard_errors searched size criterion
+    notices levels cautions monotone
+"""
+
+
+def _entry_class(names: Collection[str] = ()) -> Any:
+    """Make the dataclass of an entry. An earlier version has only the fields with some `names`."""
     found: list[Any] = [("task", str), ("target", str | None), ("classes", tuple[Label, ...])]
     parts = (Schema, Formula, Statistics, Record)
     for part in parts:
@@ -39,16 +46,19 @@ def _entry_fields() -> list[Any]:
             if types[one.name] not in (Task, *parts):
                 default: Any = {"default": one.default, "default_factory": one.default_factory}
                 found.append((one.name, types[one.name], field(**default)))
-    return found
+    if names:
+        found = [(name, kind) for name, kind, *_ in found if name in names]
+    checks = {"__pydantic_config__": ConfigDict(allow_inf_nan=False, extra="forbid")}
+    return make_dataclass("_Entry", found, namespace=checks, frozen=True, kw_only=True)
 
 
-_Entry: Any = make_dataclass("_Entry", _entry_fields(), frozen=True, kw_only=True)
-_Entry.__pydantic_config__ = ConfigDict(allow_inf_nan=False, extra="forbid")
+_Entry: Any = _entry_class()
+_Version2: Any = _entry_class(_VERSION_2.split())
 
 
-def _with_defaults(models: list[Any]) -> list[Any]:
+def _with_defaults(models: Iterable[dict[str, Any]]) -> list[Any]:
     """Since version 2, fields have only been added. They take their defaults."""
-    return TypeAdapter(list[_Entry]).validate_python(models)
+    return TypeAdapter(list[_Entry]).validate_python(list(models))
 
 
 FORMAT = Format(
@@ -57,8 +67,8 @@ FORMAT = Format(
     list[_Entry],
     max_megabytes=64,
     earlier={
-        1: (list[Version1], lambda models: _with_defaults([*map(as_version_2, models)])),
-        2: (list[Version2], _with_defaults),
+        1: (list[Version1], lambda models: _with_defaults(map(as_version_2, models))),
+        2: (list[_Version2], lambda models: _with_defaults(map(vars, models))),
         3: (list[_Entry], list),
     },
 )

@@ -9,12 +9,13 @@ import numpy as np
 from ..export import term_names
 from ..formula import Formula
 from ..glm import Design, Fit
-from ._explanation import reference_notes
+from ._explanation import old_reference, reference_notes
 from ._record import Record
 
-Kind = Literal["verdict", "notice", "caution", "history", "resampling", "note"]
+Kind = Literal["verdict", "notice", "caution", "history", "resampling", "note", "reference"]
 """A verdict says if the search found little. A notice is about the training table, and a caution is
-a danger. The others tell of each refit, of the held-out rows, and of how to read the statistics."""
+a danger. The others tell of each refit, of the held-out rows, of how to read the statistics, and of
+an old model's reference row."""
 
 _EVENTS_PER_TERM = 10
 _NEAR_COPY = 0.95
@@ -45,6 +46,7 @@ def messages(record: Record, *kinds: Kind) -> tuple[str, ...]:
         "history": list(record.history),
         "resampling": resampling.notes(formula, measure) if resampling else [],
         "note": list(_notes(record)),
+        "reference": old_reference(record),
     }
     return tuple(text for kind in kinds for text in texts[kind])
 

@@ -128,12 +128,6 @@ def counted_cells(formula: Formula, X: Any, rows: Outcomes) -> dict[str, Cells]:
     return {name: column[counted] for name, column in cells.items()}
 
 
-def profile_of(formula: Formula, X: Any, rows: Outcomes, task: Task) -> Profile:
-    """Describe raw rows. `rows` has the outcome of each, also of those that do not count."""
-    profiler = Profiler(counted_cells(formula, X, rows), rows[rows.counted].rescaled(), task)
-    return profiler.profile(formula)
-
-
 def level_weights(cells: pd.Categorical, weights: np.ndarray, y: Any = 0) -> pd.Series:
     """Add up the weights of each level that occurs, under its usual spelling, from the commonest.
 

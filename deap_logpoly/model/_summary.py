@@ -25,7 +25,7 @@ def summary(record: Record, rule: str, fit: str, table: pd.DataFrame, confidence
         _paragraphs([*messages(record, "verdict"), fit]),
         _bullets("History", messages(record, "history")),
         _effects_text(record, confidence),
-        "Coefficients\n" + table_text(_in_reading_order(record, table), confidence),
+        "Coefficients\n" + readable(_in_reading_order(record, table), confidence).to_string(),
         _bullets("Notes", messages(record, "resampling", "note")),
         _bullets("Data notices", messages(record, "notice", "caution")),
     ]
@@ -77,15 +77,11 @@ def _stands_alone(formula: Formula) -> list[bool]:
     return [variables[term[0]].column not in others for term in terms]
 
 
-def table_text(table: pd.DataFrame, confidence: float = 0.95) -> str:
-    """Print a table of coefficients."""
-    return with_headings(table, confidence).to_string(
-        formatters={"rows": "{:,.0f}".format}, float_format="{:.5g}".format, na_rep="-"
-    )
-
-
-def with_headings(table: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
-    """Give a table of coefficients the headings that it has wherever people read it."""
+def readable(table: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
+    """Give a table of coefficients the digits and headings that it has wherever people read it."""
+    cells = table.map("{:.5g}".format)
+    if "rows" in table:
+        cells["rows"] = table["rows"].map("{:,.0f}".format)
     headings = {
         "standard_error": "std. error",
         "lower": f"{100 * confidence:g}% interval: from",
@@ -94,7 +90,8 @@ def with_headings(table: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame
     headings |= {name: "ratio: from" for name in table.columns if name.endswith("ratio_lower")}
     headings |= {name: "ratio: to" for name in table.columns if name.endswith("ratio_upper")}
     headings = {name: headings.get(name, name.replace("_", " ")) for name in table.columns}
-    return table.rename(columns=headings).rename_axis([None] * table.index.nlevels)
+    cells = cells.mask(table.isna(), "-").rename(columns=headings)
+    return cells.rename_axis([None] * table.index.nlevels)
 
 
 def information_criteria(deviance: float, parameters: int, rows: float) -> str:

@@ -85,13 +85,9 @@ class Task(Target, ABC):
     def read(cls, y: Any, positive: Label | None = None) -> Task:
         """Read the target's name and classes, or raise `ValueError` if it is of another kind."""
 
-    def read_weights(self, sample_weight: Any, rows: int) -> np.ndarray:
-        """Return one valid weight for each row."""
-        return check_weights(sample_weight, rows)
-
     def outcomes(self, y: Any, sample_weight: Any, rows: int, groups: Any = None) -> Outcomes:
         """Read the target, the weights and any groups of so many rows. A missing target is NaN."""
-        weights, encoded = self.read_weights(sample_weight, rows), self.encode(y)
+        weights, encoded = check_weights(sample_weight, rows), self.encode(y)
         check_lengths(rows, encoded)
         if groups is not None:
             groups = one_for_each_row(groups, rows, "groups").to_numpy()

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Any
 
@@ -44,10 +44,13 @@ def number_text(value: float) -> str:
     return f"{value:,.{0 if abs(value) >= 1000 else 1 if abs(value) >= 100 else 3}f}"
 
 
-def estimate_text(estimate: Iterable[float], between: str = " ") -> str:
+def estimate_text(
+    estimate: Iterable[float], between: str = " ", write: Callable[[float], str] = number_text
+) -> str:
     """Write a value with its interval, if it has one."""
-    value, lower, upper = map(number_text, estimate)
-    return value if lower == "-" else f"{value}{between}({lower} to {upper})"
+    value, lower, upper = estimate
+    interval = "" if math.isnan(lower) else f"{between}({write(lower)} to {write(upper)})"
+    return write(value) + interval
 
 
 def count_text(value: float) -> str:

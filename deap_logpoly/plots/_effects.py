@@ -1,22 +1,18 @@
 """Plots of how a model's output depends on one column, or on two."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from ..expression import IsCode, IsLevel, IsMissing, Label, Number, leaves
 from ..model import Model, level_weights
 from ..tables import read_numbers, read_text
 from ..variables import Rank, Variable
 from ._axes import axes, literal, shorten_numbers
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _ROWS = 300
 _LONGEST_LABEL = 24

@@ -1,20 +1,18 @@
-"""The plot of why one row got its score."""
+"""Plots with a line for each column: its part in one row's score, or its effect in all rows."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from ..expression import Label
-from ..model import Model, value_text
-from ._axes import axes, literal, shorten_numbers
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from ..model import Model, estimate_text, figure_text, pair_text, value_text
+from ._axes import axes, draw_intervals, literal, shorten_numbers
 
 _MOST_BARS = 12
+_WIDEST_RATIO = 1e4
 
 
 def plot_explanation(
@@ -56,4 +54,47 @@ def plot_explanation(
     ax.margins(x=0.2)
     ax.invert_yaxis()
     shorten_numbers(ax)
+    return ax
+
+
+def plot_forest(
+    model: Model, X: Any = None, *, label: Label | None = None, ax: Axes | None = None
+) -> Axes:
+    """Plot `effects` with their 95% intervals: as odds or rate ratios, if the model has those.
+
+    Parameters
+    ----------
+    model, X
+        A model, and the rows to average over. The default is its training rows.
+    label
+        With three or more classes, the class whose score is shown.
+    """
+    table, task = model.effects(X, label=label), model.task
+    names = task.effect_names
+    if task.ratio:
+        quantity, neutral = task.ratio.replace("_", " ").capitalize(), 1.0
+        # A separated term has a ratio so far out that it would squeeze the others into a point.
+        drawn = table[names].clip(1 / _WIDEST_RATIO, _WIDEST_RATIO)
+    else:
+        quantity, neutral = f"{task.score_title(task.score_index(label))}: change", 0.0
+        drawn = table[names]
+    ax = axes(ax, xlabel=literal(f"{quantity}, with 95% interval"))
+    ax.axvline(neutral, color="0.6", linewidth=1, zorder=0)
+    pairs = map(pair_text, table["start"], table["end"])
+    changes = [
+        f"{column[:30]}: {start[:20]} \N{RIGHTWARDS ARROW} {end[:20]}"
+        for column, (start, end) in zip(table["column"], pairs, strict=True)
+    ]
+    draw_intervals(ax, changes, *drawn.to_numpy().T)
+    if task.ratio:
+        ax.set_xscale("log")
+        low, high = ax.get_xlim()
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.xaxis.set_minor_formatter(NullFormatter())
+    figures = ax.secondary_yaxis("right")
+    texts = [estimate_text(row, write=figure_text) for row in table[names].to_numpy()]
+    figures.set_yticks(range(len(table)), texts)
+    figures.tick_params(length=0)
+    figures.spines["right"].set_visible(False)
     return ax

@@ -1,20 +1,16 @@
 """Plots of how well models do."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from ..model import Model
 from ..roc import ROCCurve
 from ._axes import axes, literal
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 def plot_front(

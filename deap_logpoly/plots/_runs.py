@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
-from ._axes import axes, literal
+from ._axes import axes, draw_intervals, literal
 
 if TYPE_CHECKING:
     from deap import gp, tools
-    from matplotlib.axes import Axes
 
 _PROGRESS = "progress_at_"
 _SYMBOLS = {"PLUS": "+", "MULT": "\N{MULTIPLICATION SIGN}"}
@@ -71,13 +71,9 @@ def plot_comparison(intervals: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     baseline, metric = intervals["baseline"].iloc[0], intervals["metric"].iloc[0]
     ax = axes(ax)
     ax.set_xlabel(f"Difference in {literal(metric)}\nfrom {literal(baseline)}", loc="right")
-    places = np.arange(len(intervals))
     ax.axvline(0, color="0.6", linewidth=1)
-    ax.hlines(places, intervals["lower"], intervals["upper"])
-    ax.plot(intervals["difference"], places, "o")
     labels = intervals.index.to_frame().astype(str).agg(": ".join, axis="columns")
-    ax.set_yticks(places, list(map(literal, labels)))
-    ax.set_ylim(len(intervals) - 0.5, -0.5)
+    draw_intervals(ax, labels, intervals["difference"], intervals["lower"], intervals["upper"])
     ax.locator_params(axis="x", nbins=3)  # Differences have long labels.
     return ax
 
@@ -92,11 +88,7 @@ def plot_ranks(summary: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         raise ValueError("plot_ranks needs the result of summarise(..., over='tables').")
     ranks, difference = summary["rank"].dropna().sort_values(), summary.attrs["critical_difference"]
     ax = axes(ax, xlabel=f"Mean rank (1 is best)\nCritical difference {difference:.2f}")
-    places = np.arange(len(ranks))
-    ax.hlines(places, ranks - difference / 2, ranks + difference / 2)
-    ax.plot(ranks, places, "o")
-    ax.set_yticks(places, list(map(literal, ranks.index)))
-    ax.set_ylim(len(ranks) - 0.5, -0.5)
+    draw_intervals(ax, ranks.index, ranks, ranks - difference / 2, ranks + difference / 2)
     ax.set_xticks(range(1, len(ranks) + 1, 1 + len(ranks) // 8))
     return ax
 

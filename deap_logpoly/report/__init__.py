@@ -1,6 +1,6 @@
 """Self-contained HTML pages about a fitted model."""
 
 from ._pages import html_report, validation_page
-from ._tables import front_table
+from ._tables import front_table, front_text
 
-__all__ = ["front_table", "html_report", "validation_page"]
+__all__ = ["front_table", "front_text", "html_report", "validation_page"]

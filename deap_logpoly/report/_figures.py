@@ -1,13 +1,11 @@
 """The figures that show how well the models of each task predict."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, singledispatch
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 from scipy.special import expit
 
 from ..evidence import COVERAGE, Sample, against_the_rest, confusion, quantile_groups
@@ -16,9 +14,6 @@ from ..model import Model, count_text
 from ..plots import literal, plot_roc, shorten_numbers
 from ..roc import ROCCurve
 from ..tasks import LogisticPolynomial, MultinomialPolynomial, RegressionPolynomial
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 Samples = Mapping[str, Sample]
 """Scored rows by the name of their model. The first is the polynomial."""

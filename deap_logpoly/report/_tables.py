@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..evidence import CrossValidation, Rows
-from ..model import Model, Task, estimate_text, number_text, value_text, with_headings
+from ..model import Model, Task, estimate_text, number_text, readable, value_text
 from ..variables import quantiles
 
 _EXPLAINED_ROWS = 20_000
@@ -51,12 +51,11 @@ def fold_table(folds: CrossValidation) -> pd.DataFrame:
 def coefficient_table(model: Model, folds: CrossValidation | None = None) -> pd.DataFrame:
     """Tabulate the coefficients. Without a stability, say how often the folds chose each term."""
     numbers = model.coefficient_table().dropna(axis="columns", how="all")
-    table = numbers.map(lambda value: "-" if np.isnan(value) else f"{value:.5g}")
-    table["rows"] = numbers["rows"].map("{:,.0f}".format) if model.profile else "unknown"
+    table = readable(numbers)
     if folds and not model.resampling:
         shares = _percentages(folds.recurrence, model.terms)
         table["in folds"] = [shares.get(t, "") for t in numbers.index.get_level_values("term")]
-    return with_headings(table)
+    return table
 
 
 def typical_inputs(rows: Rows) -> pd.DataFrame:
@@ -96,3 +95,19 @@ def importance_table(
 
 def _percentages(recurrence: pd.Series, names: list[str]) -> pd.Series:
     return recurrence.astype(float).reindex(names, fill_value=0).map("{:.0%}".format)
+
+
+def front_text(table: pd.DataFrame) -> str:
+    """Print a `front_table` with the chosen row marked."""
+    shown = table.drop(columns=["formula", "chosen"]).rename(columns=_heading)
+    shown[""] = ["<- chosen" if chosen else "" for chosen in table["chosen"]]
+    text = shown.to_string(
+        index=False, float_format="{:.3f}".format, formatters={"criterion": "{:.1f}".format}
+    )
+    return "\n".join(line.rstrip() for line in text.splitlines())
+
+
+def _heading(name: str) -> str:
+    """Turn a name such as ``held_out_auc`` into ``held-out AUC``."""
+    rows, _, measure = name.rpartition("_")
+    return f"{rows.replace('_', '-')} {measure.upper()}" if rows else name

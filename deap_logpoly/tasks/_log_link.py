@@ -8,10 +8,10 @@ import pandas as pd
 from ..export import quoted
 from ..expression import Score, apply
 from ..glm import Family
-from ..model import Record
+from ..model import Statistics
 from ..variables import Outcomes
 from ._quasi_likelihood import QuasiLikelihood
-from ._regression import Regression, RegressionPolynomial
+from ._regression import Regression
 
 
 class LogLink(Regression):
@@ -43,8 +43,12 @@ class LogLink(Regression):
     def advice(self, rows: Outcomes, design: np.ndarray) -> list[str]:
         return []
 
-    def model(self, record: Record) -> "LogLinkPolynomial":
-        return LogLinkPolynomial(record)
+    def fit_text(self, found: Statistics, terms: int) -> str:
+        dispersion = "unknown" if found.dispersion is None else f"{found.dispersion:,.4g}"
+        return (
+            f"deviance explained {found.measures['d2']:.4f}, dispersion {dispersion}, which the "
+            "intervals allow for"
+        )
 
     def printing_tolerance(self, measures: dict[str, float], spread: float) -> float:
         """Keep a prediction within one per cent."""
@@ -63,17 +67,3 @@ def first_fault(given: Any, values: np.ndarray, faulty: np.ndarray) -> str:
     place = int(faulty.argmax())
     row = given.index[place] if isinstance(given, pd.Series | pd.DataFrame) else place
     return f"{values[place]:g} in row {row}"
-
-
-class LogLinkPolynomial(RegressionPolynomial):
-    """A model of a count, a rate or a positive amount. The polynomial is the mean's logarithm."""
-
-    _task_type = LogLink
-
-    def _fit_line(self) -> str:
-        found = self._record.statistics
-        dispersion = "unknown" if found.dispersion is None else f"{found.dispersion:,.4g}"
-        return (
-            f"Rows {found.rows:,.10g}, terms {self.n_terms}. On these rows: deviance explained "
-            f"{self.performance():.4f}, dispersion {dispersion}, which the intervals allow for."
-        )

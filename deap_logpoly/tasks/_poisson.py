@@ -18,7 +18,11 @@ class Poisson(LogLink):
     description = "The target is a count, a rate or a positive amount."
     baseline_title = "Poisson regression"
 
-    def read_weights(self, sample_weight: Any, rows: int) -> np.ndarray:
+    def outcomes(self, y: Any, sample_weight: Any, rows: int, groups: Any = None) -> Outcomes:
+        """Take whole weights from 1 up as copies, as a bootstrap gives, if the target is whole too.
+
+        Counts that were divided by such exposures would have fractions.
+        """
         if sample_weight is not None:
             exposures = np.asarray(sample_weight, dtype=float).ravel()
             if (faulty := ~(exposures >= 0)).any():
@@ -26,13 +30,6 @@ class Poisson(LogLink):
                     "With the family 'poisson' a weight is an exposure and must be 0 or more, but "
                     f"there is {first_fault(sample_weight, exposures, faulty)}."
                 )
-        return super().read_weights(sample_weight, rows)
-
-    def outcomes(self, y: Any, sample_weight: Any, rows: int, groups: Any = None) -> Outcomes:
-        """Take whole weights from 1 up as copies, as a bootstrap gives, if the target is whole too.
-
-        Counts that were divided by such exposures would have fractions.
-        """
         given = super().outcomes(y, sample_weight, rows, groups)
         counts, weights = given.y[given.counted], given.weights[given.counted]
         if 1 in weights and (weights > 1).any() and not (np.append(counts, weights) % 1).any():

@@ -18,6 +18,7 @@ from ..model import (
     Model,
     Performance,
     Record,
+    Statistics,
     Task,
     check_confidence,
     information_criteria,
@@ -103,6 +104,13 @@ class Regression(Task):
     def model(self, record: Record) -> RegressionPolynomial:
         return RegressionPolynomial(record)
 
+    def fit_text(self, found: Statistics, terms: int) -> str:
+        """State the measures of a fit."""
+        error = max(found.measures["mse"], sys.float_info.min)
+        deviance = found.rows * (math.log(2 * math.pi * error) + 1)
+        criteria = information_criteria(deviance, 1 + terms, found.rows)
+        return f"R2 {found.measures['r2']:.4f}, RMSE {math.sqrt(error):.5g}, {criteria}"
+
     def degrees_of_freedom(self, rows: float, terms: int) -> float:
         return rows - terms - 1
 
@@ -126,6 +134,7 @@ class RegressionPolynomial(Model):
     """A model of a number, with its preprocessing and statistics."""
 
     _task_type = Regression
+    task: Regression
 
     @property
     def training_error(self) -> float:
@@ -180,10 +189,6 @@ class RegressionPolynomial(Model):
         return self.errors.interval(means, confidence)
 
     def _fit_line(self) -> str:
-        found, error = self._record.statistics, max(self.training_error, sys.float_info.min)
-        deviance = found.rows * (math.log(2 * math.pi * error) + 1)
-        return (
-            f"Rows {found.rows:,.10g}, terms {self.n_terms}. On these rows: "
-            f"R2 {found.measures['r2']:.4f}, RMSE {math.sqrt(error):.5g}, "
-            f"{information_criteria(deviance, 1 + self.n_terms, found.rows)}."
-        )
+        found, terms = self._record.statistics, self.n_terms
+        fit = self.task.fit_text(found, terms)
+        return f"Rows {found.rows:,.10g}, terms {terms}. On these rows: {fit}."

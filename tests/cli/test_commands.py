@@ -38,6 +38,7 @@ def test_the_demo_shows_a_formula_of_named_columns_and_its_evidence(command):
     assert "gen" in err
 
 
+@pytest.mark.slow
 def test_fit_export_and_predict(command, table):
     table.assign(ID=table.index + 500).to_csv("t.csv", index=False)
     code, out, _ = command(
@@ -86,6 +87,7 @@ def test_predict_keeps_the_order_across_chunks_and_prints_all_or_nothing(
     assert command("predict", "model.json", "t.csv")[:2] == (1, "")
 
 
+@pytest.mark.slow
 def test_users_text_stays_text_in_the_report_and_the_csv(command, table, figures):
     name = "=<script>$\\x{$</script>"
     table = table.rename(columns={"Home": name}).replace({"rent": "<img src=x>", "bad": "=1+1"})

@@ -1,5 +1,7 @@
 """The commands for all three tasks, with test tables, weights and groups."""
 
+import html
+import re
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +37,7 @@ def judged(model, rows, **options):
     return lp.validate(model, rows, rows["Status"], **design, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["binary", "multiclass", "regression"])
 def test_fit_and_validate(command, kind, figures):
     _, later = write("t.csv", kind), write("later.csv", kind, seed=1)
@@ -54,6 +57,24 @@ def test_fit_and_validate(command, kind, figures):
     assert Path("new/validation.html").read_text().count("<img") == 3
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("options", ["--no-cv", "--refit-share=0.3"])
+def test_a_test_table_gives_the_one_verdict_on_a_linear_model(command, options):
+    for seed, path in enumerate(["t.csv", "later.csv"]):
+        rng = np.random.default_rng(seed)
+        rows = pd.DataFrame(rng.normal(size=(300, 3)), columns=["a", "b", "c"])
+        rows.assign(Status=2 * rows["a"] + rng.normal(size=300)).to_csv(path, index=False)
+    fit, verdict = (*FIT, "--folds=2", "--generations=0"), "(?:A linear model|The formula wins)"
+    assert "A linear model does as well as any" in command(*fit, "--no-cv")[1]
+
+    out = command(*fit, options, "--test=later.csv")[1]
+    for text in (" ".join(out.split()), Path("out/report.html").read_text()):
+        assert len(re.findall(verdict, text)) == 1
+        assert re.search(f"On later.csv: {verdict}", text)
+    assert lp.load("out/model.json").verdict == ()
+
+
+@pytest.mark.slow
 def test_weights_and_groups_reach_the_search_the_threshold_and_the_folds(command):
     rows = write("t.csv", "binary")
     out = command(*FIT, *DESIGN, "--ignore=person", "--folds=2", "--sensitivity=0.8")[1]
@@ -134,6 +155,7 @@ def test_a_bad_test_table_is_refused_before_the_search(command, monkeypatch, spo
     assert (code, "--test later.csv: " in err, cause in err) == (1, True, True), err
 
 
+@pytest.mark.slow
 def test_users_text_stays_text_in_the_validation_page(command, figures):
     rows = write("t.csv", "multiclass").replace({"top": "<script>$\\x{$", "rent": "<script>"})
     rows.rename(columns={"Home": "<script>"}).to_csv("t.csv", index=False)
@@ -144,6 +166,7 @@ def test_users_text_stays_text_in_the_validation_page(command, figures):
         assert "<script" not in page
 
 
+@pytest.mark.slow
 def test_validate_takes_a_stored_model_and_loads_no_search(tmp_path):
     rows = pd.read_csv(ROWS)
     rows.assign(y=lp.load(MODEL).classes * (len(rows) // 2)).to_csv(tmp_path / "t.csv", index=False)
@@ -207,7 +230,7 @@ def test_every_command_takes_the_constant_model(command, kind):
     (verdict,) = lp.load("out/model.json").verdict
     assert (code, "There is no" in err) == (0, False), err
     assert out.startswith("- No formula beats the constant")
-    assert verdict in Path("out/report.html").read_text().partition("<pre>")[0]
+    assert verdict in html.unescape(Path("out/report.html").read_text().partition("<pre>")[0])
     assert command("validate", "out/model.json", *FIT[1:3], "--out=out")[0] == 0
     scored = command("predict", "out/model.json", "t.csv", "--reasons=1", "--details")[1]
     assert all(line.endswith(",,") for line in scored.splitlines()[1:])

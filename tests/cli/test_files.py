@@ -1,6 +1,5 @@
 """Files as people save them give the clean file's result, or a message that names the cause."""
 
-import argparse
 import errno
 import io
 import json
@@ -12,8 +11,8 @@ import pyarrow as pa
 import pytest
 
 import deap_logpoly as lp
-from deap_logpoly.cli._arguments import add_table_arguments
-from deap_logpoly.cli._reading import read_rows_for
+from deap_logpoly.cli._parser import make_parser
+from deap_logpoly.cli._reading import file_options, read_rows
 from deap_logpoly.model import models_json
 from deap_logpoly.variables import Numeric
 
@@ -211,12 +210,15 @@ def test_reasons_and_kept_cells_stay_text(command, table):
     assert "--reasons must be" in command("predict", "model.json", "t.csv", "--reasons=0")[2]
 
 
+def read_rows_for(model, path, extra_columns):
+    arguments = make_parser().parse_args(["predict", "model.json", str(path)])
+    return read_rows(model.variables, file_options(arguments, model), path, extra_columns)
+
+
 def test_rows_for_a_model_are_typed_with_their_extra_columns(table, tmp_path):
     model = model_with(table.drop(columns="Status"), table["Status"], ["Income", "Home=rent"])
     table.assign(Weight=0.5).to_csv(tmp_path / "t.csv", index=False, sep=";", decimal=",")
-    add_table_arguments(parser := argparse.ArgumentParser())
-    arguments = parser.parse_args(["unused.csv"])
-    X, extras, _ = read_rows_for(model, arguments, tmp_path / "t.csv", ["status", "Weight", "Home"])
+    X, extras, _ = read_rows_for(model, tmp_path / "t.csv", ["status", "Weight", "Home"])
     assert model.decision_function(X).tolist() == model.decision_function(table).tolist()
     assert extras["status"].tolist() == table["Status"].tolist()
     assert (extras["Weight"].sum(), extras["Home"].count()) == (100, table["Home"].count())
@@ -273,8 +275,7 @@ def test_a_constant_model_scores_and_validates_every_row(command, table, name):
     write(table, path)
     model = save_constant_model(list(table)[:-1])
     assert len(command("predict", "model.json", path)[1].split()) == 1 + len(table)
-    add_table_arguments(parser := argparse.ArgumentParser())
-    X, labels, _ = read_rows_for(model, parser.parse_args([path]), Path(path), ["Status"])
+    X, labels, _ = read_rows_for(model, Path(path), ["Status"])
     assert (X.shape, labels["Status"].tolist()) == ((200, 0), table["Status"].tolist())
 
 

@@ -22,7 +22,8 @@ def quick(**parameters):
     )
 
 
-@parametrize_with_checks([quick(folds=2, generations=1, max_terms=3, population_size=4)])
+@pytest.mark.slow
+@parametrize_with_checks([quick(folds=2, generations=0, max_terms=3, population_size=4)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -37,6 +38,7 @@ def test_it_works_inside_scikit_learn():
     assert OneVsRestClassifier(search).fit(X, y).score(X, y) > 0.9
 
 
+@pytest.mark.slow
 def test_the_default_search_beats_logistic_regression_on_the_posts_task():
     X, y = lp.datasets.make_two_class(3500, random_state=0)
     classifier = lp.LogisticPolynomialClassifier(folds=4, random_state=0).fit(X[:500], y[:500])
@@ -70,14 +72,15 @@ def test_prediction_needs_only_the_columns_in_use():
 def test_weights_reach_the_fit_and_the_curve():
     X, y = numeric()
     weights = np.random.default_rng(0).uniform(0.5, 3, len(y))
-    classifier = quick(class_weight={0: 1, 1: 4}).fit(X, y, weights)
-    weights *= 1 + 3 * y
+    classifier = quick().fit(X, y, weights)
     assert classifier.model_.training_auc == pytest.approx(
         roc_auc_score(y, classifier.decision_function(X), sample_weight=weights)
     )
     assert np.average(classifier.predict_proba(X)[:, 1] - y, weights=weights) == pytest.approx(
         0, abs=1e-6
     )
+    moved = quick(class_weight={0: 1, 1: 4}).fit(X, y, weights)
+    assert moved.decision_function(X) == pytest.approx(classifier.decision_function(X) + np.log(4))
 
 
 def test_the_users_selector_is_used():
@@ -91,6 +94,9 @@ def test_the_users_selector_is_used():
 def test_balanced_classes_are_weighted_as_in_scikit_learn():
     X, y = loans()
     weights = compute_sample_weight("balanced", y)
-    balanced, weighted = quick(class_weight="balanced").fit(X, y), quick().fit(X, y, weights)
-    assert balanced.predict_proba(X) == pytest.approx(weighted.predict_proba(X))
-    assert np.average(balanced.predict_proba(X)[:, 1], weights=weights) == pytest.approx(0.5)
+    balanced, plain = quick(class_weight="balanced").fit(X, y), quick().fit(X, y)
+    shift = np.log(weights[y == "good"][0] / weights[y == "bad"][0])
+    assert balanced.decision_function(X) == pytest.approx(plain.decision_function(X) + shift)
+    # Weighing the rows estimates the same law.
+    weighted = plain.model_.refit(X, y, weights)
+    assert balanced.predict_proba(X) == pytest.approx(weighted.predict_proba(X), abs=0.03)

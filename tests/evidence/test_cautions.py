@@ -24,6 +24,7 @@ def population(seed, rows=600, factor=1):
     return X.assign(x=X["x"].mask(rng.random(rows) < 0.125)), rng.random(rows) < factor * risk
 
 
+@pytest.mark.slow
 def test_fresh_samples_of_the_training_population_seldom_get_a_caution(kind, model):
     X, y = table(kind, 100 * 300, seed=1)
     warned = sum(bool(lp.validate(model, X[i::100], y[i::100]).cautions) for i in range(100))

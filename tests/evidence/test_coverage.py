@@ -52,6 +52,7 @@ def coverage(kind, design, studies=STUDIES):
     ).mean()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "design"),
     [*product(["binary", "regression"], ["plain", "weights", "groups"]), ("multiclass", "groups")],
@@ -62,6 +63,7 @@ def test_coverage(kind, design):
     assert 0.925 < shares.mean() < 0.975
 
 
+@pytest.mark.slow
 def test_coverage_of_the_difference_between_two_cross_validated_fits():
     """A longer least-squares fit stands in for the search. The truth is the mean of all studies."""
     rng, splits = np.random.default_rng(0), list(KFold(5).split(range(100)))

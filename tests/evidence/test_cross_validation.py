@@ -27,6 +27,7 @@ def test_it_equals_scikit_learns_cross_validation():
     assert found.summary()["sensitivity"].tolist() == pytest.approx([0.9, 0.9], abs=0.05)
 
 
+@pytest.mark.slow
 def test_pure_noise_scores_about_one_half():
     aucs = []
     for rng in map(np.random.default_rng, range(4)):

@@ -137,6 +137,7 @@ def test_a_column_that_may_count_the_rows_is_on_the_first_screen():
     assert "'X', which may be a row number" in page[: page.index("<h2>The formula")]
 
 
+@pytest.mark.slow
 def test_an_interaction_is_drawn_for_the_class_that_it_moves(figures):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(400, 2)), columns=["u", "v"])

@@ -19,6 +19,7 @@ SAMPLES = Path(__file__).parent.parent / "samples"
 texts = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=8)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(name=texts, level=texts)
 @example(name='"; DROP TABLE rows; --', level="'); exit() #")

@@ -144,6 +144,7 @@ def test_bad_targets_and_exposures_are_named():
         lp.PolynomialRegressor(family="beta").fit(X, counts)
 
 
+@pytest.mark.slow
 def test_least_squares_points_a_skewed_target_to_this_family():
     X, _, _ = claims(300)
     counts = np.random.default_rng(0).poisson(np.exp(1 + 0.7 * X.a - 0.4 * X.b))
@@ -185,6 +186,7 @@ def test_a_row_without_exposure_is_left_out(model):
     pd.testing.assert_frame_equal(*(refit.coefficient_table() for refit in refits))
 
 
+@pytest.mark.slow
 def test_the_commands_take_an_exposure_and_the_model_remembers_it(tmp_path, capsys):
     X, counts, years = claims(400)
     table, path = X.assign(claims=counts, years=years), tmp_path / "claims.csv"

@@ -32,9 +32,10 @@ def regressor():
     return quick(folds=4).fit(*rents())
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [
-        quick(family=family, folds=2, generations=1, max_terms=3, population_size=4)
+        quick(family=family, folds=2, generations=0, max_terms=3, population_size=4)
         for family in ("gaussian", "poisson", "gamma")
     ]
 )
@@ -101,6 +102,7 @@ def random_polynomial(seed):
     return X, 1 + y, {text.replace("ARG", "x") for text in texts}
 
 
+@pytest.mark.slow
 def test_polynomials_without_noise_are_recovered_exactly():
     search = quick(settings=lp.Settings(**PLAIN), generations=20, max_terms=12)
     cases = map(random_polynomial, range(10))

@@ -1,9 +1,9 @@
-"""Versions 1 and 2 of the model file. These fields never change, whatever the classes do."""
+"""Version 1 of the model file. These fields never change, whatever the classes do."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import ConfigDict, Field, with_config
+from pydantic import ConfigDict, Field
 from typing_extensions import TypedDict
 
 from ..expression import Label
@@ -85,61 +85,6 @@ class Version1:
     criterion: float
     notices: tuple[str, ...]
     levels: dict[str, tuple[str, ...]]
-
-
-class _Numeric2(_Numeric):
-    signed: bool
-    codes: tuple[float, ...]
-    filled: bool
-    clipped: bool
-
-
-class _Code(TypedDict):
-    kind: Literal["code"]
-    column: str
-    code: float
-
-
-class _Bend(TypedDict):
-    kind: Literal["bend"]
-    column: str
-    knot: float
-    above: bool
-    source: _Numeric2
-
-
-_Variable = _Numeric2 | _Level | _Missing | _Code | _Bend
-
-
-@with_config(ConfigDict(allow_inf_nan=False, extra="forbid"))
-class Version2(TypedDict):
-    """One entry of a file of version 2."""
-
-    task: Literal["binary", "multiclass", "regression"]
-    target: str | None
-    classes: tuple[Label, ...]
-    columns: tuple[str, ...]
-    named: bool
-    missing: tuple[str, ...]
-    variables: tuple[Annotated[_Variable, Field(discriminator="kind")], ...]
-    terms: Terms
-    coefficients: tuple[tuple[float, ...], ...]
-    digits: Annotated[int, Field(ge=1, le=17)]
-    cutoff: float
-    cutoff_reason: str
-    rows: Annotated[float, Field(gt=0)]
-    counts: tuple[float, ...]
-    deviance: float
-    measures: dict[str, float]
-    ridge: float
-    standard_errors: tuple[tuple[float | None, ...], ...]
-    searched: bool
-    size: int
-    criterion: float
-    notices: tuple[str, ...]
-    levels: dict[str, tuple[str, ...]]
-    cautions: tuple[str, ...]
-    monotone: dict[str, int]
 
 
 def as_version_2(model: Version1) -> dict[str, Any]:

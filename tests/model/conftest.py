@@ -1,0 +1,1 @@
+from ..pages import without_figures  # noqa: F401
