@@ -28,6 +28,7 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
 def test_it_works_inside_scikit_learn():
     search = quick(generations=0)
     assert cross_val_score(search, *loans(), scoring="roc_auc", cv=3).mean() > 0.78

@@ -72,6 +72,7 @@ def test_stored_models_of_the_release(name):
     check(lp.load(SAMPLES / name), pd.read_csv(SAMPLES / rows)[:8])
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(
     st.sets(

@@ -56,6 +56,7 @@ def test_normal_errors_get_about_the_intervals_of_statsmodels(line):
     assert table[["lower", "upper"]].to_numpy() == pytest.approx(expected, abs=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("confidence", [0.5, 0.9, 0.99])
 def test_a_refit_on_twelve_rows_covers_on_average(line, confidence):
     X, y = draw("even", 1000, 0)

@@ -128,6 +128,7 @@ def test_the_exports_and_the_file(regressor, tmp_path):
     assert lp.load(tmp_path / "model.json") == model
 
 
+@pytest.mark.slow
 def test_a_checkpoint_resumes(tmp_path):
     search = partial(quick, folds=2, population_size=8)
     search(checkpoint=tmp_path / "run.json").fit(*rents())
