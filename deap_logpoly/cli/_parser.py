@@ -99,7 +99,7 @@ def _add_refit_arguments(parser: argparse.ArgumentParser) -> None:
     _add_table_arguments(parser)
     _add_outcome_arguments(parser)
     add = parser.add_argument
-    names = _REPEATED | {"metavar": "NAME"}
+    names: dict[str, Any] = _REPEATED | {"metavar": "NAME"}
     add("--drop", **names, help="a column, or a term as the summary names it; may be repeated")
     add("--add", nargs="+", **names, help="a term, such as 'debt/income'; may be repeated")
     add("--recalibrate", action="store_true", help="estimate only the intercept and one slope")
