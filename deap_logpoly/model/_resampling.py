@@ -83,7 +83,7 @@ class Resampling:
         if not self.has_signal:
             return [self._no_signal(formula)]
         if (self.p_value or 0) > _CONVINCING:
-            return [f"The evidence of a signal is weak ({self._p_text()}): it may be chance."]
+            return [f"The evidence of a signal is weak ({self.p_text()}): it may be chance."]
         if _is_linear(formula):
             plain = "A linear model does as well as any: the formula has no bend or product."
             return [plain] if self.tried_curves else []
@@ -99,7 +99,7 @@ class Resampling:
         simpler = "the required terms alone" if formula.terms else "the constant model"
         text = f"No formula beats {simpler} on held-out rows"
         if (self.p_value or 0) > _CONVINCING:
-            text += f" by enough: the evidence of a signal is weak ({self._p_text()})"
+            text += f" by enough: the evidence of a signal is weak ({self.p_text()})"
         text += (
             ". Either the other columns tell nothing about the target, or there are too few rows "
             "to show it."
@@ -108,7 +108,8 @@ class Resampling:
             text += f" The front's best guess is its member with {', '.join(self.best_guess)}."
         return text
 
-    def _p_text(self) -> str:
+    def p_text(self) -> str:
+        """State the p-value of the signal."""
         return f"p = {self.p_value:.3g}" if (self.p_value or 0) > 0.001 else "p < 0.001"
 
     def notes(self, formula: Formula, measure: str) -> list[str]:
@@ -118,7 +119,7 @@ class Resampling:
             f"{self.score(len(formula.terms)):.3f}."
         ]
         if self.p_value is not None:
-            notes.append(f"The evidence of a signal, against pure noise: {self._p_text()}.")
+            notes.append(f"The evidence of a signal, against pure noise: {self.p_text()}.")
         if formula.columns and self.has_signal:
             shares = self.stability_of(formula.columns).sort_values(ascending=False, kind="stable")
             listed = ", ".join(f"{name!r} {share:.0%}" for name, share in shares.items())

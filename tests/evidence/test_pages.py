@@ -114,6 +114,7 @@ def test_the_page_shows_the_resampling_and_one_verdict_on_a_linear_model(linear_
     (untuned,) = fit.model_.verdict
     page = html.unescape(lp.html_report(fit.front_, fit.model_, X, y))
     assert untuned in page[: page.index("<h2>The formula")]
+    assert "against pure noise: p < 0.001." in page[: page.index("<h2>The formula")]
     assert all(f"<td>{fit.stability_[name]:.0%}</td>" in page for name in fit.model_.columns)
     assert all(f"<td>{score:.3f}</td>" in page for score in fit.held_out_["score"][1:3])
 
