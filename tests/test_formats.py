@@ -19,6 +19,7 @@ SAMPLES = Path(__file__).parent / "samples"
     [
         (2, "numeric level missing code bend"),
         (3, "numeric missing code bend step contrast rank logarithm"),
+        (4, "bend level logarithm missing numeric power rank step"),
     ],
 )
 def test_a_stored_model_of_each_task_predicts_the_same(version, kinds):
@@ -88,6 +89,23 @@ def test_version_3_opens_whole():
     stored = json.loads((SAMPLES / "model-3.json").read_text())
     saved = json.loads(models_json(read_models(SAMPLES / "model-3.json", TASKS)))
     assert holds(saved["content"], stored["content"])
+
+
+def test_version_4_opens_whole_and_has_all_of_todays_fields():
+    """A field that is added or renamed fails this, and needs a new version."""
+    stored = json.loads((SAMPLES / "model-4.json").read_text())
+    assert json.loads(models_json(read_models(SAMPLES / "model-4.json", TASKS))) == stored
+
+
+@pytest.mark.filterwarnings("ignore:Column .* is far outside")
+def test_version_4_gives_the_same_prediction_intervals():
+    rows = pd.read_csv(SAMPLES / "model-4-rows.csv")
+    models = dict(enumerate(read_models(SAMPLES / "model-4.json", TASKS)))
+    regressions = {number: model for number, model in models.items() if model.errors}
+    assert {model.errors.kind for model in regressions.values()} == {"amount", "count"}
+    for number, model in regressions.items():
+        for name, values in model.predict_interval(rows).items():
+            assert values.tolist() == pytest.approx(rows[f"{number}:{name}"].tolist(), rel=1e-9)
 
 
 def test_a_version_3_checkpoint_keeps_its_folds_and_goes_on(tmp_path):
