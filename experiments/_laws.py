@@ -23,6 +23,7 @@ PLANTED = {
 EXACT = {
     "product": (2, lambda a, b: 1 + 2 * a * b),
     "cubic": (1, lambda a: a**3 + a**2 + a),
+    "quintic": (1, lambda a: a**5 + a**4 + a**3 + a**2 + a),
     "sum": (3, lambda a, b, c: 3 * a - b**2 + 0.5 * a * b * c),
     "faint term": (3, lambda a, b, c: 100 * a + 10 * b + 0.1 * c),
 }

@@ -25,7 +25,7 @@ _SUBTREE_TERMINALS = 4
 _GREEDY_SHARE = 0.5
 """Where the archive ranks by the criterion, so does this share of the selections."""
 _PATIENCE = 8
-"""A search has settled when so many generations have gained less than two plain terms cost."""
+"""A search has settled when so many generations have gained little."""
 
 _OPERATORS = ("expr", "fitness", "mate", "mutate", "select")
 _FIXED = ("columns", "evaluator", "guide", "names", "notices", "problem", "pset", "task")
@@ -108,12 +108,15 @@ class Toolbox(base.Toolbox):
 
     def has_settled(self, logbook: tools.Logbook) -> bool:
         """Tell whether a guided search of the default length may end early."""
-        settings, criteria = self.settings, logbook.select("criterion")[-1 - _PATIENCE :]
-        if settings.variation != "guided" or settings.generations != Settings.generations:
-            return False
-        is_known = len(criteria) > _PATIENCE and None not in criteria
-        clear_gain = 2 * math.log(self.problem.searched_rows)
-        return is_known and criteria[0] - criteria[-1] < clear_gain
+        settings = self.settings
+        is_default = settings.variation == "guided" and settings.generations == Settings.generations
+        return is_default and self.gains_little(logbook, _PATIENCE)
+
+    def gains_little(self, logbook: tools.Logbook, generations: int) -> bool:
+        """Tell whether the latest generations have gained less than two plain terms cost."""
+        criteria = logbook.select("criterion")[-1 - generations :]
+        is_known = len(criteria) > generations and None not in criteria
+        return is_known and criteria[0] - criteria[-1] < 2 * math.log(self.problem.searched_rows)
 
     def _register_subtree_variation(self, grammar: Grammar) -> None:
         terminals = min(_INITIAL_TERMINALS, (grammar.max_nodes + 1) // 2)

@@ -13,8 +13,6 @@ from ..variables import Complexity, TrainingSet
 
 ALIASED = 100
 """What a formula pays if one of its terms follows from the others, and so cannot be refitted."""
-_AICC = 6
-"""Three times the factor in Hurvich and Tsai's AICc, which is for terms that were not selected."""
 _EXTRAPOLATION, _SHORT_TABLE = 4.0, 500
 """What a product, a jump or a form without bounds pays in a short table, which can show little of
 how they behave on new rows. In a longer one the penalty falls with the rows."""
@@ -69,12 +67,12 @@ class Criterion:
         return np.where(list(map(bool, parents)), self.term_penalties(parents) + change, 0)
 
     def aicc_correction(self, terms: int) -> float:
-        """Give what a formula pays as its terms near the rows, and its estimated variance 0."""
+        """Give Hurvich and Tsai's penalty, which keeps a short table from being fitted exactly."""
         if not self._estimates_dispersion:
             return 0.0
         coefficients = terms + 1
         spare_rows = max(self._rows - coefficients - 1, 0.1)
-        return _AICC * coefficients * (coefficients + 1) / spare_rows
+        return 2 * coefficients * (coefficients + 1) / spare_rows
 
     def _penalty(self, term: Term) -> float:
         if not term:

@@ -14,8 +14,6 @@ _ROWS = 500
 _ALIKE = 0.8
 """The correlation from which one bend or step can stand for another in a screen."""
 _NEIGHBOURS = 10
-_CENTRED = 0.3
-"""A variable counts as centred if its mean is within this many standard deviations of 0."""
 
 
 class Representative(NamedTuple):
@@ -91,7 +89,7 @@ class Forms:
             return
         values = _unit_length(np.array([self._values[index] for index in by_complexity]))
         offsets = abs(values.mean(axis=1)) / (values.std(axis=1) + 1e-300)
-        self.centred.append(by_complexity[int(offsets.clip(min=_CENTRED).argmin())])
+        self.centred.append(by_complexity[int(offsets.argmin())])
 
     def _add_knotted(self, knotted: Sequence[int], line: int) -> None:
         values = np.array([self._values[index] for index in (line, *knotted)])

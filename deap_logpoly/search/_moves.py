@@ -15,8 +15,6 @@ _SAMPLE = 1000
 """The first rows are a fair sample, and this many give a candidate's variance."""
 _KEPT = 4
 """How many moves of each kind are worth remembering."""
-_SUPPORT = 15
-"""The rows in which a product must be other than 0. Bends can narrow one down to a few outliers."""
 
 
 class Move(NamedTuple):
@@ -89,7 +87,7 @@ class MoveRanker:
         """Forecast the criterion after dropping at most one term and adding at most one.
 
         The shape is (1 + terms, 1 + candidates): row 0 drops nothing, and column 0 adds nothing.
-        It is infinite for a change that breaks a rule of the grammar, or adds a thin product.
+        It is infinite for a change that breaks a rule of the grammar.
         """
         terms, weights = fit.polynomial.ordered(), self._family.weights.astype(np.float32)
         columns = self._screens.columns(candidates)
@@ -101,7 +99,6 @@ class MoveRanker:
             variances = np.maximum((sample * sample) @ shares - (sample @ shares) ** 2, 0)
             ridge, signs = self._criterion.ridge * variances, self._grammar.signs(candidates)
             gains[0, 1:], gains[1:, 1:] = forecast.additions(columns, ridge, signs)
-            legal[:, 1:] &= ~_are_thin(candidates, columns, weights)
         saved, spent = (self._criterion.term_penalties([(), *some]) for some in (terms, candidates))
         criteria = fit.criterion + spent - saved[:, None] - self._family.deviance_gain(gains)
         correction = [self._criterion.aicc_correction(len(terms) + change) for change in (-1, 0, 1)]
@@ -127,12 +124,3 @@ class MoveRanker:
 
         nothing, one = slice(1), slice(1, None)
         return Moves(best(nothing, one), best(one, nothing), best(one, one))
-
-
-def _are_thin(candidates: list[Term], columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Flag the products that are 0 in all but a few rows. Most are cleared by the first rows."""
-    needed = min(_SUPPORT, weights.sum() / 5)
-    thin = np.array([len(term) > 1 for term in candidates])
-    for rows in (slice(_SAMPLE // 4), slice(None)):
-        thin[thin] = (columns[thin, rows] != 0) @ weights[rows] < needed
-    return thin

@@ -1,6 +1,5 @@
 """The generator of candidate terms. Rough score tests of very many find a few for exact ones."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TypeVar
@@ -15,16 +14,14 @@ from ._forms import Forms
 
 T = TypeVar("T")
 Derivatives = tuple[np.ndarray, np.ndarray]
-_SCREENED, _SIMILAR, _HIGHER_ORDER = 72, 32, 24
+_SCREENED, _RELATED = 72, 32
 """How many terms of each kind get the exact score test."""
-_WORK, _FEWEST_PARENTS, _MOST_PARENTS = 10_000_000, 8, 60
-"""Bounds on parent terms x representatives x rows in one screen, and on its parent terms."""
+_PARENTS = 16
+"""How many terms a screen multiplies by each variable."""
 _MEMBERS_TRIED = 4
-_MOST_PRODUCTS, _PRODUCTS_PER_ROW, _BLOCK_ROWS = 160_000, 150, 2000
-"""How many products a block tests, and on how many rows. Few rows cannot pick one of very many."""
-_HIGHEST_DEGREE, _ANY_DEGREE_SHARE = 4, 0.4
-_BLOCKS = 30
-"""About how many blocks a search draws while it finds nothing."""
+_MOST_PRODUCTS, _BLOCK_ROWS = 160_000, 2000
+"""How many products a block tests, and on how many rows."""
+_HIGHEST_DEGREE = 4
 _ORDERS = 16
 """A block holds a product in several orders of its factors, so more places than terms are read."""
 _CACHED_CELLS = 20_000_000
@@ -61,11 +58,10 @@ class Screens:
     ) -> list[Term]:
         """List new terms that are one factor away from a polynomial's, or from one variable."""
         representatives, (values, squares) = self._forms.representatives, self._screened
-        affordable = _WORK // (len(representatives) * derivatives[0].size)
-        parts, count = _parts(polynomial), min(max(affordable, _FEWEST_PARENTS), _MOST_PARENTS)
-        singles = [(index,) for index in _drawn(self._forms.centred, count // 2, rng)]
-        drawn = dict.fromkeys([(), *_drawn(parts, count, rng), *singles])
-        parents = [term for term in drawn if len(term) < self._grammar.max_degree][:count]
+        parts = _parts(polynomial)
+        singles = [(index,) for index in _drawn(self._forms.centred, _PARENTS // 2, rng)]
+        drawn = dict.fromkeys([(), *_drawn(parts, _PARENTS, rng), *singles])
+        parents = [term for term in drawn if len(term) < self._grammar.max_degree][:_PARENTS]
         gains = screen_products(self.columns(parents), values, squares, *derivatives)
         # The screen understates gains, so only half of the penalty is set against them.
         gains -= (self._criterion.factor_penalties(parents)[:, None] + self._screened_penalties) / 2
@@ -127,11 +123,11 @@ class Screens:
             for old in sorted(set(term))
             for new in self._forms.neighbours[old]
         ]
-        drawn = _drawn(changes, _SIMILAR, rng)
+        drawn = _drawn(changes, _RELATED, rng)
         similar = [product(*(new if i == old else i for i in term)) for term, old, new in drawn]
         plain = [i for name in self._inputs(polynomial) for i in self._forms.plainest_of[name]]
         parents = [(), *parts]
-        places = _drawn(range(len(parents) * len(plain)), _HIGHER_ORDER, rng)
+        places = _drawn(range(len(parents) * len(plain)), _RELATED, rng)
         return similar + [product(*parents[p // len(plain)], plain[p % len(plain)]) for p in places]
 
     def _groups(self, polynomial: Polynomial, rng: np.random.Generator) -> list[list[int]]:
@@ -139,22 +135,14 @@ class Screens:
 
         A third of each is of the polynomial's own columns, as such terms come in sets.
         """
-        pool, degree = self._forms.centred, self._degree(rng)
-        products = min(_MOST_PRODUCTS, _PRODUCTS_PER_ROW * self._rows)
+        highest = max(2, min(_HIGHEST_DEGREE, self._grammar.max_degree))
+        pool, degree = self._forms.centred, int(rng.integers(2, highest + 1))
         # Each product is in several orders, so groups of two thirds of the pool hold most of them.
-        size = min(int(products ** (1 / degree)), max(4, len(pool) * 2 // 3))
+        size = min(int(_MOST_PRODUCTS ** (1 / degree)), max(4, len(pool) * 2 // 3))
         inputs = set(self._inputs(polynomial))
         own = [index for index in pool if self._values.variables[index].column in inputs]
         groups = (_drawn(own, size // 3, rng) + _drawn(pool, size, rng) for _ in range(degree))
         return [list(dict.fromkeys(group))[:size] for group in groups]
-
-    def _degree(self, rng: np.random.Generator) -> int:
-        """Mostly draw the highest degree whose products a search's blocks can cover."""
-        degrees = range(2, max(2, min(_HIGHEST_DEGREE, self._grammar.max_degree)) + 1)
-        if rng.random() < _ANY_DEGREE_SHARE:
-            return int(rng.choice(degrees))
-        pool, budget = len(self._forms.centred), _BLOCKS * _MOST_PRODUCTS
-        return max((degree for degree in degrees if math.comb(pool, degree) <= budget), default=2)
 
     def _all_products(self, groups: list[list[int]]) -> tuple[list[Term], np.ndarray]:
         """Multiply one variable, or none, from each group."""

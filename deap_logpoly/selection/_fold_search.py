@@ -14,8 +14,6 @@ from ..search import Forms, Problem, Settings
 from ..variables import TrainingSet
 
 _LEAST_GENERATIONS = 20
-_ENOUGH_FITS = 80
-"""With a signal, a fold stops here. Polishing the formulas is left to the search on all rows."""
 
 
 @dataclass(frozen=True)
@@ -85,12 +83,12 @@ class FoldSearch:
         return Found.of(toolbox, result)
 
     def _evolve(self, toolbox: Toolbox) -> Result:
-        """Evolve briefly. While nothing beats chance, keep looking."""
+        """Evolve until a formula beats chance, and a generation no longer gains much."""
 
         def has_enough(result: Result) -> bool:
             fits = toolbox.guide.fits_of(toolbox.archive)
             criteria = {len(fit.polynomial): fit.criterion for fit in fits}
-            return result.logbook[-1]["fits"] > _ENOUGH_FITS and toolbox.guide.has_signal(criteria)
+            return toolbox.guide.has_signal(criteria) and toolbox.gains_little(result.logbook, 1)
 
         # Up to the default, the bound does not follow the last search. So a checkpoint can be
         # taken further, and gives what an unbroken run would.
