@@ -87,33 +87,36 @@ class Reference:
         self.scores = _calibrated(self._whole, np.tensordot(weights, own, 1))
 
     def _best_formula(self) -> list[Term]:
-        """Find the last search's best, where even a plain term pays for the choice of a column."""
-        whole, problem = self._whole, self._problem
+        whole, shortest = self._whole, len(self._problem.grammar.completed([]))
+        return min(
+            whole.found.formulas[shortest:],
+            key=lambda terms: whole.family.deviance(whole.scores(terms)) + self._penalty(terms),
+        )
 
-        def criterion(terms: list[Term]) -> float:
-            penalties = problem.criterion.term_penalties(terms) + problem.criterion.column_penalty
-            return whole.family.deviance(whole.scores(terms)) + penalties.sum()
-
-        return min(whole.found.formulas[len(problem.grammar.completed([])) :], key=criterion)
+    def _penalty(self, terms: list[Term]) -> float:
+        """Add up the criterion's penalties. Even a plain term pays for the choice of a column."""
+        criterion = self._problem.criterion
+        return float(np.sum(criterion.term_penalties(terms) + criterion.column_penalty))
 
     def _is_enough(self, terms: list[Term], rows_per_unit: float) -> bool:
         """Tell whether one formula is the law, which an average could only blur.
 
         It is if the signal is strong, and the folds' formulas of its size lack less of the average
-        than BIC asks of a term. It is too if it beats the average by more than its whole penalty,
-        unless such formulas fail in the folds.
+        than BIC asks of a term. It is too if the last search has got much further than the folds:
+        with its whole penalty, it beats the average's held-out deviance.
         """
-        family, criterion = self._whole.family, self._problem.criterion
+        family, rows = self._whole.family, pooled_rows(self._folds)
         own = self._left([fold.scores(fold.found.formula(len(terms))) for fold in self._folds])
-        if own >= 1:
+        if own >= 1:  # Such formulas only fit a few wild rows.
             return False
         base = pooled(self._folds, [fold.base for fold in self._folds])
         unit = 2 * self._held_out.negative_log_likelihood(base) / self._repeats / self.fold_noise
         lacking, gained = unit * (own - self._left(self.fold_scores)), unit * (1 - own)
         if lacking < family.basis.shape[1] * math.log(family.weights.sum()) < SHARE * gained:
             return True
-        lead = family.deviance(self.scores) - family.deviance(self._whole.scores(terms))
-        return bool(lead / rows_per_unit > criterion.term_penalties(terms).sum())
+        lead = self._held_out.deviance(pooled(self._folds, self.fold_scores))
+        lead -= self._held_out.deviance(self._whole.scores(terms)[..., rows])
+        return lead * len(family.y) / len(rows) / rows_per_unit > self._penalty(terms)
 
     def _left(self, fold_scores: list[np.ndarray]) -> float:
         """Give the share of the held-out loss that the folds' scores leave."""
