@@ -3,6 +3,7 @@
 A run replaces the saved figures of the parts that it ran.
 """
 
+import io
 import os
 import subprocess
 import sys
@@ -146,7 +147,7 @@ def fit_command(path: str) -> list[float]:
     from deap_logpoly.cli import main
 
     target = pd.read_csv(path).columns[-1]
-    with tempfile.TemporaryDirectory() as out, redirect_stdout(None):
+    with tempfile.TemporaryDirectory() as out, redirect_stdout(io.StringIO()):
         command = ["fit", path, "--target", target, "--out", out, "--quiet", "--jobs", "1"]
         return [seconds(partial(main, command), time.process_time)]
 
