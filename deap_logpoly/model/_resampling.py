@@ -33,7 +33,7 @@ class Resampling:
         The measure of a ridge regression, and whether the chosen size is clearly better. That is
         None if the ridge did not have all inputs.
     stability
-        The share of the searches whose chosen formula uses a column, if any does.
+        The share of the searches in which a column clearly earns its place, if any does.
     stand_ins
         For a column of the chosen member, the correlated columns that could take its place.
     p_value

@@ -30,7 +30,7 @@ class Found:
         shortest = guide.grammar.completed([])
         best = {0: Polynomial(), len(shortest): shortest}
         # Of one size, the best comes first.
-        best |= {len(p): p for p in map(guide.polynomial, reversed(result.archive))}
+        best |= {len(p): p for p in map(guide.polynomial, reversed(list(toolbox.archive)))}
         sizes = [max(size for size in best if size <= most) for most in range(max(best) + 1)]
         return cls([best[size].ordered() for size in sizes], result.logbook[-1]["fits"])
 

@@ -29,7 +29,7 @@ class HeldOut:
         For each number of terms, the mean loss in the whole table's mix of classes, and the AUC or
         the share of the loss that is explained.
     columns
-        For each fold, the columns of the formula that it would choose.
+        For each fold, the columns of the terms that earn their whole penalty.
     """
 
     def __init__(
@@ -48,7 +48,9 @@ class HeldOut:
             )
             path = {len(member.polynomial): member for member in projection.path(longest)}
             distances = {size: member.distance for size, member in path.items()}
-            size = chosen_size(distances, fold.family.weights.sum(), fold.family.basis.shape[1])
+            # Faint terms help to predict, but are no sign that their columns matter.
+            rows, coefficients = fold.family.weights.sum(), fold.family.basis.shape[1]
+            size = chosen_size(distances, rows, coefficients, share=1)
             self.columns.append({variables[i].column for t in path[size].polynomial for i in t})
             scores = [fold.scores([])]
             for size in range(1, longest + 1):

@@ -52,6 +52,7 @@ class Projection:
         self._least_loss = self._family.negative_log_likelihood(own)
         self._scale = 2 * sample.family.weights.sum() / self._family.weights.sum() / noise
         found = [term for formula in sample.found.formulas for term in formula]
+        found += sorted(grammar.required)
         # Under a hierarchy, any factor may come in as a term of its own.
         factors = [(index,) for term in found for index in term if grammar.hierarchy]
         self._terms = list(dict.fromkeys([*filter(grammar.allows, lines), *found, *factors]))

@@ -13,19 +13,21 @@ _GAIN_SHARE = 0.1
 """The share of the level that the held-out gain may spend. The lines' test has far more power."""
 _DRAWS = 1000
 _ROWS_PER_UNIT = 200
-SHARE = 0.04
+SHARE = 0.05
 """A term that covers this share of the whole distance is worth having, however faint the signal."""
 
 
-def chosen_size(distances: Mapping[int, float], rows: float, coefficients: int) -> int:
+def chosen_size(
+    distances: Mapping[int, float], rows: float, coefficients: int, share: float = SHARE
+) -> int:
     """Choose the number of terms, given each size's distance from the reference.
 
     Each of a term's `coefficients` must bring the formula nearer by 1 for every 200 rows, but at
-    least by what AIC asks, and at most by what BIC does.
+    least by what AIC asks, and at most by what BIC does. A `share` of the whole distance will do.
     """
     shortest = min(distances)
     penalty = coefficients * max(2, min(rows / _ROWS_PER_UNIT, math.log(rows)))
-    penalty = min(penalty, SHARE * distances[shortest])
+    penalty = min(penalty, share * distances[shortest])
     longer = sorted(distances)[1:]
     return min(longer, key=lambda size: distances[size] + penalty * size, default=shortest)
 

@@ -34,8 +34,8 @@ def short_study():
 def test_a_short_study_gets_a_few_terms_and_idle_columns_are_unstable(short_study):
     _, _, fitted = short_study
     assert 1 <= fitted.model_.n_terms <= 6
-    assert fitted.stability_[:2].mean() >= 0.8
-    assert fitted.stability_[3:].mean() < 0.5
+    assert fitted.stability_[:3].mean() > fitted.stability_[3:].mean()
+    assert fitted.stability_[3:].mean() < 0.3
     assert fitted.held_out_["loss"][fitted.model_.n_terms] < fitted.held_out_["loss"][0]
 
 

@@ -103,6 +103,14 @@ def test_a_required_term_stays_where_there_is_no_signal():
     assert "No formula beats the required terms" in fitted.model_.summary()
 
 
+def test_a_required_term_is_in_every_member_whichever_form_the_searches_give_it():
+    X = np.exp(normal(300))
+    y = drawn(np.log(X.eval("a * b / c")))
+    required = {"required_terms": ["a", ("b", "d")], "hierarchy": True, "monotone": {"c": -1}}
+    for model in classifier(X, y, generations=1, **required).front_:
+        assert {"a", "b", "d"} <= set(model.columns)
+
+
 def test_the_held_out_auc_of_noise_centres_on_a_half():
     aucs = []
     for seed in range(6):
