@@ -113,10 +113,10 @@ class Toolbox(base.Toolbox):
         return is_default and self.gains_little(logbook, _PATIENCE)
 
     def gains_little(self, logbook: tools.Logbook, generations: int) -> bool:
-        """Tell whether the latest generations have gained less than two plain terms cost."""
+        """Tell whether the latest generations have gained less than a plain term costs."""
         criteria = logbook.select("criterion")[-1 - generations :]
         is_known = len(criteria) > generations and None not in criteria
-        return is_known and criteria[0] - criteria[-1] < 2 * math.log(self.problem.searched_rows)
+        return is_known and criteria[0] - criteria[-1] < math.log(self.problem.searched_rows)
 
     def _register_subtree_variation(self, grammar: Grammar) -> None:
         terminals = min(_INITIAL_TERMINALS, (grammar.max_nodes + 1) // 2)

@@ -16,8 +16,8 @@ T = TypeVar("T")
 Derivatives = tuple[np.ndarray, np.ndarray]
 _SCREENED, _RELATED = 72, 32
 """How many terms of each kind get the exact score test."""
-_PARENTS = 16
-"""How many terms a screen multiplies by each variable."""
+_WORK, _FEWEST_PARENTS, _MOST_PARENTS = 10_000_000, 8, 60
+"""Bounds on parent terms x representatives x rows in one screen, and on its parent terms."""
 _MEMBERS_TRIED = 4
 _MOST_PRODUCTS, _BLOCK_ROWS = 160_000, 2000
 """How many products a block tests, and on how many rows."""
@@ -58,10 +58,11 @@ class Screens:
     ) -> list[Term]:
         """List new terms that are one factor away from a polynomial's, or from one variable."""
         representatives, (values, squares) = self._forms.representatives, self._screened
-        parts = _parts(polynomial)
-        singles = [(index,) for index in _drawn(self._forms.centred, _PARENTS // 2, rng)]
-        drawn = dict.fromkeys([(), *_drawn(parts, _PARENTS, rng), *singles])
-        parents = [term for term in drawn if len(term) < self._grammar.max_degree][:_PARENTS]
+        affordable = _WORK // (len(representatives) * derivatives[0].size)
+        parts, count = _parts(polynomial), min(max(affordable, _FEWEST_PARENTS), _MOST_PARENTS)
+        singles = [(index,) for index in _drawn(self._forms.centred, count // 2, rng)]
+        drawn = dict.fromkeys([(), *_drawn(parts, count, rng), *singles])
+        parents = [term for term in drawn if len(term) < self._grammar.max_degree][:count]
         gains = screen_products(self.columns(parents), values, squares, *derivatives)
         # The screen understates gains, so only half of the penalty is set against them.
         gains -= (self._criterion.factor_penalties(parents)[:, None] + self._screened_penalties) / 2
