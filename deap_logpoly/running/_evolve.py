@@ -76,7 +76,7 @@ def evolve(
     left as it was. Ctrl-C ends the run and keeps the front found so far.
 
     A guided search that is given no number of generations, `max_fits` or `patience` ends once 8
-    generations have cut its best criterion by less than 2 ln(rows).
+    generations have cut its best criterion by less than ln(rows).
 
     Parameters
     ----------
