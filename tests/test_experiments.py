@@ -58,6 +58,17 @@ def test_a_tiny_run_saves_results(run, command, result, tmp_path):
     assert (tmp_path / result).stat().st_size > 200
 
 
+@pytest.mark.slow
+def test_the_panel_sets_a_run_beside_the_saved_ones(run, tmp_path):
+    quick = '{"generations":0,"max_terms":5,"folds":2}'
+    options = "--suites", "exact", "--splits", 1, "--jobs", 1, "--parameters", quick
+    for label in ("first", "second", "first"):
+        run("panel", tmp_path, *options, "--label", label, "--results", tmp_path)
+    results = pd.read_csv(tmp_path / "panel.csv")
+    assert results.groupby("label").size().to_dict() == {"first": 5, "second": 5}
+    assert results.query("table == 'product'")["found"].all()
+
+
 def test_the_papers_quick_run_writes_only_to_its_folder(run, tmp_path):
     saved = (ROOT / "experiments" / "results" / "paper.json").read_bytes()
     run("paper", "--quick", tmp_path, "--runs=1", "--generations=1", "--vector")

@@ -1,4 +1,4 @@
-"""The walk-through shows what its code prints."""
+"""The README and the walk-through show what their code prints."""
 
 import re
 from pathlib import Path
@@ -6,19 +6,22 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import pytest
 
-PAGE = Path(__file__).parent.parent / "docs" / "walkthrough.md"
+ROOT = Path(__file__).parent.parent
 
 
 @pytest.mark.slow
-def test_each_output_is_that_of_the_code_before_it(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("page", ["README.md", "docs/walkthrough.md"])
+def test_each_output_is_that_of_the_code_before_it(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"^```(\w+)\n(.*?)^```", PAGE.read_text(encoding="utf-8"), re.M | re.S)
+    blocks = re.findall(
+        r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.M | re.S
+    )
     outputs = [place for place, (language, _) in enumerate(blocks) if language == "text"]
     assert "logit P(" in blocks[outputs[0]][1]
     names = {}
     for language, text in blocks[: outputs[-1] + 1]:
         if language == "python":
-            exec(compile(text, PAGE.name, "exec"), names)
-        else:
+            exec(compile(text, page, "exec"), names)
+        elif language == "text":
             assert text.split() == capsys.readouterr().out.split()
     plt.close("all")

@@ -115,12 +115,14 @@ monotone, special_values, hierarchy, ordered, generations, population_size
     def _fit_with_class_weights(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
         """Move the intercepts, which is all that a class's weight changes in a logistic law.
 
-        Weighing the rows would look like more evidence. That is done only to leave a class out,
-        and to go on with a checkpoint that was begun so.
+        Weighing the rows would look like more evidence. That is done only to go on with a
+        checkpoint that was begun so.
         """
         task = self.read_task(y)
         weights = self._class_weights(task, task.outcomes(y, sample_weight, len(y)))
-        if not weights.all() or self._resumes_weighted_rows(X, y, sample_weight):
+        if not weights.all():
+            raise ValueError("Each class needs a class_weight above 0. To drop one, drop its rows.")
+        if self._resumes_weighted_rows(X, y, sample_weight):
             super().fit(X, y, self.row_weights(y, sample_weight), groups)
             return
         super().fit(X, y, sample_weight, groups)

@@ -11,7 +11,7 @@ from ..model import Resampling, Shrinkage
 from ..search import Problem
 from ._folds import units_of
 from ._held_out import HeldOut
-from ._projection import RIDGE, Projection
+from ._projection import RIDGE, Projected, Projection
 from ._reference import Reference
 from ._rule import LEVEL, chosen_size, lines_p_value, signal_p_value
 from ._sample import Sample, pooled
@@ -32,26 +32,21 @@ def projected_front(
     )
     path = {len(member.polynomial): member for member in projection.path(longest)}
     held_out, shortest = HeldOut(problem, folds, reference, longest), min(path)
+    models = _models(problem, path, reference, held_out)
 
     gain = held_out.gain_p_value(
         pooled(folds, reference.fold_scores), held_out.scores[shortest], units
     )
     p_value = signal_p_value(_lines_p_value(problem, units, seed), gain)
-    distances = {size: member.distance for size, member in path.items()}
+    distances = {size: path[size].distance for size in models}
     guess = chosen_size(distances, family.weights.sum(), family.basis.shape[1])
-    sound = [size for size in path if held_out.losses[size] < held_out.losses[shortest]]
+    sound = [size for size in models if held_out.losses[size] < held_out.losses[shortest]]
     has_signal = p_value <= LEVEL and bool(sound)
     chosen = min(sound, key=lambda size: abs(size - guess)) if has_signal else shortest
 
-    shrinkage = Shrinkage(problem.rows, family.model_scores(reference.scores), RIDGE)
     front, best = {}, -np.inf
-    for size, member in path.items():
-        if size == 0 and chosen > 0:
-            continue
-        errors = held_out.errors(size, member.fit.scores)
-        own = shrinkage if size > shortest else None
-        model = problem.model(member.polynomial, None, own).with_errors(errors)
-        if model.performance() > best or size in (chosen, guess):
+    for size, model in models.items():
+        if size in (chosen, guess) or (size > 0 and model.performance() > best):
             front[size], best = model, max(best, model.performance())
 
     ridge = pooled(folds, reference.ridge_scores)
@@ -71,6 +66,20 @@ def projected_front(
         best_guess=() if has_signal else tuple(term_names(front[guess].formula)),
         tried_curves=problem.settings.max_degree > 1 or bool(problem.settings.bends),
     )
+
+
+def _models(
+    problem: Problem, path: dict[int, Projected], reference: Reference, held_out: HeldOut
+) -> dict[int, Any]:
+    """Make the model of each size, up to the first that separates the classes."""
+    scores, models = problem.fitter.family.model_scores(reference.scores), dict[int, Any]()
+    for size, member in path.items():
+        shrinkage = Shrinkage(problem.rows, scores, RIDGE) if size > min(path) else None
+        model = problem.model(member.polynomial, None, shrinkage)
+        models[size] = model.with_errors(held_out.errors(size, member.fit.scores))
+        if problem.task.has_classes and model.performance() > 1 - 1e-12:
+            break
+    return models
 
 
 def criterion_front(problem: Problem, front: list[Any], seed: int) -> list[Any]:

@@ -70,6 +70,11 @@ def test_the_summary_gives_the_p_value_and_calls_it_weak_only_above_one_in_twent
     assert seen >= {(False, True), (True, True), (True, False)}
 
 
+def test_classes_that_one_term_separates_get_no_second():
+    X, _ = plain_rows(200)
+    assert classifier().fit(X, X["x0"] > 0).model_.columns == ("x0",)
+
+
 def test_a_group_without_events_gives_a_model():
     X, y = plain_rows()
     groups = np.arange(len(y)) % 5
