@@ -20,6 +20,7 @@ PAGES = {
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if "```python" in PAGES[p]], ids=lambda p: p.name
 )
+@pytest.mark.slow
 def test_examples_run(page, tmp_path, monkeypatch, capsys, request):
     if page.name != "README.md":
         request.getfixturevalue("two_folds")

@@ -34,6 +34,7 @@ def run(monkeypatch, two_folds):
         ("laws", "laws"),
     ],
 )
+@pytest.mark.slow
 def test_redrawing(run, script, prefix, tmp_path):
     run(script, "--redraw", "--figures", tmp_path)
     committed = {path.name for path in ROOT.glob(f"figures/{prefix}*")}
@@ -53,6 +54,7 @@ def test_redrawing(run, script, prefix, tmp_path):
         ("speed --shrink 100 --only bends solvers qda explain", "speed.csv"),
     ],
 )
+@pytest.mark.slow
 def test_a_tiny_run_saves_results(run, command, result, tmp_path):
     run(*command.split(), "--results", tmp_path, "--figures", tmp_path)
     assert (tmp_path / result).stat().st_size > 200
@@ -69,6 +71,7 @@ def test_the_panel_sets_a_run_beside_the_saved_ones(run, tmp_path):
     assert results.query("table == 'product'")["found"].all()
 
 
+@pytest.mark.slow
 def test_the_papers_quick_run_writes_only_to_its_folder(run, tmp_path):
     saved = (ROOT / "experiments" / "results" / "paper.json").read_bytes()
     run("paper", "--quick", tmp_path, "--runs=1", "--generations=1", "--vector")
@@ -78,6 +81,7 @@ def test_the_papers_quick_run_writes_only_to_its_folder(run, tmp_path):
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+@pytest.mark.slow
 def test_the_benchmark_adds_each_model_to_the_saved_results(run, task, tmp_path):
     X, _ = numeric(rows=90, columns=3)
     y = np.digitize(

@@ -196,6 +196,7 @@ def test_a_model_of_the_third_release_predicts_the_same(task):
 
 
 @pytest.mark.parametrize("name", THIRD_CALLS)
+@pytest.mark.slow
 def test_a_checkpoint_of_the_third_release_searches_only_what_is_left(name, tmp_path):
     path = Path(shutil.copy(THIRD / f"{name}.checkpoint.json", tmp_path))
     stored, (target, kind, parameters) = json.loads(path.read_text())["content"], THIRD_CALLS[name]

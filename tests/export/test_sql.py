@@ -47,6 +47,7 @@ def assert_agrees(database, model, table, standard=False, typed=False):
 
 @some_cases
 @given(cases())
+@pytest.mark.slow
 def test_any_model_scores_any_table_as_predict_does(database, case):
     assert_agrees(database, *case)
 
@@ -65,6 +66,7 @@ def assert_same_reasons(database, model, table, count=3, standard=False, typed=F
 
 @settings(some_cases, max_examples=12)
 @given(cases())
+@pytest.mark.slow
 def test_any_model_gives_the_reasons_that_predict_gives(database, case):
     assert_same_reasons(database, *case)
 
@@ -84,6 +86,7 @@ def with_types(model, table):
 
 @settings(some_cases, max_examples=12)
 @given(cases())
+@pytest.mark.slow
 def test_the_typed_query_scores_a_typed_table_as_predict_does(database, case):
     model, table = case[0], with_types(*case)
     assert_agrees(database, model, table, typed=True)
@@ -137,6 +140,7 @@ def test_a_model_without_terms_has_no_reasons(database):
 @pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 @some_cases
 @given(cases())
+@pytest.mark.slow
 def test_standard_sql_does_so_on_sqlite(database, case):
     model, table = case
     assert_agrees(database, model, table, standard=True)
@@ -210,6 +214,7 @@ def test_a_level_matches_what_it_matches_in_python(database, kind):
     assert_agrees(database, model, {"Home": (kind, cells)})
 
 
+@pytest.mark.slow
 def test_users_text_stays_text(database):
     levels = [*AWKWARD, "${x}", "${env:HOME}"]
     variables = [Level("x", level, (fold(level),)) for level in levels]
@@ -295,6 +300,7 @@ def test_a_model_without_terms_breaks_ties_as_predict_does(database, labels, fir
 
 
 @pytest.mark.parametrize(("classes", "terms"), [(20, 30), (2, 60)])
+@pytest.mark.slow
 def test_large_models(database, classes, terms):
     rng = np.random.default_rng(0)
     variables = [Numeric(f"x{i}", 0.0, -2.0, 2.0) for i in range(30)]

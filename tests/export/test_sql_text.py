@@ -26,6 +26,7 @@ def small(labels=("good", "bad")):
 @pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "tsql"])
 @settings(some_cases, max_examples=4)
 @given(case=cases())
+@pytest.mark.slow
 def test_the_dialects_that_are_not_run_parse(dialect, case):
     model, _ = case
     assume(not any(re.search(r"\\[\r\n]", name) for name in (*model.columns, *model.output_names)))

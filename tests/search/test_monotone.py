@@ -31,6 +31,7 @@ def unruly(seed, rows=250):
     regression=st.booleans(),
     search=st.sampled_from([{}, PLAIN, {"variation": "subtree"}, {"clip": False, "bends": True}]),
 )
+@pytest.mark.slow
 def test_every_member_is_monotone_everywhere_and_after_a_refit(seed, ways, regression, search):
     def table(seed):
         X, z = unruly(seed)

@@ -114,6 +114,7 @@ def test_the_mutation_alone_finds_a_law(name, terms):
     assert set(toolbox.model(tree).terms) == terms
 
 
+@pytest.mark.slow
 def test_powers_are_off_in_a_bare_toolbox_and_on_request(tmp_path, capsys):
     X, y = law("current", 100)
     for chosen in (None, lp.Settings.paper()):
@@ -211,6 +212,7 @@ def test_noise_on_positive_columns_gets_no_term():
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @settings(max_examples=25)
 @given(st.integers(0, 10**6), st.sampled_from(["gaussian", "poisson", "gamma", 2, 3]))
+@pytest.mark.slow
 def test_the_fit_of_exponents_survives_awkward_tables(seed, task):
     rng = np.random.default_rng(seed)
     rows = int(rng.choice([6, 15, 60]))

@@ -59,6 +59,7 @@ def test_a_second_seed_gives_about_the_same_size(short_study):
     assert abs(other.model_.n_terms - fitted.model_.n_terms) <= 2
 
 
+@pytest.mark.slow
 def test_the_summary_gives_the_p_value_and_calls_it_weak_only_above_one_in_twenty():
     seen = set()
     for seed in range(12):
@@ -83,6 +84,7 @@ def test_a_group_without_events_gives_a_model():
 
 
 @pytest.mark.parametrize("family", ["gaussian", "poisson"])
+@pytest.mark.slow
 def test_a_target_that_is_nearly_always_zero_gives_a_model(family):
     X, y = plain_rows(1000)[0], np.r_[1.0, 2.0, 5.0, np.zeros(997)]
     predictions = (
@@ -93,6 +95,7 @@ def test_a_target_that_is_nearly_always_zero_gives_a_model(family):
 
 @pytest.mark.parametrize("folds", [None, 0])
 @pytest.mark.parametrize("digits", [0, 3])
+@pytest.mark.slow
 def test_the_weights_of_a_survey_add_no_evidence(folds, digits):
     X, y = plain_rows()
     weights = np.random.default_rng(1).uniform(500, 2000, len(y)).round(digits)
@@ -113,6 +116,7 @@ def test_whole_counts_in_an_aggregated_table_count_as_rows():
 
 
 @pytest.mark.parametrize("folds", [None, 0])
+@pytest.mark.slow
 def test_a_class_weight_moves_the_odds_and_adds_no_evidence(folds):
     X, y = plain_rows(600, "1.2 * x0 - 3.1")
     plain = classifier(folds=folds).fit(X, y)
@@ -123,6 +127,7 @@ def test_a_class_weight_moves_the_odds_and_adds_no_evidence(folds):
     assert errors[0].equals(errors[1])
 
 
+@pytest.mark.slow
 def test_a_power_law_over_six_orders_of_magnitude_gets_its_logarithm():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"mass": np.exp(rng.normal(1, 3, 62))})
@@ -135,6 +140,7 @@ def test_a_power_law_over_six_orders_of_magnitude_gets_its_logarithm():
     assert 0.5 < ratios.median() < 2
 
 
+@pytest.mark.slow
 def test_there_is_no_verdict_on_what_was_not_compared():
     X, y = plain_rows(400)
     assert "does as well as any" in words(classifier().fit(X, y).model_)

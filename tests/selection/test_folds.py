@@ -34,6 +34,7 @@ def test_neither_a_group_nor_the_copies_of_a_row_lie_on_both_sides(seed):
     assert parts.groupby(groups).nunique().max() == parts.groupby(originals).nunique().max() == 1
 
 
+@pytest.mark.slow
 def test_groups_keep_a_search_from_learning_who_is_who():
     rng = np.random.default_rng(0)
     groups = np.arange(480) // 20

@@ -24,6 +24,7 @@ def drawn(log_odds):
 
 
 @pytest.mark.parametrize("law", ["parity4", "product3", "genotypes3"])
+@pytest.mark.slow
 def test_a_law_that_no_single_column_shows_is_found(law):
     X, y, true_columns = lp.datasets.make_known_law(law, 1500, random_state=0)
     fitted = classifier(X, y, folds=2, generations=20, max_terms=3)
@@ -53,6 +54,7 @@ def test_without_generations_it_is_not():
         ("centred_product", "(x2 - 50)*(x4 - 50)"),
     ],
 )
+@pytest.mark.slow
 def test_a_term_comes_back_in_its_own_shape(law, term):
     X, y, _ = lp.datasets.make_known_law(law, 4000, random_state=0)
     model = classifier(X, y, folds=2, max_terms=3).model_
@@ -86,6 +88,7 @@ def fits_to_noise(task, generations, seeds):
 @pytest.mark.parametrize(
     ("generations", "seeds"), [(0, 8), pytest.param(6, 3, marks=pytest.mark.slow)]
 )
+@pytest.mark.slow
 def test_noise_mostly_gives_the_constant_model(task, generations, seeds):
     constant = [one for one in fits_to_noise(task, generations, seeds) if not one.model_.n_terms]
     assert len(constant) >= 0.6 * seeds
@@ -111,6 +114,7 @@ def test_a_required_term_is_in_every_member_whichever_form_the_searches_give_it(
         assert {"a", "b", "d"} <= set(model.columns)
 
 
+@pytest.mark.slow
 def test_the_held_out_auc_of_noise_centres_on_a_half():
     aucs = []
     for seed in range(6):
@@ -120,6 +124,7 @@ def test_the_held_out_auc_of_noise_centres_on_a_half():
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.06)
 
 
+@pytest.mark.slow
 def test_the_held_out_score_foretells_that_of_new_rows():
     X = normal(12_000)
     y = drawn(X.eval("a + b * c"))

@@ -100,6 +100,7 @@ def test_each_search_is_customised_once_and_a_fold_sees_only_its_own_rows(unbrok
     assert sorted(rows) == [160] * FOLDS + [200]
 
 
+@pytest.mark.slow
 def test_a_customised_fit_is_the_same_on_workers_and_unlike_the_default(unbroken):
     serial = outcome(fit(customise=use_tournaments))
     assert serial == outcome(fit(customise=use_tournaments, n_jobs=2))
@@ -154,12 +155,14 @@ def serial(tmp_path_factory):
 
 
 @pytest.mark.parametrize("backend", ["multiprocessing", "threading", "loky"])
+@pytest.mark.slow
 def test_two_jobs_give_the_serial_formula(serial, backend, tmp_path):
     with joblib.parallel_config(backend=backend):
         assert outcome(fit(select=signing_selector(tmp_path), n_jobs=2)) == serial
     assert bool(workers_in(tmp_path)) == (backend != "threading")
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_serial_formula_even_if_a_worker_dies(serial, tmp_path):
     sign = signing_selector(tmp_path)
 
@@ -215,6 +218,7 @@ def checkpoint(left_by_a_killed_fit, tmp_path):
     return tmp_path / "run.json"
 
 
+@pytest.mark.slow
 def test_a_killed_fit_runs_only_the_folds_that_are_left(checkpoint, unbroken, monkeypatch):
     folds = calls_of(monkeypatch, FoldSearch, "run")
     assert outcome(fit(checkpoint=checkpoint, random_state=None)) == unbroken
@@ -274,6 +278,7 @@ def test_damaged_folds_are_refused(checkpoint, damage):
     ("max_fits", "folds", "has_folds"),
     [(30, None, False), (30, 5, True), (12, 5, True), (3, 5, False), (500, None, True)],
 )
+@pytest.mark.slow
 def test_max_fits_covers_every_fit_of_the_search(monkeypatch, max_fits, folds, has_folds):
     fits = calls_of(monkeypatch, Fitter, "__call__")
     classifier = lp.LogisticPolynomialClassifier(
@@ -286,6 +291,7 @@ def test_max_fits_covers_every_fit_of_the_search(monkeypatch, max_fits, folds, h
         assert notice_about(classifier, f"max_fits={max_fits} is too few")
 
 
+@pytest.mark.slow
 def test_max_time_stops_a_fold_the_folds_after_it_and_the_last_search():
     calls = []
 
@@ -334,6 +340,7 @@ def interrupt_at(monkeypatch, owner, name, when):
 
 
 @pytest.mark.parametrize("finished", [0, 2])
+@pytest.mark.slow
 def test_ctrl_c_in_a_fold_keeps_a_front_and_can_be_resumed(
     unbroken, finished, monkeypatch, tmp_path
 ):

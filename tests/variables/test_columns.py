@@ -151,6 +151,7 @@ def towns(count, rows, columns=1):
         (lambda: towns(4900, 24_500, columns=9), "gives 44,100 variables"),
     ],
 )
+@pytest.mark.slow
 def test_a_table_past_a_limit_is_refused_before_any_column_is_learnt(monkeypatch, table, refusal):
     monkeypatch.delattr("deap_logpoly.variables._training.Column")
     X = table()
