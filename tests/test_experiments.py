@@ -62,7 +62,7 @@ def test_a_tiny_run_saves_results(run, command, result, tmp_path):
 
 @pytest.mark.slow
 def test_the_panel_sets_a_run_beside_the_saved_ones(run, tmp_path):
-    quick = '{"generations":0,"max_terms":5,"folds":2}'
+    quick = '{"generations":2,"max_terms":5,"folds":2}'
     options = "--suites", "exact", "--splits", 1, "--jobs", 1, "--parameters", quick
     for label in ("first", "second", "first"):
         run("panel", tmp_path, *options, "--label", label, "--results", tmp_path)
