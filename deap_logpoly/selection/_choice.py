@@ -30,7 +30,7 @@ def projected_front(
     projection = Projection(
         problem.grammar, whole, reference.lines, reference.scores, reference.noise
     )
-    path = {len(member.polynomial): member for member in projection.path(longest)}
+    path = projection.path(longest)
     held_out, shortest = HeldOut(problem, folds, reference, longest), min(path)
     models = _models(problem, path, reference, held_out)
 

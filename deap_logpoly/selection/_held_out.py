@@ -38,6 +38,11 @@ class HeldOut:
         self._problem, self._rows = problem, pooled_rows(folds)
         self._outcomes = problem.data.sample_outcomes(problem.rows)[self._rows]
         self._family, variables = problem.fitter.family[self._rows], problem.data.variables
+        # A sample that balances the classes moves the intercept, which the losses must undo.
+        self._shift: np.ndarray | float = 0.0
+        if self._outcomes.has_classes:
+            whole = problem.task.family(problem.data.outcomes).intercept
+            self._shift = np.expand_dims(whole - problem.fitter.family.intercept, -1)
         self.columns: list[set[str]] = []
         by_fold = []
         for fold, lines, own in zip(
@@ -46,7 +51,7 @@ class HeldOut:
             projection = Projection(
                 problem.grammar, fold, lines, own, reference.fold_noise, _PROJECTED_ROWS
             )
-            path = {len(member.polynomial): member for member in projection.path(longest)}
+            path = projection.path(longest)
             distances = {size: member.distance for size, member in path.items()}
             # Faint terms help to predict, but are no sign that their columns matter.
             rows, coefficients = fold.family.weights.sum(), fold.family.basis.shape[1]
@@ -104,9 +109,5 @@ class HeldOut:
         return found
 
     def _loss(self, scores: np.ndarray) -> float:
-        """A sample that balances the classes moves the intercept, which is undone here."""
-        problem = self._problem
-        if self._outcomes.has_classes:
-            shift = problem.task.family(problem.data.outcomes).intercept
-            scores = scores + np.expand_dims(shift - problem.fitter.family.intercept, -1)
-        return float(np.average(self._family.losses(scores), weights=self._outcomes.weights))
+        losses = self._family.losses(scores + self._shift)
+        return float(np.average(losses, weights=self._outcomes.weights))

@@ -65,8 +65,8 @@ class Projection:
         self._nearest: dict[int, Projected] = {}
         self._tried: set[Polynomial] = set()
 
-    def path(self, longest: int) -> list[Projected]:
-        """List the nearest formula of each size, from the shortest.
+    def path(self, longest: int) -> dict[int, Projected]:
+        """Give the nearest formula of each size, from the shortest.
 
         Forward selection competes with the search's own formulas, and backward elimination follows.
         """
@@ -78,7 +78,7 @@ class Projection:
         for size in range(longest, min(self._nearest) + 1, -1):
             if size in self._nearest:
                 self._drop_a_term(self._nearest[size])
-        return [self._nearest[size] for size in sorted(self._nearest) if size <= longest]
+        return {size: self._nearest[size] for size in sorted(self._nearest) if size <= longest}
 
     def scores(self, member: Projected) -> np.ndarray:
         """Score all searched rows."""

@@ -49,6 +49,7 @@ class Reference:
     ) -> None:
         self._problem, self._folds, self._whole = problem, folds, whole
         self._held_out = problem.fitter.family[pooled_rows(folds)]
+        self._base = pooled(folds, [fold.base for fold in folds])
         self._dispersion = whole.family.dispersion(whole.base, 1)
         self._repeats = max(1, len(folds) / PARTS)
         self._stack(self._fit_ridges())
@@ -75,8 +76,8 @@ class Reference:
         doublings = math.ceil(math.log2(max(self._problem.settings.max_terms - shortest, 1)))
         sizes = [shortest + 2**power for power in range(doublings + 1)]
         parts = [_parts(*pair, sizes) for pair in zip(folds, self.ridge_scores, strict=True)]
-        base, dispersion = pooled(folds, [f.base for f in folds]), self._repeats * self._dispersion
-        weights = _weights(self._held_out, base, pooled(folds, parts), dispersion)
+        dispersion = self._repeats * self._dispersion
+        weights = _weights(self._held_out, self._base, pooled(folds, parts), dispersion)
         self.fold_scores = [
             _calibrated(fold, np.tensordot(weights, own, 1))
             for fold, own in zip(folds, parts, strict=True)
@@ -109,8 +110,8 @@ class Reference:
         own = self._left([fold.scores(fold.found.formula(len(terms))) for fold in self._folds])
         if own >= 1:  # Such formulas only fit a few wild rows.
             return False
-        base = pooled(self._folds, [fold.base for fold in self._folds])
-        unit = 2 * self._held_out.negative_log_likelihood(base) / self._repeats / self.fold_noise
+        base_loss = self._held_out.negative_log_likelihood(self._base)
+        unit = 2 * base_loss / self._repeats / self.fold_noise
         lacking, gained = unit * (own - self._left(self.fold_scores)), unit * (1 - own)
         if lacking < family.basis.shape[1] * math.log(family.weights.sum()) < SHARE * gained:
             return True
@@ -120,8 +121,7 @@ class Reference:
 
     def _left(self, fold_scores: list[np.ndarray]) -> float:
         """Give the share of the held-out loss that the folds' scores leave."""
-        base = pooled(self._folds, [fold.base for fold in self._folds])
-        return _share_left(self._held_out, pooled(self._folds, fold_scores), base)
+        return _share_left(self._held_out, pooled(self._folds, fold_scores), self._base)
 
 
 def _share_left(family: Family, scores: np.ndarray, base: np.ndarray) -> float:
