@@ -32,7 +32,7 @@ def test_zdt1():
 
 @pytest.mark.slow
 def test_islands():
-    assert run("islands") > 0.93
+    assert run("islands") > 0.95
 
 
 @pytest.mark.slow

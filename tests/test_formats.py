@@ -108,12 +108,18 @@ def test_version_4_gives_the_same_prediction_intervals():
             assert values.tolist() == pytest.approx(rows[f"{number}:{name}"].tolist(), rel=1e-9)
 
 
-def test_a_version_3_checkpoint_keeps_its_folds_and_goes_on(tmp_path):
-    path = Path(shutil.copy(SAMPLES / "checkpoint-3.json", tmp_path))
+def resumed_on_loans(sample, folder):
+    """Resume a copy of a sample. Give its path, what it held before, and the estimator."""
+    path = Path(shutil.copy(SAMPLES / sample, folder))
     stored = json.loads(path.read_text())["content"]
     X = pd.read_csv(SAMPLES / "e9da632" / "loans.csv")
     search = lp.LogisticPolynomialClassifier(folds=2, max_terms=4, generations=3, checkpoint=path)
     search.fit(X.drop(columns="Status"), X["Status"])
+    return path, stored, search
+
+
+def test_a_version_3_checkpoint_keeps_its_folds_and_goes_on(tmp_path):
+    _, stored, search = resumed_on_loans("checkpoint-3.json", tmp_path)
     assert (search.logbook_[:3], len(search.logbook_)) == (stored["logbook"], 4)
     folds = stored["islands"]["finished"].values()
     assert search.n_fits_ == sum(fold["fits"] for fold in folds) + search.logbook_[-1]["fits"]
@@ -122,11 +128,7 @@ def test_a_version_3_checkpoint_keeps_its_folds_and_goes_on(tmp_path):
 
 
 def test_a_version_4_checkpoint_keeps_its_folds_and_goes_on(tmp_path):
-    path = Path(shutil.copy(SAMPLES / "checkpoint-4.json", tmp_path))
-    stored = json.loads(path.read_text())["content"]
-    X = pd.read_csv(SAMPLES / "e9da632" / "loans.csv")
-    search = lp.LogisticPolynomialClassifier(folds=2, max_terms=4, generations=3, checkpoint=path)
-    search.fit(X.drop(columns="Status"), X["Status"])
+    path, stored, search = resumed_on_loans("checkpoint-4.json", tmp_path)
     assert (search.logbook_[:3], len(search.logbook_)) == (stored["logbook"], 4)
     assert json.loads(path.read_text())["content"]["folds"] == stored["folds"]
     folds = stored["folds"]["finished"].values()
