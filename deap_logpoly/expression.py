@@ -91,7 +91,10 @@ class Operation:
     operands: tuple[Expression, ...]
 
 
-Expression = float | Number | IsLevel | IsMissing | IsCode | Score | Highest | Operation
+Leaf = Number | IsLevel | IsMissing | IsCode
+"""The nodes that read a cell."""
+
+Expression = float | Leaf | Score | Highest | Operation
 
 
 def apply(name: str, *operands: Expression) -> Operation:
@@ -159,6 +162,12 @@ def spell(expression: Expression, leaf: Callable[[Any], str], forms: Mapping[str
         case Operation("divide", (_, Operation("divide"))):
             operands[1] = f"({operands[1]})"
     return forms[expression.name].format(*operands, rest=", ".join(operands[1:]))
+
+
+def as_factor(expression: Expression, text: str) -> str:
+    """Put brackets round the printed `text` of a sum or a quotient, so it can be multiplied."""
+    is_loose = getattr(expression, "name", None) in ("add", "subtract", "divide")
+    return f"({text})" if is_loose else text
 
 
 def leaves(expression: Expression) -> list[Expression]:

@@ -15,17 +15,18 @@ from ..expression import (
     IsMissing,
     Label,
     Number,
-    leaves,
+    Score,
+    as_factor,
     spell,
 )
 from ..formula import Formula
 from ..variables import Power, Variable
-from ._rule import exact
+from ._rule import Rule, exact
 
 _HUGE = 1e200
 _ROLES = {-1: "as a divisor", 1: "under a root"}
 
-FORMS = {
+_FORMS = {
     "add": "{} + {}",
     "subtract": "{} - {}",
     "divide": "{}/{}",
@@ -34,9 +35,15 @@ FORMS = {
     "max": "max({}, {})",
     "asinh": "asinh({})",
     "exp": "exp({})",
-    **{relation: f"[{{}} {relation} {{}}]" for relation in COMPARISONS},
+    **{relation: f"[{{}} {relation} {{}}]" for relation in ("=", *COMPARISONS)},
     "softmax": "exp({}) / (the sum of exp(z) over all classes)",
     "logistic": "1 / (1 + exp(-{}))",
+    "clip": "clip({}, {}, {})",
+    "is missing": "[{} is missing]",
+    "or missing": "{} or missing",
+    "power": "{}^{}",
+    "quotient": "{}/{}",
+    "long divisor": "({})",
 }
 
 
@@ -46,6 +53,8 @@ class Footnotes:
 
     Attributes
     ----------
+    numbers
+        A leaf for each column that is read as an amount. All of them fill it alike.
     bounds
         For each column whose bounds would suit all of its factors, its number with those bounds.
     floors
@@ -54,6 +63,7 @@ class Footnotes:
         The indicators that are 1 in a missing cell. One that also occurs without that is not here.
     """
 
+    numbers: Mapping[str, Number]
     bounds: Mapping[str, Number]
     floors: tuple[Power, ...]
     filled_levels: tuple[IsLevel, ...]
@@ -61,9 +71,9 @@ class Footnotes:
     @classmethod
     def of(cls, variables: Sequence[Variable]) -> "Footnotes":
         """Find what the variables of each column share."""
-        nodes = [node for variable in variables for node in leaves(variable.expression())]
-        columns = dict.fromkeys(variable.column for variable in variables)
-        shared = {c: _shared_bounds([v for v in variables if v.column == c]) for c in columns}
+        nodes = [variable.leaf for variable in variables]
+        numbers = {node.column: node for node in nodes if isinstance(node, Number)}
+        shared = {c: _shared_bounds([v for v in variables if v.column == c]) for c in numbers}
         bounds = {column: number for column, number in shared.items() if number}
         levels = dict.fromkeys(node for node in nodes if isinstance(node, IsLevel))
         filled = [x for x in levels if x.if_missing and replace(x, if_missing=False) not in levels]
@@ -71,7 +81,7 @@ class Footnotes:
         for power in (variable for variable in variables if isinstance(variable, Power)):
             roles[power.column, power.direction].append(power)
         agreed = [own for own in roles.values() if len({power.source for power in own}) == 1]
-        return cls(bounds, tuple(power for own in agreed for power in own), tuple(filled))
+        return cls(numbers, bounds, tuple(power for own in agreed for power in own), tuple(filled))
 
     def floors_of(self, column: str) -> dict[str, float]:
         """Give the column's floor as a divisor and under a root, unless its bounds say it all."""
@@ -89,7 +99,7 @@ class Footnotes:
 
 def _shared_bounds(variables: Sequence[Variable]) -> Number | None:
     """Find the bounds that each factor of one column has, or that would not change it."""
-    numbers = {v: n for v in variables for n in leaves(v.expression()) if isinstance(n, Number)}
+    numbers = {v: v.leaf for v in variables if isinstance(v.leaf, Number)}
     bounded = {v: n for v, n in numbers.items() if (n.low, n.high) != (-math.inf, math.inf)}
     if len({(number.low, number.high) for number in bounded.values()}) != 1:
         return None
@@ -104,14 +114,53 @@ def _shared_bounds(variables: Sequence[Variable]) -> Number | None:
 
 @dataclass(frozen=True)
 class Notation:
-    """How one language for readers writes leaves, operations, products, powers and quotients."""
+    """How one language for readers writes a formula.
 
-    leaf: Callable[[Expression], str]
+    Attributes
+    ----------
+    forms
+        A format for each operation, and for the parts of leaves and of products.
+    column, label, number
+        Write a column's name, any other text of the user's, and a constant.
+    """
+
     forms: Mapping[str, str]
     times: str
-    power: str
-    quotient: str
-    long_divisor: str
+    column: Callable[[str], str]
+    label: Callable[[str], str]
+    number: Callable[[float], str]
+
+    def leaf(self, node: Expression) -> str:
+        """Write a column with its bounds, an indicator or a constant."""
+        forms, name, number = self.forms, self.column, self.number
+        match node:
+            case Number(column, _, low, high) if high < math.inf:
+                return forms["clip"].format(name(column), number(low), number(high))
+            case Number(column, _, low) if low > -math.inf:
+                return forms["max"].format(name(column), number(low))
+            case Number(column):
+                return name(column)
+            case IsLevel(column, level, _, if_missing, relation):
+                form = forms["or missing"] if if_missing else "{}"
+                return forms[relation].format(name(column), form.format(self.label(level)))
+            case IsCode(column, code):
+                return forms["="].format(name(column), number(code))
+            case IsMissing(column):
+                return forms["is missing"].format(name(column))
+        assert isinstance(node, float | int)
+        return number(node)
+
+    def links(self, rule: Rule, scores: Sequence[str], equals: str) -> list[str]:
+        """Write how each probability, or the mean, follows from the scores of these names."""
+
+        def leaf(node: Expression) -> str:
+            return scores[node.index] if isinstance(node, Score) else self.leaf(node)
+
+        target = self.label(rule.target)
+        values = {f"P({target} = {self.label(str(k))})": p for k, p in rule.probabilities.items()}
+        if rule.mean:
+            values[target] = rule.mean
+        return [left + equals + spell(value, leaf, self.forms) for left, value in values.items()]
 
     def term(self, factors: Sequence[Variable], footnotes: Footnotes) -> str:
         """Write a product with its divisors last, and its square roots under one sign."""
@@ -136,19 +185,18 @@ class Notation:
             variable = replace(variable.source, low=None) if is_noted else variable.source
         expression = variable.expression()
         name = spell(expression, lambda node: self.leaf(footnotes.shorten(node)), self.forms)
-        is_loose = getattr(expression, "name", None) in ("add", "subtract", "divide")
-        return f"({name})" if is_loose else name
+        return as_factor(expression, name)
 
     def product(self, factors: Sequence[tuple[str, float]]) -> str:
         """Multiply some written bases, each with its exponent."""
         above, below = list[str](), list[str]()
         for base, exponent in factors:
-            power = base if abs(exponent) == 1 else self.power.format(base, exact(abs(exponent)))
-            (below if exponent < 0 else above).append(power)
+            power = self.forms["power"].format(base, exact(abs(exponent)))
+            (below if exponent < 0 else above).append(base if abs(exponent) == 1 else power)
         dividend, divisor = self.times.join(above) or "1", self.times.join(below)
         if len(below) > 1:
-            divisor = self.long_divisor.format(divisor)
-        return self.quotient.format(dividend, divisor) if below else dividend
+            divisor = self.forms["long divisor"].format(divisor)
+        return self.forms["quotient"].format(dividend, divisor) if below else dividend
 
 
 def term_name(factors: Sequence[Variable]) -> str:
@@ -185,24 +233,4 @@ def column_text(column: str) -> str:
     return f'"{column}"' if column[:1].isdigit() and quoted(column) == column else quoted(column)
 
 
-def leaf_text(node: Expression) -> str:
-    """Write a column with its bounds, an indicator or a constant."""
-    match node:
-        case Number(column, _, low, high) if high < math.inf:
-            return f"clip({column_text(column)}, {exact(low)}, {exact(high)})"
-        case Number(column, _, low) if low > -math.inf:
-            return f"max({column_text(column)}, {exact(low)})"
-        case Number(column):
-            return column_text(column)
-        case IsLevel(column, level, _, if_missing, relation):
-            ending = " or missing" if if_missing else ""
-            return f"[{column_text(column)} {relation} {quoted(level)}{ending}]"
-        case IsCode(column, code):
-            return f"[{column_text(column)} = {exact(code)}]"
-        case IsMissing(column):
-            return f"[{column_text(column)} is missing]"
-    assert isinstance(node, float | int)
-    return exact(node)
-
-
-TEXT = Notation(leaf_text, FORMS, times="*", power="{}^{}", quotient="{}/{}", long_divisor="({})")
+TEXT = Notation(_FORMS, "*", column_text, quoted, exact)

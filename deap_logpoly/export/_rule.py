@@ -52,16 +52,18 @@ class Rule:
 def signed_parts(
     coefficients: Sequence[float], terms: Sequence[str], number: Callable[[float], str], times: str
 ) -> list[str]:
-    """List the intercept, then each term with its sign and coefficient."""
-    return [number(coefficients[0])] + [
-        f"{'-' if coefficient < 0 else '+'} {scaled(number(abs(coefficient)), times, term)}"
-        for coefficient, term in zip(coefficients[1:], terms, strict=True)
-    ]
-
-
-def scaled(coefficient: str, times: str, term: str) -> str:
-    """Put a coefficient before a term: ``3*x``, but ``3/x`` and not ``3*1/x``."""
-    return coefficient + (term[1:] if term.startswith("1/") else times + term)
+    """List a polynomial's parts as a person writes them: no intercept of 0, and no ``1*``."""
+    intercept, *slopes = coefficients
+    parts = [number(intercept)] if intercept or not terms else []
+    for slope, term in zip(slopes, terms, strict=True):
+        # It is 3/x, and not 3*1/x.
+        rest = term.removeprefix("1") if term.startswith("1/") else times + term
+        product = term if abs(slope) == 1 else number(abs(slope)) + rest
+        if parts:
+            parts.append(f"- {product}" if slope < 0 else f"+ {product}")
+        else:
+            parts.append(f"-{product}" if slope < 0 else product)
+    return parts
 
 
 def exact(number: float) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..expression import COMPARISONS, Expression, Number, Score, interpret
 from ..variables import Variable
-from ._names import Footnotes, leaf_text
+from ._names import TEXT, Footnotes
 from ._rule import Rule
 
 
@@ -47,7 +47,7 @@ def to_sympy(rule: Rule) -> Any:
                 return value if node.high == math.inf else sympy.Min(value, node.high)
             if isinstance(node, float):
                 return node
-            return sympy.Symbol(leaf_text(footnotes.shorten(node)))
+            return sympy.Symbol(TEXT.leaf(footnotes.shorten(node)))
 
         return interpret(variable.expression(), leaf, operations)
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from ..expression import EXP_LIMIT, Expression, IsLevel, Number, Score, leaves, spell
+from ..expression import EXP_LIMIT, IsLevel, Number
 from ..formula import Formula
 from ..variables import Logarithm
-from ._names import FORMS, TEXT, Footnotes, column_text, event_text, leaf_text, quoted, term_names
-from ._rule import Rule, exact, scaled, signed_parts
+from ._names import TEXT, Footnotes, column_text, term_names
+from ._rule import Rule, exact, signed_parts
 
 _LINE = 100
 
@@ -47,7 +47,7 @@ def formula_text(
     names = term_names(formula)
     terms = [names[place] for place in layout.order]
     rows = [[row[0], *(row[1 + place] for place in layout.order)] for row in layout.coefficients]
-    polynomials = [_parts(row, terms) for row in rows]
+    polynomials = [signed_parts(row, terms, exact, "*") for row in rows]
     lines = [f"{name} = {' '.join(parts)}" for name, parts in zip(left, polynomials, strict=True)]
     if max(map(len, lines)) > _LINE and len(left) == 1:
         lines = [f"{left[0]} = " + "\n    ".join(polynomials[0])]
@@ -80,39 +80,16 @@ def one_line(formula: Formula, left: Sequence[str]) -> str:
 
 def to_text(rule: Rule, layout: Layout) -> str:
     """Write all that is needed to work out a row's scores and probabilities by hand."""
-
-    def leaf(node: Expression) -> str:
-        return rule.scores[node.index] if isinstance(node, Score) else leaf_text(node)
-
-    lines = [
-        f"P({event_text(rule.target, label)}) = {spell(value, leaf, FORMS)}"
-        for label, value in rule.probabilities.items()
-    ]
-    if rule.mean:
-        lines.append(f"{quoted(rule.target)} = {spell(rule.mean, leaf, FORMS)}")
-    lines.append(formula_text(rule.formula, rule.scores, layout))
+    lines = [*TEXT.links(rule, rule.scores, " = "), formula_text(rule.formula, rule.scores, layout)]
     variables, footnotes = rule.formula.variables, Footnotes.of(rule.formula.variables)
-    nodes = [footnotes.shorten(node) for v in variables for node in leaves(v.expression())]
+    nodes = [footnotes.shorten(variable.leaf) for variable in variables]
     if any(isinstance(node, Number) and node.high < math.inf for node in nodes):
         lines.append("  clip(x, a, b) is x, raised to a or lowered to b if it lies outside them")
     if any(variable.text for variable in variables):
         lines.append("  [...] is 1 if true and otherwise 0, as for an unseen level")
-    elif not all(isinstance(node, Number | float) for node in nodes):
+    elif not all(isinstance(node, Number) for node in nodes):
         lines.append("  [...] is 1 if true and otherwise 0")
     return "\n".join(lines)
-
-
-def _parts(coefficients: Sequence[float], terms: Sequence[str]) -> list[str]:
-    """List a polynomial's parts as a person writes them: no intercept of 0, and no ``1*``."""
-    intercept, *slopes = coefficients
-    parts = [exact(intercept)] if intercept or not terms else []
-    for slope, term in zip(slopes, terms, strict=True):
-        product = term if abs(slope) == 1 else scaled(exact(abs(slope)), "*", term)
-        if parts:
-            parts.append(f"- {product}" if slope < 0 else f"+ {product}")
-        else:
-            parts.append(f"-{product}" if slope < 0 else product)
-    return parts
 
 
 def _power_law(formula: Formula, layout: Layout) -> list[str]:
@@ -120,7 +97,7 @@ def _power_law(formula: Formula, layout: Layout) -> list[str]:
     (intercept, *slopes), footnotes = layout.coefficients[0], Footnotes.of(formula.variables)
     terms = [(formula.factors[place], slopes[place]) for place in layout.order]
     powers = [
-        (leaf_text(footnotes.shorten(factors[0].source.number())), slope)
+        (TEXT.leaf(footnotes.shorten(factors[0].leaf)), slope)
         for factors, slope in terms
         if len(factors) == 1 and isinstance(factors[0], Logarithm)
     ]
@@ -139,14 +116,13 @@ def _footnotes(
 ) -> list[str]:
     """Say in one line for each column how it is clipped and filled."""
     footnotes, lines = Footnotes.of(formula.variables), []
-    nodes = [node for variable in formula.variables for node in leaves(variable.expression())]
     for column in columns:
         name, notes = column_text(column), []
         if column in footnotes.bounds:
             notes.append(_bounds_text(footnotes.bounds[column]))
         for role, floor in footnotes.floors_of(column).items():
             notes.append(f"{role}, {name} is raised to at least {exact(floor)}")
-        number = next((n for n in nodes if isinstance(n, Number) and n.column == column), None)
+        number = footnotes.numbers.get(column)
         fill = number and exact(fills.get(column, number.fill))
         if number and column in filled:
             notes.append(f"a missing {name} is filled with {fill}")
@@ -169,4 +145,4 @@ def _bounds_text(number: Number) -> str:
 
 
 def _level_text(level: IsLevel) -> str:
-    return leaf_text(replace(level, if_missing=False))
+    return TEXT.leaf(replace(level, if_missing=False))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from ..expression import Expression, IsCode, IsLevel, IsMissing, Number, interpret, leaves
+from ..expression import Expression, IsCode, IsLevel, IsMissing, Leaf, Number, interpret, leaves
 from ..tables import Cells, matches, read_numbers, read_text
 
 _OPERATIONS: dict[str, Callable[..., np.ndarray]] = {
@@ -49,6 +49,11 @@ class Variable(ABC):
     @abstractmethod
     def expression(self) -> Expression:
         """Say how the value follows from the cell. Scoring and all exports work from this."""
+
+    @property
+    def leaf(self) -> Leaf:
+        """The node of the `expression` that reads the cell."""
+        return next(node for node in leaves(self.expression()) if isinstance(node, Leaf))
 
     @property
     def text(self) -> bool:
@@ -166,7 +171,7 @@ def variable_values(variables: Sequence[Variable], frame: pd.DataFrame) -> np.nd
 
 
 def _codes_of(column: str, variables: Sequence[Variable]) -> set[float]:
-    nodes = [leaf for v in variables if v.column == column for leaf in leaves(v.expression())]
+    nodes = [variable.leaf for variable in variables if variable.column == column]
     filled = {code for node in nodes if isinstance(node, Number) for code in node.codes}
     return filled | {node.code for node in nodes if isinstance(node, IsCode)}
 

@@ -1,49 +1,37 @@
-"""What SQLGlot cannot know: how each database is made to read a cell as `predict` does."""
+"""How each database is made to read a cell as `predict` does. SQLGlot quotes users' text for it."""
 
 import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import reduce
 
-import sqlglot
 from sqlglot import exp
 
-Tree = exp.Expr
 
-
-def constant(number: float) -> Tree:
+def constant(number: float) -> str:
     """Write a number with an exponent, without which it would be a decimal or an integer."""
     text = repr(float(number))
-    return exp.Literal(
-        this=text if "e" in text else f"{text.removesuffix('.0')}e0", is_string=False
-    )
+    return text if "e" in text else f"{text.removesuffix('.0')}e0"
 
 
-def _call(function: str, *arguments: Tree | str) -> Tree:
-    trees = [exp.Literal.string(a) if isinstance(a, str) else a for a in arguments]
-    return exp.Anonymous(this=function, expressions=trees)
+def first_of(cases: Iterable[tuple[str, str]], otherwise: str) -> str:
+    """Choose the value that goes with the first true condition."""
+    branches = " ".join(f"WHEN {condition} THEN {value}" for condition, value in cases)
+    return f"CASE {branches} ELSE {otherwise} END" if branches else otherwise
 
 
-def _translate(text: Tree, letters: str) -> Tree:
-    return _call("TRANSLATE", text, letters.upper(), letters)
+def _translate(text: str, letters: str) -> str:
+    return f"TRANSLATE({text}, '{letters.upper()}', '{letters}')"
 
 
-def _replace_each(text: Tree, letters: str) -> Tree:
-    return reduce(lambda done, a: _call("REPLACE", done, a.upper(), a), letters, text)
-
-
-def _in(text: Tree, options: list[Tree]) -> Tree:
-    return exp.In(this=text, expressions=options)
-
-
-def _in_list(text: Tree, options: list[Tree]) -> Tree:
-    return _call("LIST_POSITION", exp.Array(expressions=options), text) > 0
+def _replace_each(text: str, letters: str) -> str:
+    return reduce(lambda done, a: f"REPLACE({done}, '{a.upper()}', '{a}')", letters, text)
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """One database's ways. Forms are in its own SQL, with `x` for the operand.
+    """One database's ways. Formats are in its own SQL, with ``{x}`` for the cell.
 
     Attributes
     ----------
@@ -54,7 +42,7 @@ class Dialect:
     lower
         Lowers the given letters and no others. It is needed where LOWER goes beyond ASCII.
     among
-        Tests whether a text is one of some others.
+        The test that a `text` is one of some `options`.
     national
         Whether a literal needs the prefix N to hold any character.
     spells_floats
@@ -69,8 +57,8 @@ class Dialect:
         expression that then stops the query with the `message`.
     extremes
         The functions that give the greater and the lesser of two numbers, if there are any.
-    factor
-        A numeric variable, made safe to multiply.
+    underflow_fails
+        Whether a product that is too near zero is an error.
     lateral
         The format that joins a list of named values to each row, under an alias, if there is one.
     quotes_like
@@ -83,46 +71,35 @@ class Dialect:
 
     name: str
     text: str
-    lower: Callable[[Tree, str], Tree] | None = _translate
-    among: Callable[[Tree, list[Tree]], Tree] = _in
+    lower: Callable[[str, str], str] | None = _translate
+    among: str = "{text} IN ({options})"
     national: bool = False
     spells_floats: bool = True
-    double: str | exp.DataType = "double"
-    cast_from: str = "x"
+    double: str = "DOUBLE"
+    cast_from: str = "{x}"
     is_single: str | None = "1 = 1"
-    not_a_number: str | None = "NOT ABS(number) < 1e308"
-    fail: str = "ERROR(message || text)"
-    asinh: str = "SIGN(x) * LN(ABS(x) + POWER(POWER(x, 2) + 1e0, 5e-1))"
+    not_a_number: str | None = "NOT ABS({number}) < 1e308"
+    fail: str = "ERROR({message} || {text})"
+    ln: str = "LN({0})"
+    asinh: str = "(SIGN({0}) * LN(ABS({0}) + POWER(POWER({0}, 2) + 1e0, 5e-1)))"
     extremes: tuple[str, str] | None = ("GREATEST", "LEAST")
-    factor: str = "x"
+    underflow_fails: bool = False
     booleans: tuple[str, str] = ("FALSE", "TRUE")
     lateral: str | None = "CROSS JOIN LATERAL (SELECT{}\n) AS {}"
     quotes_like: str | None = None
     active: str = "(?!)"
     forbidden: str = "(?!)"
 
-    def build(self, form: str, **parts: Tree) -> Tree:
-        """Put trees in the places that a form names, with the brackets that they need there."""
+    def as_double(self, value: str) -> str:
+        """Cast a value to an 8-byte float."""
+        return f"CAST({value} AS {self.double})"
 
-        def place(node: Tree) -> Tree:
-            if not (isinstance(node, exp.Column) and node.name in parts):
-                return node
-            part, operators = parts[node.name], (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Neg)
-            bracket = isinstance(part, operators) and isinstance(node.parent, operators)
-            return exp.paren(part) if bracket else part.copy()
-
-        return _parsed(form, self.name).transform(place)
-
-    def clipped(self, value: Tree, low: float, high: float) -> Tree:
+    def clipped(self, value: str, low: float, high: float) -> str:
         """Keep a value, which is written once, within bounds. This needs the `extremes`."""
         assert self.extremes
         for function, bound in zip(self.extremes, (low, high), strict=True):
-            value = _call(function, value, constant(bound)) if math.isfinite(bound) else value
+            value = f"{function}({value}, {constant(bound)})" if math.isfinite(bound) else value
         return value
-
-    def write(self, tree: Tree) -> str:
-        """Print a tree."""
-        return tree.sql(self.name)
 
     def quoted(self, name: str) -> str:
         """Print the name of a column or table."""
@@ -143,27 +120,22 @@ class Dialect:
             legal[spelt] = name
         return [self.quoted(name) for name in legal]
 
-    def string(self, text: str) -> Tree:
-        """Make a literal that the database reads as exactly this text."""
+    def string(self, text: str) -> str:
+        """Print a literal that the database reads as exactly this text."""
         if "\0" in text:
             raise ValueError(f"SQL cannot spell the NUL character in {text!r}.")
         pieces = [
-            exp.National(this=piece) if self.national else exp.Literal.string(piece)
+            (exp.National(this=piece) if self.national else exp.convert(piece)).sql(self.name)
             for piece in re.split(self.active, text)
         ]
-        return _call("CONCAT", *pieces) if pieces[1:] else pieces[0]
-
-
-@cache
-def _parsed(form: str, dialect: str) -> Tree:
-    return sqlglot.parse_one(form, dialect=dialect)
+        return f"CONCAT({', '.join(pieces)})" if pieces[1:] else pieces[0]
 
 
 STANDARD = Dialect(
     "",
-    text="TRIM(CAST(x AS VARCHAR), ' ')",
+    text="TRIM(CAST({x} AS VARCHAR), ' ')",
     lower=None,
-    double=exp.DataType(this=exp.DataType.Type.USERDEFINED, kind="DOUBLE PRECISION"),
+    double="DOUBLE PRECISION",
     not_a_number=None,
     extremes=None,
     lateral=None,
@@ -172,11 +144,12 @@ STANDARD = Dialect(
 _NAMED = (
     Dialect(
         "sqlite",
-        text="TRIM(CAST(x AS TEXT), ' ')",
+        text="TRIM(CAST({x} AS TEXT), ' ')",
         lower=None,
+        double="REAL",
         # CAST reads any word as 0. A comparison with a REAL converts only well-formed numbers.
-        not_a_number="NOT x BETWEEN CAST(-1e308 AS REAL) AND CAST(1e308 AS REAL)",
-        fail="JSON_REMOVE('0', message || text)",
+        not_a_number="NOT {x} BETWEEN CAST(-1e308 AS REAL) AND CAST(1e308 AS REAL)",
+        fail="JSON_REMOVE('0', {message} || {text})",
         extremes=("MAX", "MIN"),
         lateral=None,
         # In double quotes, the name of a column that the table lacks would be read as a string.
@@ -185,48 +158,49 @@ _NAMED = (
     ),
     Dialect(
         "duckdb",
-        text="""NULLIF(TRIM(CAST(x AS TEXT) COLLATE "C", ' '), '-nan')""",
+        text="""NULLIF(TRIM(CAST({x} AS TEXT) COLLATE "C", ' '), '-nan')""",
         # IN and LIST_CONTAINS each become a join, and planning a hundred of those takes minutes.
-        among=_in_list,
-        is_single="TYPEOF(x) = 'FLOAT'",
-        asinh="ASINH(x)",
+        among="LIST_POSITION([{options}], {text}) > 0",
+        is_single="TYPEOF({x}) = 'FLOAT'",
+        asinh="ASINH({0})",
     ),
     Dialect(
         "postgres",
-        text='TRIM(CAST(x AS TEXT) COLLATE "C")',
-        cast_from="text",
-        is_single="CAST(PG_TYPEOF(x) AS TEXT) = 'real'",
-        fail="CAST(message || text AS DOUBLE PRECISION)",
-        asinh="ASINH(x)",
-        # Underflow is an error here. This rounds what is under 1e-46 to zero.
-        factor="x + 1e-30 - 1e-30",
+        text='TRIM(CAST({x} AS TEXT) COLLATE "C")',
+        double="DOUBLE PRECISION",
+        cast_from="{text}",
+        is_single="CAST(PG_TYPEOF({x}) AS TEXT) = 'real'",
+        fail="CAST({message} || {text} AS DOUBLE PRECISION)",
+        asinh="ASINH({0})",
+        underflow_fails=True,
         # Without the OFFSET, the planner would copy each value into all of its uses.
         lateral="CROSS JOIN LATERAL (SELECT{}\nOFFSET 0) AS {}",
     ),
     Dialect(
         "mysql",
-        text="TRIM(CAST(x AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin)",
+        text="TRIM(CAST({x} AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin)",
         lower=_replace_each,
-        cast_from="text",
+        cast_from="{text}",
         # CAST reads any word as 0, and only warns.
-        not_a_number="NOT text REGEXP '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$' "
-        "OR ABS(number) >= 1e308",
-        fail="CAST(UUID_TO_BIN(CONCAT(message, text)) AS DOUBLE)",
+        not_a_number="NOT REGEXP_LIKE({text}, "
+        "'^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$') OR ABS({number}) >= 1e308",
+        fail="CAST(UUID_TO_BIN(CONCAT({message}, {text})) AS DOUBLE)",
     ),
     Dialect(
         "spark",
-        text="TRIM(CAST(x AS STRING))",
+        text="TRIM(CAST({x} AS STRING))",
         # Outside the ANSI mode, CAST reads a word as NULL.
-        not_a_number="NOT COALESCE(ABS(TRY_CAST(x AS DOUBLE)) < 1e308, FALSE)",
-        fail="RAISE_ERROR(message || text)",
-        is_single="TYPEOF(x) = 'float'",
+        not_a_number="NOT COALESCE(ABS(TRY_CAST({x} AS DOUBLE)) < 1e308, FALSE)",
+        fail="RAISE_ERROR({message} || {text})",
+        is_single="TYPEOF({x}) = 'float'",
         active=r"(?<=\$)(?=\{)",
     ),
     Dialect(
         "bigquery",
-        text="TRIM(COLLATE(CAST(x AS STRING), ''), ' ')",
-        cast_from="text",
-        asinh="ASINH(x)",
+        text="TRIM(COLLATE(CAST({x} AS STRING), ''), ' ')",
+        double="FLOAT64",
+        cast_from="{text}",
+        asinh="ASINH({0})",
         lateral="CROSS JOIN UNNEST([STRUCT({}\n)]) AS {}",
         is_single=None,
         forbidden=r"[^\w &%=+:'<>#|-]",
@@ -234,19 +208,22 @@ _NAMED = (
     Dialect(
         "snowflake",
         # A boolean has no cast to a double, but a variant that holds one does.
-        cast_from="TO_VARIANT(x)",
+        cast_from="TO_VARIANT({x})",
         is_single=None,
-        text="TRIM(COLLATE(CAST(x AS VARCHAR), ''), ' ')",
+        text="TRIM(COLLATE(CAST({x} AS VARCHAR), ''), ' ')",
         spells_floats=False,
-        fail="CAST(message || text AS DOUBLE)",
-        asinh="ASINH(x)",
+        fail="CAST({message} || {text} AS DOUBLE)",
+        asinh="ASINH({0})",
     ),
     Dialect(
         "tsql",
-        text="TRIM(CAST(x AS NVARCHAR(MAX)) COLLATE Latin1_General_100_BIN2)",
+        text="TRIM(CAST({x} AS NVARCHAR(MAX)) COLLATE Latin1_General_100_BIN2)",
         national=True,
         spells_floats=False,
+        double="FLOAT",
         not_a_number=None,
+        ln="LOG({0})",
+        asinh="(SIGN({0}) * LOG(ABS({0}) + POWER(POWER({0}, 2) + 1e0, 5e-1)))",
         extremes=None,
         booleans=("CAST(0 AS BIT)", "CAST(1 AS BIT)"),
         lateral="CROSS APPLY (SELECT{}\n) AS {}",

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ...formula import Formula
 from .._reasons import Reasons
-from ._dialects import Dialect
-from ._printer import Printer
+from ._dialects import Dialect, constant, first_of
+from ._printer import Printer, at_highest
 
 
 def write_reasons(
@@ -19,27 +19,25 @@ def write_reasons(
         parts = _contributions(reasons, formula, printer)
         rounded = printer.share("part", [f"FLOOR(({part}) / {unit} + 5e-1)" for part in parts])
         ranks = printer.share("rank", [_rank(place, rounded) for place in range(len(rounded))])
-    names = [dialect.write(dialect.string(name)) for name in formula.columns]
-    nothing = dialect.write(dialect.string(""))
-    outputs = dict.fromkeys(reasons.names, nothing)
-    for place, heading in enumerate(reasons.names[: len(ranks)], start=1):
-        pairs = zip(ranks, names, strict=True)
-        cases = " ".join(f"WHEN {rank} = {place} THEN {name}" for rank, name in pairs)
-        outputs[heading] = f"CASE {cases} ELSE {nothing} END"
+    outputs = {}
+    for place, heading in enumerate(reasons.names, start=1):
+        pairs = zip(ranks, formula.columns, strict=True) if place <= len(ranks) else ()
+        cases = [(f"{rank} = {place}", dialect.string(column)) for rank, column in pairs]
+        outputs[heading] = first_of(cases, dialect.string(""))
     return outputs
 
 
 def _unit(reasons: Reasons, formula: Formula, printer: Printer) -> str:
     """Write the unit to which a row's contributions are rounded."""
     sizes = [
-        f"(ABS({variable}) + {printer.number(abs(reference))})"
+        f"(ABS({variable}) + {constant(abs(reference))})"
         for variable, reference in zip(printer.variables, reasons.reference, strict=True)
     ]
     terms = [
-        " * ".join([printer.number(coefficient), *(sizes[index] for index in term)])
+        " * ".join([constant(coefficient), *(sizes[index] for index in term)])
         for coefficient, term in zip(reasons.unit_coefficients(formula), formula.terms, strict=True)
     ]
-    return "\n    + ".join([printer.number(reasons.smallest_unit), *terms])
+    return "\n    + ".join([constant(reasons.smallest_unit), *terms])
 
 
 def _contributions(reasons: Reasons, formula: Formula, printer: Printer) -> list[str]:
@@ -49,17 +47,17 @@ def _contributions(reasons: Reasons, formula: Formula, printer: Printer) -> list
     for coefficient, term in zip(_coefficients(formula, printer), formula.terms, strict=True):
         starts, changes = {}, {}
         for column, indices in reasons.factors(formula, term).items():
-            starts[column] = printer.number(math.prod(reasons.reference[i] for i in indices))
+            starts[column] = constant(math.prod(reasons.reference[i] for i in indices))
             changes[column] = f"({' * '.join(variables[i] for i in indices)} - {starts[column]})"
         for column, change in changes.items():
             products = []
             for step, weight in reasons.quadrature(len(changes)):
                 others = [
-                    f"({starts[other]} + {printer.number(step)} * {changes[other]})"
+                    f"({starts[other]} + {constant(step)} * {changes[other]})"
                     for other in changes
                     if other != column
                 ]
-                products.append(" * ".join([printer.number(weight), *others]))
+                products.append(" * ".join([constant(weight), *others]))
             parts[column].append(f"{coefficient} * ({' + '.join(products)}) * {change}")
     return ["\n    + ".join(summands) for summands in parts]
 
@@ -68,10 +66,11 @@ def _coefficients(formula: Formula, printer: Printer) -> list[str]:
     """Write each term's coefficient. With several scores it is that of the row's highest."""
     _, *by_term = zip(*formula.coefficients, strict=True)
     if len(formula.coefficients) == 1:
-        return [printer.number(coefficient) for (coefficient,) in by_term]
-    (highest,) = printer.share("class", [printer.highest_score()])
+        return [constant(coefficient) for (coefficient,) in by_term]
+    places = [str(place) for place in range(len(printer.scores))]
+    (highest,) = printer.share("class", [at_highest(places, printer.scores)])
     choices = [
-        " ".join(f"WHEN {score} THEN {printer.number(value)}" for score, value in enumerate(values))
+        " ".join(f"WHEN {score} THEN {constant(value)}" for score, value in enumerate(values))
         for values in by_term
     ]
     return printer.share("slope", [f"CASE {highest} {cases} END" for cases in choices])

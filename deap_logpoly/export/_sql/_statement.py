@@ -3,13 +3,15 @@
 import re
 from collections.abc import Mapping
 
+from scipy.special import expit
+
 from ...expression import Highest
 from ...tables import argument
+from .._names import event_text, quoted
 from .._reasons import Reasons
 from .._rule import Rule
-from .._text import event_text, quoted
-from ._dialects import Dialect, find_dialect
-from ._printer import Printer
+from ._dialects import Dialect, constant, find_dialect
+from ._printer import Printer, at_highest
 from ._reasons import write_reasons
 
 Steps = Mapping[str, Mapping[str, str]]
@@ -34,16 +36,14 @@ def write_sql(
         raise ValueError(f"The table must be given as name or schema.name, not as {table!r}.")
     source = ".".join(map(dialect.quoted, parts)) + " AS t"
     printer = Printer(rule.formula, dialect, "t.", typed, stepwise=reasons is not None)
+    values = {name: printer.write(value) for name, value in rule.outputs.items()}
     if typed and isinstance(rule.prediction, Highest) and not (rule.per_class or reasons):
         # The label follows from the probability, so that the sum is written once.
-        (value,), (probability, label) = (
-            rule.probabilities.values(),
-            dialect.output_names(rule.outputs),
-        )
-        outer = _listed({label: printer.label_by(f"p.{probability}", rule.prediction)})
-        inner = f"SELECT t.*,{_listed({probability: printer.write(value)})}\nFROM {source}"
-        return f"SELECT {_comment(rule)}\n  p.*,{outer}\nFROM ({inner}) AS p"
-    values = {name: printer.write(value) for name, value in rule.outputs.items()}
+        probability, label = dialect.output_names(values)
+        threshold = constant(expit(rule.prediction.values[1]))
+        choice = at_highest(printer.labels(rule.prediction.labels), [f"p.{probability}", threshold])
+        inner = f"SELECT t.*,{_listed({probability: values['probability']})}\nFROM {source}"
+        return f"SELECT {_comment(rule)}\n  p.*,{_listed({label: choice})}\nFROM ({inner}) AS p"
     if reasons:
         values |= write_reasons(reasons, rule.formula, printer, dialect)
     outputs = dict(zip(dialect.output_names(values), values.values(), strict=True))
