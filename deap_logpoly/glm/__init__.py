@@ -1,4 +1,4 @@
-"""Bare numerics: coefficients for given terms, and forecasts of what other terms would gain.
+"""Bare numerics: coefficients for given terms, and tests of what other terms would gain.
 
 Arrays hold one term a row, with the intercept first, and one table row a column.
 """
@@ -6,9 +6,9 @@ Arrays hold one term a row, with the intercept first, and one table row a column
 from ._binomial import Binomial
 from ._design import Design, TermColumns
 from ._family import Family, Fit
-from ._forecast import Forecast, screen_products
 from ._gaussian import Gaussian
 from ._multinomial import Multinomial
+from ._score_test import ScoreTest, screen_products
 from ._separation import separating_terms
 from ._signs import fit_with_signs
 from ._solvers import SOLVERS
@@ -20,9 +20,9 @@ __all__ = [
     "Design",
     "Family",
     "Fit",
-    "Forecast",
     "Gaussian",
     "Multinomial",
+    "ScoreTest",
     "TermColumns",
     "fit_with_signs",
     "screen_products",

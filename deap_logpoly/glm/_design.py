@@ -11,7 +11,7 @@ from ..memo import Memo
 
 _CACHE_BYTES = 48 * 2**20
 _FEWEST_CACHED, _MOST_CACHED = 64, 4096
-_WILD = 100
+_OUTLIER_RATIO = 100
 
 _Column = tuple[np.ndarray, float, float]
 
@@ -66,10 +66,10 @@ def _standardised(values: Any, shares: np.ndarray, term: tuple[int, ...]) -> _Co
 
 
 def _typical(values: np.ndarray, spread: float) -> tuple[float, float] | None:
-    """Give the median and the usual distance from it, if a few wild rows make all of the spread.
+    """Give the median and the usual distance from it, if a few outliers make all of the spread.
 
     Measured by that spread, the ridge would crush a slope that the other rows show plainly.
     """
     median = float(np.median(values))
     usual = float(np.median(abs(values[values != median] - median)))
-    return (median, usual) if spread > _WILD * usual else None
+    return (median, usual) if spread > _OUTLIER_RATIO * usual else None

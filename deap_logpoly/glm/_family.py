@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ._forecast import Forecast
+from ._score_test import ScoreTest
 from ._solvers import SOLVERS
 
 LEAST_RIDGE = 1e-9
@@ -86,7 +86,6 @@ class Family(ABC):
 
     def hessian_of(self, design: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """Make the function from variances to the Hessian, in the precision of the design."""
-
         size = max(_BLOCK_CELLS // len(design), 256)
 
         def hessian(variances: np.ndarray) -> np.ndarray:
@@ -135,14 +134,14 @@ class Family(ABC):
         hessian = self.hessian_of(design)(self.working_values(scores)[1])
         return hessian / self.dispersion(scores, len(design))
 
-    def forecast(
+    def score_test(
         self, design: np.ndarray, coefficients: np.ndarray, scores: np.ndarray, ridge: np.ndarray
-    ) -> Forecast:
+    ) -> ScoreTest:
         """Prepare to forecast what other terms would gain."""
-        return Forecast(design, coefficients, ridge, *self.derivatives(scores))
+        return ScoreTest(design, coefficients, ridge, *self.derivatives(scores))
 
     def deviance_gain(self, forecasts: np.ndarray) -> np.ndarray:
-        """Turn the gains of a `forecast` into gains in deviance."""
+        """Turn the gains that a `score_test` forecasts into gains in deviance."""
         return forecasts
 
     def diverging(self, design: np.ndarray, scores: np.ndarray) -> np.ndarray:

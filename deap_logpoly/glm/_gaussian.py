@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ._family import LEAST_RIDGE, Family, Fit, scores_of, scratch
-from ._solvers import SOLVERS, solve
+from ._solvers import SOLVERS, solver_of
 
 _LEAST_VARIANCE = 1e-16
 """Past this floor an exact fit has only rounding errors left to explain."""
@@ -48,11 +48,11 @@ class Gaussian(Family):
         gram, moments = weighted @ design.T, weighted @ (self.y - mean)
         noise = 0.0
         if ridge.any():
-            plain = solve(gram + LEAST_RIDGE * np.eye(len(gram)), moments)
+            plain = solver_of(gram + LEAST_RIDGE * np.eye(len(gram)))(moments)
             noise = self._variance(mean + plain @ design)
         gram += np.diag(noise * ridge + LEAST_RIDGE)
         if self.solver == "newton":
-            coefficients = solve(gram, moments)
+            coefficients = solver_of(gram)(moments)
         else:
             centred, penalty = replace(self, y=self.y - mean), noise * ridge + LEAST_RIDGE
             coefficients = SOLVERS[self.solver](centred, design, penalty, np.zeros(len(design)))

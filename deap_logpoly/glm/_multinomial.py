@@ -10,8 +10,7 @@ from scipy.linalg import helmert
 
 from ._binomial import Binomial
 from ._family import Family, scores_of
-from ._forecast import Forecast
-from ._joint_forecast import JointForecast, information, term_pairs, weighted_products
+from ._score_test import JointScoreTest, ScoreTest, cross_information, information, term_pairs
 
 _PAIR_CELLS = 10_000_000
 """Bounds terms x terms x the rows whose pairs of terms are held in memory at once."""
@@ -91,11 +90,11 @@ class Multinomial(Family):
         p = self.probabilities(scores)
         return self.weights * (self._members - p), self.weights * p * (1 - p)
 
-    def forecast(
+    def score_test(
         self, design: np.ndarray, coefficients: np.ndarray, scores: np.ndarray, ridge: np.ndarray
-    ) -> Forecast:
+    ) -> ScoreTest:
         slopes, probabilities = self.working_values(scores)
-        return JointForecast(design, coefficients, ridge, slopes, self._curvatures(probabilities))
+        return JointScoreTest(design, coefficients, ridge, slopes, self._curvatures(probabilities))
 
     def diverging(self, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Flag the terms that separate any class from the rest."""
@@ -123,7 +122,7 @@ def _has_few_terms(design: np.ndarray, curvatures: int) -> bool:
 def _block_information(design: np.ndarray, curvatures: np.ndarray) -> np.ndarray:
     if _has_few_terms(design, len(curvatures)):
         return information(term_pairs(design), curvatures)
-    products = weighted_products(design, curvatures, design)
+    products = cross_information(design, curvatures, design)
     return products.reshape(len(products) * len(design), -1)
 
 

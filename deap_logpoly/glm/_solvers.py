@@ -7,12 +7,11 @@ the penalised sum of squared coefficients.
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import islice
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.linalg.lapack import dposv, dpotrf, dpotrs
+from scipy.linalg.lapack import dpotrf, dpotrs
 
 _MAX_STEPS = 200
 _CONVERGED = 1e-5
@@ -84,7 +83,7 @@ def newton_steps(
         step = solver(descent) if approximate and solver else None
         if step is None or descent.dot(step) > _FAST_PROGRESS * gain:
             matrix = hessian(variances) + ridge
-            if approximate and dpotrf(matrix)[1]:  # Wild rows have swamped single precision.
+            if approximate and dpotrf(matrix)[1]:  # Outliers have swamped single precision.
                 approximate, hessian = False, family.hessian_of(design)
                 matrix = hessian(variances) + ridge
             solver = solver_of(matrix)
@@ -128,15 +127,7 @@ def bfgs(
 SOLVERS = {"newton": irls, "bfgs": bfgs}
 
 
-def solve(hessian: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Solve by Cholesky, or by least squares where rounding has made the matrix singular."""
-    _, solution, failed = dposv(hessian, right)
-    return np.linalg.lstsq(hessian, right)[0] if failed else solution
-
-
 def solver_of(hessian: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """Factorise once, to `solve` for many right sides."""
+    """Solve for any right side: by Cholesky, or by least squares if the matrix is singular."""
     factor, failed = dpotrf(hessian)
-    if failed:
-        return partial(solve, hessian)
-    return lambda right: dpotrs(factor, right)[0]
+    return lambda right: (np.linalg.lstsq(hessian, right) if failed else dpotrs(factor, right))[0]

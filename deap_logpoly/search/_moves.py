@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..glm import Forecast, single_threaded
+from ..glm import ScoreTest, single_threaded
 from ..polynomial import Polynomial, Term
 from ._fitting import Candidate, Fitter
 from ._forms import Forms
@@ -72,18 +72,18 @@ class MoveRanker:
         kept = [t for t, c in zip(terms, criteria[1:, 0], strict=True) if c > chance]
         return self._grammar.completed([*kept, candidates[int(criteria[0, 1:].argmin())]])
 
-    def _forecast(self, fit: Candidate) -> tuple[Forecast, tuple[np.ndarray, np.ndarray]]:
+    def _forecast(self, fit: Candidate) -> tuple[ScoreTest, tuple[np.ndarray, np.ndarray]]:
         terms = fit.polynomial.ordered()
         design, ridge = self._fitter.design(terms), self._criterion.ridges(terms)
         scores = fit.coefficients @ design
-        forecast = self._family.forecast(design, fit.coefficients, scores, ridge)
+        forecast = self._family.score_test(design, fit.coefficients, scores, ridge)
         slopes, _ = self._family.derivatives(scores)
         # The screens take each row's variance from its own residual. Otherwise a term that
         # singles out one badly predicted row would get a huge score, and crowd out the others.
         variances = slopes**2 / np.maximum(self._family.weights, 1e-300)
         return forecast, (slopes, variances)
 
-    def _criteria(self, fit: Candidate, forecast: Forecast, candidates: list[Term]) -> np.ndarray:
+    def _criteria(self, fit: Candidate, forecast: ScoreTest, candidates: list[Term]) -> np.ndarray:
         """Forecast the criterion after dropping at most one term and adding at most one.
 
         The shape is (1 + terms, 1 + candidates): row 0 drops nothing, and column 0 adds nothing.
@@ -106,7 +106,7 @@ class MoveRanker:
         criteria[0, 1:] += correction[2] - correction[1]
         return np.where(legal, criteria, np.inf)
 
-    def _ranked(self, fit: Candidate, forecast: Forecast, candidates: list[Term]) -> Moves:
+    def _ranked(self, fit: Candidate, forecast: ScoreTest, candidates: list[Term]) -> Moves:
         parent, terms = fit.polynomial, fit.polynomial.ordered()
         criteria = self._criteria(fit, forecast, candidates)
         dropped, added = [[], *([term] for term in terms)], [[], *([term] for term in candidates)]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 from sklearn.linear_model import LogisticRegression
 
-from deap_logpoly.glm import Binomial, Forecast, Gaussian, Multinomial, TermColumns
+from deap_logpoly.glm import Binomial, Gaussian, Multinomial, ScoreTest, TermColumns
 
 from ..tables import numeric
 
@@ -72,7 +72,7 @@ def test_forecasts_are_the_score_and_wald_tests():
     X, y = numeric()
     family, design = Binomial(y, np.ones(len(y))), raw_columns(X, TERMS[:2]).T
     fit = family.fit(design, np.zeros(3))
-    forecast = Forecast(design, fit.coefficients, np.zeros(3), *family.derivatives(fit.scores))
+    forecast = ScoreTest(design, fit.coefficients, np.zeros(3), *family.derivatives(fit.scores))
     candidate = X[:, 1] * X[:, 2]
     (added,), _ = forecast.additions(candidate[None].astype(np.float32), np.zeros(1))
     expected = sm.GLM(y, design.T, sm.families.Binomial()).fit()
@@ -84,7 +84,7 @@ def test_swaps_are_exact_where_the_likelihood_is_quadratic():
     X, _ = numeric()
     y, design = X @ [1, 2, 3, 4], raw_columns(X, [(0,), (1,)]).T
     parent = sm.OLS(y, design.T).fit()
-    forecast = Forecast(design, parent.params, np.zeros(3), parent.resid, np.ones(len(y)))
+    forecast = ScoreTest(design, parent.params, np.zeros(3), parent.resid, np.ones(len(y)))
     _, swapped = forecast.additions(X[:, 2:].T.astype(np.float32), np.zeros(2))
     for dropped, new in np.ndindex(2, 2):
         child = sm.OLS(y, raw_columns(X, [(1 - dropped,), (2 + new,)])).fit()

@@ -79,7 +79,7 @@ def test_forecasts_are_the_joint_score_and_wald_tests():
         family.fit(design[:3], np.zeros(3)),
         sm.MNLogit(codes, design[:3].T).fit(disp=False),
     )
-    forecast = family.forecast(design[:3], fit.coefficients, fit.scores, np.zeros(3))
+    forecast = family.score_test(design[:3], fit.coefficients, fit.scores, np.zeros(3))
     (added,), swapped = forecast.additions(design[3:].astype(np.float32), np.zeros(1))
     at = np.r_[small.params, [[0, 0]]].ravel("F")
     gradient, hessian = oracle.score(at), -oracle.hessian(at)

@@ -81,7 +81,7 @@ def test_a_useless_term_gains_about_one(mean, unit):
         rows = Outcomes(unit * counts / exposure, exposure, 0)
         family = regression_task(rows.y, "poisson").family(rows)
         short, long = (family.fit(design[:size], np.zeros(size)) for size in (2, 3))
-        forecast = family.forecast(design[:2], short.coefficients, short.scores, np.zeros(2))
+        forecast = family.score_test(design[:2], short.coefficients, short.scores, np.zeros(2))
         forecasts.append(forecast.additions(design[2:].astype(np.float32), np.zeros(1))[0][0])
         gains.append(short.deviance - long.deviance)
     assert np.mean(gains) == pytest.approx(1, abs=0.3)
