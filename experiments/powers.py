@@ -8,6 +8,7 @@ import itertools
 import time
 from inspect import signature
 
+import numpy as np
 import pandas as pd
 import sympy
 from joblib import Parallel, delayed
@@ -30,8 +31,10 @@ def true_terms(name: str) -> int:
 
 def score(name: str, noise: float, seed: int) -> dict:
     """Fit one law. `on_front` tells a law that the search missed from one that was not chosen."""
-    X, y, columns = lp.datasets.make_power_law(name, ROWS, noise=noise, random_state=seed)
-    test = lp.datasets.make_power_law(name, TEST_ROWS, noise=0, bounds=TEST_BOUNDS, random_state=99)
+    X, y, columns = lp.datasets.make_known_law(name, ROWS, noise=100 * noise, random_state=seed)
+    values = np.random.default_rng(99).uniform(*TEST_BOUNDS, (TEST_ROWS, X.shape[1]))
+    wide = pd.DataFrame(values, columns=X.columns)
+    test = wide, POWER_LAWS[name](**wide[columns])
     started, terms = time.process_time(), true_terms(name)
     with threadpool_limits(1):
         fitted = lp.PolynomialRegressor(random_state=seed).fit(X, y)
@@ -39,7 +42,7 @@ def score(name: str, noise: float, seed: int) -> dict:
 
     def is_law(model) -> bool:
         is_short = set(model.columns) == set(columns) and model.n_terms <= terms + 1
-        return is_short and model.performance(*test[:2]) > ENOUGH
+        return is_short and model.performance(*test) > ENOUGH
 
     return {
         "law": name,
@@ -48,7 +51,7 @@ def score(name: str, noise: float, seed: int) -> dict:
         "seed": seed,
         "found": is_law(model),
         "on_front": any(map(is_law, fitted.front_)),
-        "r2": model.performance(*test[:2]),
+        "r2": model.performance(*test),
         "seconds": seconds,
         "terms": " + ".join(model.terms),
     }

@@ -2,13 +2,6 @@
 
 from ._ionosphere import load_ionosphere
 from ._known_laws import make_known_law
-from ._power_laws import make_power_law
 from ._two_class import make_two_class, two_class_probability
 
-__all__ = [
-    "load_ionosphere",
-    "make_known_law",
-    "make_power_law",
-    "make_two_class",
-    "two_class_probability",
-]
+__all__ = ["load_ionosphere", "make_known_law", "make_two_class", "two_class_probability"]

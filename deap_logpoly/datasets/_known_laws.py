@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from ._power_laws import POWER_LAWS, simulate_power_law
+
 Draw = Callable[[np.random.Generator, tuple[int, int]], np.ndarray]
 
 
@@ -21,10 +23,6 @@ class Law:
     columns: int
     true_columns: int
     log_odds: Callable[[np.ndarray], np.ndarray]
-
-    def target(self, x: np.ndarray, noise: float, rng: np.random.Generator) -> np.ndarray:
-        """Draw each row's class: 1 where the log-odds exceed a logistic error."""
-        return (self.log_odds(x) > noise * logit(rng.random(x.shape[1]))).astype(int)
 
 
 def _bits(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
@@ -107,7 +105,7 @@ def make_known_law(
     noise: float = 1.0,
     random_state: int | np.random.Generator | None = None,
 ) -> tuple[pd.DataFrame, pd.Series, list[str]]:
-    """Simulate two classes that follow a known law, among columns of noise.
+    """Simulate two classes or a number that follow a known law, among columns of noise.
 
     Parameters
     ----------
@@ -119,21 +117,24 @@ def make_known_law(
         ``"multiplexer11"``. The number is that of the true columns. The hardest have several
         hidden parts: ``"multiplexer20"``, ``"conjunctions"`` (of 2, 3 and 4
         bits among 50) and ``"parities"`` (three of 3 bits among 40).
+
+        Laws of physics give a number, from columns between 1 and 5: ``"ideal_gas"``,
+        ``"pendulum"``, ``"bernoulli"`` and more. The error for an unknown name lists them all.
     n_samples
         Rows to draw.
     idle_columns
         How many columns have no effect. Each law has a default of its own.
     noise
         A factor on the law's random error. At 0 the columns decide the target, and at 2 the
-        log-odds are halved.
+        log-odds are halved. A number's error is so many per cent of its root mean square.
     random_state
         Draws the rows. The law and its columns are the same for every seed.
 
     Returns
     -------
     X : DataFrame
-        Independent columns, ``x1``, ``x2`` and so on.
-    y : Series of 0 and 1
+        Independent columns, ``x1``, ``x2`` and so on, or the symbols of a law of physics.
+    y : Series of 0 and 1, or of numbers
     true_columns : list of str
 
     Examples
@@ -142,18 +143,28 @@ def make_known_law(
     >>> X.shape, true_columns
     ((1000, 20), ['x4', 'x11', 'x17'])
     """
-    if name not in LAWS:
-        raise ValueError(f"There is no law called {name!r}. Choose from {', '.join(LAWS)}.")
+    if name not in (names := [*LAWS, *POWER_LAWS]):
+        raise ValueError(f"There is no law called {name!r}. Choose from {', '.join(names)}.")
     if n_samples < 1:
         raise ValueError("n_samples must be positive.")
     if not (noise >= 0 and (idle_columns is None or idle_columns >= 0)):
         raise ValueError("noise and idle_columns must be 0 or more.")
-    law, rng = LAWS[name], np.random.default_rng(random_state)
+    simulate = _simulate_classes if name in LAWS else simulate_power_law
+    rng = np.random.default_rng(random_state)
+    X, y, true_columns = simulate(name, n_samples, idle_columns, noise, rng)
+    return X, pd.Series(y, name="y"), true_columns
+
+
+def _simulate_classes(
+    name: str, rows: int, idle_columns: int | None, noise: float, rng: np.random.Generator
+) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
+    """Draw the columns, and a class of 1 where the log-odds exceed a logistic error."""
+    law = LAWS[name]
     width = law.columns if idle_columns is None else law.true_columns + idle_columns
     names = [f"x{number}" for number in range(1, width + 1)]
-    X = pd.DataFrame(law.draw(rng, (n_samples, width)), columns=names)
+    X = pd.DataFrame(law.draw(rng, (rows, width)), columns=names)
     # The true columns are spread out, so that a search gains nothing by trying the first first.
     shares = [(number + 0.5) / law.true_columns for number in range(law.true_columns)]
     true_columns = [names[int(share * width)] for share in shares]
-    y = law.target(X[true_columns].to_numpy().T, noise, rng)
-    return X, pd.Series(y, name="y"), true_columns
+    log_odds = law.log_odds(X[true_columns].to_numpy().T)
+    return X, (log_odds > noise * logit(rng.random(rows))).astype(int), true_columns

@@ -63,55 +63,14 @@ POWER_LAWS: dict[str, Callable[..., Any]] = {
 }
 
 
-def make_power_law(
-    name: str,
-    n_samples: int,
-    *,
-    noise: float = 0.01,
-    idle_columns: int = 2,
-    bounds: tuple[float, float] = (1.0, 5.0),
-    random_state: int | np.random.Generator | None = None,
-) -> tuple[pd.DataFrame, pd.Series, list[str]]:
-    """Simulate a number that follows a law of physics, beside columns that have no effect.
-
-    Parameters
-    ----------
-    name
-        A law such as ``"ideal_gas"``, ``"pendulum"``, ``"gravitation"`` or ``"bernoulli"``. The
-        error for an unknown name lists all of them.
-    n_samples
-        Rows to draw.
-    noise
-        The standard deviation of the normal error, as a share of the law's root mean square.
-    idle_columns
-        How many columns ``idle1``, ``idle2`` and so on follow the law's own.
-    bounds
-        Every column is drawn uniformly between these two positive numbers.
-    random_state
-        Draws the rows.
-
-    Returns
-    -------
-    X : DataFrame
-    y : Series
-    true_columns : list of str
-
-    Examples
-    --------
-    >>> X, y, true_columns = lp.datasets.make_power_law("pendulum", 500, random_state=0)
-    >>> list(X.columns), true_columns
-    (['L', 'g', 'idle1', 'idle2'], ['L', 'g'])
-    """
-    if name not in POWER_LAWS:
-        raise ValueError(f"There is no law called {name!r}. Choose from {', '.join(POWER_LAWS)}.")
-    if n_samples < 1 or not 0 < bounds[0] < bounds[1]:
-        raise ValueError("n_samples must be positive, and the bounds positive and in order.")
-    if noise < 0 or idle_columns < 0:
-        raise ValueError("Neither noise nor idle_columns can be negative.")
-    law, rng = POWER_LAWS[name], np.random.default_rng(random_state)
+def simulate_power_law(
+    name: str, rows: int, idle_columns: int | None, noise: float, rng: np.random.Generator
+) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
+    """Draw columns from 1 to 5, and the law with a normal error of 1% of its root mean square."""
+    law, idle = POWER_LAWS[name], 2 if idle_columns is None else idle_columns
     true_columns = list(signature(law).parameters)
-    names = [*true_columns, *(f"idle{number}" for number in range(1, idle_columns + 1))]
-    X = pd.DataFrame(rng.uniform(*bounds, (n_samples, len(names))), columns=names)
+    names = [*true_columns, *(f"idle{number}" for number in range(1, idle + 1))]
+    X = pd.DataFrame(rng.uniform(1, 5, (rows, len(names))), columns=names)
     exact = law(*X[true_columns].to_numpy().T)
-    errors = noise * np.sqrt(np.mean(exact**2)) * rng.standard_normal(n_samples)
-    return X, pd.Series(exact + errors, name="y"), true_columns
+    errors = noise / 100 * np.sqrt(np.mean(exact**2)) * rng.standard_normal(rows)
+    return X, exact + errors, true_columns

@@ -86,7 +86,7 @@ def mutExponents(individual: Tree, guide: Guide) -> tuple[Tree]:
 
     Examples
     --------
-    >>> X, y, _ = lp.datasets.make_power_law("pendulum", 200, random_state=0)
+    >>> X, y, _ = lp.datasets.make_known_law("pendulum", 200, random_state=0)
     >>> toolbox = lp.make_regression_toolbox(X, y, lp.Settings(powers=True))
     >>> toolbox.register("mutate", lp.mutExponents, guide=toolbox.guide)
     >>> (child,) = toolbox.mutate(toolbox.individual())

@@ -28,7 +28,7 @@ POWERS = lp.Settings(powers=True)
 
 
 def law(name, rows=300, **more):
-    return lp.datasets.make_power_law(name, rows, random_state=0, **more)[:2]
+    return lp.datasets.make_known_law(name, rows, random_state=0, **more)[:2]
 
 
 def with_terms(X, y, *terms):
@@ -234,7 +234,8 @@ def test_a_law_in_si_units_is_found():
     X, y = law("gravitation", idle_columns=0)
     X = X * [1e-11, 1e24, 1e22, 1e8]
     model = lp.PolynomialRegressor(**QUICK).fit(X, y * 1e19).model_
-    wide, truth = law("gravitation", idle_columns=0, noise=0, bounds=(0.5, 10))
+    wide = pd.DataFrame(np.random.default_rng(0).uniform(0.5, 10, X.shape), columns=X.columns)
+    truth = POWER_LAWS["gravitation"](**wide)
     assert model.performance(wide * [1e-11, 1e24, 1e22, 1e8], truth * 1e19) > 0.999
 
 
@@ -301,7 +302,7 @@ def test_each_floor_is_printed_in_its_role_and_every_export_obeys_it():
 
 @pytest.mark.parametrize("name", POWER_LAWS)
 def test_a_known_law_has_the_stated_noise_and_uses_its_columns(name):
-    X, y, columns = lp.datasets.make_power_law(name, 2000, noise=0.1, random_state=0)
+    X, y, columns = lp.datasets.make_known_law(name, 2000, noise=10, random_state=0)
     exact = POWER_LAWS[name](**X[columns])
     assert np.std(y - exact) == pytest.approx(0.1 * np.sqrt(np.mean(exact**2)), rel=0.06)
     assert all(
