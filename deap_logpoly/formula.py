@@ -41,6 +41,8 @@ class Formula:
             raise ValueError("The terms must use the variables, and nothing else.")
         if not set(self.columns) <= set(self.schema.columns):
             raise ValueError("A variable names a column that the table did not have.")
+        if any(variable.leaf.column != variable.column for variable in self.variables):
+            raise ValueError("A variable and its source must be of one column.")
         if len({(v.column, v.text) for v in self.variables}) != len(self.columns):
             raise ValueError("A column is read both as text and as numbers.")
 

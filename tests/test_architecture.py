@@ -38,10 +38,9 @@ class Distance(Variable):
 
 
 def learn_distance(column):
-    if column.text:
-        return []
-    center = float(np.median(column.ascending()[0]).round())
-    return [Distance(column.name, column.learnt(Numeric)[0].untransformed(), center)]
+    if not column.text:
+        center = float(np.median(column.amounts).round())
+        column.add(Distance(column.name, column.learnt(Numeric)[0].untransformed(), center))
 """,
     "tasks/_tweedie.py": """
 from ._log_link import LogLink
@@ -64,7 +63,7 @@ def selShortest(individuals, k):
 ADDED_LINES = {
     "variables/_kinds.py": [
         "from ._distance import Distance, learn_distance",
-        "STAGES = (*STAGES, {Distance: learn_distance})",
+        "KINDS[Distance] = learn_distance",
     ],
     "tasks/_tasks.py": ["from ._tweedie import Tweedie", "TASKS = (*TASKS, Tweedie)"],
     "export/__init__.py": ["from ._columns import to_columns"],

@@ -157,10 +157,10 @@ class Notation:
             return scores[node.index] if isinstance(node, Score) else self.leaf(node)
 
         target = self.label(rule.target)
-        values = {f"P({target} = {self.label(str(k))})": p for k, p in rule.probabilities.items()}
+        sides = [(f"P({target} = {self.label(str(k))})", p) for k, p in rule.probabilities.items()]
         if rule.mean:
-            values[target] = rule.mean
-        return [left + equals + spell(value, leaf, self.forms) for left, value in values.items()]
+            sides.append((target, rule.mean))
+        return [left + equals + spell(value, leaf, self.forms) for left, value in sides]
 
     def term(self, factors: Sequence[Variable], footnotes: Footnotes) -> str:
         """Write a product with its divisors last, and its square roots under one sign."""

@@ -16,12 +16,12 @@ from ..expression import Label
 from ..formula import Formula
 from ..storage import Format, PathLike
 from ..tables import Schema
-from ..variables import STAGES
+from ..variables import KINDS
 from ._record import Record, Statistics
 from ._task import Task
 from ._version_1 import Terms, Version1, as_version_2
 
-_KINDS: Any = reduce(operator.or_, [kind for stage in STAGES for kind in stage])
+_KINDS: Any = reduce(operator.or_, KINDS)
 _STRICTER_TYPES = {
     "variables": tuple[Annotated[_KINDS, Field(discriminator="kind")], ...],
     "terms": Terms,

@@ -7,9 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..expression import Number, leaves
+from ..expression import Number
 from ..tables import fold
-from ..variables import Level, Logarithm, Numeric, Power, Rank, TrainingSet, Variable, floor_under
+from ..variables import (
+    Level,
+    LevelIndicator,
+    Logarithm,
+    Numeric,
+    Power,
+    TrainingSet,
+    Variable,
+    floor_under,
+)
 
 
 class Vocabulary:
@@ -29,7 +38,7 @@ class Vocabulary:
             return [numbers[0]]
         if not self.is_text(column):
             return [self.amount(column) if own else learnt[0]]
-        every = [variable for variable in learnt if isinstance(variable, Level | Rank)]
+        every = [variable for variable in learnt if isinstance(variable, LevelIndicator)]
         levels = every
         if not levels:
             raise ValueError(f"Column {column!r} has no common level in these rows.")
@@ -43,14 +52,14 @@ class Vocabulary:
         same = self._levels(column)
         return [same[shape_of(level)] for level in levels]
 
-    def level(self, column: str, relation: str, text: str) -> Level | Rank:
+    def level(self, column: str, relation: str, text: str) -> LevelIndicator:
         """Find the indicator of one level or, with the `relation` ``>=``, of it and the higher."""
         levels = self._levels(column).values()
         for level in levels:
             spellings = level.spellings if isinstance(level, Level) else ()
-            if _relation(level) == relation and fold(text) in (fold(level.level), *spellings):
+            if level.relation == relation and fold(text) in (fold(level.level), *spellings):
                 return level
-        known = [f"{column}{_relation(level)}{level.level}" for level in levels]
+        known = [f"{column}{level.relation}{level.level}" for level in levels]
         raise ValueError(
             f"The level {column + relation + text!r} is unknown, rare in these rows, the lowest of "
             f"an order or the commoner one of two. Levels with a variable include {known[:10]}."
@@ -62,8 +71,7 @@ class Vocabulary:
         if self.is_text(column):
             raise ValueError(f"Column {column!r} holds levels, which are written [{column} = ...].")
         plain = next(v for v in learnt if isinstance(v, Numeric)).untransformed()
-        nodes = (node for variable in own for node in leaves(variable.expression()))
-        number = next((node for node in nodes if isinstance(node, Number)), plain)
+        number = next((v.leaf for v in own if isinstance(v.leaf, Number)), plain)
         return replace(plain, fill=number.fill, codes=number.codes, filled=number.filled)
 
     def positive(self, amount: Numeric) -> Numeric:
@@ -96,12 +104,12 @@ class Vocabulary:
             )
         return own, learnt
 
-    def _levels(self, column: str) -> dict[Any, Level | Rank]:
+    def _levels(self, column: str) -> dict[Any, LevelIndicator]:
         own, learnt = self._of(column)
         # A missing cell must not count as two levels, if these rows have another commonest one.
         if _has_filled_level(own):
             learnt = [replace(v, if_missing=False) if isinstance(v, Level) else v for v in learnt]
-        return {shape_of(v): v for v in [*learnt, *own] if isinstance(v, Level | Rank)}
+        return {shape_of(v): v for v in [*learnt, *own] if isinstance(v, LevelIndicator)}
 
     def _covers(self, column: str, levels: Sequence[Variable]) -> bool:
         """Tell whether every cell has one of these levels, so that one of them is redundant."""
@@ -112,14 +120,10 @@ class Vocabulary:
 
 def shape_of(variable: Variable) -> Any:
     """Tell variables apart, but not by spellings or fills that differ between sets of rows."""
-    if isinstance(variable, Level | Rank):
-        return variable.column, variable.kind, fold(variable.level)
+    if isinstance(variable, LevelIndicator):
+        return variable.column, variable.relation, fold(variable.level)
     return variable.shape if isinstance(variable, Numeric) else variable
 
 
 def _has_filled_level(variables: Sequence[Variable]) -> bool:
     return any(isinstance(variable, Level) and variable.if_missing for variable in variables)
-
-
-def _relation(level: Level | Rank) -> str:
-    return ">=" if isinstance(level, Rank) else "="

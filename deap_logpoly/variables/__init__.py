@@ -2,14 +2,14 @@
 
 from ._bends import Bend
 from ._codes import Code
-from ._column import Transforms, in_order, quantiles
+from ._column import Transforms
 from ._contrasts import Contrast
-from ._kinds import STAGES
+from ._indicators import Level, LevelIndicator, Missing, Rank, check_order
+from ._kinds import KINDS
 from ._levels import Levels
 from ._logarithm import Logarithm
 from ._numeric import Numeric
-from ._ordered import Rank, check_order
-from ._outcomes import Outcomes, standardised
+from ._outcomes import Outcomes, in_order, quantiles, standardised
 from ._powers import Power, floor_under
 from ._products import degree_of, required_sign
 from ._screening import is_key_name, may_be_row_number, read_column
@@ -26,18 +26,19 @@ from ._target import (
     read_response,
 )
 from ._training import SampleValues, TrainingSet, learn_variables
-from ._variables import Complexity, Level, Missing, Variable, read_cells, variable_values
+from ._variables import Complexity, Variable, read_cells, variable_values
 
 __all__ = [
     "FEWEST_PATTERNS",
+    "KINDS",
     "MAX_CLASSES",
-    "STAGES",
     "Bend",
     "Code",
     "Complexity",
     "Contrast",
     "Declarations",
     "Level",
+    "LevelIndicator",
     "Levels",
     "Logarithm",
     "Missing",

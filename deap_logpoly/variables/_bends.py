@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ..expression import Expression, apply, minus
-from ._column import Column
+from ._column import Column, Stage
 from ._knots import coarse_count, fine_knots, place_knots
 from ._numeric import Numeric, safe_scale
 from ._variables import Complexity, Variable
@@ -27,10 +27,6 @@ class Bend(Variable):
     idempotent = False
     in_units = False
     complexity = Complexity.KNOTTED
-
-    def __post_init__(self) -> None:
-        if self.source.column != self.column:
-            raise ValueError("A bend and its source must be of one column.")
 
     def expression(self) -> Expression:
         x = self.source.number()
@@ -54,38 +50,23 @@ class Bend(Variable):
         return self.column, self.kind, self.knot, self.above
 
 
-def learn_bends(column: Column) -> list[Bend]:
-    """Bend the clipped column both ways, at a few knots."""
-    if not can_bend(column):
-        return []
-    (x, outcomes), source = column.ascending(), column.learnt(Numeric)[0]
-    x = x.clip(*source.limits)
-    if safe_scale(x) != 1:
-        return []
-    knots = place_knots(x, outcomes.weights, coarse_count(column), slack=0.4)
-    bends = [Bend(column.name, knot, above, source) for knot in knots for above in (True, False)]
-    column.retired.extend(bend for bend in bends if _is_nearly_a_step(bend, x))
-    return bends
+def learn_bends(column: Column) -> None:
+    """Bend the clipped column at a few knots, and the column as it is at finer ones."""
+    if not (column.is_continuous and (count := coarse_count(column))):
+        return
+    (source,), x = column.learnt(Numeric), column.amounts
+    if safe_scale(clipped := x.clip(*source.limits)) == 1:
+        knots = place_knots(clipped, column.ascending.weights, count, slack=0.4)
+        for bend in _both_ways(source, knots):
+            column.add(bend, Stage.COARSE_KNOTS, retired=_is_nearly_a_step(bend, clipped))
+    if safe_scale(x) == 1:
+        for bend in _both_ways(source.untransformed(), fine_knots(column)):
+            if not _is_nearly_a_step(bend, x):
+                column.add(bend, Stage.FINE_KNOTS)
 
 
-def learn_unclipped_bends(column: Column) -> list[Bend]:
-    """Bend the column as it is both ways, at finer knots."""
-    if not can_bend(column) or safe_scale(x := column.ascending()[0]) != 1:
-        return []
-    source = column.learnt(Numeric)[0].untransformed()
-    bends = [
-        Bend(column.name, knot, above, source)
-        for knot in fine_knots(column)
-        for above in (True, False)
-    ]
-    return [bend for bend in bends if not _is_nearly_a_step(bend, x)]
-
-
-def can_bend(column: Column) -> bool:
-    """Tell whether knots are asked for, and the column has more than two different numbers."""
-    if column.text or not coarse_count(column):
-        return False
-    return column.ascending()[0].size > 0 and not column.learnt(Numeric)[0].binary
+def _both_ways(source: Numeric, knots: list[float]) -> list[Bend]:
+    return [Bend(source.column, knot, above, source) for knot in knots for above in (True, False)]
 
 
 def _is_nearly_a_step(bend: Bend, ascending: np.ndarray) -> bool:

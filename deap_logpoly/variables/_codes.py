@@ -7,7 +7,7 @@ import numpy as np
 
 from ..expression import Expression, IsCode
 from ..tables import argument
-from ._column import Column
+from ._column import Column, Stage
 from ._levels import FEWEST_ROWS
 from ._variables import Variable
 
@@ -26,25 +26,26 @@ class Code(Variable):
         return IsCode(self.column, self.code)
 
 
-def learn_codes(column: Column) -> list[Code]:
+def learn_codes(column: Column) -> None:
     """Give each declared code that occurs an indicator, and point out undeclared ones."""
     if column.text:
-        return []
-    x, outcomes = column.ascending()
-    if column.codes and not x.size and not np.isnan(column.cells).all():
+        return
+    if not column.amounts.size:
         raise ValueError(f"The special values of column {column.name!r} leave it no other value.")
-    if suspects := [int(code) for code in _suspects(x, outcomes.weights)]:
+    if suspects := [int(code) for code in _suspects(column.amounts, column.ascending.weights)]:
         column.notices.append(
             f"Column {column.name!r} holds {','.join(map(str, suspects))}, which may stand for "
             "something like 'no record' but counts as an amount. If so, declare it with "
             f"{argument('special_values', {column.name: suspects})}."
         )
-    return [Code(column.name, code) for code in column.codes if code in column.cells]
+    for code in column.codes:
+        if code in column.cells:
+            column.add(Code(column.name, code), Stage.CODES)
 
 
 def _suspects(ascending: np.ndarray, weights: np.ndarray) -> list[float]:
     """Find customary codes that recur, and lie apart from all of the column's other values."""
-    if not ascending.size or not np.isin(ascending[[0, -1]], _LOW_CODES + _HIGH_CODES).any():
+    if not np.isin(ascending[[0, -1]], _LOW_CODES + _HIGH_CODES).any():
         return []
     ordinary = np.unique(ascending[~np.isin(ascending, _LOW_CODES + _HIGH_CODES)])
     if len(ordinary) < 2:

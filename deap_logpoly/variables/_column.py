@@ -1,13 +1,14 @@
 """What variables are learnt from: one column of the training rows, beside their target."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from enum import IntEnum, auto
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
-from ..tables import Cells
-from ._outcomes import Outcomes
+from ._levels import Levels
+from ._table import Table
 from ._variables import Variable
 
 V = TypeVar("V", bound=Variable)
@@ -39,7 +40,23 @@ class Transforms:
     log_link: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+class Stage(IntEnum):
+    """Variables are numbered by stage and then by column. Checkpoints name them by number.
+
+    So these stages never change. A variable without one comes after them, in the order of `KINDS`.
+    """
+
+    FIRST = auto()
+    MISSING = auto()
+    CODES = auto()
+    COARSE_KNOTS = auto()
+    SECOND_FORMS = auto()
+    FURTHER_FORMS = auto()
+    FURTHER_LEVELS = auto()
+    FINE_KNOTS = auto()
+    NARROW_LOGARITHMS = auto()
+
+
 class Column:
     """One column's training cells, and what has been learnt from them so far.
 
@@ -51,61 +68,41 @@ class Column:
         Numbers that are codes and not amounts.
     order
         The levels from lowest to highest, if they have an order.
-    retired
-        Variables that a later one replaces. Stored trees may name them, but no search proposes
-        them.
+    amounts, ascending
+        The numbers that are neither missing nor codes, in order, and their rows. Text has none.
+    is_continuous, is_positive
+        Whether there are more than two different amounts, and whether they are also all above 0.
     """
 
-    name: str
-    cells: Cells
-    outcomes: Outcomes
-    transforms: Transforms
-    table_width: int = 1
-    codes: tuple[float, ...] = ()
-    order: tuple[str, ...] = ()
-    variables: list[Variable] = field(default_factory=list)
-    retired: list[Variable] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
+    def __init__(self, table: Table, name: str, transforms: Transforms) -> None:
+        self.name, self.cells, self.outcomes = name, table.cells[name], table.outcomes
+        self.transforms, self.table_width = transforms, len(table.cells)
+        self.codes = table.declarations.codes_of(name)
+        self.order = table.declarations.orders.get(name, ())
+        self.text = not isinstance(self.cells, np.ndarray)
 
-    @property
-    def text(self) -> bool:
-        """Whether the cells are text."""
-        return not isinstance(self.cells, np.ndarray)
+        numbers = np.empty(0) if self.text else self.cells
+        numbers = np.where(np.isin(numbers, self.codes), np.nan, numbers)
+        rows = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]
+        self.amounts, self.ascending = numbers[rows], self.outcomes[rows]
+        self.is_continuous = bool(np.count_nonzero(self.amounts[1:] > self.amounts[:-1]) > 1)
+        self.is_positive = self.is_continuous and bool(self.amounts[0] > 0)
 
-    def learnt(self, kind: type[V]) -> list[V]:
-        """List the variables of one kind that earlier stages have learnt."""
-        return [variable for variable in self.variables if isinstance(variable, kind)]
-
-    def ascending(self) -> tuple[np.ndarray, Outcomes]:
-        """Return the numbers that are neither missing nor codes, in order, with their outcomes."""
-        return self._ascending
+        self.variables: list[tuple[Stage | None, Variable]] = []
+        self.retired: set[Variable] = set()
+        self.notices: list[str] = []
 
     @cached_property
-    def _ascending(self) -> tuple[np.ndarray, Outcomes]:
-        amounts = self.cells
-        if self.codes:
-            amounts = np.where(np.isin(amounts, self.codes), np.nan, amounts)
-        order = np.argsort(amounts)[: np.count_nonzero(~np.isnan(amounts))]
-        outcomes = self.outcomes
-        return amounts[order], Outcomes(
-            outcomes.y[order], outcomes.weights[order], outcomes.classes
-        )
+    def levels(self) -> Levels:
+        """The levels of a text column."""
+        return Levels(self.cells, self.outcomes.weights)
 
+    def add(self, variable: Variable, stage: Stage | None = None, retired: bool = False) -> None:
+        """Note a variable. Stored trees may name a `retired` one, but no search proposes it."""
+        self.variables.append((stage, variable))
+        if retired:
+            self.retired.add(variable)
 
-def in_order(numbers: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Sort some numbers, and their weights with them."""
-    if not np.ptp(weights):  # Sorting the numbers alone is several times as quick.
-        return np.sort(numbers), weights
-    order = np.argsort(numbers)
-    return numbers[order], weights[order]
-
-
-def quantiles(ascending: np.ndarray, weights: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Return the least values at which the weights add up to these shares of their total."""
-    cumulative = weights.cumsum()
-    return ascending[cumulative.searchsorted(shares * cumulative[-1] * (1 - 1e-12))]
-
-
-def quantile(ascending: np.ndarray, weights: np.ndarray, share: float) -> float:
-    """Return one of the `quantiles`."""
-    return float(quantiles(ascending, weights, np.array(share)))
+    def learnt(self, kind: type[V], stage: Stage = Stage.FIRST) -> list[V]:
+        """List the variables of one kind that a stage has so far."""
+        return [v for own, v in self.variables if own == stage and isinstance(v, kind)]

@@ -1,7 +1,7 @@
 """Centred forms of a column. Their products have no effect of any one factor, as in a parity."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
@@ -10,10 +10,11 @@ from pydantic import Field
 
 from ..expression import Expression, minus
 from ._codes import Code
-from ._column import Column
+from ._column import Column, Stage
+from ._indicators import Level
 from ._knots import roundest
 from ._numeric import Numeric, safe_scale
-from ._variables import Complexity, Level, Variable
+from ._variables import Complexity, Variable
 
 _MOST_LEVELS = 4
 """With more levels, an indicator is mostly 0 and so nearly centred already."""
@@ -31,10 +32,6 @@ class Contrast(Variable):
     direction = None
     complexity = Complexity.TRANSFORMED
 
-    def __post_init__(self) -> None:
-        if self.source.column != self.column:
-            raise ValueError("A contrast and its source must be of one column.")
-
     def expression(self) -> Expression:
         return minus(self.source.expression(), self.center)
 
@@ -47,41 +44,31 @@ class Contrast(Variable):
         return self.source.shape
 
 
-def learn_centred(column: Column) -> list[Numeric]:
-    """Offer the column less a round number near its mean, with no other transform."""
-    if column.text or not (column.transforms.alternatives and column.transforms.center):
-        return []
-    x, outcomes = column.ascending()
-    if not x.size or safe_scale(x) != 1:
-        return []
-    center = _round_mean(x, outcomes.weights)
-    centred = replace(column.learnt(Numeric)[0].untransformed(), center=center)
-    return [] if centred in column.variables else [centred]
-
-
-def learn_contrasts(column: Column) -> list[Contrast]:
-    """Centre the indicators of a column that has only a few values, such as a genotype."""
+def learn_contrasts(column: Column) -> None:
+    """Offer a number less its mean, and centre the indicators of a few values, as in a genotype."""
     if column.order or not (column.transforms.alternatives and column.transforms.center):
-        return []
-    indicators: list[Level | Code]
+        return
+    if not column.text and safe_scale(column.amounts) == 1:
+        first = column.learnt(Numeric)[0]
+        center = _round_mean(column.amounts, column.ascending.weights)
+        centred = replace(first.untransformed(), center=center)
+        if centred not in (first, *column.learnt(Numeric, Stage.SECOND_FORMS)):
+            column.add(centred, Stage.FURTHER_FORMS)
+    for indicator in _few_indicators(column):
+        center = _round_mean(indicator.values(column.cells), column.outcomes.weights)
+        if 0 < center < 1:
+            column.add(Contrast(column.name, indicator, center), Stage.FURTHER_FORMS)
+
+
+def _few_indicators(column: Column) -> Sequence[Level | Code]:
     if column.text:
-        indicators = [level for level in column.learnt(Level) if level not in column.retired]
-        if len(indicators) > _MOST_LEVELS:
-            return []
-    else:
-        x = column.ascending()[0]
-        values = x[np.flatnonzero(np.diff(x, prepend=-np.inf))]
-        if len(values) > _MOST_LEVELS:
-            return []
-        # With the column itself, the indicators of the inner values can give any pattern.
-        indicators = [Code(column.name, value) for value in values[1:-1].tolist()]
-    weights = column.outcomes.weights
-    centers = [_round_mean(indicator.values(column.cells), weights) for indicator in indicators]
-    return [
-        Contrast(column.name, indicator, center)
-        for indicator, center in zip(indicators, centers, strict=True)
-        if 0 < center < 1
-    ]
+        levels = column.learnt(Level) + column.learnt(Level, Stage.SECOND_FORMS)
+        levels = [level for level in levels if level not in column.retired]
+        return levels if len(levels) <= _MOST_LEVELS else []
+    values = column.amounts[np.flatnonzero(np.diff(column.amounts, prepend=-np.inf))]
+    # With the column itself, the indicators of the inner values can give any pattern.
+    inner = values[1:-1].tolist() if len(values) <= _MOST_LEVELS else []
+    return [Code(column.name, value) for value in inner]
 
 
 def _round_mean(x: np.ndarray, weights: np.ndarray) -> float:

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from ._column import Column, quantiles
+from ._column import Column
+from ._outcomes import quantiles
 
 FEWEST_ROWS_BESIDE = 15
 """The rows that a knot needs on either side."""
@@ -23,9 +24,9 @@ def coarse_count(column: Column) -> int:
 
 def fine_knots(column: Column) -> list[float]:
     """Place as many knots as the rows can tell apart, so that a true threshold is among them."""
-    x, outcomes = column.ascending()
+    x, weights = column.amounts, column.ascending.weights
     affordable = min(_FINE, _FINE_IN_TABLE // column.table_width, len(x) // _ROWS_PER_FINE_KNOT)
-    return place_knots(x, outcomes.weights, affordable, slack=0.5)
+    return place_knots(x, weights, affordable, slack=0.5)
 
 
 def point_masses(ascending: np.ndarray, weights: np.ndarray) -> tuple[bool, bool]:

@@ -1,16 +1,13 @@
-"""A text column's levels, and the indicators of those and of missing cells."""
+"""A text column's levels, and their spellings."""
 
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ..tables import fold, normalised, values_of, widen
-from ._column import Column
-from ._variables import Level, Missing
 
 FEWEST_ROWS = 5
 """A level, a code or missingness needs this many training rows to become a variable."""
@@ -60,16 +57,15 @@ class Levels:
         return tuple(spelling for level in self.spellings for spelling in _cased(level))
 
     @property
-    def with_indicator(self) -> list[int]:
-        """The common levels. The search picks among them, so none is set aside as the reference.
+    def left_out(self) -> int | None:
+        """The common level that needs no indicator. The search picks among them, so mostly none.
 
-        Only of two levels, where one indicator says it all, is the commoner, or False, left out.
+        Only of two levels, where one indicator says it all, is it the commoner, or False.
         """
-        common = np.flatnonzero(self.counts >= FEWEST_ROWS).tolist()
-        if len(self.names) == len(common) == 2:
-            is_boolean = [*map(normalised, self.names)] == ["false", "true"]
-            return [int(is_boolean or self.counts[1] <= self.counts[0])]
-        return common
+        if len(self.names) != 2 or self.counts.min() < FEWEST_ROWS:
+            return None
+        is_boolean = [*map(normalised, self.names)] == ["false", "true"]
+        return int(not is_boolean and self.counts[1] > self.counts[0])
 
     @property
     def fill(self) -> int | None:
@@ -80,64 +76,11 @@ class Levels:
         commonest, common = self.by_frequency()[0], (self.counts >= FEWEST_ROWS).sum()
         return commonest if common > 1 or 2 * self.counts[commonest] > self.counts.sum() else None
 
-    def indicators(self, column: str, numbers: Sequence[int]) -> list[Level]:
-        """Make the indicators of some levels."""
-        cased = [_cased(self.spellings[number]) for number in numbers]
-        widened = widen(cased, self.known_spellings) if numbers else []
-        fill = self.fill
-        return [
-            Level(column, self.names[number], spellings, if_missing=number == fill)
-            for number, spellings in zip(numbers, widened, strict=True)
-        ]
-
-
-def learn_levels(column: Column) -> list[Level]:
-    """Give each common level an indicator, and name the rare levels, which get none."""
-    if not column.text:
-        return []
-    levels = Levels(column.cells, column.outcomes.weights)
-    rare = [levels.names[number] for number in np.flatnonzero(levels.counts < FEWEST_ROWS)]
-    if rare and not column.order:
-        shown = ", ".join(repr(level[:80]) for level in rare[:5])
-        column.notices.append(
-            f"Column {column.name!r} has levels with under {FEWEST_ROWS} rows, which get no term: "
-            + (f"{shown} and {len(rare) - 5} more." if rare[5:] else f"{shown}.")
-        )
-    indicators = levels.indicators(column.name, levels.with_indicator)
-    if pd.isna(column.cells).any():
-        # Stored trees must keep their values, so `learn_filled_level` takes in the missing cells.
-        return [replace(level, if_missing=False) for level in indicators]
-    return indicators
-
-
-def learn_filled_level(column: Column) -> list[Level]:
-    """In a column with missing cells, replace the commonest level by one that takes them in."""
-    if not column.text or column.order or not pd.isna(column.cells).any():
-        return []
-    levels = Levels(column.cells, column.outcomes.weights)
-    indicators = levels.indicators(column.name, levels.with_indicator)
-    filled = [level for level in indicators if level.if_missing]
-    column.retired.extend(replace(level, if_missing=False) for level in filled)
-    return filled
-
-
-def learn_other_level(column: Column) -> list[Level]:
-    """Offer the other of two levels too. A product may need the indicator that way round."""
-    if not column.text or column.order or not column.transforms.alternatives:
-        return []
-    levels = Levels(column.cells, column.outcomes.weights)
-    common = np.flatnonzero(levels.counts >= FEWEST_ROWS)
-    return levels.indicators(column.name, np.setdiff1d(common, levels.with_indicator).tolist())
-
-
-def learn_missing(column: Column) -> list[Missing]:
-    """Give the missing cells an indicator, if there are enough of them."""
-    rows, missing = column.outcomes, column.outcomes[pd.isna(column.cells)]
-    if missing.count:
-        column.notices.append(
-            f"Column {column.name!r} is missing in {missing.count} of {rows.count} rows."
-        )
-    return [Missing(column.name, column.text)] if missing.weights.sum() >= FEWEST_ROWS else []
+    def common_spellings(self) -> dict[int, tuple[str, ...]]:
+        """List the spellings that each common level may have in a cell, after `fold`."""
+        common = np.flatnonzero(self.counts >= FEWEST_ROWS).tolist()
+        cased = [_cased(self.spellings[number]) for number in common]
+        return dict(zip(common, widen(cased, self.known_spellings), strict=True))
 
 
 def spellings_of(levels: Sequence[str]) -> list[tuple[str, ...]]:

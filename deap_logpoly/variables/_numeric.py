@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from ..expression import Expression, Number, apply, minus
-from ._column import Column, quantile, quantiles
-from ._outcomes import Outcomes, standardised
+from ._column import Column, Stage
+from ._outcomes import Outcomes, quantiles, standardised
 from ._variables import Complexity, Variable
 
 _TAIL = 0.025
@@ -111,39 +111,35 @@ class Numeric(Variable):
         return self.log_scale is None and self.scale == 1
 
 
-def learn_numeric(column: Column) -> list[Numeric]:
-    """Learn one variable. Its constants are rounded, so the printed ones are the real ones."""
+def learn_numeric(column: Column) -> None:
+    """Offer a number with all of its transforms, and as it is, so the rows must bear them out."""
     if column.text:
-        return []
-    (x, outcomes), steps = column.ascending(), column.transforms
+        return
+    column.add(first := transformed(column), Stage.FIRST)
+    if column.transforms.alternatives and first.complexity != Complexity.PLAIN:
+        plain = replace(first.untransformed(), scale=safe_scale(column.amounts))
+        column.add(plain, Stage.SECOND_FORMS)
+
+
+def transformed(column: Column) -> Numeric:
+    """Learn all the transforms. Constants are rounded, so the printed ones are the real ones."""
+    x, outcomes, steps = column.amounts, column.ascending, column.transforms
     if not x.size:
-        return [Numeric(column.name, fill=0.0)]
-    weights, binary = outcomes.weights, bool(((x == x[0]) | (x == x[-1])).all())
-    variable = Numeric(
-        column.name, fill=quantile(x, weights, 0.5), binary=binary, codes=column.codes
-    )
+        return Numeric(column.name, fill=0.0)
+    weights, binary = outcomes.weights, not column.is_continuous
+    variable = Numeric(column.name, _median(x, weights), binary=binary, codes=column.codes)
     if steps.clip and not binary:
         variable = _clipped(variable, x, outcomes)
     if steps.log and not binary:
         variable = _logged(variable, x, outcomes)
     if steps.center:
         values = variable.values(x)
-        median = _rounded(quantile(values, weights, 0.5), _spread(values, weights))
+        median = _rounded(_median(values, weights), _spread(values, weights))
         variable = replace(variable, center=float(x[0]) if binary else median)
     low, high = variable.limits
     filled, clipped = bool(np.isnan(column.cells).any()), bool(x[0] < low or x[-1] > high)
     scale = safe_scale(variable.values(x[[0, -1]]))
-    return [replace(variable, scale=scale, filled=filled, clipped=clipped)]
-
-
-def learn_plain(column: Column) -> list[Numeric]:
-    """Offer the column as it is, so that a transform is kept only where the rows bear it out."""
-    if column.text or not column.transforms.alternatives:
-        return []
-    (transformed,) = column.learnt(Numeric)
-    if transformed.complexity == Complexity.PLAIN:
-        return []
-    return [replace(transformed.untransformed(), scale=safe_scale(column.ascending()[0]))]
+    return replace(variable, scale=scale, filled=filled, clipped=clipped)
 
 
 def safe_scale(values: np.ndarray) -> float:
@@ -156,7 +152,7 @@ def safe_scale(values: np.ndarray) -> float:
 def _clipped(variable: Numeric, x: np.ndarray, outcomes: Outcomes) -> Numeric:
     """Spare the middle 95% of each class: a rare class may lie wholly in the column's tail."""
     weights, groups = outcomes.weights, outcomes.strata()
-    ends = [quantiles(x[rows], weights[rows], np.array([_TAIL, 1 - _TAIL])) for rows in groups]
+    ends = [quantiles(x[rows], weights[rows], [_TAIL, 1 - _TAIL]) for rows in groups]
     low, high = float(np.min(ends)), float(np.max(ends))
     if low == high:
         low, high = float(x[0]), float(x[-1])
@@ -173,7 +169,7 @@ def _logged(variable: Numeric, x: np.ndarray, outcomes: Outcomes) -> Numeric:
     if powers @ weights <= usual * weights.sum():
         return variable
     order = np.argsort(abs(x), kind="stable")[np.count_nonzero(x == 0) :]
-    typical = quantile(abs(x)[order], weights[order], 0.5)
+    typical = _median(abs(x)[order], weights[order])
     if signed and abs(variable.values(x)).max() < _FAR * typical:  # A point mass, not a tail.
         return variable
     logged = replace(variable, signed=signed, low=variable.low if signed else variable.low or 0.0)
@@ -183,6 +179,10 @@ def _logged(variable: Numeric, x: np.ndarray, outcomes: Outcomes) -> Numeric:
     ]
     # Rounding lets the plain column win a tie, whatever the order of the sums.
     return max(options, key=lambda v: round(outcomes.association(v.values(x)) ** 0.5, 9))
+
+
+def _median(ascending: np.ndarray, weights: np.ndarray) -> float:
+    return float(quantiles(ascending, weights, 0.5))
 
 
 def _spread(x: np.ndarray, weights: np.ndarray) -> float:

@@ -89,3 +89,20 @@ def standardised(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Give `x` a mean of 0 and, unless it is constant, a variance of 1."""
     z = (x - np.average(x, weights=weights)) / (np.ptp(x) or 1.0)
     return z / (math.sqrt(np.average(z * z, weights=weights)) or 1.0)
+
+
+def in_order(numbers: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sort some numbers, and their weights with them."""
+    if not np.ptp(weights):  # Sorting the numbers alone is several times as quick.
+        return np.sort(numbers), weights
+    order = np.argsort(numbers)
+    return numbers[order], weights[order]
+
+
+def quantiles(ascending: np.ndarray, weights: np.ndarray, shares: Any) -> np.ndarray:
+    """Return the least values at which the weights add up to these shares of their total.
+
+    NumPy's weighted quantile would sort again, and let the rounding of a sum pick the next value.
+    """
+    cumulative = weights.cumsum()
+    return ascending[cumulative.searchsorted(np.multiply(shares, cumulative[-1]) * (1 - 1e-12))]

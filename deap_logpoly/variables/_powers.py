@@ -26,8 +26,8 @@ class Power(Variable):
     complexity = Complexity.POWER
 
     def __post_init__(self) -> None:
-        if self.source.column != self.column or self.exponent not in EXPONENTS:
-            raise ValueError("A power must be a reciprocal or a square root of its own column.")
+        if self.exponent not in EXPONENTS:
+            raise ValueError("A power must be a reciprocal or a square root.")
         low = self.source.limits[0]
         if low < 0 or (low == 0 and self.exponent < 0) or self.source.center:
             raise ValueError("A divisor needs a positive lower bound, and a root one of 0 or more.")
@@ -47,25 +47,17 @@ class Power(Variable):
         return self.column, self.kind, self.exponent
 
 
-def learn_powers(column: Column) -> list[Power]:
+def learn_powers(column: Column) -> None:
     """Offer the powers of a positive column."""
-    if not (column.transforms.powers and is_positive(column)):
-        return []
-    x = column.ascending()[0]
+    if not (column.transforms.powers and column.is_positive):
+        return
+    x = column.amounts
     source = replace(column.learnt(Numeric)[0].untransformed(), scale=safe_scale(x))
     # Powers of a column that spans most of the range of floats would overflow.
-    if safe_scale(x[:1] / source.scale) != 1:
-        return []
-    floored, not_negative = replace(source, low=floor_under(x[0])), replace(source, low=0.0)
-    return [Power(column.name, floored if e < 0 else not_negative, e) for e in EXPONENTS]
-
-
-def is_positive(column: Column) -> bool:
-    """Tell whether a column has more than two different numbers, and all of them are above 0."""
-    if column.text or column.learnt(Numeric)[0].binary:
-        return False
-    x = column.ascending()[0]
-    return bool(x.size and x[0] > 0)
+    if safe_scale(x[:1] / source.scale) == 1:
+        for exponent in EXPONENTS:
+            low = floor_under(x[0]) if exponent < 0 else 0.0
+            column.add(Power(column.name, replace(source, low=low), exponent))
 
 
 def floor_under(least: float) -> float:

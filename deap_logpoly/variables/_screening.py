@@ -20,14 +20,11 @@ from ..tables import (
     read_numbers,
     read_text,
 )
-from ._column import Column
 from ._levels import FEWEST_ROWS, MAX_LEVELS
 
 _FEW_VALUES = 12
-_FEWEST_IDENTIFIERS = _FEWEST_TELLING_ROWS = 20
+_FEWEST_IDENTIFIERS = 20
 _FEWEST_COUNTED_ROWS = 50
-_MISSING_TELLS, _LINE_TELLS = 0.95, 0.999
-"""The shares of variance from which a column's gaps, or its line, give the target away."""
 
 _MONTH = r"""(?:jan(?:uary?)?|feb(?:ruary?)?|mar(?:ch)?|apr(?:il)?|may|jun[ei]?|jul[iy]?|aug(?:ust)?
     |sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"""
@@ -123,32 +120,6 @@ def may_be_row_number(numbers: np.ndarray) -> bool:
     if count < _FEWEST_COUNTED_ROWS or (numbers % 1).any() or np.ptp(numbers) >= 1.5 * count:
         return False
     return len(np.unique(numbers)) == count
-
-
-def leak_notice(column: Column) -> str | None:
-    """Ask about a column that copies the target, or is missing for just one class."""
-    outcomes, missing = column.outcomes, pd.isna(column.cells)
-    may_tell_a_class = outcomes.has_classes and missing.any()
-    if may_tell_a_class and outcomes.association(missing * 1.0) > _MISSING_TELLS:
-        how = "is missing for one class and not for the rest"
-    elif outcomes.weights[~missing].sum() >= _FEWEST_TELLING_ROWS and _gives_away(column):
-        how = "gives the target away by itself"
-    else:
-        return None
-    return f"Column {column.name!r} {how}. Is it known before the outcome? If not, leave it out."
-
-
-def _gives_away(column: Column) -> bool:
-    if column.text:
-        rows = pd.DataFrame({"level": column.cells, "y": column.outcomes.y}).dropna()
-        by_level = rows.groupby("level", observed=True)["y"].nunique()
-        return bool(by_level.max() == 1 and rows["y"].nunique() > 1)
-    x, outcomes = column.ascending()
-    if not outcomes.has_classes:
-        return outcomes.association(x) > _LINE_TELLS
-    changes = np.flatnonzero(np.diff(outcomes.y))
-    apart = len(changes) == outcomes.classes - 1 == len(np.unique(outcomes.y)) - 1
-    return bool(apart and (x[changes] < x[changes + 1]).all())
 
 
 def _read_words(column: pd.Series, not_numbers: np.ndarray) -> Reading:

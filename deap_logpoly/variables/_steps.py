@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..expression import Expression, apply
-from ._bends import can_bend
-from ._column import Column
+from ._column import Column, Stage
 from ._knots import FEWEST_ROWS_BESIDE, coarse_count, fine_knots, point_masses, roundest
 from ._numeric import Numeric
 from ._variables import Complexity, Variable
@@ -24,10 +23,6 @@ class Step(Variable):
     threshold: float
     source: Numeric
     kind: Literal["step"] = "step"
-
-    def __post_init__(self) -> None:
-        if self.source.column != self.column:
-            raise ValueError("A step and its source must be of one column.")
 
     def expression(self) -> Expression:
         return apply(self.relation, self.source.number(), self.threshold)
@@ -49,18 +44,19 @@ class Step(Variable):
         return self.source.shape if self.source.binary else (self.column, self.kind, self.threshold)
 
 
-def learn_steps(column: Column) -> list[Step]:
+def learn_steps(column: Column) -> None:
     """Step both ways at each knot, and beside a point mass at either end."""
-    if column.text or not coarse_count(column) or not column.ascending()[0].size:
-        return []
-    (x, outcomes), source = column.ascending(), column.learnt(Numeric)[0].untransformed()
-    least, greatest = float(x[0]), float(x[-1])
-    if not can_bend(column):
+    if column.text or not coarse_count(column):
+        return
+    x, weights = column.amounts, column.ascending.weights
+    source, least, greatest = column.learnt(Numeric)[0].untransformed(), float(x[0]), float(x[-1])
+    if not column.is_continuous:
         # A column of two values is a step up already. A product may need it the other way round.
-        if least == greatest:
-            return []
-        return [Step(column.name, "<=", _clear_of(least, least, greatest), source)]
-    at_least, at_greatest = point_masses(x, outcomes.weights)
+        if least < greatest:
+            threshold = _clear_of(least, least, greatest)
+            column.add(Step(column.name, "<=", threshold, source), Stage.FINE_KNOTS)
+        return
+    at_least, at_greatest = point_masses(x, weights)
     cuts: list[tuple[Relation, float]] = []
     if at_least:
         cuts.append((">", least))
@@ -68,16 +64,15 @@ def learn_steps(column: Column) -> list[Step]:
         cuts.append((">=", greatest))
     cuts += [(">", knot) for knot in fine_knots(column)]
 
-    cumulative, steps, seen = outcomes.weights.cumsum(), [], set()
+    cumulative, seen = weights.cumsum(), set()
     for relation, cut in cuts:
         rows_below = int(x.searchsorted(cut, "right" if relation == ">" else "left"))
         below = cumulative[rows_below - 1]
         if rows_below not in seen and min(below, cumulative[-1] - below) >= FEWEST_ROWS_BESIDE:
             seen.add(rows_below)
             threshold = _clear_of(cut, float(x[rows_below - 1]), float(x[rows_below]))
-            steps.append(Step(column.name, relation, threshold, source))
-            steps.append(Step(column.name, _OPPOSITE[relation], threshold, source))
-    return steps
+            for way in (relation, _OPPOSITE[relation]):
+                column.add(Step(column.name, way, threshold, source), Stage.FINE_KNOTS)
 
 
 def _clear_of(threshold: float, below: float, above: float) -> float:

@@ -53,13 +53,12 @@ class Table:
     ----------
     redundant
         The constant, empty and duplicate columns.
-    used, copy_of
-        Which of the user's rows have a target and a weight, and the place of each of those among
-        the distinct rows.
+    copy_of
+        For each of the user's rows that has a target and a weight, its place among these.
     digest
         A fingerprint of the rows.
     grouped
-        The used rows as they were given, if they have groups. Equal rows may be of several groups.
+        Those rows as they were given, if they have groups. Equal rows may be of several groups.
     """
 
     schema: Schema
@@ -67,7 +66,6 @@ class Table:
     cells: dict[str, Cells]
     outcomes: Outcomes
     redundant: frozenset[str]
-    used: np.ndarray
     copy_of: np.ndarray
     notices: tuple[str, ...]
     digest: str
@@ -119,11 +117,11 @@ def read_table(
     declarations: Declarations,
 ) -> Table:
     """Read the inputs of the rows that have a target and a weight, and merge equal rows."""
-    used = ~np.isnan(outcomes.y) & (outcomes.weights > 0)
+    used = outcomes.counted
     y = outcomes.y[used]
     target.check_variety(y, "the rows that have a weight")
 
-    frame = frame.drop(columns=list(declarations.ignored)).take(np.flatnonzero(used))
+    frame = frame.drop(columns=list(declarations.ignored)).take(used)
     for name in frame.columns.intersection(list(declarations.orders)):
         frame[name] = frame[name].astype("category")
     may_hold_identifiers = schema.named and frame.shape[1] > 1
@@ -149,7 +147,6 @@ def read_table(
         cells={name: column[first] for name, column in cells.items()},
         outcomes=distinct,
         redundant=frozenset(redundant),
-        used=used,
         copy_of=copy_of,
         notices=tuple(notices),
         digest=digest.hexdigest(),

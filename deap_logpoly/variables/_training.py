@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ..tables import MAX_COLUMNS
-from ._column import Column, Transforms
-from ._kinds import STAGES
+from ._column import Column, Stage, Transforms
+from ._kinds import KINDS
+from ._leaks import leak_notice
 from ._levels import FEWEST_ROWS, MAX_LEVELS, Levels
-from ._numeric import Numeric, learn_numeric
-from ._screening import leak_notice
+from ._numeric import Numeric, transformed
 from ._table import Table
 from ._variables import Variable
 
@@ -75,7 +76,6 @@ class TrainingSet(Table):
             self,
             cells={name: column[rows] for name, column in self.cells.items()},
             outcomes=self.outcomes[rows],
-            used=np.ones(len(rows), dtype=bool),
             copy_of=np.arange(len(rows)),
             grouped=None,
         )
@@ -91,7 +91,7 @@ class TrainingSet(Table):
         first = {v.column: v for v in reversed(self.variables) if isinstance(v, Numeric)}
         for name, variable in first.items():
             if name in self.outlying or variable.log_scale is not None:
-                (fresh[variable],) = learn_numeric(_column(self, name, self.transforms))
+                fresh[variable] = transformed(Column(self, name, self.transforms))
         variables = tuple(variable.relearnt(fresh) for variable in self.variables)
         retired = {variable.relearnt(fresh) for variable in self.retired}
         return replace(self, variables=variables, retired=frozenset(retired))
@@ -113,18 +113,19 @@ class SampleValues:
 def learn_variables(table: Table, transforms: Transforms) -> TrainingSet:
     """Learn each kind of variable from each column."""
     _check_size(table)
-    by_stage: list[list[Variable]] = [[] for _ in STAGES]
-    retired, notices, leaks, outlying = [], list(table.notices), [], set()
+    stages: dict[int, list[Variable]] = defaultdict(list)
+    later = {kind: len(Stage) + place for place, kind in enumerate(KINDS, start=1)}
+    retired, notices, leaks, outlying = set(), list(table.notices), [], set()
     for name in table.cells:
-        column = _column(table, name, transforms)
+        column = Column(table, name, transforms)
         if name in table.redundant:
-            by_stage[0] += learn_numeric(column)
+            stages[Stage.FIRST] += [] if column.text else [transformed(column)]
             continue
-        for stage, variables in zip(STAGES, by_stage, strict=True):
-            learnt = [variable for learn in stage.values() for variable in learn(column)]
-            column.variables.extend(learnt)
-            variables += learnt
-        retired += column.retired
+        for learn in KINDS.values():
+            learn(column)
+        for stage, variable in column.variables:
+            stages[stage or later[type(variable)]].append(variable)
+        retired |= column.retired
         notices += column.notices
         if leak := leak_notice(column):
             leaks.append(leak)
@@ -133,7 +134,7 @@ def learn_variables(table: Table, transforms: Transforms) -> TrainingSet:
     data = TrainingSet(
         **vars(replace(table, notices=tuple(notices))),
         transforms=transforms,
-        variables=tuple(variable for stage in by_stage for variable in stage),
+        variables=tuple(variable for stage in sorted(stages) for variable in stages[stage]),
         retired=frozenset(retired),
         leaks=tuple(leaks),
         outlying=frozenset(outlying),
@@ -141,18 +142,6 @@ def learn_variables(table: Table, transforms: Transforms) -> TrainingSet:
     if not data.offered:
         raise ValueError(f"The table has no usable input: no level has {FEWEST_ROWS} rows.")
     return data
-
-
-def _column(table: Table, name: str, transforms: Transforms) -> Column:
-    return Column(
-        name,
-        table.cells[name],
-        table.outcomes,
-        transforms,
-        table_width=len(table.cells),
-        codes=table.declarations.codes_of(name),
-        order=table.declarations.orders.get(name, ()),
-    )
 
 
 def _check_size(table: Table) -> None:
@@ -167,7 +156,7 @@ def _check_size(table: Table) -> None:
                 raise ValueError(
                     f"Column {name!r} has {count:,} levels; the limit is {MAX_LEVELS:,}."
                 )
-            variables += len(levels.with_indicator)
+            variables += (levels.counts >= FEWEST_ROWS).sum() - (levels.left_out is not None)
     if variables > _MAX_VARIABLES:
         raise ValueError(
             f"The table gives {variables:,} variables; the limit is {_MAX_VARIABLES:,}."
@@ -175,7 +164,7 @@ def _check_size(table: Table) -> None:
 
 
 def _has_outliers(column: Column) -> bool:
-    if column.text or not column.ascending()[0].size:
+    if column.text:
         return False
-    ends = column.ascending()[0][[0, -1]]
+    ends = column.amounts[[0, -1]]
     return bool(np.ptp(ends) > _OUTLYING * np.ptp(ends.clip(*column.learnt(Numeric)[0].limits)))

@@ -4,11 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from ..expression import Expression, IsCode, IsLevel, IsMissing, Leaf, Number, interpret, leaves
 from ..tables import Cells, matches, read_numbers, read_text
@@ -118,36 +116,6 @@ class Variable(ABC):
     def values(self, cells: Cells) -> np.ndarray:
         """Compute the variable from its column."""
         return interpret(self.expression(), lambda leaf: _leaf_values(leaf, cells), _OPERATIONS)
-
-
-@dataclass(frozen=True)
-class Level(Variable):
-    """1 where a text column has one of the spellings of a level, and `if_missing` in a gap."""
-
-    level: str
-    spellings: Annotated[tuple[str, ...], Field(min_length=1)]
-    if_missing: bool = False
-    kind: Literal["level"] = "level"
-    text = True
-    direction = None
-
-    def expression(self) -> Expression:
-        return IsLevel(self.column, self.level, self.spellings, self.if_missing)
-
-    @property
-    def shape(self) -> Hashable:
-        return self.column, self.kind, self.level
-
-
-@dataclass(frozen=True)
-class Missing(Variable):
-    """1 where a cell is missing."""
-
-    text: bool = False
-    kind: Literal["missing"] = "missing"
-
-    def expression(self) -> Expression:
-        return IsMissing(self.column)
 
 
 def read_cells(variables: Sequence[Variable], frame: pd.DataFrame) -> dict[str, Cells]:

@@ -11,7 +11,7 @@ import sympy
 from scipy.special import expit, softmax
 
 import deap_logpoly as lp
-from deap_logpoly.variables import STAGES
+from deap_logpoly.variables import KINDS
 
 from ..export.models import learnt_from, model_of
 from ..export.test_python import assert_agrees
@@ -92,7 +92,7 @@ def every_kind():
 
 def test_each_kind_of_variable_has_a_name_of_its_own_without_a_prime(every_kind):
     _, model = every_kind
-    assert {type(v) for v in model.variables} == {kind for stage in STAGES for kind in stage}
+    assert {type(v) for v in model.variables} == set(KINDS)
     assert len(set(model.terms)) == model.n_terms
     assert "'" not in str(model) + model.to_line() + model.to_latex()
     assert "[grade >= high]" in model.terms
