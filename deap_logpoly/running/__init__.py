@@ -9,7 +9,7 @@ from ._evaluator import Evaluator, Map, evaluator_of
 from ._evolve import Result, evolve
 from ._folds import make_folds
 from ._identity import describe_operators, describe_parameters, function_of, name_of, variables_of
-from ._limits import Stopping
+from ._limits import check_limits
 from ._plan import new_population, plan_for
 from ._seeding import RandomState, borrowed_generators, draw_seed, seed_generation
 from ._workers import DaskMap, run_jobs
@@ -21,8 +21,8 @@ __all__ = [
     "Map",
     "RandomState",
     "Result",
-    "Stopping",
     "borrowed_generators",
+    "check_limits",
     "describe_operators",
     "describe_parameters",
     "draw_seed",

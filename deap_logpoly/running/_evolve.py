@@ -8,7 +8,7 @@ from deap import base, tools
 
 from ..storage import PathLike
 from ._checkpoint import Checkpoint, seed_to_resume
-from ._limits import Stopping
+from ._limits import Limits
 from ._plan import Algorithm, plan_for
 from ._run import Run
 from ._seeding import RandomState
@@ -123,9 +123,6 @@ def evolve(
     >>> [model.n_terms for model in result.front], result.stop_reason
     ([1, 2, 3], 'generations')
     """
-    has_budget = (generations, max_fits, patience) != (None, None, None)
-    has_settled = None if has_budget else getattr(toolbox, "has_settled", None)
-    stopping = Stopping(max_time, max_fits, patience, has_settled)
     if callback is not None and not callable(callback):
         raise TypeError("callback must be a function of one argument.")
     if checkpoint_every < 1:
@@ -145,11 +142,20 @@ def evolve(
             f"The algorithm {plan.name!r} gets the {len(start)} individuals of population, so "
             f"population_size={population_size} cannot apply."
         )
-    seed = seed_to_resume(random_state, checkpoint)
-    run = Run(toolbox, plan, seed, stopping, start, stats)
-    if checkpoint is not None:
-        run.resume(Checkpoint(toolbox, checkpoint, plan), checkpoint_every)
-    run.run(None if callback is None else lambda: callback(Result(run)), n_jobs, progress)
+    limits = Limits(toolbox, generations, max_time, max_fits, patience)
+    run = Run(toolbox, plan, seed_to_resume(random_state, checkpoint), limits, start, stats)
+    file = None if checkpoint is None else Checkpoint(toolbox, checkpoint, plan)
+
+    def save_and_report() -> object:
+        if file and run.generation % checkpoint_every == 0:
+            file.save(run)
+        return callback is not None and run.generation > 0 and callback(Result(run))
+
+    if file:
+        file.restore(run)
+    run.run(save_and_report, n_jobs, progress)
+    if file and run.generation % checkpoint_every and run.stop_reason != "interrupted":
+        file.save(run)
     return Result(run)
 
 

@@ -1,15 +1,18 @@
-"""Trees and lists of numbers, with their plain attributes, as a checkpoint holds them."""
+"""The format of a checkpoint in each version, and individuals as it holds them."""
 
 import array
 import copy
 import warnings
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from deap import base, gp
+from pydantic import Field, TypeAdapter
 
+from ..storage import Format
 from ..trees import TreeText
 from ._identity import primitive_sets
 
@@ -24,6 +27,87 @@ class StoredIndividual:
     genes: str | list[Any]
     attributes: dict[str, Any] = field(default_factory=dict)
     fitness: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Saved:
+    """What a checkpoint holds.
+
+    Attributes
+    ----------
+    folds
+        What an estimator's folds found before this run, or None for a run without folds.
+    population, halloffame
+        Positions in `individuals`, since one object can stand in several places.
+    logbook
+        It is empty until the first population has been evaluated.
+    remembered
+        The fingerprints of the evaluations that have been counted.
+    """
+
+    identity: dict[str, str]
+    seed: int
+    folds: dict[str, Any] | None
+    last_improved: int
+    individuals: list[StoredIndividual]
+    population: list[int]
+    halloffame: list[int]
+    logbook: list[dict[str, Any]]
+    remembered: list[int]
+
+
+def _from_version_3(old: dict[str, Any]) -> Saved:
+    """Version 3 had another name for the folds, no types in its logbook, and no ``customise``."""
+    saved = TypeAdapter(Saved).validate_python(old | {"folds": old.get("islands")})
+    if "initial_share" in saved.identity:  # A feature selector wrote its bits as a text.
+        texts = [list(one.genes) for one in saved.individuals]
+        subsets = TypeAdapter(list[list[int]]).validate_python(texts)
+        logbook = [row | {"subset": tuple(row.get("subset", ()))} for row in saved.logbook]
+        saved = replace(saved, individuals=list(map(StoredIndividual, subsets)), logbook=logbook)
+    identity = {"customise": ""} | saved.identity
+    return replace(saved, identity=identity, logbook=each_field(to_json, saved.logbook))
+
+
+@dataclass(frozen=True)
+class _Version2:
+    identity: dict[str, str]
+    seed: int
+    last_improved: int
+    population: Annotated[list[str], Field(min_length=2)]
+    halloffame: list[str]
+    logbook: Annotated[list[dict[str, Any]], Field(min_length=1)]
+    remembered: list[int]
+
+
+def _from_version_2(old: _Version2) -> Saved:
+    """Version 2 had only a text for each individual, and no folds."""
+    texts, parents = old.population + old.halloffame, len(old.population)
+    changes = {
+        "individuals": list(map(StoredIndividual, texts)),
+        "population": range(parents),
+        "halloffame": range(parents, len(texts)),
+    }
+    return _from_version_3(vars(old) | changes)
+
+
+def _from_version_1(old: _Version2) -> Saved:
+    """Version 1 has the same fields. Its regressions recorded a ridge of 0, whatever was asked."""
+    if old.identity.get("fitness") == "ErrorFitness()":
+        old.identity.pop("ridge", None)
+    return _from_version_2(old)
+
+
+FORMAT = Format(
+    "checkpoint",
+    4,
+    Saved,
+    max_megabytes=256,
+    earlier={
+        1: (_Version2, _from_version_1),
+        2: (_Version2, _from_version_2),
+        3: (dict[str, Any], _from_version_3),
+    },
+)
 
 
 class Codec:
@@ -107,6 +191,11 @@ def _refilled(template: Any, genes: list[Any]) -> Any:
     del filled[:]
     filled.extend(genes)
     return filled
+
+
+def each_field(convert: Callable[[Any], Any], records: list[Any]) -> list[dict[str, Any]]:
+    """Apply `to_json` or `from_json` to the values in a logbook."""
+    return [{name: convert(value) for name, value in record.items()} for record in records]
 
 
 def to_json(value: Any, exact: bool = True) -> Any:

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from tqdm import tqdm
 
 from ..evolution import Toolbox
-from ..running import Checkpoint, RandomState, Result, Stopping, run_jobs
+from ..running import Checkpoint, RandomState, Result, check_limits, run_jobs
 from ..search import Problem
 from ..storage import PathLike
 from ..variables import TrainingSet
@@ -53,7 +53,7 @@ class Controls:
     started: float = field(default_factory=time.time)
 
     def __post_init__(self) -> None:
-        Stopping(self.max_time, self.max_fits, self.patience)
+        check_limits(self.max_time, self.max_fits, self.patience)
         for name in ("callback", "customise"):
             if not (getattr(self, name) is None or callable(getattr(self, name))):
                 raise TypeError(f"{name} must be a function of one argument.")
