@@ -1,7 +1,6 @@
 """Fair comparisons of toolbox variants, and their statistics."""
 
 from ._compare import compare
-from ._statistics import paired_intervals
-from ._summary import summarise
+from ._statistics import paired_intervals, summarise
 
 __all__ = ["compare", "paired_intervals", "summarise"]

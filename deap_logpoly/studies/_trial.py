@@ -5,6 +5,7 @@ import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations, count
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -168,22 +169,28 @@ class Trial:
             predictions = getattr(estimator, method)(test[0])
             return row | {"score": performance_of(predictions, test[1], self.measure)}, estimator
         row |= _effort(estimator.stop_reason_, estimator.logbook_, started)
+
+        def performance(model: Any, *rows: Any) -> float:
+            return self._performance(model, *(rows or training))
+
         members = [
-            Finding(model.n_terms, model.performance, terms=frozenset(model.terms))
+            Finding(model.n_terms, partial(performance, model), terms=frozenset(model.terms))
             for model in estimator.front_
         ]
         row |= self._of_front(training_leaders(members, self.measure), test)
         row |= self._of_model(estimator.model_, test, searches)
         return row | {"fits": estimator.n_fits_}, estimator
 
+    def _performance(self, model: Any, X: Any, y: Any) -> float:
+        """Measure one of our models. A family of counts has its own measure, which others lack."""
+        if self.measure == "auc":
+            return float(model.performance(X, y))
+        (predictions,) = model.outputs(X).values()
+        return performance_of(predictions, y, self.measure)
+
     def _of_model(self, model: Any, test: Any, searches: list[Findings]) -> dict[str, float]:
         """Measure the model that a user would get, and how soon a search came upon the law."""
-        # A family of counts has a measure of its own, which other estimators do not share.
-        if self.measure == "auc":
-            score = model.performance(*test)
-        else:
-            score = performance_of(model.predict(test[0]), test[1], self.measure)
-        row = {"score": float(score), "terms": model.n_terms}
+        row = {"score": self._performance(model, *test), "terms": model.n_terms}
         if (true := self.table.true_columns) is not None:
             used = set(model.columns)
             row |= {"false_columns": len(used - true), "missed_columns": len(true - used)}

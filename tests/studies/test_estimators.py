@@ -64,6 +64,18 @@ def test_other_estimators_are_scored_on_numbers_and_on_several_classes():
     assert row["score"] == pytest.approx(expected)
 
 
+def test_a_regressor_of_counts_is_measured_by_r2_in_every_column():
+    X, _ = numeric()
+    y = np.random.default_rng(0).poisson(np.exp(X[:, 0]))
+    counts = lp.PolynomialRegressor(family="poisson", folds=0, max_terms=1, generations=1)
+    row = lp.compare({"counts": counts}, {"t": (X, y)}, seeds=[0], max_fits=50).iloc[0]
+    X, X_test, y, y_test = split(X, y, 0, classes=False)
+    fitted = clone(counts).set_params(random_state=0, max_fits=50).fit(X, y)
+    held_out, training = r2_score(y_test, fitted.predict(X_test)), r2_score(y, fitted.predict(X))
+    found = row[["score", "r2_at_3", "hypervolume", "train_r2_at_3"]].tolist()
+    assert found == pytest.approx([held_out, held_out, held_out, training])
+
+
 def test_fits_to_find_is_the_least_budget_that_finds_the_law():
     def blind(X, y):
         return lp.make_toolbox(X, y, lp.Settings(variation="subtree", max_terms=4))
