@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -45,6 +45,18 @@ class Formula:
             raise ValueError("A variable and its source must be of one column.")
         if len({(v.column, v.text) for v in self.variables}) != len(self.columns):
             raise ValueError("A column is read both as text and as numbers.")
+
+    @classmethod
+    def unfitted(cls, schema: Schema, variables: Sequence[Variable], terms: Sequence[Term]) -> Self:
+        """Give some terms coefficients of 0, and keep only the variables that they use."""
+        used = sorted({index for term in terms for index in term})
+        kept = tuple(variables[index] for index in used)
+        renumbered = tuple(tuple(map(used.index, term)) for term in terms)
+        return cls(schema, kept, renumbered, ((0.0,) * (1 + len(terms)),), digits=1)
+
+    def with_coefficients(self, coefficients: np.ndarray) -> Self:
+        """Return a copy with these coefficients, of shape (scores, 1 + terms)."""
+        return replace(self, coefficients=tuple(map(tuple, coefficients.tolist())))
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -7,17 +7,15 @@ from ._files import read_model, read_models
 from ._intervals import Errors
 from ._making import ModelMaker, SampleFit
 from ._model import Model, models_json
-from ._novelty import range_notice
 from ._profile import (
-    ColumnProfile,
-    Profile,
     counted_cells,
     is_clipped,
     level_weights,
     numbers_of,
+    range_notice,
     share,
 )
-from ._record import Record, Statistics
+from ._record import ColumnProfile, Profile, Record, Statistics
 from ._resampling import UNSTABLE, Resampling
 from ._summary import information_criteria, readable
 from ._task import Performance, Task, one_for_each_row

@@ -5,7 +5,7 @@ import itertools
 from collections import Counter
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..export import quoted, term_name, term_names, variable_name
 from ..formula import Formula
@@ -26,16 +26,40 @@ from ..variables import (
 from ._record import Record
 
 
-class Edit(NamedTuple):
-    """A formula's terms after an edit, the names of those that went and came, and new levels."""
+def edit(
+    record: Record, X: Any, rows: Outcomes, drop: Any, add: Any
+) -> tuple[dict[str, Any], list[str]]:
+    """Drop some terms, and then add others, whose new variables are learnt from these rows.
 
-    terms: list[Factors]
-    dropped: list[str]
-    added: list[Factors]
-    levels: dict[str, tuple[str, ...]]
+    Give the fields of the record that change, with a formula that is still to be fitted, and what
+    was done in words.
+    """
+    record = _with_new_columns(record, X, add)
+    old, names = record.formula, term_names(record.formula)
+    gone = sorted({place for name in _as_tuple(drop) for place in _named_terms(old, name)})
+    if required := [names[place] for place in gone if place in record.required_terms]:
+        raise ValueError(
+            f"{required[0]} is a required term of this model, so it cannot be dropped."
+        )
+    kept = [term for place, term in enumerate(old.factors) if place not in gone]
+    added, levels = _added_terms(record, X, rows, kept, _terms(add))
+    variables = list(dict.fromkeys(itertools.chain(old.variables, *added)))
+    terms = [tuple(sorted(map(variables.index, term))) for term in [*kept, *added]]
+    formula = Formula.unfitted(old.schema, variables, terms)
+    fields: dict[str, Any] = {
+        "formula": formula,
+        "levels": {name: levels[name] for name in formula.columns if name in levels},
+        "required_terms": tuple(kept.index(old.factors[place]) for place in record.required_terms),
+    }
+    if gone or added or record.edited:
+        # The held-out figures, the size and the cautions were those of other terms.
+        leaks = _learn_plainly(record, X, rows, [*formula.columns], {}).leaks if terms else ()
+        fields |= {"edited": True, "resampling": None, "size": len(terms), "cautions": leaks}
+    done = {"dropped": [names[i] for i in gone], "added": term_names(formula)[len(kept) :]}
+    return fields, [f"{verb} {', '.join(which)}" for verb, which in done.items() if which]
 
 
-def with_new_columns(record: Record, X: Any, add: Any) -> Record:
+def _with_new_columns(record: Record, X: Any, add: Any) -> Record:
     """Let a model know the columns that added terms name, though its training table lacked them."""
     schema, factors = record.formula.schema, [f for term in _terms(add) for f in term]
     if not (factors and schema.named and (given := Schema.of(X)).named):
@@ -48,34 +72,30 @@ def with_new_columns(record: Record, X: Any, add: Any) -> Record:
     return replace(record, formula=replace(record.formula, schema=schema))
 
 
-def edit(record: Record, X: Any, rows: Outcomes, drop: Any, add: Any) -> Edit:
-    """Drop some terms, and then add others, whose new variables are learnt from these rows."""
-    formula, names = record.formula, term_names(record.formula)
-    gone = sorted({place for name in _as_tuple(drop) for place in _named_terms(formula, name)})
-    if required := [names[place] for place in gone if place in record.required_terms]:
-        raise ValueError(
-            f"{required[0]} is a required term of this model, so it cannot be dropped."
-        )
-    terms = [term for place, term in enumerate(formula.factors) if place not in gone]
+def _added_terms(
+    record: Record, X: Any, rows: Outcomes, kept: list[Factors], wanted: list[tuple[Any, ...]]
+) -> tuple[list[Factors], dict[str, tuple[str, ...]]]:
+    """Read those of the `wanted` terms that are new. Give them, and each text column's levels."""
+    if not wanted:
+        return [], record.levels
+    formula, known = record.formula, record.formula.schema.columns
+    columns = [c for term in wanted for factor in term for c in columns_in(factor, known)]
+    data = _learn_plainly(record, X, rows, list(dict.fromkeys(columns)), record.orders)
+    vocabulary = Vocabulary(data, [variable for term in kept for variable in term])
+    # A term's printed name leaves out what the footnotes say, so it stands for that very term.
+    printed = dict(zip(map(_unspaced, term_names(formula)), formula.factors, strict=True))
     added: list[Factors] = []
-    levels, known = dict(record.levels), formula.schema.columns
-    if wanted := _terms(add):
-        columns = [c for term in wanted for factor in term for c in columns_in(factor, known)]
-        data = learn_plainly(record, X, rows, list(dict.fromkeys(columns)), record.orders)
-        levels, vocabulary = data.levels | levels, Vocabulary(data, [v for t in terms for v in t])
-        # A term's printed name leaves out what the footnotes say, so it stands for that very term.
-        printed = dict(zip(map(_unspaced, names), formula.factors, strict=True))
-        for term in wanted:
-            is_exact = any(is_arithmetic(factor, known) for factor in term)
-            same = printed.get(_unspaced("*".join(map(str, term)))) if is_exact else None
-            for factors in [same] if same else read_term(term, vocabulary):
-                _check_term(factors, record)
-                if not any(_are_alike(factors, other, is_exact) for other in [*terms, *added]):
-                    added.append(factors)
-    return Edit([*terms, *added], [names[place] for place in gone], added, levels)
+    for term in wanted:
+        is_exact = any(is_arithmetic(factor, known) for factor in term)
+        same = printed.get(_unspaced("*".join(map(str, term)))) if is_exact else None
+        for factors in [same] if same else read_term(term, vocabulary):
+            _check_term(factors, record)
+            if not any(_are_alike(factors, other, is_exact) for other in [*kept, *added]):
+                added.append(factors)
+    return added, data.levels | record.levels
 
 
-def learn_plainly(
+def _learn_plainly(
     record: Record, X: Any, rows: Outcomes, columns: list[str], orders: dict[str, tuple[str, ...]]
 ) -> TrainingSet:
     """Learn the untransformed variables of some columns, each read as it was in training."""

@@ -9,13 +9,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ..expression import Label
-from ..tables import Cells
-from ..variables import Outcomes, check_weights
-from ._changes import Change, Changes, values_at
+from ..expression import IsCode, IsLevel, IsMissing, Label, Number, leaves
+from ..formula import Formula, saturated
+from ..tables import Cells, read_text
+from ..variables import Outcomes, Variable, check_weights, in_order
 from ._layout import column_order
-from ._profile import counted_cells
-from ._record import Record
+from ._profile import counted_cells, level_weights
+from ._record import Change, Record, Value
+
+_Range = tuple[float, float]
+_SHARES = np.array([0.01, 0.05, 0.25, 0.75, 0.95, 0.99])
 
 
 def effects(
@@ -97,7 +100,7 @@ def _change_of_mean(
     formula, gradients = record.formula, []
     for cell in (change.start, change.end):
         values = [
-            values_at(v, [cell]) if v.column == change.column else v.values(cells[v.column])
+            _values_at(v, [cell]) if v.column == change.column else v.values(cells[v.column])
             for v in formula.variables
         ]
         ones = np.ones(len(weights))
@@ -123,3 +126,130 @@ def _standard_error(record: Record, score: int, gradient: np.ndarray) -> float:
     correlations[np.tril_indices(len(errors), -1)] = 2 * np.array(statistics.correlations[score])
     parts = np.where(involved, gradient * errors, 0.0)
     return float(np.sqrt(np.maximum(parts @ correlations @ parts, 0.0)))
+
+
+class Changes:
+    """Finds the changes in one set of rows for any number of formulas, sharing the work."""
+
+    def __init__(self, cells: Mapping[str, Cells], weights: np.ndarray) -> None:
+        self._cells, self._weights = cells, weights
+        self._means: dict[tuple[Variable, ...], float] = {(): 1.0}
+        self._ranges: dict[tuple[str, tuple[float, ...]], list[float]] = {}
+        self._levels: dict[str, list[str]] = {}
+
+    def of(self, formula: Formula) -> tuple[Change, ...]:
+        """List the changes of each numeric column, and one for each level that a formula uses."""
+        changes = []
+        for column in formula.columns:
+            own = [variable for variable in formula.variables if variable.column == column]
+            pairs = self._level_pairs(own) if own[0].text else self._number_pairs(formula, own)
+            changes += [self._change(formula, column, start, end) for start, end in pairs]
+        return tuple(changes)
+
+    def _change(self, formula: Formula, column: str, start: Value, end: Value) -> Change:
+        """Multiply the change of the column's own factors by the mean product of the others."""
+        changes = np.zeros(len(formula.terms))
+        for place, factors in enumerate(formula.factors):
+            if own := [factor for factor in factors if factor.column == column]:
+                before, after = np.prod(
+                    [_values_at(factor, [start, end]) for factor in own], axis=0
+                )
+                others = tuple(factor for factor in factors if factor.column != column)
+                changes[place] = (after - before) * self._mean_product(others)
+        return Change(column, start, end, tuple(saturated(changes).tolist()))
+
+    def _mean_product(self, factors: tuple[Variable, ...]) -> float:
+        if factors not in self._means:
+            product = math.prod(factor.values(self._cells[factor.column]) for factor in factors)
+            self._means[factors] = float(np.average(product, weights=self._weights))
+        return self._means[factors]
+
+    def _number_pairs(
+        self, formula: Formula, variables: Sequence[Variable]
+    ) -> Sequence[tuple[Value, Value]]:
+        """Go between the quartiles or, if only indicators are used, from an amount to each."""
+        column = variables[0].column
+        nodes = [node for variable in variables for node in leaves(variable.expression())]
+        if number := next((node for node in nodes if isinstance(node, Number)), None):
+            first, start, end, last = self._range(column, number.codes) or [number.fill] * 4
+            tails = [(first, start), (end, last)]
+            return [(start, end), *self._acting(formula, column, (start, end), tails)]
+        codes = tuple(dict.fromkeys(node.code for node in nodes if isinstance(node, IsCode)))
+        # Any other amount scores alike, so one that the rows lack will do if they have none.
+        start = (self._range(column, codes) or [max(codes, default=0.0) + 1] * 4)[1]
+        return [(start, end) for end in (*codes, *[None] * (IsMissing(column) in nodes))]
+
+    def _acting(
+        self, formula: Formula, column: str, middle: _Range, tails: list[_Range]
+    ) -> list[_Range]:
+        """Keep the tails in which the score moves twice as far, and as fast, as in the middle."""
+        slopes, (low, high) = np.array(formula.coefficients)[:, 1:], middle
+
+        def move(start: float, end: float) -> float:
+            return abs(slopes @ self._change(formula, column, start, end).terms).max()
+
+        usual = move(low, (low + high) / 2) + move((low + high) / 2, high)
+        return [
+            (start, end)
+            for start, end in tails
+            if start < end and move(start, end) > 2 * usual * max(1, (end - start) / (high - low))
+        ]
+
+    def _range(self, column: str, codes: tuple[float, ...]) -> list[float]:
+        if (column, codes) not in self._ranges:
+            cells = self._cells[column]
+            amounts = ~np.isnan(cells) & ~np.isin(cells, codes)
+            found = _quartiles(cells[amounts], self._weights[amounts]) if amounts.any() else []
+            self._ranges[column, codes] = found
+        return self._ranges[column, codes]
+
+    def _level_pairs(self, variables: Sequence[Variable]) -> list[tuple[Value, Value]]:
+        """Set each level with a term, and the commonest without one, against the commonest."""
+        column = variables[0].column
+        nodes = [node for variable in variables for node in leaves(variable.expression())]
+        indicators = [node for node in nodes if isinstance(node, IsLevel)]
+        if column not in self._levels:
+            self._levels[column] = list(level_weights(self._cells[column], self._weights).index)
+        present = self._levels[column]
+        candidates: list[Value] = [*present[:1], *(node.level for node in indicators), *present]
+        if IsMissing(column) in nodes:
+            candidates.append(None)
+        # Levels that switch on the same indicators score alike, so the first stands for them all.
+        distinct: dict[tuple[float, ...], Value] = {}
+        patterns = np.transpose([_values_at(variable, candidates) for variable in variables])
+        for level, pattern in zip(candidates, patterns.tolist(), strict=True):
+            distinct.setdefault(tuple(pattern), level)
+        (_, start), *others = distinct.items()
+        if any(node.relation == ">=" for node in indicators):
+            # The higher a level of an order is, the more steps it switches on.
+            others.sort(key=lambda other: (other[1] is None, sum(other[0])))
+        return [(start, end) for _, end in others]
+
+
+def _values_at(variable: Variable, cells: Sequence[Value]) -> np.ndarray:
+    """Compute a variable for a few values of its column."""
+    if variable.text:
+        return variable.values(read_text(pd.Series(cells, dtype=object)))
+    return variable.values(np.array(cells, dtype=float))
+
+
+def _quartiles(amounts: np.ndarray, weights: np.ndarray) -> list[float]:
+    """Give the quartiles between the 1st and 99th percentiles. A weight is that many copies.
+
+    They are interpolated as in NumPy. Equal quartiles give way to the 5th and 95th percentiles,
+    and those to the least and greatest amount, which a column of two values always gets.
+    """
+    ascending, sorted_weights = in_order(amounts, weights)
+    cumulative = sorted_weights.cumsum()
+    places = max(cumulative[-1] - 1, 0) * _SHARES
+    below, above = (
+        ascending[cumulative.searchsorted(whole, "right").clip(max=len(ascending) - 1)]
+        for whole in (np.floor(places), np.ceil(places))
+    )
+    first, *inner, last = (below + (above - below) * (places % 1)).tolist()
+    least, greatest = float(ascending[0]), float(ascending[-1])
+    if not ((ascending == least) | (ascending == greatest)).all():
+        for low, high in (inner[1:3], inner[::3]):
+            if low < high:
+                return [first, low, high, last]
+    return [least, least, greatest, greatest]

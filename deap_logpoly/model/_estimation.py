@@ -1,7 +1,7 @@
 """From terms and rows to a formula and its statistics in original units."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,11 +10,12 @@ import pandas as pd
 
 from ..formula import Formula
 from ..glm import Design, Fit, fit_with_signs, single_threaded
-from ..polynomial import Term
-from ..tables import Schema
-from ..variables import Outcomes, Variable, required_sign
+from ..tables import Cells
+from ..variables import Outcomes, required_sign
+from ._effects import Changes
 from ._intervals import Errors, widened
 from ._messages import near_copies
+from ._profile import Profiler
 from ._record import Statistics
 from ._task import Task
 from ._uncentring import uncentred
@@ -30,31 +31,6 @@ _SEARCH_COST = 3
 StandardErrors = tuple[tuple[float | None, ...], ...]
 
 
-class Specification(NamedTuple):
-    """A formula before it has coefficients. The terms need not use all of the variables."""
-
-    schema: Schema
-    variables: Sequence[Variable]
-    terms: Sequence[Term]
-    monotone: Mapping[str, int]
-
-    def signs(self) -> np.ndarray:
-        """Give the sign that the intercept and each term must keep, or 0 where it is free."""
-        factors = [[self.variables[index] for index in term] for term in [(), *self.terms]]
-        return np.array([required_sign(variables, self.monotone) for variables in factors])
-
-    def formula(self, coefficients: np.ndarray, digits: int) -> Formula:
-        """Add the coefficients, and keep only the variables that the terms use."""
-        used = sorted({index for term in self.terms for index in term})
-        return Formula(
-            self.schema,
-            tuple(self.variables[index] for index in used),
-            tuple(tuple(map(used.index, term)) for term in self.terms),
-            tuple(map(tuple, coefficients.tolist())),
-            digits,
-        )
-
-
 class Shrinkage(NamedTuple):
     """A reference's `scores` for some `rows`, which are fitted in place of their target."""
 
@@ -63,17 +39,8 @@ class Shrinkage(NamedTuple):
     ridge: float
 
 
-class Fitted(NamedTuple):
-    """A formula with its statistics and cautions, and the fit of the design that was given."""
-
-    formula: Formula
-    statistics: Statistics
-    cautions: tuple[str, ...]
-    fit: Fit
-
-
 class Estimation:
-    """Fits formulas to one set of rows.
+    """Fits formulas to one set of rows, which have these `cells`.
 
     `searched` says whether these rows chose the terms. With the `group_shares` of some `groups`,
     the standard errors are cluster-robust.
@@ -83,6 +50,7 @@ class Estimation:
         self,
         task: Task,
         rows: Outcomes,
+        cells: Mapping[str, Cells],
         ridge: float = 0.0,
         solver: str = "newton",
         searched: bool = False,
@@ -91,66 +59,66 @@ class Estimation:
         self.task, self.rows, self.ridge, self.searched = task, rows, ridge, searched
         self.family, self._groups = task.family(rows, solver), groups
         self._counts = tuple(float(rows.weights[rows.y == k].sum()) for k in range(rows.classes))
+        self._profiler = Profiler(cells, rows, task)
+        self._changes = Changes(cells, task.observations(rows))
 
     def fit(
         self,
-        specification: Specification,
+        formula: Formula,
         design: Design,
+        monotone: Mapping[str, int],
         start: np.ndarray | None = None,
         shrinkage: Shrinkage | None = None,
-    ) -> Fitted:
-        """Fit the `design` of some terms, perhaps from standardised coefficients to `start` at.
+    ) -> tuple[dict[str, Any], Fit]:
+        """Fit the `design` of a formula, perhaps from standardised coefficients to `start` at.
 
+        Give the fields of a `Record` that follow, in original units, and the fit of that design.
         With a `shrinkage`, the statistics are still those of the true target.
         """
-        signs = specification.signs()
+        signs = np.array([required_sign(term, monotone) for term in [(), *formula.factors]])
         family, ridge = self.family, self.ridge
         if shrinkage:
             family = family.expecting(family.own_scores(shrinkage.scores), shrinkage.rows)
             ridge = shrinkage.ridge
-        penalties = np.array([0.0] + [ridge] * len(specification.terms))
+        penalties = np.array([0.0] + [ridge] * len(formula.terms))
         with single_threaded():
             fit = fit_with_signs(family, design.matrix, penalties, signs, start)
             fit = fit._replace(deviance=self.family.deviance(fit.scores))
-            free = (signs == 0) | np.atleast_2d(fit.coefficients).any(axis=0)
-            penalty, restated = np.diag(penalties), fit
+            standardised, penalty = np.atleast_2d(fit.coefficients), np.diag(penalties)
+            free = (signs == 0) | standardised.any(axis=0)
             # A refit leaves the terms as the user knows them.
             if self.searched:
-                variables, terms, design, mixing = uncentred(
-                    specification.variables, specification.terms, design
-                )
-                specification = specification._replace(variables=variables, terms=terms)
+                formula, design, mixing = uncentred(formula, design)
+                standardised = standardised @ np.linalg.inv(mixing)
                 penalty = mixing @ penalty @ mixing.T
-                restated = fit._replace(coefficients=fit.coefficients @ np.linalg.inv(mixing))
-            formula, found, cautions = self._describe(
-                specification, design, restated, penalty, free
+            coefficients = standardised @ design.to_original_units().T
+            formula = formula.with_coefficients(family.basis @ coefficients)
+            formula = replace(formula, digits=_digits(coefficients, design))
+            matrix = design.matrix if free.all() else design.matrix[free]
+            root = self._covariance_root(design, matrix, fit.scores, penalty, free)
+            bounded = free.copy()
+            bounded[free] = ~self._diverging(matrix, fit.scores)
+            errors, correlations = _errors_and_correlations(root, bounded)
+            statistics = replace(
+                self.statistics(matrix, fit, errors),
+                ridge=self.ridge if formula.terms and not shrinkage else 0.0,
+                shrunk=shrinkage is not None,
+                correlations=correlations,
+                groups=None if self._groups is None else self._groups.shape[0],
+                **term_statistics(formula, design, family.basis @ standardised, self.rows.weights),
             )
-        found = replace(found, shrunk=True, ridge=0.0) if shrinkage else found
-        return Fitted(formula, found, cautions, fit)
+            cautions = self.task.advice(self.rows, design.matrix)
+            cautions += near_copies(formula, design, standardised, self.rows.weights)
+        return self.fields(formula, statistics) | {"cautions": tuple(cautions)}, fit
 
-    def _describe(
-        self,
-        specification: Specification,
-        design: Design,
-        fit: Fit,
-        penalty: np.ndarray,
-        free: np.ndarray,
-    ) -> tuple[Formula, Statistics, tuple[str, ...]]:
-        """Write a fit in original units, with its statistics and cautions."""
-        basis, weights = self.family.basis, self.rows.weights
-        standardised = np.atleast_2d(fit.coefficients)
-        coefficients = standardised @ design.to_original_units().T
-        formula = specification.formula(basis @ coefficients, _digits(coefficients, design))
-        errors, correlations = self._covariance(design, fit, penalty, free)
-        statistics = replace(
-            self.statistics(design.matrix if free.all() else design.matrix[free], fit, errors),
-            ridge=self.ridge if specification.terms else 0.0,
-            correlations=correlations,
-            groups=None if self._groups is None else self._groups.shape[0],
-            **term_statistics(formula, design, basis @ standardised, weights),
-        )
-        advice = self.task.advice(self.rows, design.matrix)
-        return formula, statistics, (*advice, *near_copies(formula, design, fit, weights))
+    def fields(self, formula: Formula, statistics: Statistics) -> dict[str, Any]:
+        """Give the fields of a `Record` that a fitted formula brings, with these rows' profile."""
+        return {
+            "formula": formula,
+            "statistics": statistics,
+            "profile": self._profiler.profile(formula),
+            "changes": self._changes.of(formula),
+        }
 
     def statistics(self, matrix: np.ndarray, fit: Fit, errors: StandardErrors) -> Statistics:
         """Measure a fit, whose free parameters have the design `matrix`."""
@@ -189,46 +157,32 @@ class Estimation:
         return widened(errors, 1 / max(1 - (_SEARCH_COST - 1) * terms / freedom, 0.5))
 
     def _covariance_root(
-        self, design: Design, fit: Fit, penalty: np.ndarray, free: np.ndarray
+        self,
+        design: Design,
+        matrix: np.ndarray,
+        scores: np.ndarray,
+        penalty: np.ndarray,
+        free: np.ndarray,
     ) -> np.ndarray:
         """Return R, with R R' the covariance of all coefficients in original units, score by score.
 
         It comes from the penalised information, or with groups from the sandwich of Liang and Zeger
-        (1986). Coefficients that are not `free` are held at 0.
+        (1986). The `matrix` has the `free` rows of the design. Other coefficients are held at 0.
         """
-        basis, matrix = self.family.basis, design.matrix if free.all() else design.matrix[free]
+        basis = self.family.basis
         penalty = np.kron(np.eye(basis.shape[1]), penalty[np.ix_(free, free)])
         to_original_units = np.kron(basis, design.to_original_units()[:, free])
         if self._groups is None:
-            values, vectors = np.linalg.eigh(self.family.information(matrix, fit.scores) + penalty)
+            values, vectors = np.linalg.eigh(self.family.information(matrix, scores) + penalty)
             return to_original_units @ vectors / np.sqrt(np.maximum(values, 1e-12))
-        residuals, variances = self.family.working_values(fit.scores)
-        dispersion = np.nan_to_num(self.family.dispersion(fit.scores, len(matrix)), posinf=1.0)
+        residuals, variances = self.family.working_values(scores)
+        dispersion = np.nan_to_num(self.family.dispersion(scores, len(matrix)), posinf=1.0)
         bread = self.family.hessian_of(matrix)(variances) + dispersion * penalty
         sums = np.hstack([self._groups @ (matrix * row).T for row in np.atleast_2d(residuals)])
         (groups, parameters), rows = sums.shape, self.rows.count
         correction = groups / (groups - 1) * (rows - 1) / max(rows - parameters, 1)
         filling = np.transpose(np.linalg.qr(sums, mode="r")) * math.sqrt(correction)
         return to_original_units @ np.linalg.pinv(bread, hermitian=True) @ filling
-
-    def _covariance(
-        self, design: Design, fit: Fit, penalty: np.ndarray, free: np.ndarray
-    ) -> tuple[StandardErrors, tuple[tuple[float, ...], ...]]:
-        """Give the standard errors, and the correlations within each score."""
-        root = self._covariance_root(design, fit, penalty, free)
-        # Squares of the entries could overflow.
-        lengths = np.hypot.reduce(root, axis=1, initial=0)
-        directions = root / np.where(lengths > 0, lengths, 1)[:, None]
-        below = np.tril_indices(len(free), -1)
-        correlations = tuple(
-            tuple(np.nan_to_num(block @ block.T)[below].tolist())
-            for block in directions.reshape(-1, len(free), root.shape[1])
-        )
-        errors = lengths.reshape(-1, len(free)).astype(object)
-        bounded, matrix = free.copy(), design.matrix if free.all() else design.matrix[free]
-        bounded[free] = ~self._diverging(matrix, fit.scores)
-        errors[:, ~bounded] = None
-        return tuple(map(tuple, errors.tolist())), correlations
 
     def _diverging(self, matrix: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """If some of the rows tell the terms apart and are not separated, nor are all of them."""
@@ -248,6 +202,23 @@ class Estimation:
         unit = self.rows.weight_unit if self.task.weight_is_exposure else 1.0
         dispersion = self.family.dispersion(fit.scores, parameters) * unit
         return dispersion if math.isfinite(dispersion) else None
+
+
+def _errors_and_correlations(
+    root: np.ndarray, bounded: np.ndarray
+) -> tuple[StandardErrors, tuple[tuple[float, ...], ...]]:
+    """Split the root of a covariance. Only the `bounded` coefficients get a standard error."""
+    # Squares of the entries could overflow.
+    lengths = np.hypot.reduce(root, axis=1, initial=0)
+    directions = root / np.where(lengths > 0, lengths, 1)[:, None]
+    below = np.tril_indices(len(bounded), -1)
+    correlations = tuple(
+        tuple(np.nan_to_num(block @ block.T)[below].tolist())
+        for block in directions.reshape(-1, len(bounded), root.shape[1])
+    )
+    errors = lengths.reshape(-1, len(bounded)).astype(object)
+    errors[:, ~bounded] = None
+    return tuple(map(tuple, errors.tolist())), correlations
 
 
 def group_shares(given: Outcomes, places: np.ndarray) -> Any:
@@ -279,7 +250,7 @@ def term_statistics(
         parts = standardised[:, 1:][:, chosen] @ deviations[chosen]
         return float(f"{np.hypot.reduce(parts, axis=None, initial=0):.6g}")
 
-    columns = [{formula.variables[index].column for index in term} for term in formula.terms]
+    columns = [{variable.column for variable in term} for term in formula.factors]
     return {
         # Rounded up, so that no cell of a training row can be read back.
         "term_sizes": tuple(float(f"{1.06 * size:.2g}") for size in abs(ends).max(axis=0)),

@@ -1,30 +1,32 @@
 """The model file: a list of one model, or of a front's.
 
 An entry is flat. It holds the task, and every field of a `Record` and of its parts. Any change
-makes a new version. One that does more than add fields freezes the old ones, as `_version_1` has.
+makes a new version. One that does more than add fields translates the old ones, as `_as_version_2`
+does, and what comes of that is checked like any other entry.
 """
 
+import json
 import operator
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import field, fields, make_dataclass
 from functools import reduce
 from typing import Annotated, Any, get_type_hints
 
-from pydantic import ConfigDict, Field, TypeAdapter
+from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter
 
 from ..expression import Label
 from ..formula import Formula
 from ..storage import Format, PathLike
-from ..tables import Schema
+from ..tables import Schema, widen
 from ..variables import KINDS
 from ._record import Record, Statistics
 from ._task import Task
-from ._version_1 import Terms, Version1, as_version_2
 
 _KINDS: Any = reduce(operator.or_, KINDS)
+_Term = Annotated[tuple[int, ...], Field(min_length=1, max_length=20)]
 _STRICTER_TYPES = {
     "variables": tuple[Annotated[_KINDS, Field(discriminator="kind")], ...],
-    "terms": Terms,
+    "terms": Annotated[tuple[_Term, ...], Field(max_length=500)],
     "digits": Annotated[int, Field(ge=1, le=17)],
 }
 
@@ -56,9 +58,41 @@ _Entry: Any = _entry_class()
 _Version2: Any = _entry_class(_VERSION_2.split())
 
 
-def _with_defaults(models: Iterable[dict[str, Any]]) -> list[Any]:
+def _as_version_2(old: dict[str, Any]) -> dict[str, Any]:
+    """Flatten an entry of version 1, which knew two classes only."""
+    try:
+        entry = old | old["formula"] | old["formula"]["schema"] | old["statistics"]
+        del entry["formula"], entry["schema"], entry["statistics"]
+        for variable in entry["variables"]:
+            if variable["kind"] == "level":
+                spellings = TypeAdapter(list[str]).validate_python(variable["spellings"])
+                known = entry["levels"].get(variable["column"], ())
+                (variable["spellings"],) = widen([spellings], known)
+            elif variable["kind"] == "numeric":
+                variable |= {"signed": False, "codes": (), "filled": True, "clipped": True}
+        classes, events = entry["classes"], entry.pop("events")
+        translated = {
+            "task": "binary",
+            "target": classes["name"],
+            "classes": (classes["other"], classes["event"]),
+            "coefficients": ((entry.pop("intercept"), *entry["coefficients"]),),
+            "standard_errors": (entry["standard_errors"],),
+            "counts": (entry["rows"] - events, events),
+            "measures": {"auc": entry.pop("auc")},
+        }
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError(f"a field is missing or of the wrong type: {error}") from None
+    return entry | translated | {"missing": (), "cautions": (), "monotone": {}}
+
+
+def _from_version_1(entries: list[dict[str, Any]]) -> list[Any]:
+    checked = TypeAdapter(list[_Version2]).validate_json(json.dumps(entries), strict=True)
+    return _from_version_2(checked)
+
+
+def _from_version_2(entries: list[Any]) -> list[Any]:
     """Since version 2, fields have only been added. They take their defaults."""
-    return TypeAdapter(list[_Entry]).validate_python(list(models))
+    return [_Entry(**vars(entry)) for entry in entries]
 
 
 FORMAT = Format(
@@ -67,8 +101,8 @@ FORMAT = Format(
     list[_Entry],
     max_megabytes=64,
     earlier={
-        1: (list[Version1], lambda models: _with_defaults(map(as_version_2, models))),
-        2: (list[_Version2], lambda models: _with_defaults(map(vars, models))),
+        1: (list[Annotated[dict[str, Any], AfterValidator(_as_version_2)]], _from_version_1),
+        2: (list[_Version2], _from_version_2),
         3: (list[_Entry], list),
     },
 )

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..formula import Formula
 from ..glm import Design, Family, Fit, TermColumns
 from ..polynomial import Term
 from ..variables import SampleValues, TrainingSet
-from ._changes import Changes
-from ._estimation import Estimation, Shrinkage, Specification, group_shares
-from ._profile import Profiler
+from ._estimation import Estimation, Shrinkage, group_shares
 from ._record import Record
 from ._task import Task
 
@@ -40,10 +39,8 @@ class ModelMaker:
         self._task, self._data, self._monotone = task, data, dict(monotone)
         groups = group_shares(data.grouped, data.copy_of) if data.grouped else None
         self._estimation = Estimation(
-            task, data.outcomes, ridge, solver, searched=True, groups=groups
+            task, data.outcomes, data.cells, ridge, solver, searched=True, groups=groups
         )
-        self._profiler = Profiler(data.cells, data.outcomes, task)
-        self._changes = Changes(data.cells, task.observations(data.outcomes))
         self._required = [self._shapes(term) for term in required]
         texts = [name for name, cells in data.cells.items() if not isinstance(cells, np.ndarray)]
         codes = {name: data.declarations.codes_of(name) for name in data.cells.keys() - set(texts)}
@@ -66,29 +63,24 @@ class ModelMaker:
     ) -> Any:
         """Make one model. `criterion` is a function of its design matrix and its fit."""
         data, design = self._data, self._columns.design(terms)
-        specification = Specification(data.schema, data.variables, terms, self._monotone)
+        formula = Formula.unfitted(data.schema, data.variables, terms)
         start = None if sample is None else self._start(sample, design)
-        formula, statistics, cautions, fit = self._estimation.fit(
-            specification, design, start, shrinkage
-        )
+        fields, fit = self._estimation.fit(formula, design, self._monotone, start, shrinkage)
         record = Record(
             task=self._task,
-            formula=formula,
-            statistics=statistics,
             size=size,
             criterion=criterion(design.matrix, fit),
             notices=data.notices,
             levels={name: data.levels[name] for name in formula.columns if name in data.levels},
-            cautions=(*data.leaks, *cautions),
+            cautions=(*data.leaks, *fields.pop("cautions")),
             monotone=self._monotone,
-            profile=self._profiler.profile(formula),
-            changes=self._changes.of(formula),
             required_terms=tuple(
                 i for i, term in enumerate(terms) if self._shapes(term) in self._required
             ),
             text_columns=self._text_columns,
             orders=dict(data.declarations.orders),
             special_values=self._codes,
+            **fields,
         )
         return self._task.model(record)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..export import term_names
 from ..formula import Formula
-from ..glm import Design, Fit
+from ..glm import Design
 from ._explanation import old_reference, reference_notes
 from ._record import Record
 
@@ -170,10 +170,12 @@ def _thin_terms(record: Record) -> list[str]:
     ]
 
 
-def near_copies(formula: Formula, design: Design, fit: Fit, weights: np.ndarray) -> list[str]:
+def near_copies(
+    formula: Formula, design: Design, standardised: np.ndarray, weights: np.ndarray
+) -> list[str]:
     """Name pairs of terms from different columns that nearly agree, but have opposite signs."""
     correlations = _high_correlations(design.matrix[1:], weights)
-    slopes = np.atleast_2d(fit.coefficients)[:, 1:]
+    slopes = standardised[:, 1:]
     columns = [{formula.variables[i].column for i in term} for term in formula.terms]
     names = term_names(formula)
     return [

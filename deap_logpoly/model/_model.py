@@ -16,19 +16,10 @@ from ..expression import Label
 from ..formula import Formula
 from ..storage import PathLike, write_atomically
 from ..variables import Outcomes, Variable, degree_of, read_cells
-from . import (
-    _effects,
-    _explanation,
-    _files,
-    _layout,
-    _novelty,
-    _refitting,
-    _summary,
-)
+from . import _effects, _explanation, _files, _layout, _profile, _refitting, _summary
 from ._intervals import Errors
 from ._messages import Kind, messages
-from ._profile import Profile
-from ._record import Record
+from ._record import Profile, Record
 from ._resampling import Resampling
 from ._task import Task
 
@@ -203,7 +194,7 @@ class Model(ABC):
 
     def unseen_levels(self, X: Any) -> dict[str, dict[str, int]]:
         """Count, by column, the levels that training did not meet. They switch no indicator on."""
-        return _novelty.unseen_levels(self._record, X)
+        return _profile.unseen_levels(self._record, X)
 
     def out_of_range(self, X: Any) -> pd.DataFrame:
         """Flag the numbers that lie far beyond the training range, where the formula still moves.
@@ -223,14 +214,14 @@ class Model(ABC):
         inputs = self.formula.inputs(X)
         cells = read_cells(self.variables, inputs)
         flags = {v.column: np.zeros(len(inputs), bool) for v in self.variables if not v.text}
-        for name, rows in _novelty.out_of_range(self._record, cells).items():
+        for name, rows in _profile.out_of_range(self._record, cells).items():
             flags[name][rows] = True
         return pd.DataFrame(flags, inputs.index)
 
     def range_notices(self, X: Any) -> list[str]:
         """Say in words what is `out_of_range`."""
         inputs = self.formula.inputs(X)
-        return _novelty.range_notices(
+        return _profile.range_notices(
             self._record, read_cells(self.variables, inputs), inputs.index
         )
 
@@ -447,7 +438,7 @@ class Model(ABC):
         """Score a user's rows, with one warning if any are out of range."""
         inputs = self.formula.inputs(X)
         cells = read_cells(self.variables, inputs)
-        if notices := _novelty.range_notices(self._record, cells, inputs.index):
+        if notices := _profile.range_notices(self._record, cells, inputs.index):
             warnings.warn(" ".join(notices), stacklevel=3)
         return self.formula.scores_of(cells, len(inputs))
 

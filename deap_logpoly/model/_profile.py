@@ -1,79 +1,31 @@
-"""What a model keeps of its training rows. It is aggregates only, so no row can be read back."""
+"""What a model keeps of its training rows, and which new cells are unlike those.
+
+It keeps aggregates only, so no row can be read back.
+"""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from ..expression import Number, leaves
 from ..formula import Formula
-from ..tables import Cells
+from ..tables import Cells, matches, read_text, widen
 from ..variables import Bend, Levels, Outcomes, Variable, in_order, quantiles, read_cells
+from ._record import ColumnProfile, Profile, Record
 from ._task import Task
+from ._wording import pair_text
 
 _MOST_LEVELS, _FEWEST_ROWS = 50, 5
 _TAIL = 0.05
-
-
-@dataclass(frozen=True)
-class ColumnProfile:
-    """One column of the training rows. Every share is of all rows, by weight.
-
-    Attributes
-    ----------
-    typical
-        The median, or the commonest level. It is None if no cell had a value.
-    missing, clipped
-        The shares of cells that are missing, and that some variable clips.
-    levels
-        The share of each of the commonest levels, from the largest. Rare ones are left out.
-    singletons
-        The share of cells whose level occurs only once. About as many new cells will have a level
-        that training did not meet (Good, 1953).
-    usual_range, below, above
-        The 5th and 95th percentiles of a number, and the shares of cells beyond them.
-    limits
-        Its least and greatest value, rounded outwards. Files before version 4 have none.
-    """
-
-    typical: float | str | None
-    missing: float
-    clipped: float = 0.0
-    levels: dict[str, float] = field(default_factory=dict)
-    singletons: float = 0.0
-    usual_range: tuple[float, float] | None = None
-    below: float = 0.0
-    above: float = 0.0
-    limits: tuple[float, float] | None = None
-
-
-@dataclass(frozen=True)
-class Profile:
-    """The columns that a formula uses, and the number of rows in which each term is not zero.
-
-    Attributes
-    ----------
-    sample_size
-        The number of rows, whatever their weights.
-    term_events
-        The events in those rows, where `Statistics.events` counts any.
-    """
-
-    columns: dict[str, ColumnProfile]
-    term_rows: tuple[int, ...]
-    sample_size: Annotated[int, Field(gt=0)]
-    term_events: tuple[int, ...] = ()
-
-    def describes(self, formula: Formula) -> bool:
-        """Tell whether this has an entry for each of a formula's columns and terms."""
-        same_columns = set(self.columns) == set(formula.columns)
-        terms = len(formula.terms)
-        return same_columns and len(self.term_rows) == terms and len(self.term_events) in (0, terms)
+_FAR = 0.5
+"""How far past the training range a value must lie, as a share of that range's width."""
+_NOTICEABLE, _LARGE = 0.01, 2.0
+"""Moves of a score, in its standard deviations over the training rows."""
 
 
 class Profiler:
@@ -89,8 +41,7 @@ class Profiler:
 
     def profile(self, formula: Formula) -> Profile:
         """Describe the rows for one formula."""
-        terms = (frozenset(formula.variables[index] for index in term) for term in formula.terms)
-        totals = [self._totals_of(term) for term in terms]
+        totals = [self._totals_of(frozenset(term)) for term in formula.factors]
         return Profile(
             {name: self._column(name, numbers_of(formula, name)) for name in formula.columns},
             tuple(rows for rows, _ in totals),
@@ -205,4 +156,58 @@ def _text_profile(cells: pd.Categorical, rows: Outcomes) -> ColumnProfile:
         share(cells.isna(), rows.weights),
         levels=shares[counts >= _FEWEST_ROWS].iloc[:_MOST_LEVELS].to_dict(),
         singletons=float(shares[counts < 2].sum()),
+    )
+
+
+def unseen_levels(record: Record, X: Any) -> dict[str, dict[str, int]]:
+    """Count, by column, the levels that training did not meet."""
+    levels, unseen = record.levels, {}
+    inputs = record.formula.schema.select(X, levels) if levels else {}
+    for name, column in inputs.items():
+        cells = read_text(column)
+        (known,) = widen([levels[name]], levels[name])
+        counts = cells[~matches(cells, known)].value_counts()
+        unseen[name] = {text: int(count) for text, count in counts.items() if count}
+    return {name: counts for name, counts in unseen.items() if counts}
+
+
+def out_of_range(record: Record, cells: Mapping[str, Cells]) -> dict[str, np.ndarray]:
+    """Give, by column, the positions of the values that take the formula far from what it knows.
+
+    A divisor does that near 0, without going far. So a value under half of a positive range counts
+    too, if it makes a large move.
+    """
+    formula, needed, held = record.formula, {}, {}
+    for name, column in record.profile.columns.items() if record.profile else ():
+        if column.limits is None or not (numbers := numbers_of(formula, name)):
+            continue
+        x, (low, high) = cells[name], column.limits
+        floor, ceiling = low - _FAR * (high - low), high + _FAR * (high - low)
+        rows = np.flatnonzero((x < max(floor, low / 2 if low > 0 else -math.inf)) | (x > ceiling))
+        if len(rows) and len(rows := rows[~np.isin(x[rows], numbers[0].codes)]):
+            is_far = (x[rows] < floor) | (x[rows] > ceiling)
+            needed[name], held[name] = (rows, np.where(is_far, _NOTICEABLE, _LARGE)), x.copy()
+            held[name][rows] = x[rows].clip(low, high)
+    found = {}
+    for name, (rows, least_moves) in needed.items():
+        inside = {other: column[rows] for other, column in {**cells, **held}.items()}
+        outside = inside | {name: cells[name][rows]}
+        moves = abs(formula.scores_of(outside, len(rows)) - formula.scores_of(inside, len(rows)))
+        found[name] = rows[moves.max(axis=0) > least_moves * record.statistics.spread]
+    return {name: rows for name, rows in found.items() if len(rows)}
+
+
+def range_notices(record: Record, cells: Mapping[str, Cells], index: pd.Index) -> list[str]:
+    """Say which columns are `out_of_range`. The `index` names the rows."""
+    found = out_of_range(record, cells).items()
+    return [range_notice(record.profile, name, len(rows), index[rows[0]]) for name, rows in found]
+
+
+def range_notice(profile: Any, column: str, count: int, first_row: object) -> str:
+    """Name a column, count its rows that are out of range, and give the training range."""
+    low, high = pair_text(*profile.columns[column].limits)
+    return (
+        f"Column {column!r} is far outside its training range, {low} to {high}, in {count:,} "
+        f"{'row (row' if count == 1 else 'rows (the first is row'} {first_row}), where the formula "
+        "cannot be trusted."
     )

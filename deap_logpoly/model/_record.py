@@ -10,11 +10,12 @@ from typing import Annotated
 from pydantic import Field
 
 from ..formula import Formula
-from ._changes import Change
 from ._intervals import Errors
-from ._profile import Profile
 from ._resampling import Resampling
 from ._task import Task
+
+Value = float | str | None
+"""A number, a level, or None for a missing cell."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,72 @@ class Statistics:
     events: float | None = None
     errors: Errors | None = None
     shrunk: bool = False
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    """One column of the training rows. Every share is of all rows, by weight.
+
+    Attributes
+    ----------
+    typical
+        The median, or the commonest level. It is None if no cell had a value.
+    missing, clipped
+        The shares of cells that are missing, and that some variable clips.
+    levels
+        The share of each of the commonest levels, from the largest. Rare ones are left out.
+    singletons
+        The share of cells whose level occurs only once. About as many new cells will have a level
+        that training did not meet (Good, 1953).
+    usual_range, below, above
+        The 5th and 95th percentiles of a number, and the shares of cells beyond them.
+    limits
+        Its least and greatest value, rounded outwards. Files before version 4 have none.
+    """
+
+    typical: float | str | None
+    missing: float
+    clipped: float = 0.0
+    levels: dict[str, float] = field(default_factory=dict)
+    singletons: float = 0.0
+    usual_range: tuple[float, float] | None = None
+    below: float = 0.0
+    above: float = 0.0
+    limits: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The columns that a formula uses, and the number of rows in which each term is not zero.
+
+    Attributes
+    ----------
+    sample_size
+        The number of rows, whatever their weights.
+    term_events
+        The events in those rows, where `Statistics.events` counts any.
+    """
+
+    columns: dict[str, ColumnProfile]
+    term_rows: tuple[int, ...]
+    sample_size: Annotated[int, Field(gt=0)]
+    term_events: tuple[int, ...] = ()
+
+    def describes(self, formula: Formula) -> bool:
+        """Tell whether this has an entry for each of a formula's columns and terms."""
+        same_columns = set(self.columns) == set(formula.columns)
+        terms = len(formula.terms)
+        return same_columns and len(self.term_rows) == terms and len(self.term_events) in (0, terms)
+
+
+@dataclass(frozen=True)
+class Change:
+    """A column moves from `start` to `end` in every row. `terms` has each term's mean change."""
+
+    column: str
+    start: Value
+    end: Value
+    terms: tuple[float, ...]
 
 
 @dataclass(frozen=True)

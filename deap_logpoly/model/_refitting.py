@@ -1,21 +1,19 @@
 """Estimating a model's terms, or an edit of them, on other rows; or only recalibrating it there."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..export import term_names
-from ..glm import Family, Fit, TermColumns
+from ..formula import Formula
+from ..glm import Design, Family, Fit, TermColumns
 from ..tables import Cells
-from ..variables import Outcomes, Rank, check_order, variable_values
-from ._changes import Changes
-from ._editing import edit, learn_plainly, with_new_columns
-from ._estimation import Estimation, Specification, group_shares, term_statistics
-from ._novelty import range_notices
-from ._profile import Profiler, counted_cells
+from ..variables import Outcomes, Rank, check_order
+from ._editing import edit
+from ._estimation import Estimation, group_shares, term_statistics
+from ._profile import counted_cells, range_notices
 from ._record import Record
 
 _PERFECT = 1e-6
@@ -26,59 +24,30 @@ def refit(
     record: Record, X: Any, y: Any, sample_weight: Any, drop: Any, add: Any, groups: Any
 ) -> Record:
     """Edit the terms as asked, and estimate their coefficients without a penalty."""
-    record = with_new_columns(record, X, add)
-    schema = record.formula.schema
-    given, rows, _ = _new_rows(record, X, y, sample_weight, groups, "refit")
+    given, rows = _new_rows(record, X, y, sample_weight, groups, "refit")
     shares = None if groups is None else group_shares(rows, np.arange(len(rows.y)))
     if groups is not None and shares is None:
         raise ValueError("All of these rows are in one group, so no standard error can be given.")
-    factors, dropped, added, levels = edit(record, X, given, drop, add)
-    used = dict.fromkeys(variable for term in factors for variable in term)
-    variables = list(dict.fromkeys([*(v for v in record.formula.variables if v in used), *used]))
-    terms = [tuple(sorted(map(variables.index, term))) for term in factors]
-    columns = list(dict.fromkeys(variable.column for variable in variables))
-    inputs = schema.select(X, columns) if columns else record.formula.inputs(X)
-    values = variable_values(variables, inputs)[:, given.counted]
-    design = TermColumns(values, rows.weights).design(terms)
-    specification = Specification(schema, variables, terms, record.monotone)
-    _check_rank(design.matrix, specification)
+    edits, steps = edit(record, X, given, drop, add)
+    cells, design = _cells_and_design(record, edits["formula"], X, given, rows)
+    _check_rank(design.matrix, edits["formula"])
 
-    new = Estimation(record.task, rows, groups=shares).fit(specification, design)
-    step = f"Refitted on {new.statistics.rows:,.10g} rows"
-    if dropped:
-        step += f"; dropped {', '.join(dropped)}"
-    if added:
-        step += f"; added {', '.join(term_names(new.formula)[-len(added) :])}"
-    required = [record.formula.factors[place] for place in record.required_terms]
-    changes: dict[str, Any] = {
-        "levels": {name: levels[name] for name in columns if name in levels},
-        "required_terms": tuple(map(factors.index, required)),
-    }
-    if dropped or added or record.edited:
-        # The held-out figures, the size and the cautions were those of other terms.
-        leaks = learn_plainly(record, X, given, columns, {}).leaks if columns else ()
-        changes |= {"edited": True, "resampling": None, "size": len(terms)}
-        changes["cautions"] = (*leaks, *new.cautions)
-    bic = new.fit.deviance + math.log(new.statistics.rows) * new.fit.coefficients.size
-    record = replace(
-        record,
-        formula=new.formula,
-        statistics=new.statistics,
-        criterion=bic,
-        profile=None,
-        changes=None,
-        **changes,
-    )
-    return _with_rows(record, counted_cells(new.formula, X, given), rows, f"{step}.")
+    estimation = Estimation(record.task, rows, cells, groups=shares)
+    fields, fit = estimation.fit(edits["formula"], design, record.monotone)
+    cautions, count = fields.pop("cautions"), fields["statistics"].rows
+    if "cautions" in edits:  # Without an edit, those of the search stay.
+        edits["cautions"] += cautions
+    fields["criterion"] = fit.deviance + math.log(count) * fit.coefficients.size
+    step = "; ".join([f"Refitted on {count:,.10g} rows", *steps])
+    return _after(record, f"{step}.", edits | fields)
 
 
 def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool) -> Record:
     """Estimate the intercepts anew and, if asked, one factor for all the rest (Cox, 1958)."""
     task, formula = record.task, record.formula
-    given, rows, cells = _new_rows(record, X, y, sample_weight, None, "recalibration")
-    values = [variable.values(cells[variable.column]) for variable in formula.variables]
-    design = TermColumns(values, rows.weights).design(formula.terms)
-    estimation, old = Estimation(task, rows), np.array(formula.coefficients)
+    given, rows = _new_rows(record, X, y, sample_weight, None, "recalibration")
+    cells, design = _cells_and_design(record, formula, X, given, rows)
+    estimation, old = Estimation(task, rows, cells), np.array(formula.coefficients)
     family, free_slope = estimation.family, slope and bool(formula.terms)
     # On standardised terms, the scores are centred without the loss of any digit.
     standardised = np.linalg.pinv(family.basis) @ old[:, 1:] * design.scales[1:]
@@ -92,7 +61,7 @@ def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool)
     fitted = np.column_stack([intercepts, factor * standardised])
     new = factor * old
     new[:, 0] = family.basis @ fitted @ design.to_original_units()[0]
-    formula = replace(formula, coefficients=tuple(map(tuple, new.tolist())))
+    formula = formula.with_coefficients(new)
     parameters = len(intercepts) + int(free_slope)
     fit = Fit(fitted, scores, 2 * family.negative_log_likelihood(scores))
     errors = tuple(
@@ -119,57 +88,56 @@ def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool)
         step += f"the score was multiplied by {factor:.4g}, and then moved by {shifts}."
     else:
         step += f"the score was moved by {shifts}."
-    criterion = statistics.deviance + math.log(statistics.rows) * parameters
-    moved = replace(record, formula=formula, statistics=statistics, criterion=criterion)
-    moved = _with_rows(moved, cells, rows, step)
-    if record.profile and moved.profile:
+    fields = estimation.fields(formula, statistics)
+    fields["criterion"] = statistics.deviance + math.log(statistics.rows) * parameters
+    if record.profile:
         # The formula's shape still comes from the earlier rows, so their ranges stay.
         columns = {
             name: replace(column, limits=record.profile.columns[name].limits or column.limits)
-            for name, column in moved.profile.columns.items()
+            for name, column in fields["profile"].columns.items()
         }
-        moved = replace(moved, profile=replace(moved.profile, columns=columns))
-    return moved
+        fields["profile"] = replace(fields["profile"], columns=columns)
+    return _after(record, step, fields)
 
 
 def _new_rows(
     record: Record, X: Any, y: Any, sample_weight: Any, groups: Any, step: str
-) -> tuple[Outcomes, Outcomes, dict[str, Cells]]:
-    """Give the outcomes of all rows, and the outcomes and the cells of those that count."""
+) -> tuple[Outcomes, Outcomes]:
+    """Give the outcomes of all rows, and of those that count."""
     given = record.task.outcomes(y, sample_weight, len(record.formula.inputs(X)), groups)
-    rows, cells = given[given.counted].rescaled(), counted_cells(record.formula, X, given)
+    rows = given[given.counted].rescaled()
     record.task.check_variety(rows.y, f"the rows for the {step}")
+    return given, rows
+
+
+def _cells_and_design(
+    record: Record, formula: Formula, X: Any, given: Outcomes, rows: Outcomes
+) -> tuple[dict[str, Cells], Design]:
+    """Read the formula's columns in the rows that count, and compute its terms there."""
+    cells = counted_cells(formula, X, given)
     # A level that its order lacks would pass for the lowest.
-    for name in {v.column for v in record.formula.variables if isinstance(v, Rank)} & {
-        *record.orders
-    }:
+    for name in {v.column for v in formula.variables if isinstance(v, Rank)} & {*record.orders}:
         check_order(name, record.orders[name], cells[name])
-    return given, rows, cells
+    values = [variable.values(cells[variable.column]) for variable in formula.variables]
+    return cells, TermColumns(values, rows.weights).design(formula.terms)
 
 
-def _with_rows(record: Record, cells: Mapping[str, Cells], rows: Outcomes, step: str) -> Record:
-    """Give a record that has new coefficients the aggregates of their rows, and its history."""
+def _after(record: Record, step: str, fields: dict[str, Any]) -> Record:
+    """Give a record the `fields` of a new estimate, and add that `step` to its history."""
     if record.cutoff != Record.cutoff:
         step += " The threshold returned to one half."
-    return replace(
-        record,
-        profile=Profiler(cells, rows, record.task).profile(record.formula),
-        changes=Changes(cells, record.task.observations(rows)).of(record.formula),
-        cutoff=Record.cutoff,
-        cutoff_reason=Record.cutoff_reason,
-        history=(*record.history, step),
-    )
+    record = replace(record, cutoff=Record.cutoff, cutoff_reason=Record.cutoff_reason)
+    return replace(record, history=(*record.history, step), **fields)
 
 
-def _check_rank(matrix: np.ndarray, specification: Specification) -> None:
+def _check_rank(matrix: np.ndarray, formula: Formula) -> None:
     """Raise `ValueError`, naming the first term that adds nothing to those before it."""
     if np.linalg.matrix_rank(matrix) == len(matrix):
         return
     count = next(n for n in range(1, len(matrix) + 1) if np.linalg.matrix_rank(matrix[:n]) < n)
-    names = term_names(specification.formula(np.zeros((1, len(matrix))), digits=1))
     raise ValueError(
-        f"These rows cannot tell the terms apart: there are too few, or {names[count - 2]} is "
-        "constant in them or follows from the other terms."
+        "These rows cannot tell the terms apart: there are too few, or "
+        f"{term_names(formula)[count - 2]} is constant in them or follows from the other terms."
     )
 
 

@@ -7,10 +7,10 @@ the number of terms and every prediction stay the same.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
+from ..formula import Formula
 from ..glm import Design
 from ..polynomial import Term
 from ..variables import Contrast, Numeric, Variable
@@ -19,20 +19,12 @@ _FAR_FROM_ZERO = 20
 """A centre of this many standard deviations stays, as in ``year - 2010``."""
 
 
-class Restatement(NamedTuple):
-    """The same polynomial in other terms. Their design's matrix is `mixing` times the old one."""
+def uncentred(formula: Formula, design: Design) -> tuple[Formula, Design, np.ndarray]:
+    """Take the centre from each straight line, and from each indicator that can do without.
 
-    variables: list[Variable]
-    terms: list[Term]
-    design: Design
-    mixing: np.ndarray
-
-
-def uncentred(variables: Sequence[Variable], terms: Sequence[Term], design: Design) -> Restatement:
-    """Take the centre from each straight line, and from each indicator that can do without."""
-    used = sorted({index for term in terms for index in term})
-    forms = [variables[index] for index in used]
-    rows = [tuple(map(used.index, term)) for term in [(), *terms]]
+    Give the new terms, their design, and the matrix that mixes the old design's rows into it.
+    """
+    forms, rows = list(formula.variables), [(), *formula.terms]
     mixing, means, scales = np.eye(len(rows)), list(design.means), design.scales
     # Lines come first, because a product with an indicator may need the plain line beside it.
     for index in sorted(range(len(forms)), key=lambda i: isinstance(forms[i], Contrast)):
@@ -47,7 +39,8 @@ def uncentred(variables: Sequence[Variable], terms: Sequence[Term], design: Desi
         rows = [tuple(sorted(forms.index(forms[i]) for i in term)) for term in rows]
     is_mixed = np.count_nonzero(mixing) > len(mixing)
     matrix = mixing @ design.matrix if is_mixed else design.matrix
-    return Restatement(forms, rows[1:], Design(matrix, tuple(means), scales), mixing)
+    plain_terms = Formula.unfitted(formula.schema, forms, rows[1:])
+    return plain_terms, Design(matrix, tuple(means), scales), mixing
 
 
 def _lower_terms(index: int, rows: list[Term]) -> dict[int, int]:
