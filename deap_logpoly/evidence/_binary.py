@@ -9,13 +9,11 @@ from scipy.special import expit
 
 from ..glm import Binomial
 from ..model import count_text
-from ._measures import Calibration, Measures
+from ._measures import Measures
 from ._sample import Estimate, Sample
 
 _MAX_LOGIT = 30
 """No table could tell log-odds beyond this from a certainty, so they are clipped."""
-HARMLESS_SHIFT = 0.15
-"""A calibration intercept that matters little, in log-odds."""
 _SLOPE_RIDGE = 1e-3
 """Keeps the calibration slope finite where the scores separate the classes."""
 
@@ -31,6 +29,7 @@ class BinaryMeasures(Measures):
         "ppv": "Positive predictive value",
         "npv": "Negative predictive value",
     }
+    calibrated: ClassVar = {"": ("probabilities", "events")}
     in_folds = ("auc", "brier", "calibration_slope", "sensitivity", "specificity")
     by_level: ClassVar = {
         "calibration_slope": "slope",
@@ -56,20 +55,11 @@ class BinaryMeasures(Measures):
         table = counts.set_axis(["rows", "observed", "expected", "TP", "FP", "FN", "TN"], axis=1)
         return {"Events, and the true and false positives and negatives": table.map(count_text)}
 
-    def calibrations(self, sample: Sample, metrics: pd.DataFrame) -> list[Calibration]:
-        observed, expected, *_ = self.totals(sample).values()
-        shift, slope = metrics.loc["calibration_intercept"], metrics.loc["calibration_slope"]
-        return [
-            Calibration("probabilities", "events", observed, expected, shift, slope, HARMLESS_SHIFT)
-        ]
-
     def estimates(self, sample: Sample) -> dict[str, Estimate]:
         events, flagged = sample.y == 1, sample.predicted == 1
         return {
             "auc": auc_interval(sample, *delong(sample)),
-            "brier": sample.loss(
-                *sample.mean((self.task.expected(sample.scores)[0] - events) ** 2), most=1
-            ),
+            "brier": sample.loss(*sample.mean(self.losses(sample)[0]), most=1),
             "calibration_intercept": _calibration_intercept(sample),
             "calibration_slope": calibration_slope(sample),
             "sensitivity": sample.share(flagged, events),

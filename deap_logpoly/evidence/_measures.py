@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -14,34 +14,17 @@ from ._sample import Estimate, Sample
 _FEW_ROWS, _FEW_OF_A_CLASS = 30, 10
 _CONFIDENCE = 0.97
 _USABLE_SLOPES = (0.8, 1.25)
-
-
-class Calibration(NamedTuple):
-    """How well an event, a class or a target is predicted.
-
-    Attributes
-    ----------
-    subject, unit
-        What is predicted, and what the totals count.
-    shift, tolerance
-        How far the predictions are too low on the whole, and the most of that which does no harm.
-    """
-
-    subject: str
-    unit: str
-    observed: float
-    expected: float
-    shift: pd.Series
-    slope: pd.Series
-    tolerance: float
+_HARMLESS_SHIFT = 0.15
+"""A calibration intercept that matters little, in log-odds."""
 
 
 @dataclass(frozen=True)
 class Measures(ABC):
-    """The measures of one task, with their intervals."""
+    """The measures of one task, with their intervals. The defaults are those of classes."""
 
     task: Task
     totals_title: ClassVar[str] = "Totals of the target"
+    loss_title: ClassVar[str] = "Brier score"
 
     @property
     @abstractmethod
@@ -70,20 +53,21 @@ class Measures(ABC):
     def totals(self, sample: Sample) -> dict[str, float]:
         """Count what was ``observed`` and ``expected``, and for classes the confusion table."""
 
+    @property
     @abstractmethod
-    def calibrations(self, sample: Sample, metrics: pd.DataFrame) -> list[Calibration]:
-        """List what can be well or badly calibrated."""
+    def calibrated(self) -> dict[str, tuple[str, str]]:
+        """By the suffix of its totals and measures, what is predicted and what the totals count."""
 
-    def losses(self, sample: Sample) -> tuple[str, float, float]:
-        """Name the mean loss, and give it for the model and for the best constant."""
+    def shift(self, sample: Sample, metrics: pd.DataFrame, suffix: str) -> tuple[pd.Series, float]:
+        """Give how far the predictions are too low on the whole, and the most that does no harm."""
+        return metrics.loc[f"calibration_intercept{suffix}"], _HARMLESS_SHIFT
+
+    def losses(self, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+        """Give each row's loss under the model, and under the best constant."""
         classes = np.arange(len(self.task.labels))[-len(sample.scores) :, None]
-        truth = sample.y == classes
+        truth, shares = sample.y == classes, self.task.expected(sample.scores)
         rates = np.average(truth, axis=1, weights=sample.weights, keepdims=True)
-        own, constant = (
-            float(np.average(((truth - shares) ** 2).sum(axis=0), weights=sample.weights))
-            for shares in (self.task.expected(sample.scores), rates)
-        )
-        return "Brier score", own, constant
+        return ((truth - shares) ** 2).sum(axis=0), ((truth - rates) ** 2).sum(axis=0)
 
     @abstractmethod
     def estimates(self, sample: Sample) -> dict[str, Estimate]:
@@ -121,24 +105,23 @@ class Measures(ABC):
         A model's own intercept has the sampling error of its training rows. That is allowed for, or
         a large sample of the very same population would get a caution.
         """
-        parts = self.calibrations(sample, metrics)
-        confidence = 1 - (1 - _CONFIDENCE) / len(parts)
+        totals, confidence = self.totals(sample), 1 - (1 - _CONFIDENCE) / len(self.calibrated)
         widening = sample.quantile(confidence) / sample.quantile(sample.confidence)
-        for part in parts:
-            shift, _, upper = part.shift
+        for suffix, (subject, unit) in self.calibrated.items():
+            (shift, _, upper), harmless = self.shift(sample, metrics, suffix)
             margin = widening * (upper - shift) * (1 + len(sample.y) / training_size) ** 0.5
-            if abs(shift) > margin and abs(shift) > part.tolerance:
+            if abs(shift) > margin and abs(shift) > harmless:
+                expected, observed = totals[f"expected{suffix}"], totals[f"observed{suffix}"]
                 fault = "too low" if shift > 0 else "too high"
                 yield (
-                    f"Calibration fails: the {part.subject} are {fault}. The model expected "
-                    f"{count_text(part.expected)} {part.unit}, against {count_text(part.observed)} "
-                    "observed."
+                    f"Calibration fails: the {subject} are {fault}. The model expected "
+                    f"{count_text(expected)} {unit}, against {count_text(observed)} observed."
                 )
-            slope, _, upper = part.slope
+            slope, _, upper = metrics.loc[f"calibration_slope{suffix}"]
             margin = widening * (upper - slope)
             if slope + margin < _USABLE_SLOPES[0] or slope - margin > _USABLE_SLOPES[1]:
                 fault = "too extreme" if slope < 1 else "too close to their mean"
                 yield (
-                    f"Calibration fails: the {part.subject} are {fault}. The slope is {slope:.2f}, "
+                    f"Calibration fails: the {subject} are {fault}. The slope is {slope:.2f}, "
                     "where 1 is ideal."
                 )

@@ -9,8 +9,8 @@ from scipy.special import log_softmax, logsumexp
 
 from ..model import count_text
 from ..tasks import Binary
-from ._binary import HARMLESS_SHIFT, BinaryMeasures, auc_interval, delong
-from ._measures import Calibration, Measures
+from ._binary import BinaryMeasures, auc_interval, delong
+from ._measures import Measures
 from ._sample import Estimate, Sample
 
 _OF_EACH_CLASS = ("auc", "calibration_intercept", "calibration_slope", "sensitivity", "ppv")
@@ -50,20 +50,9 @@ class MulticlassMeasures(Measures):
             totals[f"{labels[row]} as {labels[column]}"] = float(count)
         return totals
 
-    def calibrations(self, sample: Sample, metrics: pd.DataFrame) -> list[Calibration]:
-        totals = self.totals(sample)
-        return [
-            Calibration(
-                f"probabilities of {label!r}",
-                "such rows",
-                totals[f"observed[{label}]"],
-                totals[f"expected[{label}]"],
-                metrics.loc[f"calibration_intercept[{label}]"],
-                metrics.loc[f"calibration_slope[{label}]"],
-                HARMLESS_SHIFT,
-            )
-            for label in self.task.labels
-        ]
+    @property
+    def calibrated(self) -> dict[str, tuple[str, str]]:
+        return {f"[{k}]": (f"probabilities of {k!r}", "such rows") for k in self.task.labels}
 
     def estimates(self, sample: Sample) -> dict[str, Estimate]:
         truth = sample.y == np.arange(len(sample.scores))[:, None]
@@ -74,7 +63,7 @@ class MulticlassMeasures(Measures):
         return {
             "auc": auc_interval(sample, *self.performance(sample)),
             "accuracy": sample.share(sample.predicted == sample.y),
-            "brier": sample.loss(*sample.mean(((np.exp(logs) - truth) ** 2).sum(axis=0)), most=2),
+            "brier": sample.loss(*sample.mean(self.losses(sample)[0]), most=2),
             "log_loss": sample.loss(*sample.mean(-(logs * truth).sum(axis=0))),
         } | {f"{name}[{label}]": each[label][name] for name in _OF_EACH_CLASS for label in each}
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..model import estimate_text, number_text
 from ..tasks import Regression
-from ._measures import Calibration, Measures
+from ._measures import Measures
 from ._sample import COVERAGE, Estimate, Sample, quantile_groups
 
 _DECILES = 10
@@ -20,7 +20,8 @@ _HARMLESS_MISS = 0.05
 
 class RegressionMeasures(Measures):
     task: Regression
-    loss_title: ClassVar[str] = "mean squared error"
+    loss_title = "mean squared error"
+    calibrated: ClassVar = {"": ("predictions", "in total")}
 
     @property
     def titles(self) -> dict[str, str]:
@@ -44,16 +45,11 @@ class RegressionMeasures(Measures):
         return {"rmse": "RMSE", "mae": "MAE", "calibration_slope": "slope"}
 
     def performance(self, sample: Sample) -> tuple[float, np.ndarray]:
-        unexplained, influence = _ratio(sample, *self._deviances(sample))
+        unexplained, influence = _ratio(sample, *self.losses(sample))
         return 1 - unexplained, -influence
 
     def totals(self, sample: Sample) -> dict[str, float]:
         return {"observed": sample.total(sample.y), "expected": sample.total(sample.predicted)}
-
-    def calibrations(self, sample: Sample, metrics: pd.DataFrame) -> list[Calibration]:
-        observed, expected = self.totals(sample).values()
-        (shift, tolerance), slope = self._shift(sample, metrics), metrics.loc["calibration_slope"]
-        return [Calibration("predictions", "in total", observed, expected, shift, slope, tolerance)]
 
     def faults(self, sample: Sample, metrics: pd.DataFrame, training_size: float) -> Iterator[str]:
         yield from super().faults(sample, metrics, training_size)
@@ -63,9 +59,9 @@ class RegressionMeasures(Measures):
             if upper + 2 * training_error < COVERAGE and coverage < COVERAGE - _HARMLESS_MISS:
                 yield f"The {COVERAGE:.0%} prediction intervals hold only {coverage:.0%} of rows."
 
-    def losses(self, sample: Sample) -> tuple[str, float, float]:
-        own, constant = np.average(self._deviances(sample), axis=1, weights=sample.weights)
-        return self.loss_title, own, constant
+    def losses(self, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+        mean = np.average(sample.y, weights=sample.weights)
+        return self.task.deviances(sample.y, sample.predicted), self.task.deviances(sample.y, mean)
 
     def estimates(self, sample: Sample) -> dict[str, Estimate]:
         residuals = sample.y - sample.predicted
@@ -86,20 +82,15 @@ class RegressionMeasures(Measures):
     def columns(self, name: str, sample: Sample) -> dict[str, np.ndarray]:
         return {"observed": sample.y, name: sample.predicted}
 
-    def _shift(self, sample: Sample, metrics: pd.DataFrame) -> tuple[pd.Series, float]:
+    def shift(self, sample: Sample, metrics: pd.DataFrame, suffix: str) -> tuple[pd.Series, float]:
         # An exact formula leaves only rounding errors, whose mean says nothing.
-        error = max(self.losses(sample)[1] ** 0.5, 1e-6 * np.ptp(sample.y))
+        error = max(metrics.loc["rmse", "value"], 1e-6 * np.ptp(sample.y))
         return metrics.loc["calibration_intercept"], _HARMLESS_BIAS * error
-
-    def _deviances(self, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
-        """Give each row's deviance from the prediction, and from the mean of all rows."""
-        mean = np.average(sample.y, weights=sample.weights)
-        return self.task.deviances(sample.y, sample.predicted), self.task.deviances(sample.y, mean)
 
     def _deviance_explained(self, sample: Sample) -> Estimate:
         if not np.ptp(sample.y):
             return Estimate()
-        unexplained = sample.loss(*_ratio(sample, *self._deviances(sample)))
+        unexplained = sample.loss(*_ratio(sample, *self.losses(sample)))
         return Estimate(1 - unexplained.value, 1 - unexplained.upper, 1 - unexplained.lower)
 
 
@@ -125,7 +116,7 @@ class LogLinkMeasures(RegressionMeasures):
         title = "Predicted against observed means, by decile of the prediction"
         return {title: pd.DataFrame(table, range(1, len(table) + 1))}
 
-    def _shift(self, sample: Sample, metrics: pd.DataFrame) -> tuple[pd.Series, float]:
+    def shift(self, sample: Sample, metrics: pd.DataFrame, suffix: str) -> tuple[pd.Series, float]:
         return np.log(metrics.loc["observed_over_expected"].clip(lower=1e-300)), _HARMLESS_MISS
 
 

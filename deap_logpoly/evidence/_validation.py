@@ -190,10 +190,10 @@ def _by_level(measures: Measures, parts: dict[str, Sample], breakdown: str) -> p
 
 
 def _constant_cautions(model: Model, measures: Measures, sample: Sample) -> Iterator[str]:
-    loss, own, constant = measures.losses(sample)
+    own, constant = np.average(measures.losses(sample), axis=1, weights=sample.weights)
     if model.n_terms and own >= constant:
         yield (
-            f"A constant would do as well: the model's {loss} is {own:.4g}, against "
+            f"A constant would do as well: the model's {measures.loss_title} is {own:.4g}, against "
             f"{constant:.4g} for giving every row the mean of these rows."
         )
 
