@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -84,7 +85,7 @@ class Operation:
     """One of add, subtract, divide, max, sqrt, ln, asinh, exp, logistic and softmax, with operands.
 
     It may also be one of the `COMPARISONS`, which gives 1 if it holds and otherwise 0.
-    Softmax gives the share of its first operand among the others, which include it.
+    Softmax gives the share of one score among all of a model's scores.
     """
 
     name: str
@@ -119,16 +120,14 @@ def interpret(
 
 def evaluate(expressions: Sequence[Expression], scores: np.ndarray) -> list[np.ndarray]:
     """Compute expressions of scores of shape (scores, rows). `Highest` gives a label's position."""
-    rows = list(scores)
-    totals: dict[tuple[int, ...], tuple[Any, ...]] = {}
 
-    def softmax(own: np.ndarray, *others: np.ndarray) -> np.ndarray:
-        # All classes share one total. Keeping the operands beside it keeps their identities valid.
-        key = tuple(map(id, others))
-        if key not in totals:
-            top = np.max(others, axis=0)
-            totals[key] = top, np.exp(others - top).sum(axis=0), others
-        top, total, _ = totals[key]
+    @cache
+    def top_and_total() -> tuple[np.ndarray, np.ndarray]:
+        top = scores.max(axis=0)
+        return top, np.exp(scores - top).sum(axis=0)
+
+    def softmax(own: np.ndarray) -> np.ndarray:
+        top, total = top_and_total()
         return np.exp(own - top) / total
 
     operations: dict[str, Callable[..., Any]] = {
@@ -140,7 +139,7 @@ def evaluate(expressions: Sequence[Expression], scores: np.ndarray) -> list[np.n
     def leaf(node: Expression) -> Any:
         match node:
             case Score(index):
-                return rows[index]
+                return scores[index]
             case Highest(_, values):
                 return np.argmax(np.broadcast_arrays(*evaluate(values, scores)), axis=0)
         return node
@@ -149,10 +148,7 @@ def evaluate(expressions: Sequence[Expression], scores: np.ndarray) -> list[np.n
 
 
 def spell(expression: Expression, leaf: Callable[[Any], str], forms: Mapping[str, str]) -> str:
-    """Print a tree with a format string for each operation, and the brackets that a quotient needs.
-
-    In a format, ``{rest}`` stands for all operands but the first, with commas between them.
-    """
+    """Print a tree with a format for each operation, and the brackets that a quotient needs."""
     if not isinstance(expression, Operation):
         return leaf(expression)
     operands = [spell(operand, leaf, forms) for operand in expression.operands]
@@ -161,7 +157,7 @@ def spell(expression: Expression, leaf: Callable[[Any], str], forms: Mapping[str
             operands[0] = f"({operands[0]})"
         case Operation("divide", (_, Operation("divide"))):
             operands[1] = f"({operands[1]})"
-    return forms[expression.name].format(*operands, rest=", ".join(operands[1:]))
+    return forms[expression.name].format(*operands)
 
 
 def as_factor(expression: Expression, text: str) -> str:

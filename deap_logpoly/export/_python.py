@@ -30,7 +30,7 @@ _FORMS = {
     "asinh": "math.asinh({})",
     **{relation: f"float({{}} {relation} {{}})" for relation in COMPARISONS},
     "exp": f"math.exp(min(max({{}}, -{EXP_LIMIT}), {EXP_LIMIT}))",
-    "softmax": "_softmax({}, [{rest}])",
+    "softmax": "_softmax({}, z)",
     "logistic": "math.exp(min({0}, 0)) / (1 + math.exp(-abs({0})))",
 }
 

@@ -33,7 +33,6 @@ def to_sympy(rule: Rule) -> Any:
         "asinh": sympy.asinh,
         **{relation: partial(step, relation) for relation in COMPARISONS},
         "exp": exp,
-        "softmax": lambda own, *scores: exp(own) / sum(map(exp, scores)),
         "logistic": lambda z: 1 / (1 + exp(-z)),
     }
 
@@ -54,8 +53,11 @@ def to_sympy(rule: Rule) -> Any:
     factors = [factor(variable) for variable in rule.formula.variables]
     terms = [1, *(math.prod(factors[index] for index in term) for term in rule.formula.terms)]
 
+    scores = [sympy.Add(*map(sympy.Mul, row, terms)) for row in rule.formula.coefficients]
+    operations["softmax"] = lambda own: exp(own) / sum(map(exp, scores))
+
     def score(node: Score) -> Any:
-        return sympy.Add(*map(sympy.Mul, rule.formula.coefficients[node.index], terms))
+        return scores[node.index]
 
     if rule.per_class:
         return {label: interpret(p, score, operations) for label, p in rule.probabilities.items()}

@@ -59,7 +59,7 @@ class Multiclass(Task):
 
     @property
     def inverse_link(self) -> tuple[Expression, ...]:
-        return tuple(apply("softmax", score, *self._scores) for score in self._scores)
+        return tuple(apply("softmax", score) for score in self._scores)
 
     def decision(self, cutoff: float) -> Expression:
         return Highest(self.labels, self._scores)
