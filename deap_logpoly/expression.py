@@ -23,7 +23,7 @@ EXP_LIMIT = 700
 class Number:
     """A column's number: `fill` for a missing cell or a code, then clipped to `low` and `high`.
 
-    `filled` and `clipped` tell whether any training row needed that step.
+    `filled` tells whether any training row needed the fill.
     """
 
     column: str
@@ -32,7 +32,6 @@ class Number:
     high: float = math.inf
     codes: tuple[float, ...] = ()
     filled: bool = True
-    clipped: bool = True
 
 
 @dataclass(frozen=True)

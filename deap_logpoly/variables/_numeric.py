@@ -64,7 +64,7 @@ class Numeric(Variable):
 
     def number(self) -> Number:
         """Return the column after the first two steps."""
-        return Number(self.column, self.fill, *self.limits, self.codes, self.filled, self.clipped)
+        return Number(self.column, self.fill, *self.limits, self.codes, self.filled)
 
     def untransformed(self) -> "Numeric":
         """Return the column with its fill, and no other step."""
