@@ -50,7 +50,7 @@ class Variable(ABC):
 
     @property
     def leaf(self) -> Leaf:
-        """The node of the `expression` that reads the cell."""
+        """The node that reads the cell. An `expression` may repeat it, but has no other."""
         return next(node for node in leaves(self.expression()) if isinstance(node, Leaf))
 
     @property

@@ -1,3 +1,4 @@
+import json
 import re
 
 import numpy as np
@@ -51,6 +52,15 @@ def test_the_exports_and_the_file_carry_a_bend(bent, tmp_path):
     ] == expected
     bent.save(tmp_path / "model.json")
     assert lp.load(tmp_path / "model.json") == bent
+
+
+def test_a_stored_bend_of_another_columns_number_is_refused(bent, tmp_path):
+    bent.save(path := tmp_path / "model.json")
+    document = json.loads(path.read_text())
+    document["content"][0]["variables"][0]["source"]["column"] = "Noise"
+    path.write_text(json.dumps(document))
+    with pytest.raises(ValueError, match=r"damaged.*of one column"):
+        lp.load(path)
 
 
 @pytest.mark.parametrize(
