@@ -39,7 +39,7 @@ def model_cautions(model: Model, rows: Rows) -> list[str]:
                 f"The formula uses column {name!r}, which may be a row number. If it is one, "
                 f"leave it out with {argument('forbidden_inputs')}."
             )
-    if model.resampling:
+    if model.resampling and model.resampling.has_signal:  # Otherwise no stability is kept.
         shares = model.resampling.stability_of(model.columns)
         if unstable := [repr(name) for name in shares.index[shares < UNSTABLE]]:
             more = f" and {len(unstable) - _MOST_NAMED} more" if unstable[_MOST_NAMED:] else ""

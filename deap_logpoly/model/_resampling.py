@@ -96,6 +96,11 @@ class Resampling:
         return []
 
     def _no_signal(self, formula: Formula) -> str:
+        if formula.terms and self.chosen_terms == len(self.losses) - 1:
+            return (
+                "The formula holds only the required terms, and was compared with no longer one: "
+                "max_terms, or another limit, leaves no room beside them."
+            )
         simpler = "the required terms alone" if formula.terms else "the constant model"
         text = f"No formula beats {simpler} on held-out rows"
         if (self.p_value or 0) > _CONVINCING:

@@ -15,7 +15,7 @@ from ._layout import term_order
 from ._messages import messages
 from ._profile import numbers_of
 from ._record import Record
-from ._wording import WIDTH, bullets, figure_text, pair_text, value_text
+from ._wording import WIDTH, aligned_texts, bullets, pair_text, value_text
 
 
 def summary(record: Record, rule: str, fit: str, table: pd.DataFrame, confidence: float) -> str:
@@ -79,7 +79,9 @@ def _stands_alone(formula: Formula) -> list[bool]:
 
 def readable(table: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
     """Give a table of coefficients the digits and headings that it has wherever people read it."""
-    cells = table.map("{:.5g}".format)
+    cells = table.map("{:,.5g}".format)
+    for estimate in (table.filter(["coefficient", "lower", "upper"]), table.filter(like="ratio")):
+        cells[estimate.columns] = [aligned_texts(row, 5) for row in estimate.to_numpy()]
     if "rows" in table:
         cells["rows"] = table["rows"].map("{:,.0f}".format)
     headings = {
@@ -121,10 +123,10 @@ def _effects_text(record: Record, confidence: float) -> str:
         shown = pd.DataFrame(map(pair_text, table["start"], table["end"]), columns=["from", "to"])
         if label is not None:
             shown.insert(0, "class", value_text(str(label)))
-        shown[names[0].replace("_", " ")] = table[names[0]].map(figure_text)
+        texts = [aligned_texts(row, 3) for row in table[names].to_numpy()]
+        shown[names[0].replace("_", " ")] = [effect for effect, _, _ in texts]
         shown[f"{100 * confidence:g}% interval"] = [
-            "-" if math.isnan(lower) else f"{figure_text(lower)} to {figure_text(upper)}"
-            for lower, upper in zip(table[names[1]], table[names[2]], strict=True)
+            "-" if lower == "-" else f"{lower} to {upper}" for _, lower, upper in texts
         ]
         if record.resampling:
             shares = record.resampling.stability_of(list(table["column"]))

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
@@ -28,29 +28,39 @@ def pair_text(start: Any, end: Any) -> tuple[str, str]:
     return value_text(start, digits), value_text(end, digits)
 
 
-def figure_text(number: float) -> str:
-    """Write an effect to three digits, trailing zeros too, so that a column of them reads alike."""
-    if not number or 99.95 <= abs(number) < 1e9:
-        return f"{number + 0.0:,.0f}"
-    return f"{number:#.3g}"
+def aligned_texts(numbers: Iterable[float], digits: int | None = None) -> list[str]:
+    """Write an estimate and the ends of its interval with the same decimals, and a dash for NaN.
+
+    The one of middle size gets so many `digits`, or else three decimals where that suits it. There
+    are more if another would look like 0, unless that is a mere rounding error.
+    """
+    numbers = list(numbers)
+    sizes = sorted(abs(number) for number in numbers if number and math.isfinite(number)) or [1]
+    middle = sizes[len(sizes) // 2]
+    if digits is None and 0.001 <= middle < 100:
+        decimals = 3
+    else:
+        decimals = _decimals(middle, digits or (2 if middle < 1 else 4))
+    least = next(size for size in sizes if size >= 1e-6 * middle)
+    style = f"z,.{max(decimals, _decimals(least, 1))}f"
+    if middle < 1e-4 or sizes[-1] >= 1e12:
+        style = f".{(digits or 2) - 1}e"
+    return ["-" if math.isnan(number) else format(number, style) for number in numbers]
+
+
+def _decimals(size: float, digits: int) -> int:
+    return max(digits - 1 - math.floor(math.log10(size)), 0)
 
 
 def number_text(value: float) -> str:
     """Give three decimals where that suits the size of the number, and a dash for NaN."""
-    if math.isnan(value):
-        return "-"
-    if 0 < abs(value) < 0.001 or abs(value) >= 1e12:
-        return f"{value:.2g}"
-    return f"{value:,.{0 if abs(value) >= 1000 else 1 if abs(value) >= 100 else 3}f}"
+    return aligned_texts([value])[0]
 
 
-def estimate_text(
-    estimate: Iterable[float], between: str = " ", write: Callable[[float], str] = number_text
-) -> str:
+def estimate_text(estimate: Iterable[float], between: str = " ", digits: int | None = None) -> str:
     """Write a value with its interval, if it has one."""
-    value, lower, upper = estimate
-    interval = "" if math.isnan(lower) else f"{between}({write(lower)} to {write(upper)})"
-    return write(value) + interval
+    value, lower, upper = aligned_texts(estimate, digits)
+    return value if lower == "-" else f"{value}{between}({lower} to {upper})"
 
 
 def count_text(value: float) -> str:

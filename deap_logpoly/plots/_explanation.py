@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from ..expression import Label
-from ..model import Model, estimate_text, figure_text, pair_text, value_text
+from ..model import Model, estimate_text, pair_text, value_text
 from ._axes import axes, draw_intervals, literal, shorten_numbers
 
 _MOST_BARS = 12
@@ -93,7 +93,7 @@ def plot_forest(
         ax.xaxis.set_major_formatter("{x:g}")
         ax.xaxis.set_minor_formatter(NullFormatter())
     figures = ax.secondary_yaxis("right")
-    texts = [estimate_text(row, write=figure_text) for row in table[names].to_numpy()]
+    texts = [estimate_text(row, digits=3) for row in table[names].to_numpy()]
     figures.set_yticks(range(len(table)), texts)
     figures.tick_params(length=0)
     figures.spines["right"].set_visible(False)

@@ -106,6 +106,17 @@ def test_a_required_term_stays_where_there_is_no_signal():
     assert "No formula beats the required terms" in fitted.model_.summary()
 
 
+def test_the_verdict_says_so_if_max_terms_leaves_no_room_beside_the_required_terms():
+    X = normal(240)
+    y = drawn(2 * X["a"] + 2 * X["b"])
+    fitted = classifier(X, y, generations=0, required_terms=["b"], max_terms=1)
+    (verdict,) = fitted.model_.verdict
+    assert "max_terms, or another limit, leaves no room" in verdict
+    page = lp.html_report(fitted.front_, fitted.model_, X, y)
+    assert "No formula beats" not in page
+    assert "Other rows may give other columns" not in page
+
+
 def test_a_required_term_is_in_every_member_whichever_form_the_searches_give_it():
     X = np.exp(normal(300))
     y = drawn(np.log(X.eval("a * b / c")))
