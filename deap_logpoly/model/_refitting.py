@@ -63,7 +63,7 @@ def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool)
     new[:, 0] = family.basis @ fitted @ design.to_original_units()[0]
     formula = formula.with_coefficients(new)
     parameters = len(intercepts) + int(free_slope)
-    fit = Fit(fitted, scores, 2 * family.negative_log_likelihood(scores))
+    fit = Fit(fitted, scores, family.deviance(scores))
     errors = tuple(
         (None, *(None if error is None else factor * error for error in row[1:]))
         for row in record.statistics.standard_errors
@@ -78,9 +78,6 @@ def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool)
         wild=tuple(far),
         **term_statistics(formula, design, family.basis @ fitted, rows.weights),
     )
-    if not task.has_classes:
-        unexplained = max(1 - statistics.measures[task.measure], 1e-12)
-        statistics = replace(statistics, deviance=statistics.rows * math.log(unexplained))
 
     shifts = ", ".join(f"{shift:+.4g}" for shift in new[:, 0] - factor * old[:, 0])
     step = f"Recalibrated on {statistics.rows:,.10g} rows: "

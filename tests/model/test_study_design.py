@@ -109,3 +109,9 @@ def test_a_log_link_is_validated_by_observed_over_expected():
         assert value == pytest.approx(factor * counts.sum() / (model.predict(X) @ years))
         assert np.log(upper / lower) == pytest.approx(2 * 1.96 / np.sqrt(counts.sum()), rel=0.1)
         assert any("too low" in caution for caution in found.cautions) == (factor > 1)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_one_term_has_the_same_criterion_recalibrated_as_refitted(family):
+    model, (X, counts, _) = regression(*visits()[:2], family), visits(300, seed=1, spread=0.5)
+    assert model.recalibrate(X, counts).criterion == pytest.approx(model.refit(X, counts).criterion)
