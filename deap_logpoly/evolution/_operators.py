@@ -103,8 +103,8 @@ def mutExponents(individual: Tree, guide: Guide) -> tuple[Tree]:
 def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tuple[Tree]:
     """Add, drop or swap a term, or at times add a product or fit exponents: the default ``mutate``.
 
-    It varies any parent, good or poor, by a move that the run has not tried. Once the parent's
-    ranked moves are used up, it changes a factor at random.
+    It varies any parent, good or poor, by a move that the run has not tried. A move may begin with
+    several swaps. Once the parent's ranked moves are used up, it changes factors at random.
 
     Parameters
     ----------
@@ -150,7 +150,7 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
         moves.sort(key=shortfall)
     else:
         moves = random.choice([kind for kind in kinds if kind] or [[]])
-    return _moved(individual, guide, moves) if moves else mutChangeFactor(individual, guide)
+    return _moved(individual, guide, moves) if moves else _wandered(individual, guide)
 
 
 def cxTerms(ind1: Tree, ind2: Tree, guide: Guide) -> tuple[Tree, Tree]:
@@ -165,12 +165,14 @@ def cxTerms(ind1: Tree, ind2: Tree, guide: Guide) -> tuple[Tree, Tree]:
 
 
 def forward_selection(guide: Guide) -> list[Polynomial]:
-    """Add the most promising term again and again, until that has long stopped paying."""
+    """Make the swaps that pay and add a term, again and again, until that has long been idle."""
     polynomial = guide.grammar.completed([])
     path = [polynomial] if polynomial else []
     best = guide.fit(polynomial)
     while len(polynomial) < _longest_worth_trying(len(best.polynomial)):
-        options = guide.moves(polynomial).additions
+        moves = guide.moves(polynomial)
+        longer = [move for move in moves.sequences if len(move.polynomial) > len(polynomial)]
+        options = [*longer, *moves.additions]
         fits = (guide.fit(move.polynomial) for move in options if guide.can_fit(move.polynomial))
         limit = guide.fit(polynomial).criterion + ALIASED
         fit = next((fit for fit in fits if fit.criterion < limit), None)
@@ -185,6 +187,15 @@ def forward_selection(guide: Guide) -> list[Polynomial]:
 
 def _longest_worth_trying(best_size: int) -> int:
     return best_size + max(_LOOK_AHEAD, best_size)
+
+
+def _wandered(individual: Tree, guide: Guide) -> tuple[Tree]:
+    """Change a factor at random, and a few more while the run has tried the result."""
+    for _ in range(5):
+        mutChangeFactor(individual, guide)
+        if guide.is_new(guide.polynomial(individual)):
+            break
+    return (individual,)
 
 
 def _moved(individual: Tree, guide: Guide, ranked: Sequence[Move]) -> tuple[Tree]:

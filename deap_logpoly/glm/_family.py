@@ -135,10 +135,10 @@ class Family(ABC):
         return hessian / self.dispersion(scores, len(design))
 
     def score_test(
-        self, design: np.ndarray, coefficients: np.ndarray, scores: np.ndarray, ridge: np.ndarray
+        self, pool: np.ndarray, coefficients: np.ndarray, scores: np.ndarray, ridge: np.ndarray
     ) -> ScoreTest:
         """Prepare to forecast what other terms would gain."""
-        return ScoreTest(design, coefficients, ridge, *self.derivatives(scores))
+        return ScoreTest(pool, coefficients, ridge, *self.derivatives(scores))
 
     def deviance_gain(self, forecasts: np.ndarray) -> np.ndarray:
         """Turn the gains that a `score_test` forecasts into gains in deviance."""

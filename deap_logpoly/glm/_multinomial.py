@@ -10,7 +10,7 @@ from scipy.linalg import helmert
 
 from ._binomial import Binomial
 from ._family import Family, scores_of
-from ._score_test import JointScoreTest, ScoreTest, cross_information, information, term_pairs
+from ._score_test import ScoreTest, cross_information, information, term_pairs
 
 _PAIR_CELLS = 10_000_000
 """Bounds terms x terms x the rows whose pairs of terms are held in memory at once."""
@@ -91,10 +91,10 @@ class Multinomial(Family):
         return self.weights * (self._members - p), self.weights * p * (1 - p)
 
     def score_test(
-        self, design: np.ndarray, coefficients: np.ndarray, scores: np.ndarray, ridge: np.ndarray
+        self, pool: np.ndarray, coefficients: np.ndarray, scores: np.ndarray, ridge: np.ndarray
     ) -> ScoreTest:
         slopes, probabilities = self.working_values(scores)
-        return JointScoreTest(design, coefficients, ridge, slopes, self._curvatures(probabilities))
+        return ScoreTest(pool, coefficients, ridge, slopes, self._curvatures(probabilities))
 
     def diverging(self, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Flag the terms that separate any class from the rest."""

@@ -10,102 +10,86 @@ import numpy as np
 
 from ._solvers import solver_of
 
-_COLLINEAR = 1e-5
-"""The least share of a candidate that counts as new, given single-precision products."""
+_COLLINEAR = 2e-6
+"""The least share of a column that counts as new, given single-precision products."""
 
 
 class ScoreTest:
-    """The tests at a fit with one score.
+    """The quadratic approximation at one fit, for any subset of a pool of columns.
+
+    A term has a coefficient in each of the fit's m scores, and those are tested together. With one
+    score, the arrays may lack their first axis.
 
     Parameters
     ----------
-    design : ndarray of shape (1 + terms, rows)
-    coefficients, penalty : ndarray of shape (1 + terms,)
-    slopes, curvatures : ndarray of shape (rows,)
-        Derivatives of the log-likelihood at the fit.
+    pool : ndarray of shape (columns, rows)
+        In single precision. The fit's design comes first.
+    coefficients : ndarray of shape (m, 1 + terms)
+    ridge : ndarray of shape (columns,)
+    slopes : ndarray of shape (m, rows)
+    curvatures : ndarray of shape (m (m + 1) / 2, rows)
+        Derivatives of the log-likelihood at the fit: the upper triangle of each row's matrix.
     """
 
     def __init__(
         self,
-        design: np.ndarray,
+        pool: np.ndarray,
         coefficients: np.ndarray,
-        penalty: np.ndarray,
+        ridge: np.ndarray,
         slopes: np.ndarray,
         curvatures: np.ndarray,
     ) -> None:
-        coefficients = np.atleast_2d(coefficients)
-        hessian = self._weigh(design, curvatures) + np.diag(np.tile(penalty, len(coefficients)))
-        self._covariance = solver_of(hessian)(np.eye(len(hessian)))
-        variances = np.einsum("atbt->tab", self._covariance.reshape(2 * coefficients.shape))
-        self._precisions = np.linalg.inv(variances + 1e-300 * np.eye(len(coefficients)))
-        self._precisions[0] = 0  # The intercept stays, so its place stands for dropping nothing.
-        self._coefficients, self._slopes = coefficients.T[:, :, None], slopes.astype(np.float32)
+        coefficients, slopes, curvatures = np.atleast_2d(coefficients, slopes, curvatures)
+        self._pool, self._curvatures = pool, curvatures.astype(np.float32)
+        m, size = coefficients.shape
+        total = _symmetric(self._curvatures @ (pool * pool).T).T
+        floor = _COLLINEAR * np.trace(total, axis1=1, axis2=2) + 1e-30
+        self._ridge = (ridge + floor)[:, None, None] * np.eye(m)
+        self._total, self._cross = total + self._ridge, dict[int, np.ndarray]()
+        gradients = (pool @ slopes.astype(np.float32).T).astype(float)
+        gradients[:size] = 0  # The fit is an optimum, if only under constraints on its signs.
+        information = self._information(list(range(size)))
+        self._moments = gradients + coefficients.T.ravel() @ information
 
-    def drops(self) -> np.ndarray:
-        """Return the deviance lost by dropping each term."""
-        return (self._coefficients.mT @ self._precisions @ self._coefficients)[1:, 0, 0]
+    def gains(self, held: list[int], signs: np.ndarray | float = 0) -> np.ndarray:
+        """Forecast the deviance gained from the best fit of the `held` columns, the first being 0.
 
-    def additions(
-        self, columns: np.ndarray, penalty: np.ndarray, signs: np.ndarray | float = 0
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Forecast the deviance gained by candidates of shape (candidates, rows).
-
-        A candidate gains nothing if its coefficient would not have the sign that `signs` asks for.
-
-        Returns
-        -------
-        added : ndarray of shape (candidates,)
-        swapped : ndarray of shape (terms, candidates)
-            The gain when a candidate takes the place of a term.
+        The shape is (held, columns): one of the held makes way, and one of the pool comes in. The
+        intercept's place stands for none. A column gains nothing if it is held already, or if its
+        coefficient would not have the sign that `signs` asks for.
         """
-        count, m = len(columns), self._coefficients.shape[1]
-        explained, residual = self._regressed(columns)
-        # From here the axes are the candidate, the term that makes way for it, and the scores.
-        explained = explained.reshape(count, m, -1, m).transpose(0, 2, 1, 3)
-        ridge = (penalty + 1e-30).reshape(count, 1, 1, 1) * np.eye(m)
-        # A term that is dropped leaves to the candidate what it explained of it.
-        freed = explained.mT @ self._precisions
-        gradients = (columns @ self._slopes.T).reshape(count, 1, m, 1) + freed @ self._coefficients
-        residual = residual.reshape(count, 1, m, m) + ridge + freed @ explained
-        # LAPACK would be slow on so many single numbers.
-        steps = gradients / residual if m == 1 else np.linalg.solve(residual, gradients)
-        gains = np.where(signs * steps[..., 0, 0].T < 0, 0, (gradients * steps).sum(axis=(2, 3)).T)
-        return gains[0], gains[1:] - self.drops()[:, None]
+        (count, m), size = self._moments.shape, len(held)
+        cross = self._information(held)
+        covariance = solver_of(cross[held].mT.reshape(size * m, -1))(np.eye(size * m))
+        coefficients = covariance @ self._moments[held].ravel()
+        precisions = np.linalg.inv(np.einsum("tatb->tab", covariance.reshape(size, m, size, m)))
+        precisions[0] = 0
+        explained = np.tensordot(covariance, cross, (1, 1)).transpose(1, 0, 2)
+        residual = self._total - cross.mT @ explained
+        gradients = self._moments - coefficients @ cross
 
-    def _weigh(self, design: np.ndarray, curvatures: np.ndarray) -> np.ndarray:
-        """Keep the rows in single precision, and give the information about the coefficients."""
-        root = np.sqrt(curvatures)
-        scaled = design * root
-        self._scaled, self._root = scaled.astype(np.float32), root.astype(np.float32)
-        return scaled @ scaled.T + _COLLINEAR**2 * curvatures.sum() * np.eye(len(design))
+        # From here the axes are the column, the term that makes way for it, and the scores. That
+        # term leaves to the column what it explained of it.
+        explained, own = explained.reshape(count, size, m, m), coefficients.reshape(size, m, 1)
+        freed = explained.mT @ precisions
+        gradients = gradients[:, None, :, None] + freed @ own
+        residual = residual[:, None] + freed @ explained
+        gradients[held], residual[held] = 0, np.eye(m)
+        if m == 1:  # LAPACK would be slow on so many single numbers.
+            steps = gradients / np.maximum(residual, self._ridge[:, None])
+        else:
+            steps = np.linalg.solve(residual, gradients)
+        added = np.where(signs * steps[..., 0, 0].T < 0, 0, (gradients * steps).sum(axis=(2, 3)).T)
+        return added - (own.mT @ precisions @ own)[:, 0]
 
-    def _regressed(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Regress each candidate on the design: its coefficients, and its residual information."""
-        columns = columns * self._root
-        cross = (self._scaled @ columns.T).astype(float)
-        explained, total = self._covariance @ cross, np.einsum("ij,ij->i", columns, columns)
-        return explained.T, np.maximum(total - (cross * explained).sum(axis=0), _COLLINEAR * total)
-
-
-class JointScoreTest(ScoreTest):
-    """The tests at a fit with m scores, in each of which a term has a coefficient.
-
-    The coefficients and the slopes have a row for each score. The curvatures have m (m + 1) / 2
-    rows, which hold the upper triangle of a matrix for each row of the table.
-    """
-
-    def _weigh(self, design: np.ndarray, curvatures: np.ndarray) -> np.ndarray:
-        self._design, self._curvatures = design.astype(np.float32), curvatures.astype(np.float32)
-        hessian = information(term_pairs(self._design), curvatures)
-        return hessian + np.diag(_COLLINEAR * hessian.diagonal() + 1e-30)
-
-    def _regressed(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        cross, m = cross_information(self._design, self._curvatures, columns), len(self._slopes)
-        cross = cross.reshape(-1, m, len(columns)).transpose(2, 0, 1)
-        explained = self._covariance @ cross
-        total = _symmetric(self._curvatures @ (columns * columns).T).transpose(2, 0, 1)
-        floor = _COLLINEAR * np.trace(total, axis1=1, axis2=2)
-        return explained, total - cross.mT @ explained + floor[:, None, None] * np.eye(m)
+    def _information(self, held: list[int]) -> np.ndarray:
+        """Give that between each column and the `held`, with the shape (columns, held x m, m)."""
+        if new := [place for place in held if place not in self._cross]:
+            blocks = cross_information(self._pool[new], self._curvatures, self._pool)
+            for place, block in zip(new, blocks.transpose(1, 3, 0, 2), strict=True):
+                block[place] += self._ridge[place]
+                self._cross[place] = block
+        return np.concatenate([self._cross[place] for place in held], axis=1)
 
 
 def screen_products(

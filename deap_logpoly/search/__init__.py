@@ -6,9 +6,10 @@ from ._exponents import MOST_PRODUCTS, with_exponents
 from ._fitting import Candidate
 from ._forms import Forms
 from ._grammar import Grammar
-from ._moves import Move, Moves
+from ._moves import Moves
 from ._problem import Problem
 from ._settings import Settings
+from ._stepwise import Move
 from ._training import training_set
 
 __all__ = [

@@ -72,23 +72,27 @@ def test_forecasts_are_the_score_and_wald_tests():
     X, y = numeric()
     family, design = Binomial(y, np.ones(len(y))), raw_columns(X, TERMS[:2]).T
     fit = family.fit(design, np.zeros(3))
-    forecast = ScoreTest(design, fit.coefficients, np.zeros(3), *family.derivatives(fit.scores))
     candidate = X[:, 1] * X[:, 2]
-    (added,), _ = forecast.additions(candidate[None].astype(np.float32), np.zeros(1))
+    pool = np.vstack([design, candidate]).astype(np.float32)
+    test = ScoreTest(pool, fit.coefficients, np.zeros(4), *family.derivatives(fit.scores))
+    gains = test.gains([0, 1, 2])
+    added = gains[0, 3]
     expected = sm.GLM(y, design.T, sm.families.Binomial()).fit()
     assert added == pytest.approx(expected.score_test(exog_extra=candidate[:, None])[0], rel=1e-4)
-    assert forecast.drops() == pytest.approx(expected.tvalues[1:] ** 2, rel=1e-4)
+    assert -gains[1:, 0] == pytest.approx(expected.tvalues[1:] ** 2, rel=1e-4)
 
 
-def test_swaps_are_exact_where_the_likelihood_is_quadratic():
+@pytest.mark.parametrize("held", [[0, 1, 2], [0, 4, 1], [0, 3]])
+def test_changes_from_any_terms_are_exact_where_the_likelihood_is_quadratic(held):
     X, _ = numeric()
-    y, design = X @ [1, 2, 3, 4], raw_columns(X, [(0,), (1,)]).T
-    parent = sm.OLS(y, design.T).fit()
-    forecast = ScoreTest(design, parent.params, np.zeros(3), parent.resid, np.ones(len(y)))
-    _, swapped = forecast.additions(X[:, 2:].T.astype(np.float32), np.zeros(2))
-    for dropped, new in np.ndindex(2, 2):
-        child = sm.OLS(y, raw_columns(X, [(1 - dropped,), (2 + new,)])).fit()
-        assert swapped[dropped, new] == pytest.approx(parent.ssr - child.ssr, rel=1e-4)
+    y, pool = X @ [1, 2, 3, 4], raw_columns(X, [(0,), (1,), (2,), (3,)])
+    fit = sm.OLS(y, pool[:, :3]).fit()
+    test = ScoreTest(pool.T.astype(np.float32), fit.params, np.zeros(5), fit.resid, np.ones(len(y)))
+    gains, before = test.gains(held), sm.OLS(y, pool[:, held]).fit().ssr
+    for row, dropped in enumerate(held):
+        for added in {0, 1, 2, 3, 4} - set(held[1:]):
+            child = sm.OLS(y, pool[:, sorted({0, added} | set(held) - {dropped})]).fit()
+            assert gains[row, added] == pytest.approx(before - child.ssr, rel=1e-4)
 
 
 def test_separation_is_found_where_a_linear_program_finds_it():

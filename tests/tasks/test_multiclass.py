@@ -79,8 +79,9 @@ def test_forecasts_are_the_joint_score_and_wald_tests():
         family.fit(design[:3], np.zeros(3)),
         sm.MNLogit(codes, design[:3].T).fit(disp=False),
     )
-    forecast = family.score_test(design[:3], fit.coefficients, fit.scores, np.zeros(3))
-    (added,), swapped = forecast.additions(design[3:].astype(np.float32), np.zeros(1))
+    test = family.score_test(design.astype(np.float32), fit.coefficients, fit.scores, np.zeros(4))
+    gains = test.gains([0, 1, 2])
+    added = gains[0, 3]
     at = np.r_[small.params, [[0, 0]]].ravel("F")
     gradient, hessian = oracle.score(at), -oracle.hessian(at)
     assert added == pytest.approx(gradient @ np.linalg.solve(hessian, gradient), rel=1e-3)
@@ -91,10 +92,10 @@ def test_forecasts_are_the_joint_score_and_wald_tests():
         )
 
     drops = [wald(small.params.ravel("F"), small.cov_params(), [t, t + 3]) for t in (1, 2)]
-    assert forecast.drops() == pytest.approx(drops, rel=1e-3)
+    assert -gains[1:, 0] == pytest.approx(drops, rel=1e-3)
     stepped, covariance = at + np.linalg.solve(hessian, gradient), np.linalg.inv(hessian)
     lost = [wald(stepped, covariance, [t, t + 4]) for t in (1, 2)]
-    assert added - swapped[:, 0] == pytest.approx(lost, rel=1e-3)
+    assert added - gains[1:, 3] == pytest.approx(lost, rel=1e-3)
 
 
 def test_dominance_needs_the_curve_of_every_class():
