@@ -9,23 +9,23 @@ from scipy.linalg.lapack import dpotrf
 from ..glm import Fit
 from ..memo import Memo
 from ..polynomial import Term, powers
-from ..variables import Complexity, TrainingSet
+from ..variables import Complexity, TrainingSet, Variable
 
 ALIASED = 100
 """What a formula pays if one of its terms follows from the others, and so cannot be refitted."""
-_EXTRAPOLATION, _SHORT_TABLE = 4.0, 500
-"""What a product, a jump or a form without bounds pays in a short table, which can show little of
-how they behave on new rows. In a longer one the penalty falls with the rows."""
+_EXTRAPOLATION, _SHORT_TABLE = 10.0, 200
+"""What a product, a higher power, a jump or a form without bounds pays in a short table, which can
+show little of how they behave on new rows. In a longer one the penalty falls with the rows."""
 _CACHED_TERMS = 20_000
 
 
 class Criterion:
     """A deviance plus a penalty for each term.
 
-    As in BIC, each coefficient costs the logarithm of the number of rows, and so does each rise of
-    a power. The best of m useless terms gains about 2 ln m by chance, so a term also pays that for
-    each choice that a plain column does not need: the form of each variable, and the column of each
-    further variable.
+    As in BIC, each coefficient costs the logarithm of the number of rows. The best of m useless
+    columns gains about 2 ln m by chance, so a term also pays that for each further variable. A
+    column's forms are too alike to be such a choice, and cost only their `Complexity`. That counts
+    twice in a term of one variable, so that a straight line does not bend by chance.
 
     Parameters
     ----------
@@ -39,9 +39,9 @@ class Criterion:
         self._parameter_penalty = math.log(max(rows, 2))
         self._coefficient_penalty = scores * self._parameter_penalty
         self.column_penalty = 2 * math.log(max(len(data.cells), 2))
-        extrapolation = _EXTRAPOLATION * min(1, _SHORT_TABLE / rows)
-        self._form_penalties = (_form_penalties(data) + extrapolation * _may_go_wild(data)).tolist()
-        self._further_variable_penalty = self.column_penalty + extrapolation
+        self._extrapolation = _EXTRAPOLATION * min(1, _SHORT_TABLE / rows)
+        self._complexities = [variable.complexity for variable in data.variables]
+        self._may_go_wild = [_may_go_wild(variable, data) for variable in data.variables]
         self._exponents = [abs(variable.exponent) for variable in data.variables]
         self._known = Memo(self._penalty, _CACHED_TERMS)
 
@@ -63,7 +63,7 @@ class Criterion:
 
     def factor_penalties(self, parents: Sequence[Term]) -> np.ndarray:
         """Give what it adds to the penalty of a variable to multiply it by each of some terms."""
-        change = self._further_variable_penalty - self._coefficient_penalty
+        change = self.column_penalty + self._extrapolation - self._coefficient_penalty
         return np.where(list(map(bool, parents)), self.term_penalties(parents) + change, 0)
 
     def aicc_correction(self, terms: int) -> float:
@@ -77,27 +77,20 @@ class Criterion:
     def _penalty(self, term: Term) -> float:
         if not term:
             return 0.0
-        variables = sorted(set(term))
-        forms = sum(self._form_penalties[index] for index in variables)
-        further_columns = (len(variables) - 1) * self._further_variable_penalty
+        variables = set(term)
+        further = len(variables) - 1
         rises = sum(math.ceil(n * self._exponents[index]) - 1 for index, n in powers(term))
-        return self._coefficient_penalty + forms + further_columns + rises * self._parameter_penalty
+        forms = sum(self._complexities[index] for index in variables) + rises * Complexity.POWER
+        choices = further * self.column_penalty + (forms if further else 2 * forms)
+        risks = further + rises + sum(self._may_go_wild[index] for index in variables)
+        return self._coefficient_penalty + choices + risks * self._extrapolation
 
 
-def _form_penalties(data: TrainingSet) -> np.ndarray:
-    """Penalise each variable as a choice among the forms of its column that are no more complex."""
-    columns = {name: place for place, name in enumerate(data.cells)}
-    rows, levels = np.array([(columns[v.column], v.complexity) for v in data.variables]).T
-    counts = np.zeros((len(columns), len(Complexity)))
-    np.add.at(counts, (rows[data.offered], levels[data.offered]), 1)
-    return 2 * np.log(counts.cumsum(axis=1).clip(min=1))[rows, levels]
-
-
-def _may_go_wild(data: TrainingSet) -> np.ndarray:
-    """Flag the jumps, and the variables that have no bounds although their column has outliers."""
-    jumps = [v.idempotent and v.complexity == Complexity.KNOTTED for v in data.variables]
-    unbounded = [v.column in data.outlying and not v.bounded for v in data.variables]
-    return np.logical_or(jumps, unbounded)
+def _may_go_wild(variable: Variable, data: TrainingSet) -> bool:
+    """Tell whether a variable jumps, or lacks bounds and is a power, is bent or has outliers."""
+    if variable.complexity >= Complexity.POWER:
+        return variable.idempotent or not variable.bounded
+    return variable.column in data.outlying and not variable.bounded
 
 
 def _is_aliased(design: np.ndarray) -> bool:

@@ -27,7 +27,7 @@ _OPERATIONS: dict[str, Callable[..., np.ndarray]] = {
 
 
 class Complexity(IntEnum):
-    """How much was chosen to make a variable from its column. The search pays for each choice."""
+    """How much was chosen to make a variable from its column. The search pays this in deviance."""
 
     PLAIN = 0
     TRANSFORMED = 1

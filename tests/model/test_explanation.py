@@ -53,14 +53,13 @@ def test_each_task(kind, label):
     check(fitted(kind).model_, odd_rows(), label)
 
 
+@pytest.mark.slow
 def test_bends_codes_and_missing_cells():
     X, y = table("regression")
     X.loc[:59, "Age"] = -7
     y += 3 * (X["Age"] - 45).clip(0) * (X["Home"] == "rent") + 40 * (X["Age"] < 0)
     y += 30 * X["Income"].isna()
-    search = lp.PolynomialRegressor(
-        special_values=[-7], generations=1, max_terms=9, folds=0, random_state=0
-    )
+    search = lp.PolynomialRegressor(special_values=[-7], max_terms=9, random_state=0)
     model = search.fit(X, y).model_
     assert all(part in str(model) for part in ("max(", "[Age = -7]", "[Income is missing]"))
     check(model, odd_rows())

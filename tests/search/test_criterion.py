@@ -23,7 +23,8 @@ def charge(X, y, terms):
 )
 def test_further_variables_and_powers(term, columns, powers):
     X, y = numeric(rows=300, columns=4)
-    penalty = (1 + powers) * math.log(300) + columns * (2 * math.log(4) + 4)
+    penalty = math.log(300) + columns * (2 * math.log(4) + 2000 / 300)
+    penalty += powers * ((2 if columns else 4) + 2000 / 300)
     assert charge(X, y, [term]) == pytest.approx(penalty)
 
 
@@ -31,19 +32,20 @@ def test_the_penalties_of_terms_add_up():
     assert charge(*numeric(rows=500), [(0,), (3,)]) == pytest.approx(2 * math.log(500))
 
 
-def test_a_step_is_a_choice_among_all_the_forms_of_its_column():
+def test_a_step_pays_for_its_knot_and_its_jump():
     X, y = numeric(rows=300, columns=3)
     toolbox = lp.make_toolbox(X, y, lp.Settings(bends=True, ridge=0, **PLAIN))
-    forms = [name for name in toolbox.names if "x1" in name]
     step = toolbox.names.index("[x1 > 0]")
     tree = toolbox.individual()
     tree[0 : len(tree)] = [toolbox.pset.terminals[object][step]]
     deviance = -2 * sm.Logit(y, sm.add_constant(1.0 * (X[:, 0] > 0))).fit(disp=False).llf
-    penalty = math.log(300) + 2 * math.log(len(forms)) + 4
+    penalty = math.log(300) + 6 + 2000 / 300
     assert toolbox.model(tree).criterion - deviance == pytest.approx(penalty)
 
 
-@pytest.mark.parametrize(("rows", "wildest", "risk"), [(250, 9, 4), (2000, 9, 1), (250, 2, 0)])
+@pytest.mark.parametrize(
+    ("rows", "wildest", "risk"), [(100, 9, 10), (250, 9, 8), (2000, 9, 1), (250, 2, 0)]
+)
 def test_an_unclipped_column_pays_for_outliers_but_less_as_the_rows_grow(rows, wildest, risk):
     X, y = numeric(rows=rows)
     X[0, 0] = wildest

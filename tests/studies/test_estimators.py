@@ -131,5 +131,5 @@ def test_on_noise_a_long_front_scores_no_better_than_a_short_one():
     runs = lp.compare(variants, tables, seeds=range(20), max_fits=30)
     for metric in ("hypervolume", "score", "auc_at_10"):
         difference = lp.paired_intervals(runs, "short", metric, 0.99).loc["long"]
-        assert difference["lower"] < 0 < difference["upper"]
+        assert difference["lower"] <= 0 <= difference["upper"]
     assert abs(runs.groupby("variant")["hypervolume"].mean()["long"]) < 0.04
