@@ -134,6 +134,7 @@ class Changes:
     def __init__(self, cells: Mapping[str, Cells], weights: np.ndarray) -> None:
         self._cells, self._weights = cells, weights
         self._means: dict[tuple[Variable, ...], float] = {(): 1.0}
+        self._differences: dict[tuple[tuple[Variable, ...], Value, Value], float] = {}
         self._ranges: dict[tuple[str, tuple[float, ...]], list[float]] = {}
         self._levels: dict[str, list[str]] = {}
 
@@ -150,13 +151,16 @@ class Changes:
         """Multiply the change of the column's own factors by the mean product of the others."""
         changes = np.zeros(len(formula.terms))
         for place, factors in enumerate(formula.factors):
-            if own := [factor for factor in factors if factor.column == column]:
-                before, after = np.prod(
-                    [_values_at(factor, [start, end]) for factor in own], axis=0
-                )
+            if own := tuple(factor for factor in factors if factor.column == column):
                 others = tuple(factor for factor in factors if factor.column != column)
-                changes[place] = (after - before) * self._mean_product(others)
+                changes[place] = self._difference(own, start, end) * self._mean_product(others)
         return Change(column, start, end, tuple(saturated(changes).tolist()))
+
+    def _difference(self, factors: tuple[Variable, ...], start: Value, end: Value) -> float:
+        if (factors, start, end) not in self._differences:
+            before, after = np.prod([_values_at(one, [start, end]) for one in factors], axis=0)
+            self._differences[factors, start, end] = after - before
+        return self._differences[factors, start, end]
 
     def _mean_product(self, factors: tuple[Variable, ...]) -> float:
         if factors not in self._means:
