@@ -89,9 +89,8 @@ class Resampling:
             return [plain] if self.tried_curves else []
         if self.beats_linear is False:
             return [
-                "A linear model of all inputs, with at most one bend in each, does as well on "
-                f"held-out rows: its {measure} is {self.linear_score:.3f}, against "
-                f"{self.score(self.chosen_terms):.3f}."
+                f"A ridge regression on all inputs does as well on held-out rows: its {measure} "
+                f"is {self.linear_score:.3f}, against {self.score(self.chosen_terms):.3f}."
             ]
         return []
 

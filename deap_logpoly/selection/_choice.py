@@ -27,12 +27,11 @@ def projected_front(
     family, units = problem.fitter.family, units_of(problem.data, problem.rows)
     reference = Reference(problem, folds, whole, rows_per_unit=len(units) / (units.max() + 1))
     longest = max(len(sample.found.formulas) for sample in (*folds, whole)) - 1
-    projection = Projection(
-        problem.grammar, whole, reference.lines, reference.scores, reference.noise
-    )
+    others = [*reference.lines, *(term for fold in folds for term in fold.found.terms)]
+    projection = Projection(problem.grammar, whole, others, reference.scores, reference.noise)
     path = projection.path(longest)
     held_out, shortest = HeldOut(problem, folds, reference, longest), min(path)
-    models = _models(problem, path, reference, held_out)
+    models = _models(problem, whole, path, held_out)
 
     gain = held_out.gain_p_value(
         pooled(folds, reference.fold_scores), held_out.scores[shortest], units
@@ -60,7 +59,7 @@ def projected_front(
         scores=tuple(held_out.measures),
         linear_score=held_out.measure(ridge),
         beats_linear=beats_ridge if reference.has_all_lines else None,
-        stability=held_out.stability() if has_signal else {},
+        stability=held_out.stability() if has_signal else dict.fromkeys(front[chosen].columns, 1.0),
         stand_ins=held_out.stand_ins(front[chosen].columns),
         p_value=p_value,
         best_guess=() if has_signal else tuple(term_names(front[guess].formula)),
@@ -69,11 +68,13 @@ def projected_front(
 
 
 def _models(
-    problem: Problem, path: dict[int, Projected], reference: Reference, held_out: HeldOut
+    problem: Problem, whole: Sample, path: dict[int, Projected], held_out: HeldOut
 ) -> dict[int, Any]:
     """Make the model of each size, up to the first that separates the classes."""
-    scores, models = problem.fitter.family.model_scores(reference.scores), dict[int, Any]()
+    models: dict[int, Any] = {}
     for size, member in path.items():
+        # Mixed rows have had their say in the intercept, but the real rows' mean should be met.
+        scores = whole.family.model_scores(whole.own(whole.calibrated(member.fit.scores)))
         shrinkage = Shrinkage(problem.rows, scores, RIDGE) if size > min(path) else None
         model = problem.model(member.polynomial, None, shrinkage)
         models[size] = model.with_errors(held_out.errors(size, member.fit.scores))

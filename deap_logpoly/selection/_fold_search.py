@@ -34,17 +34,21 @@ class Found:
         sizes = [max(size for size in best if size <= most) for most in range(max(best) + 1)]
         return cls([best[size].ordered() for size in sizes], result.logbook[-1]["fits"])
 
+    @property
+    def terms(self) -> list[Term]:
+        """The terms of all formulas."""
+        return list(dict.fromkeys(term for formula in self.formulas for term in formula))
+
     def formula(self, size: int) -> list[Term]:
         """Return the best formula of at most so many terms."""
         return self.formulas[min(size, len(self.formulas) - 1)]
 
     def is_sound(self, variables: int) -> bool:
         """Tell whether this could have been found in a table of so many variables."""
-        terms = [term for formula in self.formulas for term in formula]
         return (
             len(self.formulas) > 0
             and all(len(formula) <= size for size, formula in enumerate(self.formulas))
-            and all(term and min(term) >= 0 and max(term) < variables for term in terms)
+            and all(term and min(term) >= 0 and max(term) < variables for term in self.terms)
             and self.fits >= 0
         )
 

@@ -7,13 +7,12 @@ import numpy as np
 
 from ..model import Errors
 from ..search import Problem
+from ._mixing import ENOUGH_ROWS
 from ._projection import Projection
 from ._reference import Reference
 from ._rule import chosen_size, gain_p_value
 from ._sample import Sample, pooled, pooled_rows
 
-_PROJECTED_ROWS = 1000
-"""A reference has little noise, so this many rows show which terms come near it."""
 _RELATED, _NEARLY_EQUAL = 0.6, 0.95
 """The correlations from which a column may stand in for another, and from which it always can."""
 
@@ -49,7 +48,7 @@ class HeldOut:
             folds, reference.fold_lines, reference.fold_scores, strict=True
         ):
             projection = Projection(
-                problem.grammar, fold, lines, own, reference.fold_noise, _PROJECTED_ROWS
+                problem.grammar, fold, lines, own, reference.fold_noise, ENOUGH_ROWS
             )
             path = projection.path(longest)
             distances = {size: member.distance for size, member in path.items()}

@@ -27,35 +27,34 @@ class Projected(NamedTuple):
 
 
 class Projection:
-    """Chooses among the terms of one search's formulas and some `lines`.
+    """Chooses among the terms of one search's formulas and some `others`.
 
     Parameters
     ----------
     reference, noise
-        Its scores for the searched rows, and the dispersion that is the unit of a distance.
+        Its scores for all rows, and the dispersion that is the unit of a distance.
     most_rows
-        Only so many of the training rows are used. They are in random order.
+        Only so many of the rows that the sample has `seen` are used. They are in random order.
     """
 
     def __init__(
         self,
         grammar: Grammar,
         sample: Sample,
-        lines: list[Term],
+        others: list[Term],
         reference: np.ndarray,
         noise: float,
         most_rows: int | None = None,
     ) -> None:
-        self._grammar, self._sample, self._rows = grammar, sample, sample.training[:most_rows]
+        self._grammar, self._sample, self._rows = grammar, sample, sample.seen[:most_rows]
         own = reference[..., self._rows]
-        self._family = sample.family[:most_rows].expecting(own)
+        self._family = sample.expecting(reference, self._rows)
         self._least_loss = self._family.negative_log_likelihood(own)
         self._scale = 2 * sample.family.weights.sum() / self._family.weights.sum() / noise
-        found = [term for formula in sample.found.formulas for term in formula]
-        found += sorted(grammar.required)
+        terms = [*filter(grammar.allows, others), *sample.found.terms, *sorted(grammar.required)]
         # Under a hierarchy, any factor may come in as a term of its own.
-        factors = [(index,) for term in found for index in term if grammar.hierarchy]
-        self._terms = list(dict.fromkeys([*filter(grammar.allows, lines), *found, *factors]))
+        factors = [(index,) for term in terms for index in term if grammar.hierarchy]
+        self._terms = list(dict.fromkeys([*terms, *factors]))
         self._places = {term: place for place, term in enumerate([(), *self._terms])}
         # Near the reference, the distance is a weighted sum of squares.
         curvatures = np.atleast_2d(self._family.derivatives(own)[1]).mean(axis=0)
@@ -81,7 +80,7 @@ class Projection:
         return {size: self._nearest[size] for size in sorted(self._nearest) if size <= longest}
 
     def scores(self, member: Projected) -> np.ndarray:
-        """Score all searched rows."""
+        """Score all rows."""
         design = self._sample.columns.design(member.polynomial.ordered())
         return member.fit.coefficients @ design.matrix
 

@@ -1,4 +1,4 @@
-"""The reference: a ridge and the searches' formulas, weighed by their held-out loss.
+"""The reference: ridges and the searches' formulas, weighed by their held-out loss.
 
 This is stacking (Breiman, 1996). The weights are not negative and need not add up to 1. What they
 lack of it is the shrinkage that selected terms need.
@@ -14,12 +14,12 @@ from ..glm import Family
 from ..polynomial import Term
 from ..search import Problem
 from ._folds import PARTS
-from ._ridge import Ridge, bends_of, lines_of, tuned_scores
+from ._ridge import kernel_features, lines_of, strongest, tuned_scores
 from ._rule import SHARE
 from ._sample import Sample, pooled, pooled_rows
 
-_PULL = 10.0
-"""The precision of the prior, under which the ridge and the formulas each have half the weight."""
+_PULL = 40.0
+"""The precision of the prior, under which the ridges and the formulas each have half the weight."""
 _ROUNDING = 1e-14
 """With less than this share of the loss left, a fit has only rounding errors to explain."""
 
@@ -35,11 +35,11 @@ class Reference:
     Attributes
     ----------
     scores, fold_scores
-        For the searched rows: from all of them, and from each fold's training rows.
+        From all searched rows, and from each fold's training rows.
     noise, fold_noise
         The dispersion that is left beside those scores. For classes it is the share of the loss.
     ridge_scores
-        Each fold's ridge alone.
+        Each fold's ridge of the lines alone.
     lines, fold_lines, has_all_lines
         The terms of the ridges, and whether the table has no others.
     """
@@ -50,7 +50,7 @@ class Reference:
         self._problem, self._folds, self._whole = problem, folds, whole
         self._held_out = problem.fitter.family[pooled_rows(folds)]
         self._base = pooled(folds, [fold.base for fold in folds])
-        self._dispersion = whole.family.dispersion(whole.base, 1)
+        self._dispersion = whole.family.dispersion(whole.own(whole.base), 1)
         self._repeats = max(1, len(folds) / PARTS)
         self._stack(self._fit_ridges())
         self.noise = self.fold_noise = self._dispersion * min(self._left(self.fold_scores), 1)
@@ -58,41 +58,59 @@ class Reference:
         best = self._best_formula()
         if self._is_enough(best, rows_per_unit):
             self.scores = whole.scores(best)
-            self.noise = self._dispersion * _share_left(whole.family, self.scores, whole.base)
+            left = _share_left(whole.family, whole.own(self.scores), whole.own(whole.base))
+            self.noise = self._dispersion * left
 
-    def _fit_ridges(self) -> np.ndarray:
-        """Tune the folds' ridges, and give the scores of that on all rows."""
-        problem, lines = self._problem, lines_of(self._problem)
-        bends = bends_of(problem, lines)
-        *ridges, ridge = (Ridge(problem, one, lines, bends) for one in (*self._folds, self._whole))
-        self.lines, self.fold_lines = ridge.lines, [own.lines for own in ridges]
-        self.has_all_lines = len(ridge.lines) == len(lines)
-        penalty, self.ridge_scores = tuned_scores(self._held_out, self._folds, ridges)
-        return ridge.scores(penalty)
+    def _fit_ridges(self) -> list[list[np.ndarray]]:
+        """Give the scores of each kind of ridge: in each fold, and last from all rows."""
+        problem, samples = self._problem, [*self._folds, self._whole]
+        lines = lines_of(problem)
+        kept = [strongest(problem, sample, lines) for sample in samples]
+        *self.fold_lines, self.lines = kept
+        self.has_all_lines = len(self.lines) == len(lines)
+        values = [s.columns.design(own).matrix[1:] for s, own in zip(samples, kept, strict=True)]
+        kinds = [tuned_scores(problem, samples, values)]
+        self.ridge_scores = kinds[0][:-1]
+        # A formula learns from a kernel only through mixed rows, which a long table lacks.
+        if len(self._whole.seen) > len(self._whole.training):
+            kinds.append(tuned_scores(problem, samples, [*map(kernel_features, samples, values)]))
+        return kinds
 
-    def _stack(self, ridge: np.ndarray) -> None:
-        """Weigh the ridge and the formulas of 1, 2, 4 and more terms beyond the required ones."""
+    def _stack(self, ridges: list[list[np.ndarray]]) -> None:
+        """Weigh the ridges and the formulas of 1, 2, 4 and more terms beyond the required ones."""
         folds, shortest = self._folds, len(self._problem.grammar.completed([]))
         doublings = math.ceil(math.log2(max(self._problem.settings.max_terms - shortest, 1)))
         sizes = [shortest + 2**power for power in range(doublings + 1)]
-        parts = [_parts(*pair, sizes) for pair in zip(folds, self.ridge_scores, strict=True)]
-        dispersion = self._repeats * self._dispersion
-        weights = _weights(self._held_out, self._base, pooled(folds, parts), dispersion)
+        *parts, whole = (
+            _parts(sample, own, sizes)
+            for sample, *own in zip([*folds, self._whole], *ridges, strict=True)
+        )
+
+        def weights(numbers: Sequence[int]) -> np.ndarray:
+            some = [folds[number] for number in numbers]
+            family, base = self._problem.fitter.family[pooled_rows(some)], [f.base for f in some]
+            held_out = pooled(some, [parts[number] for number in numbers])
+            dispersion = self._repeats * self._dispersion
+            return _weights(family, pooled(some, base), held_out, len(ridges), dispersion)
+
+        # A fold's weights come from the other folds, or its held-out score would flatter.
+        numbers = range(len(folds))
         self.fold_scores = [
-            _calibrated(fold, np.tensordot(weights, own, 1))
-            for fold, own in zip(folds, parts, strict=True)
+            _combined(folds[n], parts[n], weights([i for i in numbers if i != n] or numbers))
+            for n in numbers
         ]
         # The last search has all rows and more generations, so it counts as much as all folds.
-        own = _parts(self._whole, ridge, sizes)
-        own[1:] = (own[1:] + np.mean(parts, axis=0)[1:]) / 2
-        self.scores = _calibrated(self._whole, np.tensordot(weights, own, 1))
+        formulas = slice(len(ridges), None)
+        whole[formulas] = (whole[formulas] + np.mean(parts, axis=0)[formulas]) / 2
+        self.scores = _combined(self._whole, whole, weights(numbers))
 
     def _best_formula(self) -> list[Term]:
         whole, shortest = self._whole, len(self._problem.grammar.completed([]))
-        return min(
-            whole.found.formulas[shortest:],
-            key=lambda terms: whole.family.deviance(whole.scores(terms)) + self._penalty(terms),
-        )
+
+        def criterion(terms: list[Term]) -> float:
+            return whole.family.deviance(whole.own(whole.scores(terms))) + self._penalty(terms)
+
+        return min(whole.found.formulas[shortest:], key=criterion)
 
     def _penalty(self, terms: list[Term]) -> float:
         """Add up the criterion's penalties. Even a plain term pays for the choice of a column."""
@@ -130,22 +148,28 @@ def _share_left(family: Family, scores: np.ndarray, base: np.ndarray) -> float:
     return max(loss(scores) / max(loss(base), 1e-300), 0) + _ROUNDING
 
 
-def _parts(sample: Sample, ridge: np.ndarray, sizes: list[int]) -> np.ndarray:
-    """Give what the ridge, and the formula of each size, add to the shortest formula's scores."""
+def _parts(sample: Sample, ridges: list[np.ndarray], sizes: list[int]) -> np.ndarray:
+    """Give what each ridge, and the formula of each size, add to the shortest formula's scores."""
     formulas = [sample.scores(sample.found.formula(size)) for size in sizes]
-    return np.array([ridge, *formulas]) - sample.base
+    return np.array([*ridges, *formulas]) - sample.base
 
 
-def _weights(family: Family, base: np.ndarray, parts: np.ndarray, dispersion: float) -> np.ndarray:
-    """Find the most probable weights of the held-out `parts`, whose first is the ridge.
+def _combined(sample: Sample, parts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return sample.calibrated(sample.base + np.tensordot(weights, parts, 1))
+
+
+def _weights(
+    family: Family, base: np.ndarray, parts: np.ndarray, ridges: int, dispersion: float
+) -> np.ndarray:
+    """Find the most probable weights of the held-out `parts`, whose first are the `ridges`.
 
     The loss enters by its logarithm, as where a variance is estimated. So the less is left of it,
     the less the prior counts.
     """
-    count = len(parts)
-    prior = np.append(0.5, np.full(count - 1, 0.5 / (count - 1)))
+    count, formulas = len(parts), len(parts) - ridges
+    prior = np.repeat([0.5 / ridges, 0.5 / formulas], [ridges, formulas])
     precision = _PULL * np.eye(count)
-    precision[1:, 1:] += _PULL
+    precision[ridges:, ridges:] += _PULL
     base_loss = max(family.negative_log_likelihood(base), 1e-300)
 
     def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
@@ -156,17 +180,3 @@ def _weights(family: Family, base: np.ndarray, parts: np.ndarray, dispersion: fl
         return value, pull - slopes / (dispersion * left)
 
     return minimize(objective, np.zeros(count), jac=True, bounds=[(0, None)] * count).x
-
-
-def _calibrated(sample: Sample, changes: np.ndarray) -> np.ndarray:
-    """Add changes to the shortest formula's scores, and fit the intercept again."""
-    scores, family = sample.base + changes, sample.family
-    own, shape = scores[..., sample.training], (*scores.shape[:-1], 1)
-
-    def objective(shift: np.ndarray) -> tuple[float, np.ndarray]:
-        moved = own + shift.reshape(shape)
-        slopes = family.working_values(moved)[0].sum(axis=-1).ravel()
-        loss = max(family.negative_log_likelihood(moved), 1e-300)
-        return math.log(loss), -slopes / loss
-
-    return scores + minimize(objective, np.zeros(shape).ravel(), jac=True).x.reshape(shape)

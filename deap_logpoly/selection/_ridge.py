@@ -1,16 +1,16 @@
-"""A ridge regression on a line and a bend for each column, tuned on the folds' held-out rows."""
+"""Ridge regressions, on lines or on a Gaussian kernel, tuned on the folds' held-out rows."""
 
 import math
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 import numpy as np
+from sklearn.kernel_approximation import Nystroem
 
 from ..glm import Family
 from ..polynomial import Term
 from ..search import Problem
-from ..variables import Bend, Logarithm, Numeric
-from ._sample import Sample, pooled
+from ..variables import Logarithm, Numeric
+from ._sample import Sample, pooled, pooled_rows
 
 _MOST_COEFFICIENTS = 200
 """A wider table gives its strongest lines. A formula could hold only a few of the others."""
@@ -33,44 +33,40 @@ def lines_of(problem: Problem) -> list[Term]:
     return [(tamed.get(data.variables[index].shape, index),) for index in plain]
 
 
-def bends_of(problem: Problem, lines: list[Term]) -> list[Term]:
-    """List the middle bend of each clipped number whose line is straight, and no logarithm."""
-    variables, by_column = problem.data.variables, defaultdict(list)
-    curved = {variables[index].column for (index,) in lines if not variables[index].in_units}
-    for index in problem.data.offered:
-        variable = variables[index]
-        if isinstance(variable, Bend) and variable.above and variable.bounded:
-            by_column[variable.column].append(index)
-    return [
-        (indices[len(indices) // 2],) for name, indices in by_column.items() if name not in curved
-    ]
+def strongest(problem: Problem, sample: Sample, lines: list[Term]) -> list[Term]:
+    """Keep as many lines as a ridge can hold, by their score statistic in the training rows."""
+    most = max(_MOST_COEFFICIENTS // sample.family.basis.shape[1], problem.settings.max_terms)
+    if len(lines) <= most:
+        return lines
+    residuals = np.atleast_2d(sample.family.working_values(sample.own(sample.base))[0])
+    slopes = sample.own(sample.columns.design(lines).matrix[1:]) @ residuals.T
+    return [lines[place] for place in np.argsort(-(slopes**2).sum(axis=1), kind="stable")[:most]]
+
+
+def kernel_features(sample: Sample, lines: np.ndarray) -> np.ndarray:
+    """Turn standardised lines into features whose ridge approximates that of a Gaussian kernel."""
+    count = _MOST_COEFFICIENTS // 2 // sample.family.basis.shape[1]
+    centres = sample.own(lines)[:, :count]  # The rows are in random order.
+    kernel = Nystroem(n_components=centres.shape[1], random_state=0, n_jobs=1).fit(centres.T)
+    features = kernel.transform(lines.T).T
+    features -= features.mean(axis=1, keepdims=True)
+    return features / (features.std() or 1)
 
 
 class Ridge:
-    """The ridge of one sample, which can be fitted again at another penalty.
+    """The ridge of one sample, on the required terms and some `features` of variance 1."""
 
-    Attributes
-    ----------
-    lines
-        Those that it holds. The bends join them if there is room.
-    """
-
-    def __init__(
-        self, problem: Problem, sample: Sample, lines: list[Term], bends: list[Term]
-    ) -> None:
-        most = max(_MOST_COEFFICIENTS // sample.family.basis.shape[1], problem.settings.max_terms)
-        self.lines = lines if len(lines) <= most else _strongest(sample, lines)[:most]
-        self._terms = [*self.lines, *bends] if len(lines) + len(bends) <= most else self.lines
+    def __init__(self, problem: Problem, sample: Sample, features: np.ndarray) -> None:
         required = problem.grammar.completed([]).ordered()
-        self._design = sample.columns.design([*required, *self._terms]).matrix
+        self._design = np.vstack([sample.columns.design(required).matrix, features])
         self._training = self._design.take(sample.training, axis=1)
         self._family, self._fixed_penalties = sample.family, problem.criterion.ridges(required)
-        self._dispersion = sample.family.dispersion(sample.base[..., sample.training], 1)
+        self._dispersion = sample.family.dispersion(sample.own(sample.base), 1)
         self._coefficients: np.ndarray | None = None
 
     def scores(self, penalty: float) -> np.ndarray:
-        """Fit the training rows, and score all searched rows."""
-        count = len(self._terms)
+        """Fit the training rows, and score all rows."""
+        count = len(self._design) - len(self._fixed_penalties)
         ridge = np.append(self._fixed_penalties, [penalty * count] * count) * self._dispersion
         # A family's own fit would weigh the ridge against the noise that so many lines leave.
         fit = Family.fit(self._family, self._training, ridge, self._coefficients)
@@ -79,22 +75,19 @@ class Ridge:
 
 
 def tuned_scores(
-    held_out: Family, folds: Sequence[Sample], ridges: Sequence[Ridge]
-) -> tuple[float, list[np.ndarray]]:
-    """Weaken the penalty while the held-out loss falls. Give the best, and the folds' scores."""
-    least = math.inf
+    problem: Problem, samples: Sequence[Sample], features: Sequence[np.ndarray]
+) -> list[np.ndarray]:
+    """Give each sample's scores, weakening the penalty while the held-out loss falls.
+
+    The last sample is that of all rows, and the others are the folds.
+    """
+    *folds, _ = samples
+    *ridges, last = (Ridge(problem, *pair) for pair in zip(samples, features, strict=True))
+    held_out, least = problem.fitter.family[pooled_rows(folds)], math.inf
     for penalty in _PENALTIES:
         scores = [ridge.scores(penalty) for ridge in ridges]
         loss = held_out.negative_log_likelihood(pooled(folds, scores))
-        if penalty == _PENALTIES[0] or loss < least:
-            best, least = (float(penalty), scores), loss
-        else:
+        if penalty != _PENALTIES[0] and not loss < least:
             break
-    return best
-
-
-def _strongest(sample: Sample, lines: list[Term]) -> list[Term]:
-    """Sort lines by their score statistic in the training rows."""
-    residuals = np.atleast_2d(sample.family.working_values(sample.base[..., sample.training])[0])
-    slopes = sample.columns.design(lines).matrix[1:, sample.training] @ residuals.T
-    return [lines[place] for place in np.argsort(-(slopes**2).sum(axis=1), kind="stable")]
+        best_penalty, best_scores, least = penalty, scores, loss
+    return [*best_scores, last.scores(best_penalty)]

@@ -23,10 +23,10 @@ def chosen_size(
     """Choose the number of terms, given each size's distance from the reference.
 
     Each of a term's `coefficients` must bring the formula nearer by 1 for every 200 rows, but at
-    least by what AIC asks, and at most by what BIC does. A `share` of the whole distance will do.
+    least by 1, and at most by what BIC asks. A `share` of the whole distance will do.
     """
     shortest = min(distances)
-    penalty = coefficients * max(2, min(rows / _ROWS_PER_UNIT, math.log(rows)))
+    penalty = coefficients * max(1, min(rows / _ROWS_PER_UNIT, math.log(rows)))
     penalty = min(penalty, share * distances[shortest])
     longer = sorted(distances)[1:]
     return min(longer, key=lambda size: distances[size] + penalty * size, default=shortest)

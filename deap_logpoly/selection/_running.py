@@ -21,6 +21,7 @@ from ..storage import PathLike
 from ..variables import TrainingSet
 from ._fold_search import FoldSearch, Found
 from ._folds import NoFolds, make_folds, usual_count
+from ._mixing import MixedTable
 from ._sample import Sample
 
 _MOST_FOLDS = 100
@@ -112,11 +113,16 @@ class FoldRunner:
         self._is_closed = False
         self._resume()
 
-    def samples(self) -> list[Sample]:
+    @property
+    def found(self) -> list[Found]:
+        """What the finished folds found, in their order."""
+        return [found for _, found in sorted(self._finished.items())]
+
+    def samples(self, table: MixedTable) -> list[Sample]:
         """List the finished folds, in their order."""
         return [
-            Sample(self._problem, found, self._held_out[number], self._training(number).variables)
-            for number, found in sorted(self._finished.items())
+            Sample(self._problem, table, found, self._held_out[n], self._training(n).variables)
+            for n, found in sorted(self._finished.items())
         ]
 
     def run(self) -> None:

@@ -1,53 +1,85 @@
 """The rows and the formulas of one search, with fits that score the other rows too."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.optimize import minimize
 
-from ..glm import TermColumns, fit_with_signs
+from ..glm import Family, TermColumns, fit_with_signs
 from ..polynomial import Term
 from ..search import Problem
 from ..variables import SampleValues, Variable
 from ._fold_search import Found
+from ._mixing import MixedTable
 
 
 class Sample:
     """A fold, or the search on all rows, which holds out none.
 
-    Scores are on the scale of the problem's family, and have the searched rows as their last axis.
+    Scores are on the scale of the problem's family, and their last axis is the rows of the `table`.
 
     Attributes
     ----------
     training, held_out
         Positions among the searched rows.
+    seen
+        The positions of the training rows, and then of the rows that are mixed from those alone.
     family
         The likelihood of the training rows.
     columns
-        The terms in all searched rows, made from the search's own `variables`.
+        The terms in all rows, made from the search's own `variables`.
     base
         The scores of the shortest formula: the constant, with any required terms.
     """
 
     def __init__(
-        self, problem: Problem, found: Found, held_out: np.ndarray, variables: Sequence[Variable]
+        self,
+        problem: Problem,
+        table: MixedTable,
+        found: Found,
+        held_out: np.ndarray,
+        variables: Sequence[Variable],
     ) -> None:
         self.found, self._problem = found, problem
         self.training, self.held_out = np.flatnonzero(~held_out), np.flatnonzero(held_out)
-        self.family = problem.fitter.family[self.training]
-        values = SampleValues(replace(problem.data, variables=tuple(variables)), problem.rows)
-        self.columns = TermColumns(values, problem.fitter.family.weights)
+        self.seen = np.flatnonzero(~held_out[table.parents].any(axis=0))
+        self.family, self._parents = problem.fitter.family[self.training], table.parents[0]
+        values = SampleValues(replace(table.data, variables=tuple(variables)), slice(None))
+        weights = np.pad(problem.fitter.family.weights, (0, values.rows - len(held_out)))
+        self.columns = TermColumns(values, weights)
         self._scores: dict[tuple[Term, ...], np.ndarray] = {}
         self.base = self.scores(problem.grammar.completed([]).ordered())
 
     def scores(self, terms: list[Term]) -> np.ndarray:
-        """Fit some terms to the training rows as a search does, and score all searched rows."""
+        """Fit some terms to the training rows as a search does, and score all rows."""
         if tuple(terms) not in self._scores:
             design, problem = self.columns.design(terms).matrix, self._problem
             ridge, signs = problem.criterion.ridges(terms), problem.grammar.signs([(), *terms])
             fit = fit_with_signs(self.family, design.take(self.training, axis=1), ridge, signs)
             self._scores[tuple(terms)] = fit.coefficients @ design
         return self._scores[tuple(terms)]
+
+    def own(self, scores: np.ndarray) -> np.ndarray:
+        """Take the scores of the training rows."""
+        return scores[..., self.training]
+
+    def calibrated(self, scores: np.ndarray) -> np.ndarray:
+        """Fit the intercept of some scores to the training rows again."""
+        own, shape = self.own(scores), (*scores.shape[:-1], 1)
+
+        def objective(shift: np.ndarray) -> tuple[float, np.ndarray]:
+            moved = own + shift.reshape(shape)
+            slopes = self.family.working_values(moved)[0].sum(axis=-1).ravel()
+            loss = max(self.family.negative_log_likelihood(moved), 1e-300)
+            return math.log(loss), -slopes / loss
+
+        return scores + minimize(objective, np.zeros(shape).ravel(), jac=True).x.reshape(shape)
+
+    def expecting(self, scores: np.ndarray, rows: np.ndarray) -> Family:
+        """Give the likelihood of some rows, if their target were what the `scores` expect."""
+        return self._problem.fitter.family[self._parents[rows]].expecting(scores[..., rows])
 
 
 def pooled(folds: Sequence[Sample], scores: Sequence[np.ndarray]) -> np.ndarray:

@@ -13,6 +13,8 @@ from ..search import Problem
 from ..trees import Individual
 from ._choice import criterion_front, projected_front
 from ._fold_search import Found
+from ._mixing import mixed_table
+from ._ridge import lines_of
 from ._running import Controls, FoldRunner
 from ._sample import Sample
 
@@ -36,11 +38,9 @@ def search_and_choose(problem: Problem, controls: Controls) -> Outcome:
     except KeyboardInterrupt:
         is_interrupted = True
 
-    with single_threaded():
-        folds = runner.samples()
-    fits = sum(fold.found.fits for fold in folds)
+    fits = sum(found.fits for found in runner.found)
     options: dict[str, Any] = {
-        "population": _first_population(toolbox, [fold.found for fold in folds]) or None,
+        "population": _first_population(toolbox, runner.found) or None,
         "max_fits": controls.max_fits and max(1, controls.max_fits - fits),
         "random_state": seed,
     }
@@ -51,10 +51,11 @@ def search_and_choose(problem: Problem, controls: Controls) -> Outcome:
         result = _search_all_rows(toolbox, controls, options)
 
     with single_threaded():
-        if folds:
+        if runner.found:
+            table = mixed_table(problem, lines_of(problem), seed)
             none = np.zeros(len(problem.rows), dtype=bool)
-            whole = Sample(problem, Found.of(toolbox, result), none, problem.data.variables)
-            front, resampling = projected_front(problem, folds, whole, seed)
+            whole = Sample(problem, table, Found.of(toolbox, result), none, problem.data.variables)
+            front, resampling = projected_front(problem, runner.samples(table), whole, seed)
         else:
             front, resampling = criterion_front(problem, result.front, seed), None
     return Outcome(
