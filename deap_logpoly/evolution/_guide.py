@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Collection, Iterable, Mapping
+from itertools import combinations_with_replacement, islice
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ class Guide:
         self.grammar, self.variables = problem.grammar, problem.data.offered
         self._cache, self._ranker, self._pset = problem.cache, problem.ranker, pset
         self._criterion, self._evaluator = problem.criterion, evaluator
+        self._forms = problem.forms
         self._shortest = self.grammar.completed([])
         self._moves = Memo(self._rank, _CACHED_RANKINGS)
         self._fitter, self._powers = problem.fitter, Memo(self._fit_exponents, _CACHED_RANKINGS)
@@ -81,6 +83,18 @@ class Guide:
         to_beat, child = self.fit(polynomial).criterion, self._powers.get(polynomial)
         is_possible = child and self.grammar.can_write(child) and self.can_fit(child)
         return child if child and is_possible and self.fit(child).criterion < to_beat else None
+
+    def all_products(self, polynomial: Polynomial) -> Polynomial | None:
+        """Give the full polynomial of the same columns, of the highest degree within the caps."""
+        grammar, lines, full = self.grammar, self._forms.lines_of(polynomial), None
+        terms: list[Term] = []
+        for degree in range(1, grammar.max_degree + 1):
+            terms += islice(combinations_with_replacement(lines, degree), grammar.max_terms + 1)
+            higher = grammar.completed(list(filter(grammar.allows, terms)))
+            if len(terms) > grammar.max_terms or not grammar.can_write(higher):
+                break
+            full = higher if degree > 1 else None
+        return full
 
     def nodes(self, polynomial: Polynomial) -> list[Any]:
         """Spell a polynomial as a sum of products."""

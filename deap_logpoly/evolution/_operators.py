@@ -22,10 +22,14 @@ _LOOK_AHEAD = 12
 
 
 def genTerms(guide: Guide) -> list[Any]:
-    """Generate a good start: a forward selection of random length, or a better sum of powers."""
+    """Generate a good start: a stepwise selection of random length, or a law that beats them all.
+
+    That is a sum of powers, or a plain polynomial of the columns that the best selection uses.
+    """
     path = forward_selection(guide)
-    if guide.grammar.powers.columns and not guide.exhausted():
-        law = guide.with_exponents(min(path, key=lambda one: guide.fit(one).criterion))
+    if not guide.exhausted():
+        best = min(path, key=lambda one: guide.fit(one).criterion)
+        law = guide.with_exponents(best) or _plain_polynomial(guide, best)
         if law and random.random() < _LAW_SHARE:
             return guide.nodes(law)
     return guide.nodes(random.choice(path))
@@ -183,6 +187,18 @@ def forward_selection(guide: Guide) -> list[Polynomial]:
         if fit.criterion < best.criterion:
             best = fit
     return path or [Polynomial([(guide.variables[0],)])]
+
+
+def _plain_polynomial(guide: Guide, rival: Polynomial) -> Polynomial | None:
+    """If all products of a rival's columns together beat it, drop those that do not pay.
+
+    Bends imitate high powers so well that no single one of those would be added.
+    """
+    polynomial, kept, criterion = guide.all_products(rival), None, guide.fit(rival).criterion
+    while polynomial and guide.can_fit(polynomial) and guide.fit(polynomial).criterion < criterion:
+        kept, criterion = polynomial, guide.fit(polynomial).criterion
+        polynomial = next((move.polynomial for move in guide.moves(kept).drops), None)
+    return kept
 
 
 def _longest_worth_trying(best_size: int) -> int:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..polynomial import Polynomial
 from ..variables import Complexity, SampleValues, TrainingSet
 
 _ROWS = 500
@@ -65,6 +66,20 @@ class Forms:
             if knotted:
                 self._add_knotted(knotted, line=indices[0])
         self.plainest = [index for own in self.plainest_of.values() for index in own]
+
+    def lines_of(self, polynomial: Polynomial) -> list[int]:
+        """List the untransformed variables of a polynomial's columns, in rising order."""
+        columns = {self._variables[index].column for term in polynomial for index in term}
+        plainest = [index for column in columns for index in self.plainest_of[column]]
+        return sorted(index for index in plainest if self._complexity(index) == Complexity.PLAIN)
+
+    def bounded(self, index: int) -> int:
+        """Give a variable's equivalent that has bounds, or else the variable itself."""
+        variable = self._variables[index]
+        if variable.bounded or variable.idempotent:
+            return index
+        forms = (i for i in self.neighbours[index] if self._variables[i].shape == variable.shape)
+        return next((i for i in forms if self._variables[i].bounded), index)
 
     def correlations(self, some: Sequence[str]) -> pd.DataFrame:
         """Give each column's greatest absolute correlation with each of `some` columns."""

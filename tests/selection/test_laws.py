@@ -168,3 +168,11 @@ def test_a_table_too_small_for_folds_falls_back_and_says_so():
     assert fitted.held_out_ is None
     assert list(fitted.predict(X)) == list(X["x"] > 0)
     assert "only 8 rows" in " ".join(fitted.model_.notices)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("law", ["a**6 - 2 * a**4 + a**2", "a**4 - a**3 + b**2 / 2 - b"])
+def test_a_polynomial_that_bends_can_imitate_is_still_found_exactly(law):
+    X = pd.DataFrame(np.random.default_rng(2).uniform(-2, 3, (300, 3)), columns=list("abc"))
+    model = lp.PolynomialRegressor(random_state=0).fit(X, X.eval(law)).model_
+    assert model.predict(3 * X) == pytest.approx((3 * X).eval(law).to_numpy(), rel=1e-5, abs=1e-3)
