@@ -14,8 +14,8 @@ from ..variables import Complexity, TrainingSet, Variable
 ALIASED = 100
 """What a formula pays if one of its terms follows from the others, and so cannot be refitted."""
 _EXTRAPOLATION, _SHORT_TABLE = 10.0, 200
-"""What a product, a higher power, a jump or a form without bounds pays in a short table, which can
-show little of how they behave on new rows. In a longer one the penalty falls with the rows."""
+"""What a product, a jump or a form without bounds pays in a short table, which can show
+little of how they behave on new rows. In a longer one the penalty falls with the rows."""
 _CACHED_TERMS = 20_000
 
 
@@ -40,9 +40,8 @@ class Criterion:
         self._coefficient_penalty = scores * self._parameter_penalty
         self.column_penalty = 2 * math.log(max(len(data.cells), 2))
         self._extrapolation = _EXTRAPOLATION * min(1, _SHORT_TABLE / rows)
-        self._complexities = [variable.complexity for variable in data.variables]
+        self._variables = data.variables
         self._may_go_wild = [_may_go_wild(variable, data) for variable in data.variables]
-        self._exponents = [abs(variable.exponent) for variable in data.variables]
         self._known = Memo(self._penalty, _CACHED_TERMS)
 
     def ridges(self, terms: Sequence[Term]) -> np.ndarray:
@@ -77,12 +76,14 @@ class Criterion:
     def _penalty(self, term: Term) -> float:
         if not term:
             return 0.0
-        variables = set(term)
-        further = len(variables) - 1
-        rises = sum(math.ceil(n * self._exponents[index]) - 1 for index, n in powers(term))
-        forms = sum(self._complexities[index] for index in variables) + rises * Complexity.POWER
+        further = len(set(term)) - 1
+        forms, risks = 0, further
+        for index, power in powers(term):
+            variable = self._variables[index]
+            rises = math.ceil(power * abs(variable.exponent)) - 1
+            forms += variable.complexity + rises * Complexity.POWER
+            risks += self._may_go_wild[index] + (0 if variable.bounded else rises)
         choices = further * self.column_penalty + (forms if further else 2 * forms)
-        risks = further + rises + sum(self._may_go_wild[index] for index in variables)
         return self._coefficient_penalty + choices + risks * self._extrapolation
 
 
