@@ -28,7 +28,9 @@ def projected_front(
     reference = Reference(problem, folds, whole, rows_per_unit=len(units) / (units.max() + 1))
     longest = max(len(sample.found.formulas) for sample in (*folds, whole)) - 1
     others = [*reference.lines, *(term for fold in folds for term in fold.found.terms)]
-    projection = Projection(problem.grammar, whole, others, reference.scores, reference.noise)
+    projection = Projection(
+        problem.grammar, whole, others, reference.scores, reference.noise, reference.tamed
+    )
     path = projection.path(longest)
     held_out, shortest = HeldOut(problem, folds, reference, longest), min(path)
     models = _models(problem, whole, path, held_out)
@@ -38,7 +40,9 @@ def projected_front(
     )
     p_value = signal_p_value(_lines_p_value(problem, units, seed), gain)
     distances = {size: path[size].distance for size in models}
-    guess = chosen_size(distances, family.weights.sum(), family.basis.shape[1])
+    # A probability is bounded. In a number, each further term is one more that can go wild.
+    least = 1 if problem.task.has_classes else 2
+    guess = chosen_size(distances, family.weights.sum(), family.basis.shape[1], least)
     sound = [size for size in models if held_out.losses[size] < held_out.losses[shortest]]
     has_signal = p_value <= LEVEL and bool(sound)
     chosen = min(sound, key=lambda size: abs(size - guess)) if has_signal else shortest

@@ -48,13 +48,19 @@ class HeldOut:
             folds, reference.fold_lines, reference.fold_scores, strict=True
         ):
             projection = Projection(
-                problem.grammar, fold, lines, own, reference.fold_noise, ENOUGH_ROWS
+                problem.grammar,
+                fold,
+                lines,
+                own,
+                reference.fold_noise,
+                reference.tamed,
+                ENOUGH_ROWS,
             )
             path = projection.path(longest)
             distances = {size: member.distance for size, member in path.items()}
             # Faint terms help to predict, but are no sign that their columns matter.
             rows, coefficients = fold.family.weights.sum(), fold.family.basis.shape[1]
-            size = chosen_size(distances, rows, coefficients, share=1)
+            size = chosen_size(distances, rows, coefficients, least=2, share=1)
             self.columns.append({variables[i].column for t in path[size].polynomial for i in t})
             scores = [fold.scores([])]
             for size in range(1, longest + 1):

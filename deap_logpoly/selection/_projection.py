@@ -4,6 +4,7 @@ They are fitted to its predictions in place of the target. Those have lost most 
 terms are easier to tell apart, and the coefficients inherit the reference's shrinkage.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from ._sample import Sample
 
 RIDGE = 0.1
 """The reference has done the shrinking. This only keeps the solver on its quick path."""
+_KNOT = 0.5
+"""Among formulas of one size, a knot counts as this much distance, as a line reads better."""
 _COLLINEAR = 1e-8
 
 
@@ -33,6 +36,8 @@ class Projection:
     ----------
     reference, noise
         Its scores for all rows, and the dispersion that is the unit of a distance.
+    tamed
+        Gives the form in which a term is offered.
     most_rows
         Only so many of the rows that the sample has `seen` are used. They are in random order.
     """
@@ -44,6 +49,7 @@ class Projection:
         others: list[Term],
         reference: np.ndarray,
         noise: float,
+        tamed: Callable[[Term], Term],
         most_rows: int | None = None,
     ) -> None:
         self._grammar, self._sample, self._rows = grammar, sample, sample.seen[:most_rows]
@@ -51,7 +57,9 @@ class Projection:
         self._family = sample.expecting(reference, self._rows)
         self._least_loss = self._family.negative_log_likelihood(own)
         self._scale = 2 * sample.family.weights.sum() / self._family.weights.sum() / noise
-        terms = [*filter(grammar.allows, others), *sample.found.terms, *sorted(grammar.required)]
+        self._tamed = tamed
+        terms = list(map(tamed, [*filter(grammar.allows, others), *sample.found.terms]))
+        terms += sorted(grammar.required)
         # Under a hierarchy, any factor may come in as a term of its own.
         factors = [(index,) for term in terms for index in term if grammar.hierarchy]
         self._terms = list(dict.fromkeys([*terms, *factors]))
@@ -61,6 +69,8 @@ class Projection:
         self._columns = sample.columns.design(self._terms).matrix.take(self._rows, axis=1)
         weighted = self._columns * (curvatures / curvatures.sum())
         self._gram, self._moments = weighted @ self._columns.T, weighted @ np.atleast_2d(own).T
+        self._knots = _KNOT * np.array([sample.knots(term) for term in self._places])
+        self._unit = self._scale * curvatures.sum() / 2
         self._nearest: dict[int, Projected] = {}
         self._tried: set[Polynomial] = set()
 
@@ -73,7 +83,8 @@ class Projection:
         for size in range(min(self._nearest), longest):
             if size in self._nearest:
                 self._add_a_term(self._nearest[size])
-            self._offer(Polynomial(self._sample.found.formula(size + 1)))
+            found = map(self._tamed, self._sample.found.formula(size + 1))
+            self._offer(self._grammar.completed(list(found)))
         for size in range(longest, min(self._nearest) + 1, -1):
             if size in self._nearest:
                 self._drop_a_term(self._nearest[size])
@@ -90,17 +101,18 @@ class Projection:
         explained = self._gram[:, own] @ inverse
         slopes = (self._moments - explained @ self._moments[own])[1:]
         variances = (self._gram.diagonal() - (explained * self._gram[:, own]).sum(axis=1))[1:]
-        gains = (slopes**2).sum(axis=1) / np.maximum(variances, _COLLINEAR)
+        gains = self._unit * (slopes**2).sum(axis=1) / np.maximum(variances, _COLLINEAR)
         legal = self._grammar.legal_changes(terms, self._terms)[0, 1:]
         legal &= (self._grammar.signs(self._terms) * slopes[:, 0] >= 0) & (variances > _COLLINEAR)
         if legal.any():
-            best = self._terms[int(np.where(legal, gains, -1).argmax())]
+            best = self._terms[int(np.where(legal, gains - self._knots[1:], -np.inf).argmax())]
             self._offer(self._grammar.completed([*terms, best]), parent)
 
     def _drop_a_term(self, parent: Projected) -> None:
         terms = parent.polynomial.ordered()
         own, inverse = self._inverse(terms)
         losses = ((inverse @ self._moments[own]) ** 2).sum(axis=1) / inverse.diagonal()
+        losses = self._unit * losses - self._knots[own]
         legal = self._grammar.legal_changes(terms, [])[1:, 0]
         weakest = terms[int(np.where(legal, losses[1:], np.inf).argmin())]
         self._offer(self._grammar.completed(parent.polynomial - {weakest}), parent)
@@ -125,5 +137,8 @@ class Projection:
         fit = fit_with_signs(self._family, design, ridge, signs, start)
         loss = self._family.negative_log_likelihood(fit.scores)
         member = Projected(polynomial, fit, self._scale * (loss - self._least_loss))
-        if member.distance <= self._nearest.get(len(terms), member).distance:
+        if self._cost(member) <= self._cost(self._nearest.get(len(terms), member)):
             self._nearest[len(terms)] = member
+
+    def _cost(self, member: Projected) -> float:
+        return member.distance + sum(self._knots[self._places[term]] for term in member.polynomial)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ..glm import Family
-from ..polynomial import Term
+from ..polynomial import Term, product
 from ..search import Problem
 from ._folds import PARTS
 from ._ridge import kernel_features, lines_of, strongest, tuned_scores
@@ -38,6 +38,8 @@ class Reference:
         From all searched rows, and from each fold's training rows.
     noise, fold_noise
         The dispersion that is left beside those scores. For classes it is the share of the loss.
+    best
+        The last search's formula in which every term pays its whole penalty.
     ridge_scores
         Each fold's ridge of the lines alone.
     lines, fold_lines, has_all_lines
@@ -55,11 +57,23 @@ class Reference:
         self._stack(self._fit_ridges())
         self.noise = self.fold_noise = self._dispersion * min(self._left(self.fold_scores), 1)
 
-        best = self._best_formula()
-        if self._is_enough(best, rows_per_unit):
-            self.scores = whole.scores(best)
+        self.best = self._best_formula()
+        if self._is_enough(self.best, rows_per_unit):
+            self.scores = whole.scores(self.best)
             left = _share_left(whole.family, whole.own(self.scores), whole.own(whole.base))
             self.noise = self._dispersion * left
+
+    def tamed(self, term: Term) -> Term:
+        """Clip a term's numbers, unless it is in the `best` formula or there is little to fear.
+
+        In a short table a weak term has not shown that it holds beyond the training range, and one
+        wild cell would ruin a number's prediction. A probability is bounded anyway.
+        """
+        problem = self._problem
+        if term in self.best or problem.task.has_classes or not self._whole.has_mixed_rows:
+            return term
+        clipped = product(*map(problem.forms.bounded, term))
+        return clipped if problem.grammar.allows(clipped) else term
 
     def _fit_ridges(self) -> list[list[np.ndarray]]:
         """Give the scores of each kind of ridge: in each fold, and last from all rows."""
@@ -72,7 +86,7 @@ class Reference:
         kinds = [tuned_scores(problem, samples, values)]
         self.ridge_scores = kinds[0][:-1]
         # A formula learns from a kernel only through mixed rows, which a long table lacks.
-        if len(self._whole.seen) > len(self._whole.training):
+        if self._whole.has_mixed_rows:
             kinds.append(tuned_scores(problem, samples, [*map(kernel_features, samples, values)]))
         return kinds
 
@@ -93,16 +107,16 @@ class Reference:
             dispersion = self._repeats * self._dispersion
             return _weights(family, pooled(some, base), held_out, len(ridges), dispersion)
 
-        # A fold's weights come from the other folds, or its held-out score would flatter.
-        numbers = range(len(folds))
-        self.fold_scores = [
-            _combined(folds[n], parts[n], weights([i for i in numbers if i != n] or numbers))
-            for n in numbers
-        ]
+        # Weights from all folds flatter a fold's held-out score. Those from the others alone are so
+        # noisy that a faint signal looks worse than none. So a fold gets the mean of both.
+        overall, self.fold_scores = weights(range(len(folds))), []
+        for number, fold in enumerate(folds):
+            others = [other for other in range(len(folds)) if other != number] or [number]
+            self.fold_scores.append(_combined(fold, parts[number], (overall + weights(others)) / 2))
         # The last search has all rows and more generations, so it counts as much as all folds.
         formulas = slice(len(ridges), None)
         whole[formulas] = (whole[formulas] + np.mean(parts, axis=0)[formulas]) / 2
-        self.scores = _combined(self._whole, whole, weights(numbers))
+        self.scores = _combined(self._whole, whole, overall)
 
     def _best_formula(self) -> list[Term]:
         whole, shortest = self._whole, len(self._problem.grammar.completed([]))

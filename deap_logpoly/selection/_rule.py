@@ -18,15 +18,19 @@ SHARE = 0.05
 
 
 def chosen_size(
-    distances: Mapping[int, float], rows: float, coefficients: int, share: float = SHARE
+    distances: Mapping[int, float],
+    rows: float,
+    coefficients: int,
+    least: float = 1,
+    share: float = SHARE,
 ) -> int:
     """Choose the number of terms, given each size's distance from the reference.
 
-    Each of a term's `coefficients` must bring the formula nearer by 1 for every 200 rows, but at
-    least by 1, and at most by what BIC asks. A `share` of the whole distance will do.
+    Each of a term's `coefficients` must bring the formula nearer by 1 for every 200 rows, but by
+    the `least` in any case, and at most by what BIC asks. A `share` of the whole distance will do.
     """
     shortest = min(distances)
-    penalty = coefficients * max(1, min(rows / _ROWS_PER_UNIT, math.log(rows)))
+    penalty = coefficients * max(least, min(rows / _ROWS_PER_UNIT, math.log(rows)))
     penalty = min(penalty, share * distances[shortest])
     longer = sorted(distances)[1:]
     return min(longer, key=lambda size: distances[size] + penalty * size, default=shortest)

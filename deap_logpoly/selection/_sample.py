@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from ..glm import Family, TermColumns, fit_with_signs
 from ..polynomial import Term
 from ..search import Problem
-from ..variables import SampleValues, Variable
+from ..variables import Complexity, SampleValues, Variable
 from ._fold_search import Found
 from ._mixing import MixedTable
 
@@ -45,6 +45,7 @@ class Sample:
         self.found, self._problem = found, problem
         self.training, self.held_out = np.flatnonzero(~held_out), np.flatnonzero(held_out)
         self.seen = np.flatnonzero(~held_out[table.parents].any(axis=0))
+        self.has_mixed_rows = len(self.seen) > len(self.training)
         self.family, self._parents = problem.fitter.family[self.training], table.parents[0]
         values = SampleValues(replace(table.data, variables=tuple(variables)), slice(None))
         weights = np.pad(problem.fitter.family.weights, (0, values.rows - len(held_out)))
@@ -60,6 +61,11 @@ class Sample:
             fit = fit_with_signs(self.family, design.take(self.training, axis=1), ridge, signs)
             self._scores[tuple(terms)] = fit.coefficients @ design
         return self._scores[tuple(terms)]
+
+    def knots(self, term: Term) -> int:
+        """Count a term's bends and steps."""
+        variables = self._problem.data.variables
+        return sum(variables[index].complexity == Complexity.KNOTTED for index in term)
 
     def own(self, scores: np.ndarray) -> np.ndarray:
         """Take the scores of the training rows."""
