@@ -32,7 +32,7 @@ StandardErrors = tuple[tuple[float | None, ...], ...]
 
 
 class Shrinkage(NamedTuple):
-    """A reference's `scores` for some `rows`, which are fitted in place of their target."""
+    """Shrunk `scores` for some `rows`, which are fitted in place of their target."""
 
     rows: np.ndarray
     scores: np.ndarray
