@@ -1,7 +1,7 @@
 """The search without DEAP: its settings, which polynomials it admits, their fits and moves."""
 
 from ._cache import Tally
-from ._criterion import ALIASED
+from ._criterion import ALIASED, is_aliased
 from ._exponents import MOST_PRODUCTS, with_exponents
 from ._fitting import Candidate
 from ._forms import Forms
@@ -23,6 +23,7 @@ __all__ = [
     "Problem",
     "Settings",
     "Tally",
+    "is_aliased",
     "training_set",
     "with_exponents",
 ]

@@ -54,7 +54,7 @@ class Criterion:
         total = fit.deviance + self.ridge * float(slopes.dot(slopes))
         total += float(self.term_penalties(terms).sum()) + self.aicc_correction(len(terms))
         # The ridge would reward spreading one effect over terms that say the same.
-        return total + ALIASED if _is_aliased(design) else total
+        return total + ALIASED if is_aliased(design) else total
 
     def term_penalties(self, terms: Sequence[Term]) -> np.ndarray:
         """Give the penalty of each term. The constant, which is the empty term, is free."""
@@ -94,7 +94,8 @@ def _may_go_wild(variable: Variable, data: TrainingSet) -> bool:
     return variable.column in data.outlying and not variable.bounded
 
 
-def _is_aliased(design: np.ndarray) -> bool:
+def is_aliased(design: np.ndarray) -> bool:
+    """Tell whether one of a design's terms follows from the others."""
     gram = design @ design.T
     factor, failed = dpotrf(gram)
     return bool(failed or (factor.diagonal() ** 2 < 1e-9 * gram.diagonal()).any())

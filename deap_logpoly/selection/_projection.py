@@ -11,7 +11,7 @@ import numpy as np
 
 from ..glm import Fit, fit_with_signs
 from ..polynomial import Polynomial, Term
-from ..search import Grammar
+from ..search import Grammar, is_aliased
 from ._sample import Sample
 
 RIDGE = 0.1
@@ -133,6 +133,9 @@ class Projection:
             start = parent.fit.coefficients @ [[a == b for b in [(), *terms]] for a in known]
         signs = self._grammar.signs([(), *terms])
         design = self._columns[[self._places[term] for term in [(), *terms]]]
+        # The shortest formula must stand. Any other must allow a refit.
+        if self._nearest and is_aliased(design[:, : len(self._sample.training)]):
+            return
         ridge = np.array([0.0] + [RIDGE] * len(terms))
         fit = fit_with_signs(self._family, design, ridge, signs, start)
         loss = self._family.negative_log_likelihood(fit.scores)

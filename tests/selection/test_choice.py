@@ -8,6 +8,8 @@ from scipy.special import expit
 
 import deap_logpoly as lp
 
+from ..tables import loans
+
 QUICK = {"generations": 2, "max_terms": 6, "random_state": 0}
 
 
@@ -56,7 +58,7 @@ def test_the_coefficients_are_shrunk_and_refit_gives_those_of_statsmodels(short_
 @pytest.mark.slow
 def test_a_second_seed_gives_about_the_same_size():
     differences = []
-    for table in range(6):
+    for table in range(12):
         X, y = plain_rows(189, "0.55 * x0 - 0.45 * x1 + 0.3 * x2 - 0.9", columns=8, seed=table)
         first, second = (
             classifier(generations=0, max_terms=30, random_state=seed).fit(X, y).model_.n_terms
@@ -64,7 +66,7 @@ def test_a_second_seed_gives_about_the_same_size():
         )
         differences.append(abs(first - second))
     # Where formulas barely beat the constant on held-out rows, the folds decide which sizes win.
-    assert sorted(differences)[-2] <= 2
+    assert np.mean(differences) <= 1.5
 
 
 @pytest.mark.slow
@@ -177,3 +179,9 @@ def test_a_short_regression_clips_its_weak_terms_but_not_its_strong_one():
     assert model.n_terms > 3
     assert moves[0] > 200
     assert moves[X.columns.isin(model.columns)].min() < 2
+
+
+def test_no_member_of_the_front_has_a_term_that_follows_from_its_others(loan_classifier):
+    X, y = loans()
+    for model in loan_classifier.front_:
+        assert model.refit(X, y).n_terms == model.n_terms
