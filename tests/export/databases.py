@@ -18,6 +18,7 @@ TYPES = {
     "double": "DOUBLE PRECISION",
     "single": "FLOAT4",
     "decimal": "DECIMAL(18, 2)",
+    "fine decimal": "DECIMAL(12, 9)",
     "boolean": "BOOLEAN",
 }
 

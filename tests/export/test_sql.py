@@ -94,6 +94,29 @@ def test_the_typed_query_scores_a_typed_table_as_predict_does(database, case):
         assert_agrees(database, model, table, standard=True, typed=True)
 
 
+@pytest.mark.parametrize("bounds", [{}, {"low": 1e-7, "high": 1e13}, {"codes": (-7.0,)}])
+@pytest.mark.parametrize(
+    ("kind", "cells"),
+    [
+        ("fine decimal", [Decimal("0.000003141"), Decimal("0.000002718"), Decimal(-7)]),
+        ("integer", [57_909_227_000, 4_498_396_441_000, -7]),
+        ("single", [float(np.float32(0.1)), float(np.float32(3e12)), -7.0]),
+    ],
+    ids=["decimal", "integer", "single"],
+)
+@pytest.mark.parametrize("term", [(0, 0, 0), (0, 1, 1, 1)], ids=["cube", "ratio"])
+def test_the_typed_query_computes_in_doubles(database, term, kind, cells, bounds):
+    fill = 1.1 * float(cells[0])
+    variables = [Numeric("d", fill, **bounds), Power("d", Numeric("d", fill, low=1e-7))]
+    model = model_of(
+        variables[: 1 + max(term)], [term], [[0, fill ** (-3 if term == (0, 0, 0) else 2)]], ()
+    )
+    database.load({"row": ("integer", [0, 1, 2, 3]), "d": (kind, [*cells, None])})
+    found = database.query(model.to_sql(database.dialect, table="loans", typed=True))
+    expected = model.predict(pd.DataFrame({"d": [*map(float, cells), np.nan]}))
+    assert found.sort_values("row")["prediction"].tolist() == pytest.approx(expected, 1e-12, 0)
+
+
 @pytest.mark.parametrize("labels", [(), "ab", "abc"])
 @pytest.mark.parametrize(("standard", "typed"), [(False, False), (False, True), (True, True)])
 def test_a_divisor_of_nothing_scores_the_same_everywhere(database, labels, standard, typed):

@@ -121,7 +121,7 @@ class TypedCell(Cell):
         return f"{found} OR {self.is_missing()}" if node.if_missing else found
 
     def number(self, node: Number) -> str:
-        filled = f"COALESCE({self._raw}, {constant(_settled(node.fill, node))})"
+        filled = f"COALESCE({self._number()}, {constant(_settled(node.fill, node))})"
         if self._dialect.extremes and not node.codes:
             return self._dialect.clipped(filled, node.low, node.high)
         return first_of(self._codes_and_bounds(node), filled)
@@ -130,7 +130,8 @@ class TypedCell(Cell):
         return []
 
     def _number(self) -> str:
-        return self._raw
+        # Left alone, decimals, integers and 4-byte floats would be computed with as such.
+        return self._dialect.as_double(self._raw)
 
 
 def _settled(value: float, node: Number) -> float:
