@@ -58,6 +58,14 @@ def _add_fit_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--family", metavar="NAME", help="gaussian (the default), poisson or gamma")
     add("--positive", metavar="LABEL", help="of two classes, the event (the label that sorts last)")
+    add(
+        "--class",
+        action="append",
+        default=[],
+        dest="classes",
+        metavar="LABEL",
+        help="a class that reads like a missing cell, as in --class=NA; may be repeated",
+    )
     add("--seed", type=int, default=0, metavar="N", help="one seed gives one result (0)")
     _add_out_argument(parser)
     _add_table_arguments(parser)

@@ -13,7 +13,7 @@ from ..model import Model, Task, read_models
 from ..tables import as_numbers, normalised, parse_numbers, read_numbers, read_text, without_marks
 from ..tables.files import FileOptions, TableFile
 from ..tasks import TASKS
-from ..variables import Variable, read_column
+from ..variables import MAX_CLASSES, Variable, distinct_values, read_column
 from ._parser import MARKS, SEPARATORS
 
 
@@ -75,6 +75,7 @@ def read_training_table(
     cleaned = table.cleaned(rows, [name for name in rows if name in outside_inputs] + undeclared)
     X = without_marks(rows.drop(columns=list(outside_inputs)), options.missing)
     y = _as_labels(rows[target], cleaned[target])
+    _check_classes(y, arguments.classes)
     for name in categorical - outside_inputs:
         X[name] = X[name].astype("category")
     for name in undeclared:
@@ -134,6 +135,25 @@ def number_columns(variables: Sequence[Variable]) -> list[str]:
     return [*dict.fromkeys(variable.column for variable in variables if not variable.text)]
 
 
+def _check_classes(y: pd.Series, declared: Sequence[str]) -> None:
+    """Ask whether a label such as NA is a class. As one of only two, it must be."""
+    if y.dtype.kind != "O" and not declared:
+        return
+    target = distinct_values(y)
+    found = {normalised(str(label)) for label in target.labels}
+    if absent := [label for label in declared if normalised(label) not in found]:
+        raise ValueError(
+            f"--class={absent[0]} is not among the classes of {target}: {target.examples()}. A "
+            "mark of --missing is always a gap, and so is NA among numbers or booleans."
+        )
+    unsure = [x for x in target.markers if normalised(str(x)) not in map(normalised, declared)]
+    if unsure and 2 < len(target.labels) <= MAX_CLASSES + len(unsure):
+        raise ValueError(
+            f"Is {unsure[0]!r} in {target} a class, or a missing cell? Pass --class={unsure[0]} to "
+            f"predict it like the others, or --missing={unsure[0]} to leave its rows out."
+        )
+
+
 def _typed(column: pd.Series, cleaned: pd.Series, labelled: pd.Series) -> pd.Series | np.ndarray:
     """Parse a column of numbers once, and not again in each fold. Levels stay as written."""
     reading = read_column(cleaned[labelled])
@@ -157,4 +177,5 @@ def _as_labels(column: pd.Series, cleaned: pd.Series) -> pd.Series:
 
 
 def _count_values(column: pd.Series) -> int:
-    return len(read_text(column).categories)
+    has_words = parse_numbers(column)[1].any()  # Among them, NA may be a class.
+    return len({*column.dropna()} - {""} if has_words else read_text(column).categories)

@@ -10,7 +10,15 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from ..expression import Label
-from ..tables import BOOLEANS, argument, from_arrow, normalised, numbers_in, read_numbers, read_text
+from ..tables import (
+    BOOLEANS,
+    MISSING_MARKERS,
+    argument,
+    from_arrow,
+    normalised,
+    numbers_in,
+    read_numbers,
+)
 
 MAX_CLASSES = 20
 
@@ -43,6 +51,11 @@ class Target:
         """Whether some label is a number with a fraction."""
         return any(isinstance(label, float) and label % 1 for label in self.labels)
 
+    @property
+    def markers(self) -> list[Label]:
+        """The labels, such as "NA", that a file could also use for a missing class."""
+        return list(filter(_is_marker, self.labels))
+
     def examples(self) -> str:
         """List the first few labels, for a message."""
         return ", ".join(map(repr, self.labels[:6])) + (" and more" if self.labels[6:] else "")
@@ -57,7 +70,7 @@ class Target:
         series = _as_series(y)
         if not self.labels:
             return read_numbers(series.rename(series.name or "y"))
-        codes, labels = _factorize(series)
+        codes, labels = _factorize(series, self.labels)
         return np.array([*(_position(label, self.labels) for label in labels), np.nan])[codes]
 
     def check_variety(self, y: np.ndarray, rows: str) -> None:
@@ -158,17 +171,29 @@ def _as_series(y: Any) -> pd.Series:
     return pd.Series(values.ravel()).infer_objects()
 
 
-def _factorize(series: pd.Series) -> tuple[np.ndarray, list[Label]]:
+def _factorize(series: pd.Series, classes: Sequence[Label] = ()) -> tuple[np.ndarray, list[Label]]:
+    """Number the rows by their labels, with -1 for none. The `classes` may be known already."""
     codes, values = pd.factorize(series)
     labels = [*map(_as_label, np.asarray(values, object))]
     if not all(isinstance(label, Label) for label in labels):
         raise ValueError(f"Unknown label type: {infer_dtype(labels)}. Use text or numbers.")
-    # A marker such as "NA" means a missing class, unless it is one of only two labels.
-    missing = pd.isna(read_text(pd.Series(labels, dtype=object))) & (len(labels) > 2)
-    missing |= np.array([label == "" for label in labels], dtype=bool)
+    missing = np.array([not str(label).strip() for label in labels], dtype=bool)
+    markers = np.array([*map(_is_marker, labels)], dtype=bool)
+    others = classes or [labels[i] for i in np.flatnonzero(~markers)]
+    # Among words, "NA" may be North America. Among numbers or booleans it can only be a gap.
+    if markers.any() and len(others) > 1 and all(map(_is_number_or_boolean, others)):
+        missing |= markers
     renumbered = np.where(missing, -1, np.cumsum(~missing) - 1)
     kept = [label for label, gone in zip(labels, missing, strict=True) if not gone]
     return np.append(renumbered, -1)[codes], kept
+
+
+def _is_marker(label: Label) -> bool:
+    return isinstance(label, str) and label.strip().lower() in MISSING_MARKERS
+
+
+def _is_number_or_boolean(label: Label) -> bool:
+    return not isinstance(key := _key(label), str) or key in BOOLEANS
 
 
 def _as_label(value: Any) -> Any:
@@ -195,5 +220,9 @@ def _position(label: Label, classes: Sequence[Label]) -> int:
     if key not in keys and {BOOLEANS.get(str(k), k) for k in keys} == {0, 1}:
         key, *keys = (BOOLEANS.get(str(k), k) for k in (key, *keys))
     if keys.count(key) != 1:
-        raise ValueError(f"{label!r} is not one of the classes: {', '.join(map(repr, classes))}.")
+        remedy = f" If it marks a gap, empty those cells or, for a file, pass --missing={label}."
+        raise ValueError(
+            f"{label!r} is not one of the classes: {', '.join(map(repr, classes))}."
+            + remedy * _is_marker(label)
+        )
     return keys.index(key)
