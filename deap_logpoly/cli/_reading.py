@@ -61,7 +61,8 @@ def read_training_table(
     inputs, labels = [*with_levels, *arguments.ignore], [arguments.target, *extra_columns]
     options = file_options(arguments)
     table = TableFile(arguments.table, [*labels, *inputs], options)
-    rows, target = table.whole(), table.found[arguments.target]
+    unused = {table.found[name] for name in arguments.ignore}
+    rows, target = table.whole(unused=unused), table.found[arguments.target]
     empty_columns = [name for name in rows.filter(regex="^Unnamed: ") if (rows[name] == "").all()]
     rows = rows.drop(columns=empty_columns)
     categorical, ignored, outside_inputs = (

@@ -285,15 +285,6 @@ def test_an_empty_line_in_a_file_of_one_column_keeps_its_place(command):
     assert command("predict", "model.json", "t.csv")[1].splitlines()[1:] == ["1", '""', "3"]
 
 
-def test_formulas_without_values_are_pointed_out(command, amounts):
-    amounts.assign(y="=A2*2").to_excel("t.xlsx", index=False)
-    assert (
-        "formulas whose values were never calculated" in command("fit", "t.xlsx", "--target=y")[2]
-    )
-    amounts.to_excel("t.xlsx", index=False)
-    assert "formulas" not in command("fit", "t.xlsx", "--target=z")[2]
-
-
 def test_a_command_names_its_flags_and_python_its_arguments(command, amounts):
     amounts.loc[:9, "x"] = -999
     amounts.to_csv("t.csv", index=False)

@@ -15,7 +15,7 @@ from ._decimal_mark import DecimalMark, is_mostly_numbers
 from ._delimited import SPACED, detect_separator, read_delimited
 from ._layout import Layout
 from ._parquet import Parquet
-from ._workbook import is_workbook, read_workbook, stored_numbers
+from ._workbook import is_workbook, read_workbook, stored_numbers, uncalculated
 
 _MAX_MEGABYTES, _MAX_CELLS = 2048, 200_000_000
 
@@ -47,6 +47,7 @@ class TableFile:
             raise ValueError(f"{path} is over the limit of {_MAX_MEGABYTES:,} MB.")
         self._path, self._options, self._separator = path, options, ""
         self._stored_numbers: Callable[[], np.ndarray] | None = None
+        self._uncalculated: Callable[[], dict[str, pd.Series]] = dict
         self._source: Parquet | Layout
         lay_out = partial(Layout, names=[*wanted, *options.likely], marks=options.missing)
         if path.is_dir() or path.suffix.lower() in (".parquet", ".pq"):
@@ -54,6 +55,7 @@ class TableFile:
         elif is_workbook(path):
             self._source, sheet = read_workbook(path, options.sheet, lay_out)
             self._stored_numbers = cache(partial(stored_numbers, sheet))
+            self._uncalculated = partial(uncalculated, path, sheet, self._source.header)
         else:
             self._separator = options.separator or detect_separator(path, options.encoding)
             self._source = lay_out(read_delimited(path, options.encoding, self._separator))
@@ -66,11 +68,16 @@ class TableFile:
             raise ValueError(SPACED)
         self.found = {name: find_column(name, self.header) for name in wanted}
 
-    def whole(self, columns: dict[str, str] | None = None) -> pd.DataFrame:
-        """Read the rows of data as they stand. `columns` picks some, as `found` does."""
+    def whole(
+        self, columns: dict[str, str] | None = None, unused: Collection[str] = ()
+    ) -> pd.DataFrame:
+        """Read the rows of data as they stand. `columns` picks some, as `found` does.
+
+        The values of `unused` columns do not matter, so their formulas need none.
+        """
         columns = {name: name for name in self.header} if columns is None else columns
         frames, rows = [], self._source.rows if isinstance(self._source, Parquet) else 0
-        for _, data in self._parts(columns):
+        for _, data in self._parts(columns, unused):
             frames.append(data)
             rows = max(rows, sum(map(len, frames)))
             if rows * len(columns) > _MAX_CELLS:
@@ -127,12 +134,26 @@ class TableFile:
                 cells for _, cells in without_marks(data[names], self._options.missing).items()
             )
 
-    def _parts(self, columns: dict[str, str]) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    def _parts(
+        self, columns: dict[str, str], unused: Collection[str] = ()
+    ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         """Yield some columns in parts: all rows, and those that hold data."""
         names, counts = [*columns.values()], Counter(self.header)
         if repeated := [name for name in names if counts[name] > 1]:
             raise ValueError(f"More than one column is named {repeated[0]!r}.")
+        formulas = {
+            n: rows for n, rows in self._uncalculated().items() if n in {*names} - {*unused}
+        }
         for rows, skipped in self._source.parts(names):
+            for name, is_empty in formulas.items():
+                # A formula in a title or a total does no harm.
+                faulty = is_empty | is_empty.index.isin(rows.index.difference(skipped))
+                if faulty.any():
+                    raise ValueError(
+                        f"Column {name!r} of {self._path} has formulas whose values were never "
+                        f"calculated, as in row {faulty.idxmax()}. Open the file in a spreadsheet "
+                        "program, and save it again."
+                    )
             if len(rows):
                 frame = rows[names].set_axis([*columns], axis="columns")
                 yield frame, frame.drop(skipped) if len(skipped) else frame

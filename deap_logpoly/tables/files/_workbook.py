@@ -1,11 +1,12 @@
 """The table in a workbook."""
 
 import re
-import warnings
 import zipfile
 from collections.abc import Callable, Iterator
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,6 @@ from ._delimited import TEXT
 from ._layout import Layout
 
 _MAX_MEGABYTES, _BLOCK_ROWS = 1024, 20_000
-_FORMULA = rb"<f[ >][^<]*</f>"
-_WITHOUT_VALUE = rb'<c (?![^>]*t="str")[^>]*>' + _FORMULA + rb"(?:<v ?/>|<v></v>)?</c>"
 
 
 def is_workbook(path: Path) -> bool:
@@ -33,7 +32,7 @@ def read_workbook(
     """Find the table on the named sheet, or else on the visible one that has the wanted columns."""
     try:
         if zipfile.is_zipfile(path):
-            _check_archive(path)
+            _check_size(path)
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         if sheet not in (None, *book.sheet_names):
@@ -58,19 +57,68 @@ def stored_numbers(sheet: CalamineSheet) -> np.ndarray:
     return np.array([[isinstance(cell, float) for cell in row] for row in sheet.iter_rows()])
 
 
-def _check_archive(path: Path) -> None:
+def uncalculated(path: Path, sheet: CalamineSheet, header: list[str]) -> dict[str, pd.Series]:
+    """Find each column's formulas without a value. By row, tell if they leave a table row empty."""
+    try:
+        cells = [*_uncalculated_cells(path, sheet.name)]
+    except (ElementTree.ParseError, KeyError) as error:
+        raise ValueError(f"{path} is not a readable workbook: {error}") from None
+    if not (cells and sheet.start):
+        return {}
+    texts, found = pd.concat(_blocks(sheet)), {}
+    filled = texts.index[(texts != "").any(axis="columns")]
+    for column, rows in pd.DataFrame(cells).groupby(1)[0]:
+        if 0 <= (place := column - 1 - sheet.start[1]) < len(header):
+            heading = (texts[place].str.strip() == header[place]).idxmax()
+            found[header[place]] = (~rows.isin(filled) & (rows > heading)).set_axis(rows)
+    return found
+
+
+def _uncalculated_cells(path: Path, sheet: str) -> Iterator[tuple[int, int]]:
     """Calamine reads a formula's stored value, and cannot tell whether it was ever worked out."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            return
+        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        entry = {one.get("name"): one for one in book.iterfind(".//{*}sheet")}[sheet]
+        link = next(value for key, value in entry.items() if key.endswith("}id"))
+        part = {one.get("Id"): one.get("Target", "") for one in links}[link]
+        xml = archive.read("xl/" + part.removeprefix("/").removeprefix("xl/"))
+    if not re.search(rb"<(\w+:)?f[\s>/]", xml):
+        return
+    # Some programs store 0 for every formula, and ask for a calculation when the file is opened.
+    is_stale = any(one.get("fullCalcOnLoad") in ("1", "true") for one in book)
+    row = 0
+    for _, line in ElementTree.iterparse(BytesIO(xml)):
+        if line.tag.rpartition("}")[2] != "row":
+            continue
+        row, column = int(line.get("r", row + 1)), 0
+        for cell in line:
+            column = _column(cell.attrib["r"]) if "r" in cell.attrib else column + 1
+            if (formula := cell.find("{*}f")) is None:
+                continue
+            value = cell.findtext("{*}v")
+            if is_stale or value is None or (not value and cell.get("t") != "str"):
+                # An array formula fills several columns, and one row of them shows the fault.
+                area = formula.get("ref") if formula.get("t") == "array" else None
+                last = _column(area.split(":")[-1]) if area else column
+                yield from ((row, place) for place in range(column, last + 1))
+        line.clear()
+
+
+def _column(cell: str) -> int:
+    """Give the column, from 1, of a cell such as AB12."""
+    letters = re.findall("[A-Z]", cell.upper())[::-1][:3]
+    return sum((ord(letter) - 64) * 26**i for i, letter in enumerate(letters))
+
+
+def _check_size(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         if sum(part.file_size for part in archive.infolist()) > _MAX_MEGABYTES * 2**20:
             raise ValueError(f"{path} unpacks to over {_MAX_MEGABYTES:,} MB; use CSV.")
-        xml = b"".join(map(archive.read, filter(re.compile("xl/work").match, archive.namelist())))
-    # Some programs store 0 for every formula, and ask for a calculation when the file is opened.
-    if re.search(_FORMULA, xml) and re.search(rb'fullCalcOnLoad="(1|true)"|' + _WITHOUT_VALUE, xml):
-        warnings.warn(
-            f"{path} has formulas whose values were never calculated, so they are read as missing "
-            "or as 0. Open it in a spreadsheet program, and save it again.",
-            stacklevel=2,
-        )
 
 
 def _blocks(sheet: CalamineSheet) -> Iterator[pd.DataFrame]:
