@@ -12,7 +12,7 @@ import numpy as np
 from deap import base, tools
 
 from ..running import Evaluator, Map, describe_parameters
-from ._scoring import Folds
+from ._scoring import AnyScorer, Folds
 
 _MOST_CACHED = 50_000
 _FREE = {"generations", "max_time", "max_fits", "patience", "callback", "progress", "n_jobs"}
@@ -76,6 +76,7 @@ class SubsetEvaluator(Evaluator):
         super().__init__()
         self._scorer, self._merit = scorer, merit
         self._cache: dict[str | None, tuple[float, float]] = {}
+        self.has_scored, self._is_checked = False, False
 
     def __call__(self, bits: Sequence[int]) -> tuple[float]:
         return self.evaluate_all(self, [bits], [self.read(bits)], map)[0]
@@ -98,6 +99,14 @@ class SubsetEvaluator(Evaluator):
             merit = self._merit(auc, new[key].size) if self._merit and auc else auc
             self._cache[key] = auc, float(merit)
             self.tally.count(key)
+            self.has_scored |= auc > 0
+        if (
+            new
+            and not (self.has_scored or self._is_checked)
+            and isinstance(self._scorer, AnyScorer)
+        ):
+            self._is_checked = True
+            self._scorer.check_usable(next(iter(new.values())))
         return [self._cache[key][1:] for key in keys]
 
     def describe(self, archive: Any, leaders: list[Any], population: list[Any]) -> dict[str, Any]:

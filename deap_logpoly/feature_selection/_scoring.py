@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
+from sklearn.base import clone
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
-from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
+from sklearn.metrics import get_scorer
+from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -71,13 +73,30 @@ class AnyScorer:
     folds: Folds
 
     def __call__(self, subset: np.ndarray) -> float:
-        options = {"cv": self.folds, "scoring": "roc_auc", "n_jobs": 1, "error_score": "raise"}
         try:
-            with warnings.catch_warnings(action="ignore"):
-                aucs = cross_val_score(self.estimator, self.X[:, subset], self.y, **options)
+            return self.auc(subset)
         except Exception:  # A user's classifier may refuse a subset in any way.
             return 0.0
+
+    def auc(self, subset: np.ndarray) -> float:
+        """Score a subset, or raise the estimator's error."""
+        # cross_val_score would put its own name into the message about an invalid parameter.
+        X, y, score = self.X[:, subset], self.y, get_scorer("roc_auc")
+        with warnings.catch_warnings(action="ignore"):
+            aucs = [
+                score(clone(self.estimator).fit(X[train], y[train]), X[test], y[test])
+                for train, test in self.folds
+            ]
         return float(np.nan_to_num(np.mean(aucs)))
+
+    def check_usable(self, subset: np.ndarray) -> None:
+        """Raise a subset's error, unless the estimator only needs fewer, other or more columns."""
+        try:
+            self.auc(subset)
+        except Exception:
+            columns = np.arange(self.X.shape[1])
+            if not any(map(self, [*columns[:, None], columns])):
+                raise
 
 
 class QDAScorer:

@@ -113,7 +113,8 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
         seed = seed_to_resume(self.random_state, self.checkpoint)
         rows = self._rows_and_folds(X, y, X_eval, y_eval, groups, seed)
         scorer = make_scorer(self.estimator, *rows)
-        toolbox = self._toolbox(SubsetEvaluator(scorer, self._merit()))
+        evaluator = SubsetEvaluator(scorer, self._merit())
+        toolbox = self._toolbox(evaluator)
         toolbox.register("describe_for_run", describe_selection, self.get_params(), *rows)
         report: Any = self.callback
         # Only processes will do: the estimator may itself need the global random generator.
@@ -128,7 +129,10 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
                 callback=(lambda so_far: report(so_far.logbook)) if callable(report) else report,
                 **{name: getattr(self, name) for name in _AS_IN_EVOLVE},
             )
-        self.logbook_, last = result.logbook, result.logbook[-1]
+        last = result.logbook[-1]
+        if isinstance(scorer, AnyScorer) and not evaluator.has_scored and last["subset"]:
+            scorer.auc(np.array(last["subset"]))  # If every fit has failed, this raises the error.
+        self.logbook_ = result.logbook
         self.support_ = np.isin(range(self.n_features_in_), last["subset"])
         self.fitness_, self.auc_ = last["best"], last["auc"]
         if result.stop_reason == "interrupted":

@@ -10,7 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
+from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
@@ -48,6 +50,26 @@ def test_the_tuned_path_equals_scikit_learn_in_any_units(columns, exponent):
     )
     rescaled = table * 10.0 ** (exponent * (np.arange(30) % 2))
     assert QDAScorer(rescaled, classes, FOLDS)(subset) == pytest.approx(expected.mean(), abs=1e-9)
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+def test_an_estimator_that_never_fits_raises_its_error_at_once(n_jobs, tmp_path):
+    seen, path = [], tmp_path / "run.json"
+    selector = GeneticFeatureSelector(
+        LogisticRegression(C=-1), n_jobs=n_jobs, callback=seen.append, checkpoint=path
+    )
+    with pytest.raises(ValueError, match="'C' parameter of LogisticRegression"):
+        selector.fit(X, y)
+    assert not seen
+    assert not path.exists()  # It would refuse the corrected estimator.
+
+
+def test_a_first_population_that_is_too_narrow_may_still_grow():
+    narrow = {"initial_share": 1e-9, "cv": 2, "crossover_rate": 0.5, "mutation_rate": 0.5}
+    selector = quick(make_pipeline(PCA(2), GaussianNB()), **narrow)
+    assert selector.fit(X, y).support_.sum() >= 2
+    with pytest.raises(ValueError, match="n_components"):
+        selector.set_params(generations=0).fit(X, y)
 
 
 def test_singular_subsets_score_zero():
