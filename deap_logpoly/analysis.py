@@ -13,19 +13,19 @@ from .estimators import SearchEstimator
 from .evidence import (
     Baseline,
     CrossValidation,
-    Rows,
     Validation,
     cross_validate_search,
-    folds_of,
     model_cautions,
     validate_rows,
     verdicts,
 )
-from .model import Model, bullets, models_json, readable
+from .folds import splits_of
+from .model import Model, bullets, models_json, readable, record_of, summary, with_exposure
 from .report import front_table, front_text, html_report
 from .roc import ROCCurve
 from .storage import write_together
 from .tables import argument
+from .variables import Rows
 
 _USUAL_FOLDS = 5
 
@@ -48,7 +48,11 @@ class Analysis:
         model, folds, validations = self.model, self.folds, self.validations
         opening = [*verdicts(model, folds, validations), *model_cautions(model, self.rows)]
         opening += [f"On {v.name}: {caution}" for v in validations for caution in v.cautions]
-        parts = [bullets(opening), front_text(front_table(self.front, model)), model.summary()]
+        parts = [
+            bullets(opening),
+            front_text(front_table(self.front, model)),
+            summary(record_of(model), 0.95, verdicts=False),
+        ]
         if self.refit:
             table = readable(self.refit.coefficient_table()).to_string()
             parts.append(f"The same terms, refitted on untouched rows\n{table}")
@@ -67,7 +71,7 @@ class Analysis:
             self.front,
             self.model,
             self.rows.X,
-            self.rows.target,
+            self.rows.decoded,
             sample_weight=self.rows.weights,
             validation=[*self.validations, *filter(None, [self.folds])],
             refit=self.refit,
@@ -114,26 +118,24 @@ def analyse(
     _check_goal(rows, [rows.counted], goal)
     folds, notices = _possible_folds(rows, goal, folds, seed) if cross_validate else (None, [])
 
-    table = rows.X, rows.target, rows.weights
+    table = rows.X, rows.decoded, rows.weights
     search.fit(*table, groups=rows.groups)
     front = [model.with_threshold(*table, **goal) if goal else model for model in search.front_]
-    front = [model._replace(exposure=rows.exposure) for model in front]
+    front = [with_exposure(model, rows.exposure) for model in front]
     unseen = [*filter(None, [test, spare if held_out.any() else None])]
-    if unseen or folds:  # Those rows give the one verdict on a linear model.
-        front = [model.without_linear_verdict() for model in front]
     model = front[search.front_.index(search.model_)]
     found = Analysis(rows, front, model, interrupted=search.stop_reason_ == "interrupted")
     found.notices += notices
     _validate(found, search, unseen)
     if held_out.any():
         with found.attempt("refit on the untouched rows"):
-            found.refit = model.refit(spare.X, spare.target, spare.weights, groups=spare.groups)
+            found.refit = model.refit(spare.X, spare.decoded, spare.weights, groups=spare.groups)
     if folds is not None and not found.interrupted:
         with found.attempt("cross-validation, because one fold failed"):
             found.folds = cross_validate_search(
                 search,
                 rows.X,
-                rows.target,
+                rows.decoded,
                 cv=folds,
                 groups=rows.groups,
                 sample_weight=rows.weights,
@@ -171,14 +173,14 @@ def _held_out(rows: Rows, share: float | None, seed: int) -> np.ndarray:
     if not 0 < share < 1:
         raise ValueError(f"{argument('refit_share')} must be between 0 and 1, not {share}.")
     if rows.groups is None:
-        classes = rows.y[counted] if rows.has_classes else None
+        classes = rows.y[counted] if rows.classes else None
         _, taken = train_test_split(counted, test_size=share, stratify=classes, random_state=seed)
     else:
         splitter = GroupShuffleSplit(1, test_size=share, random_state=seed)
         taken = counted[next(splitter.split(counted, groups=rows.groups[counted]))[1]]
     flags[taken] = True
-    rows.task.check_variety(rows.y[taken], f"the rows that {argument('refit_share')} holds out")
-    rows.task.check_variety(rows.y[np.setdiff1d(counted, taken)], "the rows left to search")
+    rows.target.check_variety(rows.y[taken], f"the rows that {argument('refit_share')} holds out")
+    rows.target.check_variety(rows.y[np.setdiff1d(counted, taken)], "the rows left to search")
     return flags
 
 
@@ -189,7 +191,7 @@ def _possible_folds(
     cause = ""
     for count in [wanted] if wanted else range(_USUAL_FOLDS, 1, -1):
         try:
-            _check_goal(rows, [train for train, _ in folds_of(rows, count, seed)], goal)
+            _check_goal(rows, [train for train, _ in splits_of(rows, count, seed)], goal)
         except ValueError as error:
             cause = cause or str(error)
         else:
@@ -203,4 +205,4 @@ def _check_goal(rows: Rows, samples: list[np.ndarray], goal: Mapping[str, Any]) 
     """Meet now the refusal that setting the threshold on these rows would give after the search."""
     for sample in samples if goal else ():
         events = rows.y[sample]
-        ROCCurve.from_scores(events, events, rows.weights[sample]).threshold_for(**goal)
+        ROCCurve.from_scores(events, events, rows.rescaled().weights[sample]).threshold_for(**goal)

@@ -1,52 +1,109 @@
-"""A small tree that says how a number follows from a row. Every export is a printer of it."""
+"""The tree that says how a number follows from a row. Scoring computes it, and exports print it."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import numpy as np
-from scipy.special import expit
+from pydantic import Field
+
+from .storage import Lower, Upper, by_name
 
 T = TypeVar("T")
 Label = bool | int | float | str
-COMPARISONS = (">", ">=", "<", "<=")
 
-EXP_LIMIT = 700
-"""The bound on the operand of exp. A little beyond it, the result leaves the range of doubles."""
+
+@dataclass(unsafe_hash=True)
+class Function:
+    """All that the package knows about one operation. Calling it makes a node of a tree.
+
+    Attributes
+    ----------
+    name, numpy
+        Its name in files and in written terms, and how it is computed.
+    sql, python, sympy, latex, text
+        Templates such as ``"ATAN({})"``. Plain text is by default ``name(x)``.
+    dialects
+        The templates of the databases that `sql` does not suit.
+    slopes
+        For each argument, 1 if the value never falls with it, -1 if it never rises, else None.
+    limits
+        The least and greatest value, which only a function without slopes needs.
+    needs_positive, is_comparison
+        Whether its argument must be above 0, and whether it gives only 0 and 1.
+    cost
+        The deviance that a search pays for a factor with this function.
+    """
+
+    name: str
+    numpy: Callable[..., Any] = field(compare=False)
+    _: KW_ONLY
+    sql: str | None = None
+    python: str | None = None
+    sympy: str | None = None
+    latex: str | None = None
+    text: str | None = None
+    dialects: Mapping[str, str] = field(default_factory=dict, compare=False)
+    slopes: tuple[int | None, ...] = (None,)
+    limits: tuple[float, float] = (-math.inf, math.inf)
+    needs_positive: bool = False
+    is_comparison: bool = False
+    cost: int = 1
+
+    def __call__(self, *arguments: Expression) -> Call:
+        return Call(self, arguments)
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def template(self, language: str, dialect: str = "") -> str:
+        """Give the template of a language, or raise `ValueError` if there is none."""
+        usual = f"{self.name}({', '.join(['{}'] * len(self.slopes))})"
+        own = self.dialects.get(dialect) or getattr(self, language)
+        if not own and language != "text":
+            raise ValueError(f"The function {self.name!r} has no template for {language}.")
+        return own or usual
 
 
 @dataclass(frozen=True)
 class Number:
     """A column's number: `fill` for a missing cell or a code, then clipped to `low` and `high`.
 
-    `filled` tells whether any training row needed the fill.
+    `is_binary` tells whether the training rows had at most two different amounts.
     """
 
     column: str
     fill: float
-    low: float = -math.inf
-    high: float = math.inf
+    low: Lower = -math.inf
+    high: Upper = math.inf
     codes: tuple[float, ...] = ()
-    filled: bool = True
+    is_binary: bool = False
+
+    def __post_init__(self) -> None:
+        if self.low > self.high:
+            raise ValueError("A column needs its bounds in order.")
 
 
 @dataclass(frozen=True)
 class IsLevel:
-    """1 where a text column has one of these spellings, and 0 elsewhere.
+    """1 where a text column has one of these spellings, and `if_missing` in a missing cell.
 
-    They are those of the `level` or, if the `relation` is ``>=``, of the higher levels too. A
-    missing cell gives `if_missing`.
+    The spellings are those of the `level` or, if the column `is_ordered`, of the higher levels too.
     """
 
     column: str
     level: str
-    spellings: tuple[str, ...]
+    spellings: Annotated[tuple[str, ...], Field(min_length=1)]
     if_missing: bool = False
-    relation: str = "="
+    is_ordered: bool = False
+
+    @property
+    def relation(self) -> str:
+        """The sign between the column and the level."""
+        return ">=" if self.is_ordered else "="
 
 
 @dataclass(frozen=True)
@@ -54,6 +111,7 @@ class IsMissing:
     """1 where a cell is missing, and 0 elsewhere."""
 
     column: str
+    is_text: bool
 
 
 @dataclass(frozen=True)
@@ -64,109 +122,145 @@ class IsCode:
     code: float
 
 
-@dataclass(frozen=True)
-class Score:
-    """The value of one of a model's polynomials."""
-
-    index: int = 0
+Cell = Number | IsLevel | IsMissing | IsCode
+"""The nodes that read a column."""
 
 
 @dataclass(frozen=True)
-class Highest:
-    """The label that goes with the highest of some values. Of equals, the first wins."""
+class Call:
+    """A function of other nodes. A file holds only the function's name."""
 
-    labels: tuple[Label, ...]
-    values: tuple[Expression, ...]
+    function: Annotated[Function, *by_name("function")]
+    arguments: tuple[Expression, ...]
+
+    def __post_init__(self) -> None:
+        if len(self.arguments) != len(self.function.slopes):
+            raise ValueError(f"{self.function} takes {len(self.function.slopes)} argument(s).")
 
 
-@dataclass(frozen=True)
-class Operation:
-    """One of add, subtract, divide, max, sqrt, ln, asinh, exp, logistic and softmax, with operands.
+Expression = float | Cell | Call
 
-    It may also be one of the `COMPARISONS`, which gives 1 if it holds and otherwise 0.
-    Softmax gives the share of one score among all of a model's scores.
+
+class Interval(NamedTuple):
+    """The values that an expression can take for any cell at all, and how it follows its column.
+
+    The `direction` is 1 if it never falls as the column grows, -1 if it never rises, and None if it
+    may do both. It is 0 for a constant, and for the indicator of a cell that holds no amount.
     """
 
-    name: str
-    operands: tuple[Expression, ...]
+    low: float
+    high: float
+    direction: int | None
 
 
-Leaf = Number | IsLevel | IsMissing | IsCode
-"""The nodes that read a cell."""
+def interpret(expression: Any, leaf: Callable[[Any], T], call: Callable[[Call, list[T]], T]) -> T:
+    """Work a tree out from its leaves upwards. `call` gets a node and its arguments' results."""
+    if not isinstance(expression, Call):
+        return leaf(expression)
+    return call(expression, [interpret(argument, leaf, call) for argument in expression.arguments])
 
-Expression = float | Leaf | Score | Highest | Operation
+
+def computed(expression: Expression, leaf: Callable[[Any], Any]) -> np.ndarray:
+    """Compute a tree with NumPy, given the values of its leaves."""
+    return interpret(
+        expression, leaf, lambda node, values: np.asarray(node.function.numpy(*values), dtype=float)
+    )
 
 
-def apply(name: str, *operands: Expression) -> Operation:
-    """Make an operation."""
-    return Operation(name, operands)
+def interval_of(node: Expression) -> Interval:
+    """Bound an expression by interval arithmetic."""
+    match node:
+        case Call(function, arguments):
+            return _interval_of_call(function, [interval_of(argument) for argument in arguments])
+        case Number():
+            return Interval(node.low, node.high, 1)
+        case IsLevel():
+            return Interval(0, 1, 1 if node.is_ordered else None)
+        case IsMissing() | IsCode():
+            return Interval(0, 1, 0)
+    return Interval(node, node, 0)
+
+
+def _interval_of_call(function: Function, arguments: list[Interval]) -> Interval:
+    lowest, highest, directions = [], [], set()
+    for (low, high, direction), slope in zip(arguments, function.slopes, strict=True):
+        if slope is None:
+            return Interval(*function.limits, None)
+        lowest.append(low if slope > 0 else high)
+        highest.append(high if slope > 0 else low)
+        directions.add(direction and direction * slope)
+    directions.discard(0)
+    with np.errstate(all="ignore"):
+        low, high = float(function.numpy(*lowest)), float(function.numpy(*highest))
+    return Interval(low, high, None if len(directions) > 1 else next(iter(directions), 0))
+
+
+def nodes_of(expression: Expression) -> Iterator[Expression]:
+    """Yield a tree's nodes in prefix order."""
+    yield expression
+    for argument in expression.arguments if isinstance(expression, Call) else ():
+        yield from nodes_of(argument)
+
+
+def substituted(expression: Expression, changes: Mapping[Any, Expression]) -> Expression:
+    """Replace some subtrees."""
+    if expression in changes or not isinstance(expression, Call):
+        return changes.get(expression, expression)
+    return expression.function(*(substituted(one, changes) for one in expression.arguments))
+
+
+def _operator(name: str, numpy: Any, sign: str, slope: int, cost: int, **own: Any) -> Function:
+    languages = ("sql", "python", "sympy", "latex", "text")
+    templates: dict[str, Any] = dict.fromkeys(languages, f"{{}} {sign} {{}}")
+    return Function(name, numpy, slopes=(1, slope), cost=cost, **templates | own)
+
+
+ADD = _operator("add", np.add, "+", slope=1, cost=1)
+SUBTRACT = _operator("subtract", np.subtract, "-", slope=-1, cost=1)
+DIVIDE = _operator("divide", np.divide, "/", slope=1, cost=0, text="{}/{}", latex="{} / ({})")
+"""The divisor is a positive constant. A column divides a term by its exponent."""
 
 
 def minus(value: Expression, constant: float) -> Expression:
     """Subtract a constant as a person would write it: no ``- 0``, and no ``- -1``."""
-    return apply("add" if constant < 0 else "subtract", value, abs(constant)) if constant else value
+    return (ADD if constant < 0 else SUBTRACT)(value, abs(constant)) if constant else value
 
 
-def interpret(
-    expression: Expression, leaf: Callable[[Any], T], operations: Mapping[str, Callable[..., T]]
-) -> T:
-    """Work a tree out from its leaves upwards."""
-    if not isinstance(expression, Operation):
-        return leaf(expression)
-    operands = (interpret(operand, leaf, operations) for operand in expression.operands)
-    return operations[expression.name](*operands)
+def scaled(value: Expression, constant: float) -> Expression:
+    """Divide by a positive constant, unless that is 1."""
+    return value if constant == 1 else DIVIDE(value, constant)
 
 
-def evaluate(expressions: Sequence[Expression], scores: np.ndarray) -> list[np.ndarray]:
-    """Compute expressions of scores of shape (scores, rows). `Highest` gives a label's position."""
-
-    @cache
-    def top_and_total() -> tuple[np.ndarray, np.ndarray]:
-        top = scores.max(axis=0)
-        return top, np.exp(scores - top).sum(axis=0)
-
-    def softmax(own: np.ndarray) -> np.ndarray:
-        top, total = top_and_total()
-        return np.exp(own - top) / total
-
-    operations: dict[str, Callable[..., Any]] = {
-        "exp": lambda z: np.exp(np.clip(z, -EXP_LIMIT, EXP_LIMIT)),
-        "logistic": expit,
-        "softmax": softmax,
-    }
-
-    def leaf(node: Expression) -> Any:
-        match node:
-            case Score(index):
-                return scores[index]
-            case Highest(_, values):
-                return np.argmax(np.broadcast_arrays(*evaluate(values, scores)), axis=0)
-        return node
-
-    return [interpret(expression, leaf, operations) for expression in expressions]
-
-
-def spell(expression: Expression, leaf: Callable[[Any], str], forms: Mapping[str, str]) -> str:
-    """Print a tree with a format for each operation, and the brackets that a quotient needs."""
-    if not isinstance(expression, Operation):
-        return leaf(expression)
-    operands = [spell(operand, leaf, forms) for operand in expression.operands]
+def without_centre(expression: Expression) -> tuple[Expression, float]:
+    """Undo `minus`, also under a scale. Give the rest, and how much greater that is."""
     match expression:
-        case Operation("divide", (Operation("add" | "subtract"), _)):
-            operands[0] = f"({operands[0]})"
-        case Operation("divide", (_, Operation("divide"))):
-            operands[1] = f"({operands[1]})"
-    return forms[expression.name].format(*operands)
+        case Call(function, (value, float(constant))) if function in (ADD, SUBTRACT):
+            return value, constant if function == SUBTRACT else -constant
+        case Call(function, (value, float(scale))) if function == DIVIDE:
+            rest, centre = without_centre(value)
+            return DIVIDE(rest, scale), centre / scale
+    return expression, 0.0
 
 
-def as_factor(expression: Expression, text: str) -> str:
+def spell(expression: Any, leaf: Callable[[Any], str], language: str, dialect: str = "") -> str:
+    """Print a tree by its functions' templates, with the brackets that their signs need."""
+
+    def call(node: Call, texts: list[str]) -> str:
+        first, last = node.arguments[0], node.arguments[-1]
+        if node.function == DIVIDE and is_call(first, ADD, SUBTRACT):
+            texts[0] = f"({texts[0]})"
+        if node.function == SUBTRACT and is_call(last, ADD, SUBTRACT):
+            texts[-1] = f"({texts[-1]})"
+        return node.function.template(language, dialect).format(*texts)
+
+    return interpret(expression, leaf, call)
+
+
+def bracketed(expression: Expression, text: str) -> str:
     """Put brackets round the printed `text` of a sum or a quotient, so it can be multiplied."""
-    is_loose = getattr(expression, "name", None) in ("add", "subtract", "divide")
-    return f"({text})" if is_loose else text
+    return f"({text})" if is_call(expression, ADD, SUBTRACT, DIVIDE) else text
 
 
-def leaves(expression: Expression) -> list[Expression]:
-    """List a tree's leaves from left to right."""
-    if not isinstance(expression, Operation):
-        return [expression]
-    return [leaf for operand in expression.operands for leaf in leaves(operand)]
+def is_call(expression: Expression, *functions: Function) -> bool:
+    """Tell whether a tree's root is one of some functions."""
+    return isinstance(expression, Call) and expression.function in functions

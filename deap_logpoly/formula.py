@@ -1,19 +1,23 @@
-"""Polynomials in variables of raw columns, with coefficients in original units."""
+"""A sum of terms of raw columns, with coefficients in original units."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
-from .polynomial import Term
+from .expression import Number
+from .factors import Factor, Term, factor_values, read_cells
+from .polynomial import HIGHEST_DEGREE, MOST_TERMS
 from .tables import Cells, Schema, as_frame
-from .variables import Variable, read_cells, variable_values
 
 _HUGE = 1e150
 """Where a term saturates, so that an absurd input still gives a finite score."""
+_StoredTerm = Annotated[Term, Field(min_length=1, max_length=HIGHEST_DEGREE)]
 
 
 @dataclass(frozen=True)
@@ -29,77 +33,81 @@ class Formula:
     """
 
     schema: Schema
-    variables: tuple[Variable, ...]
-    terms: tuple[Term, ...]
+    terms: Annotated[tuple[_StoredTerm, ...], Field(max_length=MOST_TERMS)]
     coefficients: tuple[tuple[float, ...], ...]
-    digits: int
+    digits: Annotated[int, Field(ge=1, le=17)]
 
     def __post_init__(self) -> None:
         if {len(row) for row in self.coefficients} != {1 + len(self.terms)}:
             raise ValueError("There must be one coefficient for each term.")
-        if {index for term in self.terms for index in term} != set(range(len(self.variables))):
-            raise ValueError("The terms must use the variables, and nothing else.")
-        if not set(self.columns) <= set(self.schema.columns):
-            raise ValueError("A variable names a column that the table did not have.")
-        if any(variable.leaf.column != variable.column for variable in self.variables):
-            raise ValueError("A variable and its source must be of one column.")
-        if len({(v.column, v.text) for v in self.variables}) != len(self.columns):
+        if not {factor.column for factor in self.factors} <= set(self.columns):
+            raise ValueError("A factor names a column that the table did not have.")
+        if len({(factor.column, factor.is_text) for factor in self.factors}) != len(self.columns):
             raise ValueError("A column is read both as text and as numbers.")
+        if not all(factor.is_defined() for factor in self.factors):
+            raise ValueError("A divisor, a root or a logarithm lacks its lower bound.")
 
     @classmethod
-    def unfitted(cls, schema: Schema, variables: Sequence[Variable], terms: Sequence[Term]) -> Self:
-        """Give some terms coefficients of 0, and keep only the variables that they use."""
-        used = sorted({index for term in terms for index in term})
-        kept = tuple(variables[index] for index in used)
-        renumbered = tuple(tuple(map(used.index, term)) for term in terms)
-        return cls(schema, kept, renumbered, ((0.0,) * (1 + len(terms)),), digits=1)
+    def unfitted(cls, schema: Schema, terms: Sequence[Term]) -> Self:
+        """Give some terms coefficients of 0."""
+        return cls(schema, tuple(terms), ((0.0,) * (1 + len(terms)),), digits=1)
 
     def with_coefficients(self, coefficients: np.ndarray) -> Self:
         """Return a copy with these coefficients, of shape (scores, 1 + terms)."""
         return replace(self, coefficients=tuple(map(tuple, coefficients.tolist())))
 
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """The columns that the formula reads."""
-        return tuple(dict.fromkeys(variable.column for variable in self.variables))
+    @cached_property
+    def factors(self) -> tuple[Factor, ...]:
+        """The different factors of all terms."""
+        return tuple(dict.fromkeys(factor for term in self.terms for factor in term))
 
-    @property
-    def factors(self) -> list[tuple[Variable, ...]]:
-        """The variables of each term. One that has a power is repeated."""
-        return [tuple(self.variables[index] for index in term) for term in self.terms]
+    @cached_property
+    def positions(self) -> list[tuple[int, ...]]:
+        """For each term, the positions of its factors among the `factors`."""
+        places = {factor: place for place, factor in enumerate(self.factors)}
+        return [tuple(places[factor] for factor in term) for term in self.terms]
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that the formula reads, in the order of the training table."""
+        used = {factor.column for factor in self.factors}
+        return tuple(column for column in self.schema.columns if column in used)
+
+    def factors_of(self, column: str) -> list[Factor]:
+        """List the factors of one column."""
+        return [factor for factor in self.factors if factor.column == column]
+
+    def number_of(self, column: str) -> Number | None:
+        """Give a node that reads a column's amount, if any does. All of them fill it alike."""
+        return next((f.cell for f in self.factors_of(column) if isinstance(f.cell, Number)), None)
 
     def inputs(self, X: Any) -> pd.DataFrame:
         """Take the `columns` from raw rows. A constant needs none, so any table will do."""
-        if not self.columns:
-            return as_frame(X)[[]]
-        return self.schema.select(X, self.columns)
+        return self.schema.select(X, self.columns) if self.columns else as_frame(X)[[]]
 
-    def variable_values(self, X: Any) -> np.ndarray:
-        """Compute the variables from raw rows, as an array of shape (variables, rows)."""
-        return variable_values(self.variables, self.inputs(X))
+    def factor_values(self, X: Any) -> np.ndarray:
+        """Compute the `factors` from raw rows, as an array of shape (factors, rows)."""
+        return factor_values(self.factors, self.inputs(X))
 
     def scores(self, X: Any) -> np.ndarray:
         """Compute the polynomials for raw rows, as an array of shape (scores, rows)."""
         inputs = self.inputs(X)
-        return self.scores_of(read_cells(self.variables, inputs), len(inputs))
+        return self.scores_of(read_cells(self.factors, inputs), len(inputs))
 
     def scores_of(self, cells: Mapping[str, Cells], rows: int) -> np.ndarray:
         """Compute the `scores` of so many rows from their cells, once those have been read."""
         with np.errstate(over="ignore", invalid="ignore"):
-            values = [variable.values(cells[variable.column]) for variable in self.variables]
-        return polynomial_scores(np.array(self.coefficients), self.terms, values, rows)
+            values = [factor.values(cells[factor.column]) for factor in self.factors]
+        return self.sums(np.array(self.coefficients), values, rows)
 
-
-def polynomial_scores(
-    coefficients: np.ndarray, terms: Sequence[Term], values: Any, rows: int
-) -> np.ndarray:
-    """Add up the terms for each row of coefficients. ``values[i]`` is variable i in every row."""
-    intercepts, *slopes = coefficients.T[:, :, None]
-    total = intercepts.repeat(rows, axis=1)
-    with np.errstate(over="ignore", invalid="ignore"):
-        for slope, term in zip(slopes, terms, strict=True):
-            total += saturated(slope * math.prod(values[index] for index in term))
-    return total
+    def sums(self, coefficients: np.ndarray, values: Any, rows: int) -> np.ndarray:
+        """Add up the terms for each row of coefficients. ``values[i]`` is factor i in every row."""
+        intercepts, *slopes = coefficients.T[:, :, None]
+        total = intercepts.repeat(rows, axis=1)
+        with np.errstate(over="ignore", invalid="ignore"):
+            for slope, term in zip(slopes, self.positions, strict=True):
+                total += saturated(slope * math.prod(values[place] for place in term))
+        return total
 
 
 def saturated(values: np.ndarray) -> np.ndarray:

@@ -8,11 +8,11 @@ from functools import cache
 from itertools import groupby
 from typing import Any
 
-Term = tuple[int, ...]
+Monomial = tuple[int, ...]
 """The sorted indices of a term's factors: ``(0, 3, 3)`` is x1 x4^2."""
 
-HIGHEST_DEGREE = 20
-"""No term goes beyond this."""
+HIGHEST_DEGREE, MOST_TERMS = 20, 500
+"""No model goes beyond these."""
 
 _SUMS = frozenset({"PLUS", "add"})
 _PRODUCTS = frozenset({"MULT", "mul"})
@@ -34,7 +34,7 @@ class ForeignNodeError(ValueError):
         )
 
 
-class Polynomial(frozenset[Term]):
+class Polynomial(frozenset[Monomial]):
     """An immutable set of terms, without coefficients or intercept.
 
     Trees that expand to the same terms give equal polynomials. A term is a sorted tuple of input
@@ -55,7 +55,7 @@ class Polynomial(frozenset[Term]):
             For any other node, and as soon as a subtree passes a cap. Nothing cancels, so the
             whole would pass it too.
         """
-        stack: list[set[Term]] = []
+        stack: list[set[Monomial]] = []
         for node in reversed(tree):
             name = node.name
             if name in _SUMS and node.arity == 2:
@@ -82,7 +82,7 @@ class Polynomial(frozenset[Term]):
         """The degrees of all terms added up: C(p) in eq. 10."""
         return sum(map(len, self))
 
-    def ordered(self) -> list[Term]:
+    def ordered(self) -> list[Monomial]:
         """List the terms by degree, then by input."""
         return sorted(sorted(self), key=len)
 
@@ -92,7 +92,7 @@ class Polynomial(frozenset[Term]):
 
     def __str__(self) -> str:
         # A terminal need not be a column, so it must not print as one.
-        def spell(term: Term) -> str:
+        def spell(term: Monomial) -> str:
             return "*".join(f"ARG{i}" + (f"^{n}" if n > 1 else "") for i, n in powers(term))
 
         return " + ".join(map(spell, self.ordered()))
@@ -101,7 +101,7 @@ class Polynomial(frozenset[Term]):
         return f"Polynomial({self.ordered()})"
 
 
-def product(*factors: int) -> Term:
+def product(*factors: int) -> Monomial:
     """Make the term with these factors."""
     return tuple(sorted(factors))
 
@@ -111,10 +111,12 @@ def powers(term: Iterable[int]) -> list[tuple[int, int]]:
     return [(index, len(list(run))) for index, run in groupby(term)]
 
 
-def _multiply(left: set[Term], right: set[Term], max_terms: float, max_degree: float) -> set[Term]:
+def _multiply(
+    left: set[Monomial], right: set[Monomial], max_terms: float, max_degree: float
+) -> set[Monomial]:
     if max(map(len, left)) + max(map(len, right)) > max_degree:
         raise TooLargeError(f"The tree expands to a degree above {max_degree}.")
-    terms: set[Term] = set()
+    terms: set[Monomial] = set()
     for a in left:
         terms.update([tuple(sorted(a + b)) for b in right])
         if len(terms) > max_terms:
@@ -123,7 +125,7 @@ def _multiply(left: set[Term], right: set[Term], max_terms: float, max_degree: f
 
 
 @cache
-def _input_term(name: str) -> Term:
+def _input_term(name: str) -> Monomial:
     # A terminal keeps its name, ARG0 and so on, even after renameArguments.
     prefix = name.rstrip("0123456789")
     if not prefix.isidentifier() or prefix == name:

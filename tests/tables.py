@@ -1,11 +1,16 @@
 """Simulated tables and hand-made trees for the tests."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from deap import gp
 from scipy.special import expit
 
 import deap_logpoly as lp
+from deap_logpoly.expression import Call, IsCode, IsMissing, Number, nodes_of
+from deap_logpoly.functions import LN
+from deap_logpoly.model import messages, record_of
 from deap_logpoly.search import Problem, training_set
 
 PLAIN = {"center": False, "clip": False, "log": False}
@@ -60,10 +65,41 @@ def model_with(X, y, terms, *, sample_weight=None, positive=None, **overrides):
     settings = lp.Settings(required_terms=terms, max_terms=len(terms), generations=0, **overrides)
     toolbox = lp.make_toolbox(X, y, settings, sample_weight=sample_weight, positive=positive)
     (model,) = lp.evolve(toolbox, random_state=0).front
-    return model._replace(required_terms=())
+    return changed(model, required_terms=())
+
+
+def changed(model, **fields):
+    """Give a model other values in some fields of its record."""
+    return type(model)(replace(record_of(model), **fields))
+
+
+def cautions_of(model):
+    return messages(record_of(model), "caution")
+
+
+def verdict_of(model):
+    return messages(record_of(model), "verdict")
+
+
+def kind_of(factor):
+    """Name a factor's form, as a reader of the formula would."""
+    cell = factor.cell
+    if factor.is_divisor_or_root:
+        return "power"
+    if isinstance(cell, IsMissing):
+        return "missing"
+    if not isinstance(cell, Number):
+        own = "code" if isinstance(cell, IsCode) else "rank" if cell.is_ordered else "level"
+        return own if factor.expression == cell else "contrast"
+    names = {node.function.name for node in nodes_of(factor.expression) if isinstance(node, Call)}
+    if names & {">", ">=", "<", "<="}:
+        return "step"
+    if "max" in names:
+        return "hinge"
+    return "logarithm" if factor.expression == LN(cell) else "numeric"
 
 
 def problem_of(X, y, task, settings=None, weights=None):
-    """Set up a search, whose `model` method fits any polynomial of its variables."""
+    """Set up a search, whose `model` method fits any polynomial of its terminals."""
     settings = settings or lp.Settings()
-    return Problem(training_set(X, y, task, weights, settings), task, settings)
+    return Problem(training_set(task.rows(X, y, weights), task, settings), task, settings)

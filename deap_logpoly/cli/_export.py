@@ -2,7 +2,7 @@
 
 import argparse
 
-from ..model import models_json
+from ..model import messages, models_json, record_of
 from ._output import tell
 from ._reading import load_model
 
@@ -24,6 +24,6 @@ def run(arguments: argparse.Namespace) -> int:
     }
     write = others.get(arguments.format) or getattr(model, f"to_{arguments.format}")
     print(write().rstrip("\n"))
-    for message in model.messages("reference") if arguments.reasons else ():
+    for message in messages(record_of(model), "reference") if arguments.reasons else ():
         tell(message)
     return 0

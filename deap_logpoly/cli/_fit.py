@@ -5,17 +5,22 @@ from typing import Any
 
 from ..analysis import analyse
 from ..estimators import LogisticPolynomialClassifier, PolynomialRegressor, SearchEstimator
-from ..evidence import Rows
 from ..model import Task
 from ..roc import check_goal
 from ..running import draw_seed
 from ..search import Settings, training_set
 from ..tables import normalised
-from ..tasks import choose_task, regression_task
+from ..tasks import Regression, choose_task, regression_task
+from ..variables import Rows
 from ._output import INTERRUPTED, check_writable, tell
 from ._reading import design_columns, file_options, read_rows, read_training_table, study_rows
 
 _GOAL = ("sensitivity", "specificity", "costs", "rule", "confidence")
+_TASK_OPTIONS = {
+    "event": ("positive", *_GOAL),
+    "class_weight": ("balanced",),
+    "monotone": ("increasing", "decreasing"),
+}
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -27,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     X, labels, notices = read_training_table(arguments, design)
     task, goal = _task(arguments, labels.iloc[:, 0]), _goal(arguments)
     rows = study_rows(arguments, task, X, labels, arguments.table.name)
-    test = _test_rows(arguments, rows, settings, notices) if arguments.test else None
+    test = _test_rows(arguments, task, rows, settings, notices) if arguments.test else None
     if arguments.checkpoint and arguments.checkpoint.resolve().is_relative_to(
         arguments.out.resolve()
     ):
@@ -75,29 +80,23 @@ def _task(arguments: argparse.Namespace, y: Any) -> Task:
         task = regression_task(y, arguments.family)
     else:
         raise ValueError(f"--family has no meaning for a {arguments.task} task.")
-    refused = []
-    if not task.has_event:
-        refused += ["positive", *_GOAL]
-    if not task.has_classes:
-        refused.append("balanced")
-    if task.score_per_class:
-        refused += ["increasing", "decreasing"]
-    for name in refused:
-        if getattr(arguments, name) not in (None, []):
-            raise ValueError(f"--{name} has no meaning for {task}, which is a {task.kind} task.")
+    for option, names in _TASK_OPTIONS.items():
+        for name in names:
+            if getattr(arguments, name) not in (None, []):
+                task.check_option(option, f"--{name}")
     return task.read(y, arguments.positive)
 
 
 def _test_rows(
-    arguments: argparse.Namespace, rows: Rows, settings: Settings, notices: list[str]
+    arguments: argparse.Namespace, task: Task, rows: Rows, settings: Settings, notices: list[str]
 ) -> Rows:
     """Read and check the table of ``--test``. It needs every column that the search could use."""
-    data = training_set(rows.X, rows.target, rows.task, rows.weights, settings)
-    usable = [data.variables[index] for index in data.offered]
+    data = training_set(rows, task, settings)
+    usable = [data.terminals[index] for index in data.offered]
     extras, name = [arguments.target, *design_columns(arguments)], arguments.test.name
     try:
         X, labels, skipped = read_rows(usable, file_options(arguments), arguments.test, extras)
-        test = study_rows(arguments, rows.task, X, labels, name)
+        test = study_rows(arguments, task, X, labels, name)
         test.check_variety()
     except ValueError as error:
         raise ValueError(f"--test {name}: {error}") from None
@@ -106,7 +105,6 @@ def _test_rows(
 
 
 def _settings(arguments: argparse.Namespace) -> Settings:
-    limits = {name: getattr(arguments, name) for name in ("max_terms", "max_degree", "generations")}
     return Settings(
         required_terms=arguments.require,
         forbidden_inputs=arguments.ignore,
@@ -121,11 +119,13 @@ def _settings(arguments: argparse.Namespace) -> Settings:
         clip=not arguments.no_clip,
         log=not arguments.no_log,
         missing_marks=arguments.missing,
-        **{name: value for name, value in limits.items() if value is not None},
+        max_terms=Settings.max_terms if arguments.max_terms is None else arguments.max_terms,
+        max_degree=arguments.max_degree,
+        generations=arguments.generations,
     )
 
 
-def _estimator(arguments: argparse.Namespace, settings: Settings, task: Any) -> SearchEstimator:
+def _estimator(arguments: argparse.Namespace, settings: Settings, task: Task) -> SearchEstimator:
     search = {
         "settings": settings,
         "folds": arguments.folds,
@@ -137,7 +137,7 @@ def _estimator(arguments: argparse.Namespace, settings: Settings, task: Any) -> 
         "n_jobs": arguments.jobs,
         "random_state": draw_seed(arguments.seed),
     }
-    if not task.has_classes:
+    if isinstance(task, Regression):
         return PolynomialRegressor(family=task.family_name, **search)
     weight = "balanced" if arguments.balanced else None
     return LogisticPolynomialClassifier(positive=arguments.positive, class_weight=weight, **search)

@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..model import Model, range_notice
+from ..expression import IsMissing
+from ..factors import factor_values, read_cells
+from ..model import Model, messages, out_of_range, range_notice, record_of
 from ..tables import normalised, read_text
 from ..tables.files import TableFile
-from ..variables import Missing, variable_values
+from ..tasks import LogisticPolynomial
 from ._csv_rows import csv_rows
 from ._output import tell
 from ._reading import file_options, load_model, number_columns
@@ -22,6 +24,7 @@ from ._reading import file_options, load_model, number_columns
 
 def run(arguments: argparse.Namespace) -> int:
     model = load_model(arguments)
+    record = record_of(model)
     table, exposure = _open_table(model, arguments)
     numbers = list(dict.fromkeys([*number_columns(model.variables), *filter(None, [exposure])]))
     tally = _Tally(model)
@@ -39,10 +42,14 @@ def run(arguments: argparse.Namespace) -> int:
             tally.add(inputs, [] if arguments.details else reasons)
         spool.seek(0)
         shutil.copyfileobj(spool, sys.stdout)
-    about_reasons = model.messages("reference") if arguments.reasons else ()
+    about_reasons = messages(record, "reference") if arguments.reasons else ()
     for notice in (*table.notices, *tally.notices(), *about_reasons):
         tell(notice)
-    event = f" The probability is that of {model.event}." if model.task.has_event else ""
+    event = (
+        f" The probability is that of {model.event}."
+        if isinstance(model, LogisticPolynomial)
+        else ""
+    )
     tell(f"Scored {tally.rows:,} rows.{event}")
     return 0
 
@@ -50,10 +57,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _open_table(model: Model, arguments: argparse.Namespace) -> tuple[TableFile, str | None]:
     """Open the table, with the exposure that was named, or that of the fit if the table has it."""
     if arguments.exposure:
-        model.task.check_exposure()
+        record_of(model).task.check_option("exposure", "--exposure")
     wanted, options = [*model.columns, *arguments.keep], file_options(arguments, model)
     table = TableFile(arguments.table, wanted, options, streamed=True)
-    if not (exposure := arguments.exposure or model.exposure):
+    if not (exposure := arguments.exposure or record_of(model).exposure):
         return table, None
     if arguments.exposure or normalised(exposure) in map(normalised, table.header):
         return TableFile(arguments.table, [*wanted, exposure], options, streamed=True), exposure
@@ -65,28 +72,24 @@ def _scored(
     model: Model, rows: pd.DataFrame, arguments: argparse.Namespace, exposure: str | None
 ) -> dict[str, Any]:
     """Compute the columns of the result. A row without a usable exposure gets no count."""
-    columns = model.outputs(rows)
+    record = record_of(model)
+    columns = record.outputs(rows)
     if exposure:
         exposures = rows[exposure].where(rows[exposure] >= 0).to_numpy(float, na_value=np.nan)
         columns["expected_count"] = columns["prediction"] * exposures
     if arguments.interval is not None:
-        columns |= _interval(model, columns, arguments.interval)
+        record.task.check_option("interval", "--interval")
+        means = columns.get("expected_count", columns["prediction"])
+        columns["lower"], columns["upper"] = record.interval(means, arguments.interval)
     if arguments.reasons is not None:
         table = model.explain(rows, reasons=arguments.reasons, details=arguments.details)
         columns |= {name: column.to_numpy(dtype=object) for name, column in table.items()}
-    if arguments.details and (model.knows_ranges or arguments.reasons is None):
+    if arguments.details and ("training ranges" not in record.lacks or arguments.reasons is None):
         flags = model.out_of_range(rows)
         columns["out_of_range"] = np.full(len(rows), "", dtype=object)
         for place in np.flatnonzero(flags.any(axis="columns")):
             columns["out_of_range"][place] = "; ".join(flags.columns[flags.iloc[place]])
     return columns
-
-
-def _interval(model: Any, columns: dict[str, Any], confidence: float) -> dict[str, Any]:
-    if model.task.has_classes:
-        raise ValueError("--interval is for a regression. A class has its probability.")
-    means = columns.get("expected_count", columns["prediction"])
-    return dict(zip(("lower", "upper"), model.interval_of(means, confidence), strict=True))
 
 
 def _blank_row(model: Model, exposure: str | None) -> pd.DataFrame:
@@ -109,7 +112,7 @@ class _Tally:
 
     def __init__(self, model: Model) -> None:
         self.rows = self.unscored = self.uncounted = 0
-        self._model = model
+        self._model, self._record = model, record_of(model)
         self._missing: Counter[str] = Counter()
         self._blamed: Counter[str] = Counter()
         self._unseen: Counter[str] = Counter()
@@ -119,7 +122,7 @@ class _Tally:
     def add(self, rows: Any, reasons: list[Any]) -> None:
         """Count some rows. Each of the `reasons` names a column, or none, for every row."""
         self.rows += len(rows)
-        for name, is_text in {v.column: v.text for v in self._model.variables}.items():
+        for name, is_text in {v.column: v.is_text for v in self._model.variables}.items():
             cells = read_text(rows[name]) if is_text else rows[name]
             missing = np.asarray(cells.isna())
             self._missing[name] += int(missing.sum())
@@ -127,15 +130,15 @@ class _Tally:
         for name, counts in self._model.unseen_levels(rows).items():
             self._unseen[name] += sum(counts.values())
             self._examples.setdefault(name, next(iter(counts))[:80])
-        far = self._model.out_of_range(rows) if self._model.knows_ranges else {}
-        for name, flags in far.items():
-            if flags.any():
-                self._far[name] += int(flags.sum())
-                self._examples.setdefault(name, flags.idxmax())
+        for name, far in out_of_range(
+            self._record, read_cells(self._model.variables, rows)
+        ).items():
+            self._far[name] += len(far)
+            self._examples.setdefault(name, rows.index[far[0]])
 
     def notices(self) -> Iterator[str]:
         for name, count in self._far.items():
-            yield range_notice(self._model.profile, name, count, self._examples[name])
+            yield range_notice(self._record.profile, name, count, self._examples[name])
         if self.uncounted:
             yield f"Rows without a count, for a missing or negative exposure: {self.uncounted:,}."
         if self.unscored:
@@ -154,17 +157,16 @@ class _Tally:
 
     def _treatment(self, column: str) -> str:
         """Say how the missing cells of a column were scored."""
-        variables = [variable for variable in self._model.variables if variable.column == column]
-        has_term = any(isinstance(variable, Missing) for variable in variables)
-        if not variables[0].text and not (has_term and len(variables) == 1):
+        factors = self._record.formula.factors_of(column)
+        has_term = any(isinstance(factor.cell, IsMissing) for factor in factors)
+        if not factors[0].is_text and not (has_term and len(factors) == 1):
             return "were filled"
         if has_term:
             return "were scored by their own term"
-        if self._model.profile:
-            commonest = self._model.profile.columns[column].typical
-            gap, level = variable_values(variables, pd.DataFrame({column: [None, commonest]})).T
-            if commonest is not None and (gap == level).all():
-                return f"were scored as the commonest level, {commonest!r}"
-        if any(variable.values(pd.Categorical([None]))[0] > 0 for variable in variables):
+        commonest = self._record.profile.columns[column].typical
+        blank, level = factor_values(factors, pd.DataFrame({column: [None, commonest]})).T
+        if self._record.reference == "typical" and commonest is not None and (blank == level).all():
+            return f"were scored as the commonest level, {commonest!r}"
+        if (blank > 0).any():
             return "were scored as the commonest level of the search's rows"
         return "were scored as a level without a term"

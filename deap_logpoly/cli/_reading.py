@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..model import Model, Task, read_models
+from ..factors import Factor
+from ..model import Model, Task, read_models, record_of
 from ..tables import as_numbers, normalised, parse_numbers, read_numbers, read_text, without_marks
 from ..tables.files import FileOptions, TableFile
 from ..tasks import TASKS
-from ..variables import MAX_CLASSES, Variable, distinct_values, read_column
+from ..variables import MAX_CLASSES, Rows, distinct_values, read_column
 from ._parser import MARKS, SEPARATORS
 
 
@@ -47,9 +48,9 @@ def file_options(arguments: argparse.Namespace, model: Model | None = None) -> F
         SEPARATORS.get(arguments.separator),
         MARKS.get(arguments.decimal),
         arguments.sheet,
-        (*arguments.missing, *(model.formula.schema.missing if model else ())),
+        (*arguments.missing, *(record_of(model).formula.schema.missing if model else ())),
         # A constant model needs no column, so only those of its training table show the header.
-        model.formula.schema.columns if model and not model.columns else (),
+        record_of(model).formula.schema.columns if model and not model.columns else (),
     )
 
 
@@ -85,7 +86,7 @@ def read_training_table(
     if repeats := X.drop(columns=list(ignored - outside_inputs)).join(y).duplicated().sum():
         notices.append(
             f"Rows that equal an earlier row: {repeats:,}. If they are copies of one case, "
-            "cross-validation flatters the model."
+            "cross-validation is optimistic."
         )
     found = {name: table.found[name] for name in extra_columns}
     extras = {name: _as_labels(rows[column], cleaned[column]) for name, column in found.items()}
@@ -93,12 +94,12 @@ def read_training_table(
 
 
 def read_rows(
-    variables: Sequence[Variable], options: FileOptions, path: Path, extra_columns: Sequence[str]
+    factors: Sequence[Factor], options: FileOptions, path: Path, extra_columns: Sequence[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """Return the variables' columns, the `extra_columns` typed like a target, and the notices."""
-    columns = [*dict.fromkeys(variable.column for variable in variables)]
+    """Return the factors' columns, the `extra_columns` typed like a target, and the notices."""
+    columns = [*dict.fromkeys(factor.column for factor in factors)]
     table = TableFile(path, [*columns, *extra_columns], options)
-    rows, numbers = table.whole(table.found), number_columns(variables)
+    rows, numbers = table.whole(table.found), number_columns(factors)
     cleaned = table.cleaned(rows, dict.fromkeys([*numbers, *extra_columns]))
     X = without_marks(rows[columns], options.missing).copy()
     for name in numbers:
@@ -107,20 +108,18 @@ def read_rows(
     return X, pd.DataFrame(extras, X.index), table.notices
 
 
-def study_rows(arguments: argparse.Namespace, task: Task, X: Any, labels: Any, name: str) -> Any:
+def study_rows(arguments: argparse.Namespace, task: Task, X: Any, labels: Any, name: str) -> Rows:
     """Join inputs with the `labels`, a table that holds the target and the `design_columns`."""
-    from ..evidence import Rows  # Scoring a table does without the evidence.
-
     weights, groups = labels.get(arguments.weights), labels.get(arguments.groups)
     if weights is not None and (faulty := ~(read_numbers(weights) >= 0)).any():
         raise ValueError(
             f"Column {arguments.weights!r} of {name} has a missing or negative weight in row "
             f"{weights.index[faulty][0]}."
         )
-    rows = Rows.read(task, X, labels.iloc[:, 0], weights, groups, name)
+    rows = replace(task.rows(X, labels.iloc[:, 0], weights, groups), name=name)
     if arguments.exposure is None:
         return rows
-    task.check_exposure()
+    task.check_option("exposure", "--exposure")
     exposure = read_numbers(labels[arguments.exposure])
     if (faulty := ~(exposure > 0)).any():
         raise ValueError(
@@ -128,12 +127,14 @@ def study_rows(arguments: argparse.Namespace, task: Task, X: Any, labels: Any, n
             f"missing, zero or negative in row {labels.index[faulty][0]}."
         )
     rates, weights = rows.y / exposure, rows.weights * exposure
-    return replace(rows, y=rates, weights=weights, copies=None, exposure=arguments.exposure)
+    return replace(
+        rows, y=rates, weights=weights, weights_are="exposures", exposure=arguments.exposure
+    )
 
 
-def number_columns(variables: Sequence[Variable]) -> list[str]:
-    """List the columns that some variables read as numbers."""
-    return [*dict.fromkeys(variable.column for variable in variables if not variable.text)]
+def number_columns(factors: Sequence[Factor]) -> list[str]:
+    """List the columns that some factors read as numbers."""
+    return [*dict.fromkeys(factor.column for factor in factors if not factor.is_text)]
 
 
 def _check_classes(y: pd.Series, declared: Sequence[str]) -> None:

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from ..model import Model
+from ..model import Model, record_of, with_exposure
 from ..tables import normalised
 from ..tables.files import FileOptions, TableFile
 from ..terms import columns_in
@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError(f"--out would overwrite the table {arguments.table}.")
     model = load_model(arguments)
     check_writable(arguments.out.parent)
-    arguments.exposure = arguments.exposure or model.exposure
+    arguments.exposure = arguments.exposure or record_of(model).exposure
     outcomes = [arguments.target, *design_columns(arguments)]
     options = file_options(arguments, model)
     named = _added_columns(model, arguments, options)
@@ -36,14 +36,14 @@ def run(arguments: argparse.Namespace) -> int:
     X, labels, notices = read_rows(model.variables, options, arguments.table, outcomes)
     if new_columns:
         X = X.join(_read_new_columns(model, TableFile(arguments.table, new_columns, options)))
-    rows = study_rows(arguments, model.task, X, labels, arguments.table.name)
+    rows = study_rows(arguments, record_of(model).task, X, labels, arguments.table.name)
     if arguments.recalibrate:
         slope = not arguments.keep_slope
-        new = model.recalibrate(rows.X, rows.target, slope=slope, sample_weight=rows.weights)
+        new = model.recalibrate(rows.X, rows.decoded, slope=slope, sample_weight=rows.weights)
     else:
         edit = {"drop": arguments.drop, "add": arguments.add}
-        new = model.refit(rows.X, rows.target, rows.weights, groups=rows.groups, **edit)
-    new = new._replace(exposure=rows.exposure)
+        new = model.refit(rows.X, rows.decoded, rows.weights, groups=rows.groups, **edit)
+    new = with_exposure(new, rows.exposure)
     arguments.out.parent.mkdir(parents=True, exist_ok=True)
     new.save(arguments.out)
     print(new.summary())
@@ -57,7 +57,7 @@ def _added_columns(model: Model, arguments: argparse.Namespace, options: FileOpt
     if not arguments.add:
         return []
     header = TableFile(arguments.table, [arguments.target], options).header
-    known = list(model.formula.schema.columns)
+    known = list(record_of(model).formula.schema.columns)
     known += [name for name in header if normalised(name) not in map(normalised, known)]
     return [name for term in arguments.add for factor in term for name in columns_in(factor, known)]
 
@@ -65,5 +65,5 @@ def _added_columns(model: Model, arguments: argparse.Namespace, options: FileOpt
 def _read_new_columns(model: Model, table: TableFile) -> Any:
     """Read numbers with the file's decimal mark, and keep the levels of text as written."""
     rows, columns = table.whole(table.found), list(table.found)
-    numbers = [name for name in columns if name not in model.text_columns]
+    numbers = [name for name in columns if name not in record_of(model).text_columns]
     return rows[columns].assign(**table.cleaned(rows, dict.fromkeys(numbers)))

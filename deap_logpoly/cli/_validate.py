@@ -3,6 +3,7 @@
 import argparse
 
 from ..evidence import validate_rows
+from ..model import record_of
 from ..report import validation_page
 from ..storage import write_atomically
 from ._output import check_writable, tell
@@ -12,11 +13,11 @@ from ._reading import design_columns, file_options, load_model, read_rows, study
 def run(arguments: argparse.Namespace) -> int:
     model, page = load_model(arguments), arguments.out / "validation.html"
     check_writable(arguments.out)
-    arguments.exposure = arguments.exposure or model.exposure
+    arguments.exposure = arguments.exposure or record_of(model).exposure
     extras = [arguments.target, *design_columns(arguments), *arguments.by]
     options = file_options(arguments, model)
     X, labels, notices = read_rows(model.variables, options, arguments.table, extras)
-    rows = study_rows(arguments, model.task, X, labels, arguments.table.name)
+    rows = study_rows(arguments, record_of(model).task, X, labels, arguments.table.name)
     found = validate_rows(model, rows, labels[arguments.by] if arguments.by else None)
     arguments.out.mkdir(parents=True, exist_ok=True)
     write_atomically(page, validation_page(found))

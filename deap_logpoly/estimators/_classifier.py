@@ -10,10 +10,8 @@ from sklearn.base import ClassifierMixin
 
 from ..expression import Label
 from ..model import Task
-from ..running import stored_identity
-from ..search import training_set
 from ..tasks import classification_task
-from ..variables import Outcomes, check_weights, find_classes
+from ..variables import Rows, check_weights, find_classes
 from ._estimator import SearchEstimator
 
 
@@ -79,11 +77,8 @@ monotone, special_values, hierarchy, ordered, generations, population_size
     class_weight: str | dict[Label, float] | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Search for a front and choose from it. A weight is the cases that its row stands for."""
-        if self.class_weight is None:
-            super().fit(X, y, sample_weight, groups)
-        else:
-            self._fit_with_class_weights(X, y, sample_weight, groups)
+        """Search for a front and choose from it. `SearchEstimator.fit` has the details."""
+        super().fit(X, y, sample_weight, groups)
         target = find_classes(y)
         self.classes_ = target.decode(np.arange(len(target.labels)))
         return self
@@ -105,44 +100,16 @@ monotone, special_values, hierarchy, ordered, generations, population_size
     def read_task(self, y: Any) -> Task:
         return classification_task(y, self.positive)
 
-    def row_weights(self, y: Any, sample_weight: Any) -> Any:
+    def class_weights(self, rows: Rows) -> np.ndarray | None:
         if self.class_weight is None:
-            return sample_weight
-        task = self.read_task(y)
-        rows = task.outcomes(y, sample_weight, len(y))
-        return rows.weights * self._class_weights(task, rows)[np.nan_to_num(rows.y).astype(int)]
-
-    def _fit_with_class_weights(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
-        """Move the intercepts, which is all that a class's weight changes in a logistic law.
-
-        Weighing the rows would look like more evidence. That is done only to go on with a
-        checkpoint that was begun so.
-        """
-        task = self.read_task(y)
-        weights = self._class_weights(task, task.outcomes(y, sample_weight, len(y)))
-        if not weights.all():
-            raise ValueError("Each class needs a class_weight above 0. To drop one, drop its rows.")
-        if self._resumes_weighted_rows(X, y, sample_weight):
-            super().fit(X, y, self.row_weights(y, sample_weight), groups)
-            return
-        super().fit(X, y, sample_weight, groups)
-        chosen = self.front_.index(self.model_)
-        self.front_ = [model.with_class_weights(weights) for model in self.front_]
-        self.model_ = self.front_[chosen]
-
-    def _resumes_weighted_rows(self, X: Any, y: Any, sample_weight: Any) -> bool:
-        if not (stored := stored_identity(self.checkpoint)):
-            return False
-        weights, settings = self.row_weights(y, sample_weight), self.merged_settings()
-        return training_set(X, y, self.read_task(y), weights, settings).digest == stored["data"]
-
-    def _class_weights(self, task: Task, rows: Outcomes) -> np.ndarray:
-        """Give the weight of each of the task's classes."""
+            return None
         if self.class_weight == "balanced":
             totals = np.array([rows.weights[rows.y == code].sum() for code in range(rows.classes)])
             return totals.mean() / np.where(totals, totals, 1)
         if not isinstance(self.class_weight, dict):
             raise ValueError("class_weight must be 'balanced', a dictionary or None.")
-        weights = np.ones(rows.classes)
-        weights[task.encode(list(self.class_weight)).astype(int)] = [*self.class_weight.values()]
-        return check_weights(weights, rows.classes)
+        weights, codes = np.ones(rows.classes), rows.target.encode(list(self.class_weight))
+        weights[codes.astype(int)] = list(self.class_weight.values())
+        if not check_weights(weights, rows.classes).all():
+            raise ValueError("Each class needs a class_weight above 0. To drop one, drop its rows.")
+        return weights

@@ -14,11 +14,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from ..evolution import Toolbox
-from ..model import Task, choose_model
-from ..running import RandomState, Result, stored_identity
+from ..model import Task, choose_model, record_of
+from ..running import RandomState, Result
 from ..search import Problem, Settings, training_set
 from ..selection import Controls, search_and_choose
 from ..storage import PathLike
+from ..variables import Rows
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -54,9 +55,9 @@ class SearchEstimator(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Search for a front and choose from it.
 
-        A weight is the number of cases that its row stands for. Rows with one label in `groups`,
-        such as the visits of one patient, are held out together, and the standard errors allow
-        for their likeness.
+        Weights are counts of cases or sampling weights, and a notice says which. Rows with one
+        label in `groups`, such as the visits of one patient, are held out together, and the
+        standard errors allow for their likeness.
         """
         settings = self.merged_settings()
         controls = Controls(**self._arguments_of(Controls))
@@ -64,14 +65,17 @@ class SearchEstimator(BaseEstimator):
         if y is None or not (isinstance(y, list) or hasattr(y, "name") or hasattr(y, "columns")):
             y = column_or_1d(y, warn=True)
         task = self.read_task(y)
-        data = training_set(X, y, task, sample_weight, settings, alternatives=True, groups=groups)
-        result = search_and_choose(Problem(data, task, settings), controls)
+        rows = task.rows(X, y, sample_weight, groups)
+        class_weights = self.class_weights(rows)
+        data = training_set(rows, task, settings, alternatives=True)
+        problem = Problem(data, task, settings, class_weights=class_weights)
+        result = search_and_choose(problem, controls)
         if result.stop_reason == "interrupted":
             warnings.warn("The search was interrupted; it kept the front so far.", stacklevel=2)
         self.front_, self.model_ = result.front, choose_model(result.front)
         self.logbook_, self.stop_reason_ = result.logbook, result.stop_reason
         self.n_fits_ = result.fits
-        resampling = self.model_.resampling
+        resampling = record_of(self.model_).resampling
         self.held_out_ = resampling.held_out() if resampling else None
         self.stability_ = resampling.stability_of(data.schema.columns) if resampling else None
         return self
@@ -87,20 +91,18 @@ class SearchEstimator(BaseEstimator):
             raise TypeError(f"settings must be a Settings object, not {self.settings!r}.")
         given = {name: v for name, v in self._arguments_of(Settings).items() if v is not None}
         settings = replace(self.settings or Settings(), **given)
-        if settings.powers is None:
-            # A run that was started without powers goes on without them.
-            stored = stored_identity(self.checkpoint)
-            powers = stored.get("powers") == "True" if stored else settings.clip
-            settings = replace(settings, powers=powers)
-        return replace(settings, bends=settings.clip) if settings.bends is None else settings
+        bends, powers = (
+            settings.clip if on is None else on for on in (settings.bends, settings.powers)
+        )
+        return replace(settings, bends=bends, powers=powers)
 
     @abstractmethod
     def read_task(self, y: Any) -> Task:
         """Return the task that `fit` would find in this target."""
 
-    def row_weights(self, y: Any, sample_weight: Any) -> Any:
-        """Return the weights that `fit` would give to the rows."""
-        return sample_weight
+    def class_weights(self, rows: Rows) -> np.ndarray | None:
+        """Return the weight that `fit` would give to each class of these rows, if any."""
+        return None
 
     def _arguments_of(self, kind: type) -> dict[str, Any]:
         """Give the parameters that have the names of a dataclass's fields."""

@@ -9,7 +9,6 @@ import lazy_loader
 
 from ._comparison import CrossValidation
 from ._multiclass import against_the_rest, confusion
-from ._rows import Rows
 from ._sample import COVERAGE, Sample, quantile_groups
 from ._tasks import measures_for
 from ._validation import Validation, validate, validate_rows
@@ -17,13 +16,13 @@ from ._verdict import model_cautions, verdicts
 
 if TYPE_CHECKING:
     from ._baseline import Baseline
-    from ._cross_validation import cross_validate_search, folds_of
+    from ._cross_validation import cross_validate_search
 else:  # These search, and so load DEAP and scikit-learn. Judging a finished model needs neither.
     __getattr__, _, _ = lazy_loader.attach(
         __name__,
         submod_attrs={
             "_baseline": ["Baseline"],
-            "_cross_validation": ["cross_validate_search", "folds_of"],
+            "_cross_validation": ["cross_validate_search"],
         },
     )
 
@@ -31,13 +30,11 @@ __all__ = [
     "COVERAGE",
     "Baseline",
     "CrossValidation",
-    "Rows",
     "Sample",
     "Validation",
     "against_the_rest",
     "confusion",
     "cross_validate_search",
-    "folds_of",
     "measures_for",
     "model_cautions",
     "quantile_groups",

@@ -1,7 +1,7 @@
 """Cross-validation of the whole search, beside a penalised linear model."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,21 +9,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 from sklearn.base import clone
-from sklearn.model_selection import check_cv
 from tqdm import tqdm
 
 from ..estimators import SearchEstimator
+from ..folds import Split, splits_of
+from ..model import record_of
 from ..roc import ROCCurve, check_goal
-from ..running import RandomState, draw_seed, make_folds, run_jobs
+from ..running import RandomState, draw_seed, run_jobs
 from ..tables import as_frame
+from ..variables import Rows
 from ._baseline import Baseline
 from ._comparison import CrossValidation
 from ._measures import Measures
-from ._rows import Rows
 from ._sample import Sample
 from ._tasks import measures_for
-
-Split = tuple[np.ndarray, np.ndarray]
 
 
 def cross_validate_search(
@@ -41,14 +40,14 @@ def cross_validate_search(
 ) -> CrossValidation:
     """Repeat the preprocessing, the search and the choice of a model in each fold.
 
-    Cross-validating only the coefficients of a chosen formula would flatter it.
+    Cross-validating only the coefficients of a chosen formula would be optimistic.
 
     Parameters
     ----------
     classifier
         A `LogisticPolynomialClassifier` or a `PolynomialRegressor`. It need not be fitted.
     cv
-        A number of shuffled folds, stratified if there are classes, a scikit-learn splitter, or
+        A number of shuffled folds, stratified by the target, a scikit-learn splitter, or
         pairs of the positions of training and test rows.
     groups
         A label for each row. Rows with one label, such as copies of a case, share a fold.
@@ -76,10 +75,10 @@ def cross_validate_search(
     """
     task = classifier.read_task(y)
     if threshold:
-        task.check_event("threshold")
+        task.check_option("event", "threshold")
         check_goal(**threshold)
-    rows, measures = Rows.read(task, as_frame(X), y, sample_weight, groups), measures_for(task)
-    splits = folds_of(rows, cv, draw_seed(random_state))
+    rows, measures = task.rows(as_frame(X), y, sample_weight, groups), measures_for(task)
+    splits = splits_of(rows, cv, draw_seed(random_state))
     search = clone(classifier).set_params(checkpoint=None, progress=False, n_jobs=None)
     trial = _Trial(search, measures, rows, threshold)
     running = run_jobs(trial.run, splits, n_jobs)
@@ -112,22 +111,6 @@ def cross_validate_search(
     )
 
 
-def folds_of(rows: Rows, cv: Any, seed: int) -> list[Split]:
-    """Split the rows that count, and give their positions among all rows."""
-    task, counted = rows.task, rows.counted
-    groups = None if rows.groups is None else rows.groups[counted]
-    if isinstance(cv, Iterable) or len(getattr(cv, "test_fold", ())) == len(rows.y):
-        # These name the user's own rows, among them any that do not count.
-        places = np.full(len(rows.y), -1)
-        places[counted] = np.arange(len(counted))
-        pairs = ([places[part] for part in pair] for pair in check_cv(cv).split(rows.y))
-        cv = [(train[train >= 0], test[test >= 0]) for train, test in pairs]
-    splits = make_folds(cv, rows.y[counted], seed, groups, classes=rows.has_classes)
-    for train, _ in splits:
-        task.check_variety(rows.y[counted[train]], "the training rows of one fold")
-    return [(counted[train], counted[test]) for train, test in splits]
-
-
 # A fold's job and result are objects of our own. Dask would sample a long list or dictionary to
 # size it, and so draw from `random` while a search in another thread does.
 @dataclass(frozen=True)
@@ -150,18 +133,18 @@ class _Trial:
         seen, unseen, measures = self.rows[train], self.rows[test], self.measures
         # A user's subclass need not take groups, unless there are some.
         groups = {} if seen.groups is None else {"groups": seen.groups}
-        fitted = clone(self.search).fit(seen.X, seen.target, seen.weights, **groups)
+        fitted = clone(self.search).fit(seen.X, seen.decoded, seen.weights, **groups)
         if fitted.stop_reason_ == "interrupted":
             raise KeyboardInterrupt
         model, baseline = fitted.model_, Baseline(fitted, seen)
         samples, figures = {}, {}
         for name, score, terms in (
-            ("polynomial", model.formula.scores, model.n_terms),
+            ("polynomial", record_of(model).formula.scores, model.n_terms),
             (measures.task.baseline, baseline.scores, baseline.n_terms),
         ):
             scores, cutoff = score(unseen.X), 0.0
             if self.threshold:
-                curve = ROCCurve.from_scores(seen.y, score(seen.X)[0], seen.weights)
+                curve = ROCCurve.from_scores(seen.y, score(seen.X)[0], seen.rescaled().weights)
                 cutoff = curve.threshold_for(**self.threshold)
             samples[name] = Sample.of(unseen, scores, measures.task.predict(scores, cutoff))
             values = measures.metrics(samples[name])["value"]

@@ -88,7 +88,7 @@ class Measures(ABC):
     def caution(self, sample: Sample) -> str:
         """Say in a word or two why the measures of these rows mean little, if they do."""
         if np.ptp(sample.y) == 0:
-            return "one class" if sample.has_classes else "one value"
+            return "one class" if sample.classes else "one value"
         classes = (sample.cases(sample.y == code) for code in range(len(self.task.labels)))
         few = sample.cases() < _FEW_ROWS or any(count < _FEW_OF_A_CLASS for count in classes)
         return "small" if few else ""

@@ -13,6 +13,7 @@ from ._binary import BinaryMeasures, auc_interval, delong
 from ._measures import Measures
 from ._sample import Estimate, Sample
 
+_AGAINST_THE_REST = Binary(None, (False, True))
 _OF_EACH_CLASS = ("auc", "calibration_intercept", "calibration_slope", "sensitivity", "ppv")
 _SHOWN_FOR_EACH_CLASS = {
     "auc": "AUC",
@@ -58,7 +59,7 @@ class MulticlassMeasures(Measures):
         truth = sample.y == np.arange(len(sample.scores))[:, None]
         logs = log_softmax(sample.scores, axis=0)
         parts = dict(zip(self.task.labels, against_the_rest(sample), strict=True))
-        against_rest = BinaryMeasures(Binary(None, (False, True)))
+        against_rest = BinaryMeasures(_AGAINST_THE_REST)
         each = {label: against_rest.estimates(part) for label, part in parts.items()}
         return {
             "auc": auc_interval(sample, *self.performance(sample)),
@@ -99,7 +100,7 @@ def against_the_rest(sample: Sample) -> list[Sample]:
     return [
         replace(
             sample,
-            classes=2,
+            target=_AGAINST_THE_REST,
             y=(sample.y == code).astype(float),
             scores=(own - logsumexp(np.delete(sample.scores, code, axis=0), axis=0))[None],
             predicted=sample.predicted == code,

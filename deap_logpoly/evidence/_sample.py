@@ -7,12 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import stdtrit
 
-from ..model import Model
-from ..variables import Outcomes
-from ._rows import Rows
+from ..model import Record
+from ..variables import Rows
 
 COVERAGE = 0.9
 
@@ -26,7 +24,7 @@ class Estimate(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sample(Outcomes):
+class Sample(Rows):
     """Rows that a model has scored.
 
     To first order, the error of any measure is a weighted sum of one *influence* for each row.
@@ -37,52 +35,39 @@ class Sample(Outcomes):
     scores : ndarray of shape (scores, rows)
     predicted
         The prediction, encoded like `y`.
-    units
-        Numbers the groups or rows that were drawn independently. Without it, a weight stands for
-        that many independent copies of its row.
     ends : ndarray of shape (2, rows)
         Those of a regression's prediction intervals, which should hold `COVERAGE` of the rows.
     """
 
     scores: np.ndarray
     predicted: np.ndarray
-    units: np.ndarray | None
     confidence: float = 0.95
     ends: np.ndarray | None = None
 
     @classmethod
     def of(cls, rows: Rows, scores: np.ndarray, predicted: np.ndarray) -> Sample:
-        """Take the rows that count. Fractions of cases, and exposures, are not copies."""
-        rescaled = rows.rescaled()
-        weights, units = rescaled.weights, None
-        if rows.groups is not None:
-            units = pd.factorize(rows.groups)[0]
-        elif rows.has_exposures or not np.allclose(weights, weights.round(), rtol=0):
-            units = np.arange(len(rows.y))
-        else:
-            weights = weights.round()
-        unit = rescaled.weight_unit if rows.has_exposures else 1.0
-        sample = cls(rows.y, weights, rows.classes, scores, predicted, units, weight_unit=unit)
-        return replace(sample, copies=rows.copies)[rows.counted]
+        """Take the rows that count."""
+        counted = rows.counted
+        return cls(**rows.used().parts(), scores=scores[:, counted], predicted=predicted[counted])
 
     @classmethod
-    def scored_by(cls, model: Model, rows: Rows) -> Sample:
+    def scored_by(cls, model: Record, rows: Rows) -> Sample:
         """Score some rows, and give a regression's predictions their intervals."""
         scores = model.formula.scores(rows.X)
         sample = cls.of(rows, scores, model.task.predict(scores, model.cutoff))
-        if model.errors is None:
+        if model.statistics.errors is None:
             return sample
-        exposures = model.task.exposures(sample)
-        ends = model.errors.interval(sample.predicted * exposures, COVERAGE) / exposures
+        exposures = sample.exposures
+        ends = model.interval(sample.predicted * exposures, COVERAGE) / exposures
         return replace(sample, ends=ends)
 
     def total(self, values: Any) -> float:
         """Add up values by weight. Rates and their exposures give counts."""
-        return float(np.sum(self.weights * values) * self.weight_unit)
+        return float(np.sum(self.weights * values) * self.exposure_unit)
 
     def cases(self, among: Any = True) -> int:
         """Count rows, or their copies."""
-        return int(np.sum(among * (self.weights if self.units is None else np.ones(len(self.y)))))
+        return round(np.sum(among * (self.weights if self.units is None else np.ones(len(self.y)))))
 
     def size(self, among: Any = True) -> float:
         """Give Kish's effective number of independent cases."""

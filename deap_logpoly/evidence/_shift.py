@@ -8,9 +8,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ..model import ColumnProfile, Model, Profile, counted_cells, is_clipped, numbers_of, share
+from ..model import (
+    ColumnProfile,
+    Profile,
+    Record,
+    counted_cells,
+    is_clipped,
+    numbers_of,
+    share,
+    unseen_levels,
+)
 from ..tables import Cells, fold, matches, normalised, widen
-from ._rows import Rows
+from ..variables import Rows
 from ._sample import Sample
 
 _KINDS = ("clipped", "missing", "unseen")
@@ -32,31 +41,27 @@ class _Share(NamedTuple):
     before: float
 
 
-def shift(model: Model, rows: Rows, sample: Sample) -> tuple[pd.DataFrame, list[str]]:
+def shift(model: Record, rows: Rows, sample: Sample) -> tuple[pd.DataFrame, list[str]]:
     """Tabulate the shares of missing, clipped and unseen cells, and name the real shifts."""
     shares, profile = list(_shares(model, rows)), model.profile
     headings = [f"{kind}{when}" for kind in _KINDS for when in ("", "_in_training")]
-    cells: dict[str, dict[str, float]] = {name: {} for name in model.columns}
+    cells: dict[str, dict[str, float]] = {name: {} for name in model.formula.columns}
     for column, state, now, before in shares:
         if state in _KINDS:
             cells[column] |= {state: now, f"{state}_in_training": before}
     table = pd.DataFrame(cells.values(), pd.Index(cells, name="column"), headings, dtype=float)
-    if profile is None:
-        shifted = [one for one in shares if one.now > _NOTABLE_UNRECORDED[one.state]]
-    else:
-        shifted = _beyond_chance(shares, sample, profile)
+    shifted = _beyond_chance(shares, sample, profile)
     # A column that went blank has also lost its levels. Its first shift is the one to name.
     first = {one.column: one for one in reversed(shifted)}
-    cautions = [_caution(first[name]) for name in model.columns if name in first]
+    cautions = [_caution(first[name]) for name in model.formula.columns if name in first]
     return table.drop(columns="unseen_in_training"), cautions
 
 
-def _shares(model: Model, rows: Rows) -> Iterator[_Share]:
+def _shares(model: Record, rows: Rows) -> Iterator[_Share]:
     """Give each column's shares, with those that say the most first."""
-    unseen, weights = model.unseen_levels(rows.X), rows.weights[rows.counted]
-    unknown = ColumnProfile(None, missing=math.nan, clipped=math.nan, singletons=math.nan)
-    for name, cells in counted_cells(model.formula, rows.X, rows).items():
-        before = model.profile.columns[name] if model.profile else unknown
+    unseen, weights = unseen_levels(model, rows.X), rows.weights[rows.counted]
+    for name, cells in counted_cells(model.formula, rows).items():
+        before = model.profile.columns[name]
         flags = [("missing", pd.isna(cells), before.missing)]
         if isinstance(cells, pd.Categorical):
             flags.append(("unseen", cells.isin(list(unseen.get(name, ()))), before.singletons))
@@ -66,13 +71,15 @@ def _shares(model: Model, rows: Rows) -> Iterator[_Share]:
             flags.append(("clipped", is_clipped(cells, numbers), before.clipped))
             flags += _tail_flags(cells, numbers[0].codes if numbers else (), before)
         for state, flagged, then in flags:
-            yield _Share(name, state, share(flagged, weights), then)
+            yield _Share(name, state, share(flagged, weights), math.nan if then is None else then)
 
 
-def _level_flags(cells: pd.Categorical, before: ColumnProfile) -> list[tuple[str, Cells, float]]:
+def _level_flags(
+    cells: pd.Categorical, before: ColumnProfile
+) -> list[tuple[str, Cells, float | None]]:
     """Flag the cells of each training level, however they spell it."""
     known = {*cells.categories, *before.levels}
-    flags = []
+    flags: list[tuple[str, Cells, float | None]] = []
     for level, then in before.levels.items():
         (spellings,) = widen([[fold(level)]], [fold(text) for text in before.levels])
         alike = [text for text in known if normalised(text) == normalised(level)]
@@ -82,7 +89,7 @@ def _level_flags(cells: pd.Categorical, before: ColumnProfile) -> list[tuple[str
 
 def _tail_flags(
     cells: np.ndarray, codes: tuple[float, ...], before: ColumnProfile
-) -> list[tuple[str, Cells, float]]:
+) -> list[tuple[str, Cells, float | None]]:
     if before.usual_range is None:
         return []
     (low, high), amounts = before.usual_range, ~np.isin(cells, codes)
@@ -108,7 +115,8 @@ def _beyond_chance(shares: list[_Share], sample: Sample, profile: Profile) -> li
         matters = change >= _NOTABLE_RISE if one.state in _KINDS else abs(change) >= _NOTABLE_MOVE
         pooled = (one.now * size + one.before * training_size) / (size + training_size)
         variance = pooled * (1 - pooled) * (1 / size + 1 / training_size)
-        if matters and change**2 > critical**2 * variance:
+        is_gross = math.isnan(one.before) and one.now > _NOTABLE_UNRECORDED[one.state]
+        if is_gross or (matters and change**2 > critical**2 * variance):
             found.append(one)
     return found
 

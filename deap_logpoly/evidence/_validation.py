@@ -11,11 +11,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..model import Model, bullets, check_confidence, estimate_text, number_text
+from ..factors import read_cells
+from ..model import (
+    Model,
+    bullets,
+    check_confidence,
+    estimate_text,
+    messages,
+    number_text,
+    range_notices,
+    record_of,
+)
 from ..tasks import LogisticPolynomial
+from ..variables import Rows
 from ._comparison import BaselineResult
+from ._levels import rows_by_level
 from ._measures import Measures
-from ._rows import Rows, rows_by_level
 from ._sample import Sample
 from ._shift import shift, shift_table
 from ._tasks import measures_for
@@ -78,12 +89,12 @@ class Validation:
     def beside(self, baseline: Callable[[Any], np.ndarray], rows: Rows) -> Validation:
         """Return a copy that also holds how a function that scores raw rows does on these."""
         scores = baseline(rows.X)
-        sample = Sample.of(rows, scores, self.model.task.predict(scores))
+        sample = Sample.of(rows, scores, self._measures.task.predict(scores))
         return replace(self, baseline=BaselineResult.of(self._measures, self.sample, sample))
 
     @property
     def _measures(self) -> Measures:
-        return measures_for(self.model.task)
+        return measures_for(record_of(self.model).task)
 
     def __repr__(self) -> str:
         return self.summary()
@@ -111,8 +122,8 @@ def validate(
     X, y
         The new rows. Those without a target are left out.
     sample_weight
-        As in ``fit``: how many cases each row stands for, or with counts its exposure. Unless
-        the weights are whole numbers of cases, the intervals use robust variances.
+        As in ``fit``: counts of cases, sampling weights or exposures. Unless they are counts, the
+        intervals use robust variances.
     by
         A column of `X`, a list of columns, or a label for each row. Each level is also judged by
         itself.
@@ -136,11 +147,8 @@ def validate(
     >>> 0.5 < lower < value < upper
     True
     """
-    if not isinstance(model, Model):
-        raise TypeError(
-            f"validate takes a model, such as an estimator's model_, not a {type(model).__name__}."
-        )
-    return validate_rows(model, Rows.read(model.task, X, y, sample_weight, groups), by, confidence)
+    rows = record_of(model).task.rows(X, y, sample_weight, groups)
+    return validate_rows(model, rows, by, confidence)
 
 
 def validate_rows(
@@ -149,20 +157,20 @@ def validate_rows(
     """Validate a model. With its `training` rows, groups that both share are pointed out."""
     check_confidence(confidence)
     rows.check_variety()
-    measures = measures_for(model.task)
-    sample = replace(Sample.scored_by(model, rows), confidence=confidence)
-    metrics, profile = measures.metrics(sample), model.profile
+    record = record_of(model)
+    measures = measures_for(record.task)
+    sample = replace(Sample.scored_by(record, rows), confidence=confidence)
+    metrics, inputs = measures.metrics(sample), record.formula.inputs(rows.X)
     breakdown, positions = ("level", {}) if by is None else rows_by_level(by, rows)
     parts = {level: sample[members] for level, members in positions.items()}
     levels = _by_level(measures, parts, breakdown) if parts else None
-    shares, shifts = shift(model, rows, sample)
-    training_size = profile.sample_size if profile else math.inf
+    shares, shifts = shift(record, rows, sample)
     cautions = [
         *_overlap_cautions(model, rows, metrics["value"].iloc[0], training),
-        *measures.faults(sample, metrics, training_size),
+        *measures.faults(sample, metrics, record.profile.sample_size),
         *_constant_cautions(model, measures, sample),
         *shifts,
-        *model.range_notices(rows.X),
+        *range_notices(record, read_cells(record.formula.factors, inputs), inputs.index),
     ]
     if measures.caution(sample):
         cautions.append(
@@ -203,11 +211,11 @@ def _overlap_cautions(
 ) -> Iterator[str]:
     """Tell when the rows are not as new as they should be."""
     if math.isclose(measure, model.performance()) and measure < 0.999 and model.n_terms:
-        yield "These seem to be the training rows, which flatter the model."
+        yield "These seem to be the training rows, so the figures are optimistic."
     if training and training.groups is not None and rows.groups is not None:
         shared = set(rows.groups[rows.counted]).intersection(training.groups[training.counted])
         if shared:
-            yield f"Groups that also have training rows, which flatters the model: {len(shared):,}."
+            yield f"Groups that also have training rows, and so favour the model: {len(shared):,}."
 
 
 def _notes(model: Model, rows: Rows, sample: Sample, levels: pd.DataFrame | None) -> Iterator[str]:
@@ -215,8 +223,7 @@ def _notes(model: Model, rows: Rows, sample: Sample, levels: pd.DataFrame | None
         yield f"The event is {model.event}, and the model's threshold is {model.threshold:.4g}."
         if not sample.predicted.any():
             yield "No row reaches that threshold. To flag rows, set one for a goal."
-    if model.profile is None and model.columns:
-        yield "The model was stored without the shares of its training rows. A refit adds them."
+    yield from messages(record_of(model), "lack")
     if unknown := np.isnan(rows.y).sum():
         yield f"Rows without a target were left out: {unknown:,} of {len(rows.y):,}."
     if levels is not None and levels["caution"].any():
@@ -226,13 +233,7 @@ def _notes(model: Model, rows: Rows, sample: Sample, levels: pd.DataFrame | None
         )
     if rows.groups is not None:
         yield f"The intervals take {len(set(rows.groups[rows.counted])):,} groups as independent."
-    elif rows.has_exposures:
-        if (rows.weights != 1).any():
-            yield "The target is a rate, and each row is weighted by its exposure."
-    elif sample.units is not None:
-        yield "The weights are not whole numbers, so the intervals take them as sampling weights."
-    elif (sample.weights != 1).any():
-        yield "The counts and intervals take a weight as that many copies of its row."
+    yield from rows.weight_notices()
 
 
 def _level_table(by: pd.DataFrame, measures: Measures, between: str) -> pd.DataFrame:

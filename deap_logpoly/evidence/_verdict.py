@@ -1,12 +1,13 @@
 """What a reader must hear before anything else about a fit."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from ..model import UNSTABLE, Model
+from ..factors import read_cells
+from ..model import UNSTABLE, Model, messages, record_of
 from ..tables import argument
-from ..variables import may_be_row_number, read_cells
+from ..variables import Rows, may_be_row_number
 from ._comparison import CrossValidation
-from ._rows import Rows
 from ._validation import Validation
 
 _MOST_NAMED = 5
@@ -27,20 +28,25 @@ def verdicts(
     ]
     if folds:
         compared.append(f"In cross-validation: {folds.verdict(judge=not compared)}")
-    return [*(model.without_linear_verdict() if compared else model).verdict, *compared]
+    record = record_of(model)
+    if compared and record.resampling:
+        silent = replace(record.resampling, beats_linear=None, tried_curves=False)
+        record = replace(record, resampling=silent)
+    return [*messages(record, "verdict"), *compared]
 
 
 def model_cautions(model: Model, rows: Rows) -> list[str]:
     """Add to a model's own cautions those about the columns that it chose."""
-    cautions = list(model.cautions)
-    for name, cells in read_cells(model.variables, model.formula.inputs(rows.X)).items():
+    record = record_of(model)
+    cautions = list(messages(record, "caution"))
+    for name, cells in read_cells(model.variables, record.formula.inputs(rows.X)).items():
         if cells.dtype == float and may_be_row_number(cells):
             cautions.append(
                 f"The formula uses column {name!r}, which may be a row number. If it is one, "
                 f"leave it out with {argument('forbidden_inputs')}."
             )
-    if model.resampling and model.resampling.has_signal:  # Otherwise no stability is kept.
-        shares = model.resampling.stability_of(model.columns)
+    if record.resampling and record.resampling.has_signal:  # Otherwise no stability is kept.
+        shares = record.resampling.stability_of(model.columns)
         if unstable := [repr(name) for name in shares.index[shares < UNSTABLE]]:
             more = f" and {len(unstable) - _MOST_NAMED} more" if unstable[_MOST_NAMED:] else ""
             cautions.append(

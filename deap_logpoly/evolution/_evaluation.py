@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from deap import gp
 
+from ..factors import Factor
 from ..pareto import Evaluation, fit_of, further_objectives, is_dominated, size_of
 from ..polynomial import OPERATOR_NAMES, ForeignNodeError, Polynomial
 from ..running import Evaluator, Map, function_of
 from ..search import Candidate, Problem
+from ..trees import add_input
 
 _FEWEST_ROWS_FOR_THREADS = 10_000
 """Below this, a polynomial's fit spends too much of its time holding the interpreter lock."""
@@ -22,15 +24,16 @@ _MOST_RECENT_TREES = 128
 class TreeEvaluator(Evaluator):
     """The toolbox's ``evaluate``: gives ``(auc, size)`` for a tree, with the fit attached.
 
-    A tree over a cap gets a plain pair that is worse than any real one. Of the problem it keeps
-    only what a worker needs, which leaves out the rows that are not searched.
+    A tree over a cap gets a plain pair that is worse than any real one. A worker gets only what
+    it needs of the problem, which leaves out the rows that are not searched.
     """
 
     is_repeatable = True
 
     def __init__(self, problem: Problem, pset: gp.PrimitiveSet) -> None:
         super().__init__(problem.cache)
-        self._names = OPERATOR_NAMES.union(pset.mapping)
+        self.problem, self._pset, self._names = problem, pset, OPERATOR_NAMES.union(pset.mapping)
+        self.columns = [terminal.column for terminal in problem.data.terminals]
         self._grammar, self.cache = problem.grammar, problem.cache
         self._recent: dict[tuple[str, ...], Polynomial | None] = {}
         self._rows = problem.searched_rows
@@ -52,6 +55,15 @@ class TreeEvaluator(Evaluator):
                 self._recent.clear()
             polynomial = self._recent[names] = self._grammar.read(tree)
         return polynomial
+
+    def adopt(self, factors: list[Factor]) -> list[int]:
+        assert self.problem
+        places = self.problem.data.adopted(factors)
+        for terminal in self.problem.data.terminals[len(self.columns) :]:
+            add_input(self._pset)
+            self.columns.append(terminal.column)
+            self._names |= {self._pset.arguments[-1]}
+        return places
 
     def fitted(self, polynomials: list[Polynomial], map_: Map = map) -> dict[Polynomial, Candidate]:
         """Look up some fits, give `map_` those that are new, and show them to the observer."""
@@ -143,12 +155,14 @@ def _outclassed(member: Any, others: list[Any]) -> bool:
     )
 
 
-def model_of(problem: Problem, evaluator: TreeEvaluator, tree: Any) -> Any:
+def model_of(
+    problem: Problem, evaluator: TreeEvaluator, tree: Any, notices: Sequence[str] = ()
+) -> Any:
     """Fit a tree's polynomial to all training rows, and write it in original units."""
     polynomial = tree if isinstance(tree, Polynomial) else evaluator.read(tree)
     if polynomial is None:
         raise ValueError("This tree is over the caps on terms, degree or nodes.")
-    return problem.model(polynomial, problem.grammar.size(tree, polynomial))
+    return problem.model(polynomial, problem.grammar.size(tree, polynomial), notices=notices)
 
 
 def losses_of(problem: Problem, evaluator: TreeEvaluator, tree: Sequence[Any]) -> np.ndarray:

@@ -10,7 +10,7 @@ from deap import gp
 
 from ..memo import Memo
 from ..pareto import fit_of
-from ..polynomial import Polynomial, Term
+from ..polynomial import Monomial, Polynomial
 from ..search import Candidate, Moves, Problem, with_exponents
 from ..trees import set_terms, tree_of
 from ._evaluation import TreeEvaluator
@@ -22,7 +22,7 @@ class Guide:
     """Reads and writes trees, and ranks their moves. It is ``toolbox.guide``."""
 
     def __init__(self, problem: Problem, pset: gp.PrimitiveSet, evaluator: TreeEvaluator) -> None:
-        self.grammar, self.variables = problem.grammar, problem.data.offered
+        self.grammar, self.terminals = problem.grammar, problem.data.offered
         self._cache, self._ranker, self._pset = problem.cache, problem.ranker, pset
         self._criterion, self._evaluator = problem.criterion, evaluator
         self._forms = problem.forms
@@ -51,10 +51,10 @@ class Guide:
         return list(filter(None, map(fit_of, individuals)))
 
     def has_signal(self, criteria: Mapping[int, float]) -> bool:
-        """Tell whether any size's criterion beats the shortest by more than lucky columns would."""
-        shortest, luck = self.shortest(), self._criterion.column_penalty
+        """Tell whether any size beats the shortest, even with the EBIC penalty for its columns."""
+        shortest, ebic = self.shortest(), self._criterion.column_penalty
         return any(
-            criterion + luck * (size - len(shortest.polynomial)) < shortest.criterion
+            criterion + ebic * (size - len(shortest.polynomial)) < shortest.criterion
             for size, criterion in criteria.items()
         )
 
@@ -72,7 +72,7 @@ class Guide:
         return self._moves.get(polynomial)
 
     def with_product(self, polynomial: Polynomial) -> Polynomial | None:
-        """Draw products of centred variables, and add the best if it pays its price."""
+        """Draw products of centred terminals, and add the best if it pays its price."""
         rng = np.random.default_rng(random.getrandbits(64))
         return self._ranker.with_product(self.fit(polynomial), rng)
 
@@ -86,10 +86,10 @@ class Guide:
 
     def all_products(self, polynomial: Polynomial) -> Polynomial | None:
         """Give the full polynomial of the same columns, of the highest degree within the caps."""
-        grammar, lines, full = self.grammar, self._forms.lines_of(polynomial), None
-        terms: list[Term] = []
+        grammar, linear, full = self.grammar, self._forms.linear_terms_of(polynomial), None
+        terms: list[Monomial] = []
         for degree in range(1, grammar.max_degree + 1):
-            terms += islice(combinations_with_replacement(lines, degree), grammar.max_terms + 1)
+            terms += islice(combinations_with_replacement(linear, degree), grammar.max_terms + 1)
             higher = grammar.completed(list(filter(grammar.allows, terms)))
             if len(terms) > grammar.max_terms or not grammar.can_write(higher):
                 break
@@ -100,7 +100,7 @@ class Guide:
         """Spell a polynomial as a sum of products."""
         return tree_of(polynomial, self._pset)
 
-    def rewrite(self, individual: Any, terms: Collection[Term]) -> None:
+    def rewrite(self, individual: Any, terms: Collection[Monomial]) -> None:
         """Make a tree spell these terms, unless there are none or they are over a cap."""
         polynomial = self.grammar.completed(terms)
         if self.grammar.can_write(polynomial):

@@ -36,7 +36,7 @@ def make_toolbox(
     settings
         By default, ``Settings()``.
     sample_weight
-        How many cases each row stands for. Weights with a mean under 1 are scaled up to 1.
+        Counts of cases or sampling weights. A notice says which they were taken for.
     positive
         The event, of two classes. By default it is the label that sorts last.
 
@@ -84,4 +84,6 @@ def _toolbox(task: Task, X: Any, y: Any, settings: Settings, sample_weight: Any)
     """Make the toolbox of a task that has been read from `y`."""
     if not isinstance(settings, Settings):
         raise TypeError(f"settings must be a Settings object, not {type(settings).__name__}.")
-    return Toolbox(Problem(training_set(X, y, task, sample_weight, settings), task, settings))
+    return Toolbox(
+        Problem(training_set(task.rows(X, y, sample_weight), task, settings), task, settings)
+    )

@@ -67,7 +67,7 @@ def mutChangeFactor(individual: Tree, guide: Guide) -> tuple[Tree]:
     if free := sorted(parent - grammar.required):
         old = random.choice(free)
         fewer = random.sample(old, len(old) - 1)
-        factor = random.choice(guide.variables)
+        factor = random.choice(guide.terminals)
         options = [product(*fewer, factor), product(*old, factor), product(*fewer)]
         if options := [t for t in options if t and t not in parent and grammar.allows(t)]:
             guide.rewrite(individual, parent - {old} | {random.choice(options)})
@@ -186,13 +186,13 @@ def forward_selection(guide: Guide) -> list[Polynomial]:
         path.append(polynomial)
         if fit.criterion < best.criterion:
             best = fit
-    return path or [Polynomial([(guide.variables[0],)])]
+    return path or [Polynomial([(guide.terminals[0],)])]
 
 
 def _plain_polynomial(guide: Guide, rival: Polynomial) -> Polynomial | None:
     """If all products of a rival's columns together beat it, drop those that do not pay.
 
-    Bends imitate high powers so well that no single one of those would be added.
+    Hinges imitate high powers so well that no single one of those would be added.
     """
     polynomial, kept, criterion = guide.all_products(rival), None, guide.fit(rival).criterion
     while polynomial and guide.can_fit(polynomial) and guide.fit(polynomial).criterion < criterion:

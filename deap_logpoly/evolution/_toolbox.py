@@ -3,12 +3,12 @@
 import math
 import warnings
 from dataclasses import asdict, fields
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from deap import base, gp, tools
 
-from ..export import variable_name
+from ..export import term_name
 from ..pareto import Archive, ErrorFitness, NearestNeighbours, ROCFitness, selNichedPareto
 from ..polynomial import ForeignNodeError
 from ..running import describe_operators, function_of
@@ -44,13 +44,13 @@ class Toolbox(base.Toolbox):
 
     def __init__(self, problem: Problem) -> None:
         super().__init__()
-        settings, variables = problem.settings, problem.data.variables
+        settings = problem.settings
         self.problem, self.task, self.settings = problem, problem.task, settings
         self.notices = (*problem.data.notices, *problem.data.leaks)
-        self.columns = [variable.column for variable in variables]
-        self.pset = make_pset(len(variables))
-        self._original_nodes = _node_names(self.pset)
+        self._names: list[str] = []
+        self.pset = make_pset(len(problem.data.terminals))
         self.evaluator = TreeEvaluator(problem, self.pset)
+        self.columns = self.evaluator.columns
         self.guide = Guide(problem, self.pset, self.evaluator)
         self.archive = Archive(
             settings.archive_size,
@@ -82,10 +82,13 @@ class Toolbox(base.Toolbox):
         else:
             self._register_subtree_variation(problem.grammar)
 
-    @cached_property
+    @property
     def names(self) -> list[str]:
         """The name of each terminal, as a formula prints it."""
-        return [variable_name(variable) for variable in self.problem.data.variables]
+        self._names += [
+            term_name((one,)) for one in self.problem.data.terminals[len(self._names) :]
+        ]
+        return self._names
 
     def describe_for_run(self) -> dict[str, str]:
         """Describe what a checkpoint must match. Its trees are evaluated again, by any means."""
@@ -95,10 +98,6 @@ class Toolbox(base.Toolbox):
             del identity[name]  # A run may be given its own.
         names = _OPERATORS if self.customise is None else (*_OPERATORS, "customise")
         operators = {name: getattr(self, name) for name in names}
-        # Earlier files describe the selector without this argument, so it has an entry of its own.
-        if "greedy_share" in (keywords := dict(getattr(self.select, "keywords", {}))):
-            identity["select's greedy_share"] = repr(keywords.pop("greedy_share"))
-            operators["select"] = partial(self.select.func, *self.select.args, **keywords)
         return identity | describe_operators(operators)
 
     def makes_own_individuals(self) -> bool:
@@ -107,9 +106,9 @@ class Toolbox(base.Toolbox):
         return all(function_of(one) in own for one in (self.expr, self.individual, self.population))
 
     def has_settled(self, logbook: tools.Logbook) -> bool:
-        """Tell whether a guided search of the default length may end early."""
+        """Tell whether a guided search without a number of generations may end."""
         settings = self.settings
-        is_default = settings.variation == "guided" and settings.generations == Settings.generations
+        is_default = settings.variation == "guided" and settings.generations is None
         return is_default and self.gains_little(logbook, _PATIENCE)
 
     def gains_little(self, logbook: tools.Logbook, generations: int) -> bool:
@@ -146,6 +145,10 @@ class Toolbox(base.Toolbox):
                 self._rebind(old, value)
         super().__setattr__(name, value)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = state
+        self.evaluator.problem = self.problem
+
     def __copy__(self) -> "Toolbox":
         twin = object.__new__(type(self))
         twin.__dict__ = vars(self).copy()
@@ -164,7 +167,9 @@ class Toolbox(base.Toolbox):
 
     def check_primitives(self) -> None:
         """Raise `ValueError` if ``pset`` was edited in a way that the search cannot follow."""
-        nodes, original = _node_names(self.pset), self._original_nodes
+        pset = self.pset
+        nodes = [node.name for node in pset.primitives[pset.ret] + pset.terminals[pset.ret]]
+        original = ["PLUS", "MULT", *(f"ARG{index}" for index in range(len(self.columns)))]
         if foreign := set(nodes) - set(original):
             raise ForeignNodeError(min(foreign))
         if nodes != original and any(self._guided_operators()):
@@ -203,10 +208,6 @@ def _new_population(n: int, toolbox: Toolbox) -> list[Any]:
     except ValueError as problem:  # A loop of the user's own may have a use for the edit.
         warnings.warn(str(problem), stacklevel=2)
     return [toolbox.individual() for _ in range(n)]
-
-
-def _node_names(pset: gp.PrimitiveSet) -> list[str]:
-    return [node.name for node in pset.primitives[pset.ret] + pset.terminals[pset.ret]]
 
 
 def _check_only_the_run_changes(old: Settings, new: Settings) -> None:

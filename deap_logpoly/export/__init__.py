@@ -1,7 +1,7 @@
-"""Printers of a model's `Rule`. Each knows the nodes of an expression, and no task or variable."""
+"""Printers of a model's `Rule`. Each knows the nodes of an expression, and no task or function."""
 
 from ._latex import to_latex
-from ._names import event_text, quoted, term_name, term_names, variable_name
+from ._names import event_text, quoted, term_name, term_names
 from ._python import to_python
 from ._reasons import Reasons
 from ._rule import Rule, exact
@@ -33,5 +33,4 @@ __all__ = [
     "to_python",
     "to_sympy",
     "to_text",
-    "variable_name",
 ]

@@ -7,24 +7,14 @@ from ._names import Footnotes, Notation, term_names
 from ._rule import Rule, exact, signed_parts
 
 _FORMS = {
-    "add": "{} + {}",
-    "subtract": "{} - {}",
-    "divide": "{} / ({})",
-    "sqrt": r"\sqrt{{{}}}",
-    "ln": r"\ln({})",
-    "max": r"\max({}, {})",
-    "asinh": r"\operatorname{{asinh}}({})",
     "=": "[{} = {}]",
-    ">": "[{} > {}]",
     ">=": r"[{} \geq {}]",
-    "<": "[{} < {}]",
-    "<=": r"[{} \leq {}]",
-    "exp": "e^{{{}}}",
     "softmax": r"e^{{{}}} / \textstyle\sum_k e^{{\text{{z}}[k]}}",
-    "logistic": r"\frac{{1}}{{1 + e^{{-{}}}}}",
+    "floor": r"\max({}, {})",
     "clip": r"\min(\max({}, {}), {})",
     "is missing": r"[{}\text{{ is missing}}]",
     "or missing": r"{}\text{{ or missing}}",
+    "sqrt": r"\sqrt{{{}}}",
     "power": "{{{}}}^{{{}}}",
     "quotient": r"\frac{{{}}}{{{}}}",
     "long divisor": "{}",
@@ -52,7 +42,7 @@ def to_latex(rule: Rule) -> str:
         for start in range(0, len(parts), _PARTS_PER_LINE):
             left = r"&\quad" if start else f"{score} &="
             lines.append(" ".join([left, *parts[start : start + _PARTS_PER_LINE]]))
-    lines += _footnotes(Footnotes.of(formula.variables))
+    lines += _footnotes(Footnotes.of(formula))
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 
 
@@ -84,4 +74,4 @@ def _text(text: str) -> str:
     return rf"\text{{{printable.translate(_ESCAPES)}}}"
 
 
-_LATEX = Notation(_FORMS, r" \cdot ", _text, _text, _constant)
+_LATEX = Notation("latex", _FORMS, r" \cdot ", _text, _text, _constant)

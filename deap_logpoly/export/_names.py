@@ -1,46 +1,29 @@
-"""The names of variables and terms. Each is the arithmetic itself, so it needs no definition."""
+"""The names of factors and terms. Each is the arithmetic itself, so it needs no definition."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from ..expression import (
-    COMPARISONS,
-    Expression,
-    IsCode,
-    IsLevel,
-    IsMissing,
-    Label,
-    Number,
-    Score,
-    as_factor,
-    spell,
-)
+from ..expression import Expression, IsCode, IsLevel, IsMissing, Label, Number, bracketed, spell
+from ..factors import Factor, Term
 from ..formula import Formula
-from ..variables import Power, Variable
 from ._rule import Rule, exact
 
 _HUGE = 1e200
-_ROLES = {-1: "as a divisor", 1: "under a root"}
 
 _FORMS = {
-    "add": "{} + {}",
-    "subtract": "{} - {}",
-    "divide": "{}/{}",
-    "sqrt": "sqrt({})",
-    "ln": "ln({})",
-    "max": "max({}, {})",
-    "asinh": "asinh({})",
-    "exp": "exp({})",
-    **{relation: f"[{{}} {relation} {{}}]" for relation in ("=", *COMPARISONS)},
+    "=": "[{} = {}]",
+    ">=": "[{} >= {}]",
     "softmax": "exp({}) / (the sum of exp(z) over all classes)",
-    "logistic": "1 / (1 + exp(-{}))",
+    "floor": "max({}, {})",
     "clip": "clip({}, {}, {})",
     "is missing": "[{} is missing]",
     "or missing": "{} or missing",
+    "sqrt": "sqrt({})",
     "power": "{}^{}",
     "quotient": "{}/{}",
     "long divisor": "({})",
@@ -58,35 +41,41 @@ class Footnotes:
     bounds
         For each column whose bounds would suit all of its factors, its number with those bounds.
     floors
-        The divisors and roots, less any whose column has another floor in the same role.
+        By column and role, the floor of its divisors and of its roots, if they agree on one.
     filled_levels
         The indicators that are 1 in a missing cell. One that also occurs without that is not here.
     """
 
     numbers: Mapping[str, Number]
     bounds: Mapping[str, Number]
-    floors: tuple[Power, ...]
+    floors: Mapping[tuple[str, str], float]
     filled_levels: tuple[IsLevel, ...]
 
     @classmethod
-    def of(cls, variables: Sequence[Variable]) -> "Footnotes":
-        """Find what the variables of each column share."""
-        nodes = [variable.leaf for variable in variables]
-        numbers = {node.column: node for node in nodes if isinstance(node, Number)}
-        shared = {c: _shared_bounds([v for v in variables if v.column == c]) for c in numbers}
+    def of(cls, formula: Formula | Term) -> "Footnotes":
+        """Find what the factors of each column share."""
+        factors = formula.factors if isinstance(formula, Formula) else formula
+        cells = [factor.cell for factor in factors]
+        numbers = {cell.column: cell for cell in cells if isinstance(cell, Number)}
+        shared = {c: _shared_bounds([f for f in factors if f.column == c]) for c in numbers}
         bounds = {column: number for column, number in shared.items() if number}
-        levels = dict.fromkeys(node for node in nodes if isinstance(node, IsLevel))
+        levels = dict.fromkeys(cell for cell in cells if isinstance(cell, IsLevel))
         filled = [x for x in levels if x.if_missing and replace(x, if_missing=False) not in levels]
         roles = defaultdict(list)
-        for power in (variable for variable in variables if isinstance(variable, Power)):
-            roles[power.column, power.direction].append(power)
-        agreed = [own for own in roles.values() if len({power.source for power in own}) == 1]
-        return cls(numbers, bounds, tuple(power for own in agreed for power in own), tuple(filled))
+        for factor in factors:
+            if factor.is_divisor_or_root and isinstance(factor.cell, Number):
+                roles[factor.column, _role(factor)].append(factor.cell)
+        floors = {
+            role: first.low
+            for role, (first, *others) in roles.items()
+            if set(others) <= {first} and first.low > -math.inf and first.high == math.inf
+        }
+        return cls(numbers, bounds, floors, tuple(filled))
 
     def floors_of(self, column: str) -> dict[str, float]:
         """Give the column's floor as a divisor and under a root, unless its bounds say it all."""
-        own = [p for p in self.floors if p.column == column and column not in self.bounds]
-        return {_ROLES[power.direction]: power.source.limits[0] for power in own}
+        own = {role: low for (name, role), low in self.floors.items() if name == column}
+        return {} if column in self.bounds else own
 
     def shorten(self, node: Expression) -> Expression:
         """Take from a leaf what a footnote says about it."""
@@ -97,17 +86,22 @@ class Footnotes:
         return node
 
 
-def _shared_bounds(variables: Sequence[Variable]) -> Number | None:
+def _role(factor: Factor) -> str:
+    return "as a divisor" if factor.exponent < 0 else "under a root"
+
+
+def _shared_bounds(factors: Sequence[Factor]) -> Number | None:
     """Find the bounds that each factor of one column has, or that would not change it."""
-    numbers = {v: v.leaf for v in variables if isinstance(v.leaf, Number)}
-    bounded = {v: n for v, n in numbers.items() if (n.low, n.high) != (-math.inf, math.inf)}
+    numbers = {f: f.cell for f in factors if isinstance(f.cell, Number)}
+    bounded = {f: n for f, n in numbers.items() if (n.low, n.high) != (-math.inf, math.inf)}
     if len({(number.low, number.high) for number in bounded.values()}) != 1:
         return None
     number, extremes = next(iter(bounded.values())), np.array([-_HUGE, _HUGE])
-    # Factors are monotone, so one that is the same at a bound and far beyond it is flat between.
-    for variable in numbers.keys() - bounded.keys():
-        at_bounds = variable.values(extremes.clip(number.low, number.high))
-        if not np.array_equal(at_bounds, variable.values(extremes)):
+    # A monotone factor that is the same at a bound and far beyond it is flat in between.
+    for factor in numbers.keys() - bounded.keys():
+        base = Factor(factor.expression)
+        at_bounds = base.values(extremes.clip(number.low, number.high))
+        if not (base.interval.direction and np.array_equal(at_bounds, base.values(extremes))):
             return None
     return number
 
@@ -118,12 +112,13 @@ class Notation:
 
     Attributes
     ----------
-    forms
-        A format for each operation, and for the parts of leaves and of products.
+    language, forms
+        Which of a function's templates it takes, and its own for leaves and products.
     column, label, number
         Write a column's name, any other text of the user's, and a constant.
     """
 
+    language: str
     forms: Mapping[str, str]
     times: str
     column: Callable[[str], str]
@@ -137,12 +132,12 @@ class Notation:
             case Number(column, _, low, high) if high < math.inf:
                 return forms["clip"].format(name(column), number(low), number(high))
             case Number(column, _, low) if low > -math.inf:
-                return forms["max"].format(name(column), number(low))
+                return forms["floor"].format(name(column), number(low))
             case Number(column):
                 return name(column)
-            case IsLevel(column, level, _, if_missing, relation):
+            case IsLevel(column, level, _, if_missing):
                 form = forms["or missing"] if if_missing else "{}"
-                return forms[relation].format(name(column), form.format(self.label(level)))
+                return forms[node.relation].format(name(column), form.format(self.label(level)))
             case IsCode(column, code):
                 return forms["="].format(name(column), number(code))
             case IsMissing(column):
@@ -152,40 +147,34 @@ class Notation:
 
     def links(self, rule: Rule, scores: Sequence[str], equals: str) -> list[str]:
         """Write how each probability, or the mean, follows from the scores of these names."""
-
-        def leaf(node: Expression) -> str:
-            return scores[node.index] if isinstance(node, Score) else self.leaf(node)
-
         target = self.label(rule.target)
-        sides = [(f"P({target} = {self.label(str(k))})", p) for k, p in rule.probabilities.items()]
-        if rule.mean:
-            sides.append((target, rule.mean))
-        return [left + equals + spell(value, leaf, self.forms) for left, value in sides]
+        left = [f"P({target} = {self.label(str(label))})" for label in rule.scored_labels]
+        if rule.per_class:
+            right = [self.forms["softmax"].format(score) for score in scores]
+        else:
+            right = [rule.linked(scores[0], self.language)] if rule.link else []
+        return [equals.join(sides) for sides in zip(left or [target], right, strict=False)]
 
-    def term(self, factors: Sequence[Variable], footnotes: Footnotes) -> str:
+    def term(self, factors: Term, footnotes: Footnotes) -> str:
         """Write a product with its divisors last, and its square roots under one sign."""
-        under_root, others = [], []
-        for variable, count in Counter(factors).items():
-            exponent = count * variable.exponent
-            base = self._base(variable, exponent, footnotes)
-            if abs(exponent) == 0.5:
-                under_root.append((base, 2 * exponent))
-            else:
-                others.append((base, exponent))
-        if under_root:
+        powers = [(self._base(factor, footnotes), factor.exponent) for factor in factors]
+        others = [(base, exponent) for base, exponent in powers if abs(exponent) != 0.5]
+        if under_root := [
+            (base, 2 * exponent) for base, exponent in powers if abs(exponent) == 0.5
+        ]:
             sign = max(exponent for _, exponent in under_root)
             root = self.product([(base, sign * exponent) for base, exponent in under_root])
             others.append((self.forms["sqrt"].format(root), sign))
         return self.product(others)
 
-    def _base(self, variable: Variable, exponent: float, footnotes: Footnotes) -> str:
-        if isinstance(variable, Power):
-            # A root that is squared shows no root, so that footnote would not seem to apply.
-            is_noted = variable in footnotes.floors and (exponent < 0 or exponent % 1)
-            variable = replace(variable.source, low=None) if is_noted else variable.source
-        expression = variable.expression()
-        name = spell(expression, lambda node: self.leaf(footnotes.shorten(node)), self.forms)
-        return as_factor(expression, name)
+    def _base(self, factor: Factor, footnotes: Footnotes) -> str:
+        is_noted = factor.is_divisor_or_root and (factor.column, _role(factor)) in footnotes.floors
+
+        def leaf(node: Any) -> str:
+            is_raised = is_noted and isinstance(node, Number)
+            return self.leaf(replace(node, low=-math.inf) if is_raised else footnotes.shorten(node))
+
+        return bracketed(factor.expression, spell(factor.expression, leaf, self.language))
 
     def product(self, factors: Sequence[tuple[str, float]]) -> str:
         """Multiply some written bases, each with its exponent."""
@@ -199,20 +188,15 @@ class Notation:
         return self.forms["quotient"].format(dividend, divisor) if below else dividend
 
 
-def term_name(factors: Sequence[Variable]) -> str:
-    """Name one term, or one variable, on its own. The name has the bounds of any clipping."""
-    return TEXT.term(factors, replace(Footnotes.of(factors), bounds={}))
-
-
-def variable_name(variable: Variable) -> str:
-    """Name a variable on its own."""
-    return term_name([variable])
+def term_name(term: Term) -> str:
+    """Name one term on its own. The name has the bounds of any clipping."""
+    return TEXT.term(term, replace(Footnotes.of(term), bounds={}))
 
 
 def term_names(formula: Formula, notation: Notation | None = None) -> list[str]:
     """Name each term, by default in plain text."""
-    footnotes = Footnotes.of(formula.variables)
-    return [(notation or TEXT).term(factors, footnotes) for factors in formula.factors]
+    footnotes = Footnotes.of(formula)
+    return [(notation or TEXT).term(term, footnotes) for term in formula.terms]
 
 
 def event_text(target: str, label: Label) -> str:
@@ -233,4 +217,4 @@ def column_text(column: str) -> str:
     return f'"{column}"' if column[:1].isdigit() and quoted(column) == column else quoted(column)
 
 
-TEXT = Notation(_FORMS, "*", column_text, quoted, exact)
+TEXT = Notation("text", _FORMS, "*", column_text, quoted, exact)

@@ -5,34 +5,10 @@ import math
 import numpy as np
 import pandas as pd
 
-from ..expression import (
-    COMPARISONS,
-    EXP_LIMIT,
-    Expression,
-    Highest,
-    IsCode,
-    IsLevel,
-    IsMissing,
-    Number,
-    Score,
-    spell,
-)
+from ..expression import Expression, IsCode, IsLevel, IsMissing, Number, spell
+from ..factors import Factor
 from ..tables import BOOLEANS, MISSING_MARKERS, parse_numbers, stored_forms
 from ._rule import Rule, signed_parts
-
-_FORMS = {
-    "add": "{} + {}",
-    "subtract": "{} - {}",
-    "divide": "{} / {}",
-    "sqrt": "math.sqrt({})",
-    "ln": "math.log({})",
-    "max": "max({}, {})",
-    "asinh": "math.asinh({})",
-    **{relation: f"float({{}} {relation} {{}})" for relation in COMPARISONS},
-    "exp": f"math.exp(min(max({{}}, -{EXP_LIMIT}), {EXP_LIMIT}))",
-    "softmax": "_softmax({}, z)",
-    "logistic": "math.exp(min({0}, 0)) / (1 + math.exp(-abs({0})))",
-}
 
 _MODULE = '''\
 """A polynomial model, exported by deap_logpoly.
@@ -58,6 +34,12 @@ def _scores(row):
     return [
         {polynomials},
     ]
+
+
+def _power(base, exponent):
+    step = math.sqrt(base) if exponent % 1 else base
+    count = round(abs(exponent) * (2 if exponent % 1 else 1))
+    return math.prod([1 / step if exponent < 0 else step] * count)
 
 
 def _text(value):
@@ -105,23 +87,20 @@ def decision_function(row):
     return _scores(row)[0]
 '''
 
-_PROBABILITIES = '''
+_PROBABILITIES = '''\
+CLASSES = {labels!a}
+
 
 def predict_proba(row):
     """Return the probability of each class, by label."""
     z = _scores(row)
-    return {{
-        {items},
-    }}
+    odds = [math.exp(own - max(z)) for own in z]
+    return {{label: own / sum(odds) for label, own in zip(CLASSES, odds)}}
 
 
 def decision_function(row):
     """Return the score of each class, by label."""
-    return dict(zip({labels!a}, _scores(row)))
-
-
-def _softmax(own, scores):
-    return math.exp(own - max(scores)) / sum(math.exp(z - max(scores)) for z in scores)
+    return dict(zip(CLASSES, _scores(row)))
 '''
 
 
@@ -129,15 +108,25 @@ def to_python(rule: Rule) -> str:
     """Write the module. Users' text enters it only as string literals."""
     formula, marks = rule.formula, rule.formula.schema.missing_spellings
     numbers, _ = parse_numbers(pd.Series(marks, dtype=object))
-    terms = [" * ".join(f"v{index}" for index in term) for term in formula.terms]
+    terms = [" * ".join(f"v{place}" for place in term) for term in formula.positions]
+    classifier, prediction = "", rule.linked("z[0]", "python")
+    if rule.per_class:
+        classifier, prediction = (
+            _PROBABILITIES.format(labels=rule.labels),
+            "CLASSES[z.index(max(z))]",
+        )
+    elif rule.labels:
+        other, event = rule.labels
+        classifier = _ONE_PROBABILITY.format(label=event, value=prediction)
+        prediction = f"EVENT if z[0] >= {rule.cutoff!r} else {other!a}"
     return _MODULE.format(
         target=rule.target,
         missing=(*MISSING_MARKERS, *marks, *dict.fromkeys(numbers[np.isfinite(numbers)].tolist())),
         booleans=BOOLEANS,
-        classifier=_classifier(rule),
-        prediction=_code(rule.prediction),
+        classifier=classifier,
+        prediction=prediction,
         assignments="\n".join(
-            f"    v{i} = {_code(v.expression())}" for i, v in enumerate(formula.variables)
+            f"    v{i} = {_code(factor)}" for i, factor in enumerate(formula.factors)
         ),
         polynomials=",\n        ".join(
             "\n        ".join(signed_parts(row, terms, repr, " * ")) for row in formula.coefficients
@@ -145,16 +134,10 @@ def to_python(rule: Rule) -> str:
     )
 
 
-def _classifier(rule: Rule) -> str:
-    values = {label: _code(value) for label, value in rule.probabilities.items()}
-    if rule.per_class:
-        items = ",\n        ".join(f"{label!a}: {value}" for label, value in values.items())
-        return _PROBABILITIES.format(items=items, labels=tuple(values))
-    return "".join(_ONE_PROBABILITY.format(label=k, value=value) for k, value in values.items())
-
-
-def _code(expression: Expression) -> str:
-    return spell(expression, _leaf, _FORMS)
+def _code(factor: Factor) -> str:
+    base = spell(factor.expression, _leaf, "python")
+    # Python's own power raises an error where a product would become infinite.
+    return base if factor.exponent == 1 else f"_power({base}, {factor.exponent!r})"
 
 
 def _leaf(node: Expression) -> str:
@@ -174,9 +157,4 @@ def _leaf(node: Expression) -> str:
             return f"float(_is_code({cell}, _number({cell}), {stored_forms(code)!r}))"
         case IsMissing(column):
             return f"float(_is_missing(row[{column!a}]))"
-        case Score(index):
-            return f"z[{index}]"
-        case Highest(labels, values):
-            options = f"zip({labels!a}, [{', '.join(map(_code, values))}])"
-            return f"max({options}, key=lambda option: option[1])[0]"
     return repr(node)

@@ -1,13 +1,13 @@
 """How a row's reasons are chosen. NumPy and SQL both follow this, so that they agree."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
 
 from ..formula import Formula
-from ..polynomial import Term
 from ..tables import argument
 
 _MOST_REASONS = 100
@@ -25,7 +25,7 @@ class Reasons:
     Attributes
     ----------
     reference
-        The value of each of the formula's variables in the row that others are compared with.
+        The value of each of the formula's factors in the row that others are compared with.
     """
 
     count: int
@@ -47,16 +47,17 @@ class Reasons:
 
     @staticmethod
     def unit_coefficients(formula: Formula) -> list[float]:
-        """Give the coefficients of the unit, a polynomial in ``|variable| + |reference|``."""
+        """Give the coefficients of the unit, a polynomial in ``|factor| + |reference|``."""
         return (_RESOLUTION * np.abs(formula.coefficients).max(axis=0)[1:]).tolist()
 
     @staticmethod
-    def factors(formula: Formula, term: Term) -> dict[int, list[int]]:
-        """Sort the variables of a term by the position of their column."""
-        factors = defaultdict(list)
-        for index in term:
-            factors[formula.columns.index(formula.variables[index].column)].append(index)
-        return factors
+    def factors(formula: Formula) -> Iterator[dict[int, list[int]]]:
+        """For each term, sort the positions of its factors by the position of their column."""
+        for term in formula.positions:
+            by_column = defaultdict(list)
+            for place in term:
+                by_column[formula.columns.index(formula.factors[place].column)].append(place)
+            yield by_column
 
     @staticmethod
     def quadrature(columns: int) -> list[tuple[float, float]]:

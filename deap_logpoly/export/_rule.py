@@ -1,33 +1,33 @@
 """What an export prints, and the spelling of a polynomial that all of them share."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from ..expression import Expression, Label, Operation, Score
+from ..expression import Function, Label
 from ..formula import Formula
 
 
 @dataclass(frozen=True)
 class Rule:
-    """How a model scores a row. Its defaults are those of a regression.
+    """How a model scores a row. Its defaults are those of a least-squares regression.
 
     Attributes
     ----------
-    target
-        The name of what is predicted.
-    scores
-        A short name for each of the formula's polynomials.
-    probabilities
-        For each class whose probability is given, how it follows from the scores.
-    prediction
-        How the predicted label or number does.
+    target, scores
+        The name of what is predicted, and a short name for each of the formula's polynomials.
+    link
+        Turns a single score into a probability or a mean. Several scores go through the softmax.
+    labels, cutoff
+        The classes. Of two, the second is predicted from a score of `cutoff` upwards. Of more, the
+        first of those with the highest score is.
     """
 
     formula: Formula
     target: str
     scores: tuple[str, ...]
-    probabilities: Mapping[Label, Expression] = field(default_factory=dict)
-    prediction: Expression = field(default_factory=Score)
+    link: Function | None = None
+    labels: tuple[Label, ...] = ()
+    cutoff: float = 0.0
 
     @property
     def per_class(self) -> bool:
@@ -35,18 +35,19 @@ class Rule:
         return len(self.scores) > 1
 
     @property
-    def mean(self) -> Operation | None:
-        """How a predicted number follows from the score, if it is not the score itself."""
-        return self.prediction if isinstance(self.prediction, Operation) else None
+    def scored_labels(self) -> tuple[Label, ...]:
+        """The classes that have a score, and whose probability is given."""
+        return self.labels[-len(self.scores) :]
 
     @property
-    def outputs(self) -> dict[str, Expression]:
-        """The columns of a scored table."""
-        probabilities = {
-            f"probability_{label}" if self.per_class else "probability": value
-            for label, value in self.probabilities.items()
-        }
-        return probabilities | {"prediction": self.prediction}
+    def outputs(self) -> list[str]:
+        """The columns of a scored table: any probabilities, and then the prediction."""
+        suffixes = (f"_{label}" if self.per_class else "" for label in self.scored_labels)
+        return [*(f"probability{suffix}" for suffix in suffixes), "prediction"]
+
+    def linked(self, score: str, language: str) -> str:
+        """Print the probability or the mean of a single score."""
+        return self.link.template(language).format(score) if self.link else score
 
 
 def signed_parts(

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from ..expression import EXP_LIMIT, IsLevel, Number
+from ..expression import IsLevel, Number
+from ..factors import Factor
 from ..formula import Formula
-from ..variables import Logarithm
+from ..functions import EXP_LIMIT, LN
 from ._names import TEXT, Footnotes, column_text, term_names
 from ._rule import Rule, exact, signed_parts
 
@@ -58,7 +59,7 @@ def formula_text(
             table.to_string(float_format=lambda number: f" {exact(number)}"),
         ]
     lines += _power_law(formula, layout)
-    used = (formula.variables[i].column for place in layout.order for i in formula.terms[place])
+    used = (factor.column for place in layout.order for factor in formula.terms[place])
     notes = _footnotes(formula, list(dict.fromkeys(used)), layout.filled, layout.fills)
     if link_note:
         notes.insert(0, link_note)
@@ -81,11 +82,11 @@ def one_line(formula: Formula, left: Sequence[str]) -> str:
 def to_text(rule: Rule, layout: Layout) -> str:
     """Write all that is needed to work out a row's scores and probabilities by hand."""
     lines = [*TEXT.links(rule, rule.scores, " = "), formula_text(rule.formula, rule.scores, layout)]
-    variables, footnotes = rule.formula.variables, Footnotes.of(rule.formula.variables)
-    nodes = [footnotes.shorten(variable.leaf) for variable in variables]
+    factors, footnotes = rule.formula.factors, Footnotes.of(rule.formula)
+    nodes = [footnotes.shorten(factor.cell) for factor in factors]
     if any(isinstance(node, Number) and node.high < math.inf for node in nodes):
         lines.append("  clip(x, a, b) is x, raised to a or lowered to b if it lies outside them")
-    if any(variable.text for variable in variables):
+    if any(factor.is_text for factor in factors):
         lines.append("  [...] is 1 if true and otherwise 0, as for an unseen level")
     elif not all(isinstance(node, Number) for node in nodes):
         lines.append("  [...] is 1 if true and otherwise 0")
@@ -94,12 +95,12 @@ def to_text(rule: Rule, layout: Layout) -> str:
 
 def _power_law(formula: Formula, layout: Layout) -> list[str]:
     """Write the exponential of a sum of logarithms as the product of powers that it is."""
-    (intercept, *slopes), footnotes = layout.coefficients[0], Footnotes.of(formula.variables)
-    terms = [(formula.factors[place], slopes[place]) for place in layout.order]
+    (intercept, *slopes), footnotes = layout.coefficients[0], Footnotes.of(formula)
+    terms = [(formula.terms[place], slopes[place]) for place in layout.order]
     powers = [
-        (TEXT.leaf(footnotes.shorten(factors[0].leaf)), slope)
+        (TEXT.leaf(footnotes.shorten(factors[0].cell)), slope)
         for factors, slope in terms
-        if len(factors) == 1 and isinstance(factors[0], Logarithm)
+        if factors == (Factor(LN(factors[0].cell)),)
     ]
     if not (layout.exponential and powers and abs(intercept) < EXP_LIMIT):
         return []
@@ -115,7 +116,7 @@ def _footnotes(
     formula: Formula, columns: Sequence[str], filled: Collection[str], fills: Mapping[str, float]
 ) -> list[str]:
     """Say in one line for each column how it is clipped and filled."""
-    footnotes, lines = Footnotes.of(formula.variables), []
+    footnotes, lines = Footnotes.of(formula), []
     for column in columns:
         name, notes = column_text(column), []
         if column in footnotes.bounds:

@@ -70,6 +70,8 @@ def selElitist(
 class SubsetEvaluator(Evaluator):
     """Scores each subset once, and turns its AUC and size into a fitness."""
 
+    is_repeatable = True
+
     def __init__(
         self, scorer: Callable[[np.ndarray], float], merit: Callable[[float, int], Any] | None
     ) -> None:

@@ -14,7 +14,8 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ..running import make_folds
+from ..folds import splits_of
+from ..variables import Rows, Target
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 
@@ -28,14 +29,15 @@ def selection_folds(cv: Any, events: np.ndarray, seed: int, groups: Any) -> Fold
     units = np.arange(len(events)) if groups is None else pd.factorize(np.asarray(groups))[0]
     if len(units) != len(events) or units.min() < 0:
         raise ValueError(f"groups must hold a label for each of the {len(events)} rows.")
+    labels = None if groups is None else np.asarray(groups)
+    rows = Rows(Target(None, (0, 1)), events, np.ones(len(events)), groups=labels)
     count = int(np.clip(min(len(set(units[events == label])) for label in (0, 1)), 2, 10))
-    if groups is None:
-        usual = RepeatedStratifiedKFold(n_splits=count, n_repeats=2, random_state=seed % 2**32)
-        return make_folds(usual if cv is None else cv, events, seed)
+    if cv is None and groups is None:
+        cv = RepeatedStratifiedKFold(n_splits=count, n_repeats=2, random_state=seed % 2**32)
     if cv is None:
-        return [fold for s in (seed, seed + 1) for fold in make_folds(count, events, s, units)]
-    folds = make_folds(cv, events, seed, np.asarray(groups))
-    if any(np.isin(units[test], units[train]).any() for train, test in folds):
+        return splits_of(rows, count, seed) + splits_of(rows, count, seed + 1)
+    folds = splits_of(rows, cv, seed)
+    if groups is not None and any(np.isin(units[b], units[a]).any() for a, b in folds):
         raise ValueError(
             "cv puts a group on both sides of a fold. Give a number of folds, or a splitter that "
             "knows groups, such as GroupKFold."

@@ -8,6 +8,7 @@ from ._design import Design, TermColumns
 from ._family import Family, Fit
 from ._gaussian import Gaussian
 from ._multinomial import Multinomial
+from ._ridge import Ridge, tune_ridge
 from ._score_test import ScoreTest, screen_products
 from ._separation import separating_terms
 from ._signs import fit_with_signs
@@ -22,10 +23,12 @@ __all__ = [
     "Fit",
     "Gaussian",
     "Multinomial",
+    "Ridge",
     "ScoreTest",
     "TermColumns",
     "fit_with_signs",
     "screen_products",
     "separating_terms",
     "single_threaded",
+    "tune_ridge",
 ]

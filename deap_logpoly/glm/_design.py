@@ -31,7 +31,7 @@ class Design(NamedTuple):
 
 
 class TermColumns:
-    """Builds designs, remembering recent terms. ``values[i]`` is variable i in every row."""
+    """Builds designs, remembering recent terms. ``values[i]`` is factor i in every row."""
 
     def __init__(self, values: Any, weights: np.ndarray) -> None:
         self.values, self.weights = values, weights
@@ -42,7 +42,7 @@ class TermColumns:
         return type(self), (self.values, self.weights)
 
     def design(self, terms: Sequence[tuple[int, ...]]) -> Design:
-        """Build the design of these terms, each a tuple of variable indices."""
+        """Build the design of these terms, each a tuple of factors' indices."""
         columns, means, scales = zip(*map(self._columns.get, [(), *terms]), strict=True)
         return Design(np.array(columns), means, scales)
 

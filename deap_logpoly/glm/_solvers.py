@@ -110,21 +110,28 @@ def _outlier_still_moves(point: Step) -> bool:
     return bool(moves.max() > 0.5 and (abs(point.scores[moves > 0.5]) < 100).any())
 
 
-def bfgs(
-    family: Likelihood, design: np.ndarray, penalty: np.ndarray, start: np.ndarray
+def quasi_newton(
+    family: Likelihood,
+    design: np.ndarray,
+    penalty: np.ndarray,
+    start: np.ndarray,
+    method: str = "BFGS",
+    options: dict[str, float] | None = None,
 ) -> np.ndarray:
-    """Fit one score as published: quasi-Newton steps along the gradient of eq. 6."""
+    """Fit as published: by quasi-Newton steps along the gradient of eq. 6."""
     from scipy.optimize import minimize  # Slow to import, and scoring never needs it.
 
-    def objective(at: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = at @ design
-        gradient = penalty * at - design @ family.working_values(scores)[0]
-        return family.negative_log_likelihood(scores) + penalty @ at**2 / 2, gradient
+    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        at = flat.reshape(start.shape)
+        scores, pull = at @ design, penalty * at
+        gradient = pull - family.working_values(scores)[0] @ design.T
+        return family.negative_log_likelihood(scores) + (pull * at).sum() / 2, gradient.ravel()
 
-    return minimize(objective, start, jac=True, method="BFGS").x
+    found = minimize(objective, start.ravel(), jac=True, method=method, options=options)
+    return found.x.reshape(start.shape)
 
 
-SOLVERS = {"newton": irls, "bfgs": bfgs}
+SOLVERS = {"newton": irls, "bfgs": quasi_newton}
 
 
 def solver_of(hessian: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from ._model import Model
+from ._model import Model, record_of
 
 M = TypeVar("M", bound=Model)
 
@@ -52,14 +52,14 @@ def choose_model(
     if not front:
         raise ValueError("The front is empty.")
     if sensitivity is not None:
-        front[0].task.check_event("sensitivity")
+        record_of(front[0]).task.check_option("event", "sensitivity")
     models = sorted(front, key=lambda model: model.n_terms)
     if max_terms is not None and models[0].n_terms > max_terms:
         raise ValueError(
             f"No model has {max_terms} terms or fewer; the shortest has {models[0].n_terms}."
         )
 
-    has_folds = all(model.resampling for model in models)
+    has_folds = all(record_of(model).resampling for model in models)
 
     def value(model: Any) -> Any:
         if sensitivity is not None:
@@ -68,9 +68,9 @@ def choose_model(
             return desirability(model.performance(X, y, sample_weight), model.n_terms)
         if X is not None:
             return model.performance(X, y, sample_weight)
-        if not has_folds:
+        if not (has_folds and (resampling := record_of(model).resampling)):
             return -model.criterion
-        excess = model.n_terms - model.resampling.chosen_terms
+        excess = model.n_terms - resampling.chosen_terms
         return excess <= 0, -abs(excess), -model.criterion
 
     return max((m for m in models if max_terms is None or m.n_terms <= max_terms), key=value)

@@ -2,61 +2,53 @@
 
 import difflib
 import itertools
-from collections import Counter
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-from ..export import quoted, term_name, term_names, variable_name
+from ..export import term_name, term_names
+from ..factors import Term, required_sign, split_into_terminals
 from ..formula import Formula
-from ..polynomial import powers
 from ..tables import Schema, argument, find_column, normalised
-from ..terms import Factors, Vocabulary, column_name, columns_in, is_arithmetic, read_term, shape_of
-from ..variables import (
-    Declarations,
-    Numeric,
-    Outcomes,
-    TrainingSet,
-    Transforms,
-    Variable,
-    learn_variables,
-    read_table,
-    required_sign,
-)
+from ..terminals import TrainingSet, learn_terminals
+from ..terms import Vocabulary, column_name, columns_in, is_arithmetic, read_term
+from ..variables import Declarations, Rows, Transforms, read_table
 from ._record import Record
 
 
 def edit(
-    record: Record, X: Any, rows: Outcomes, drop: Any, add: Any
-) -> tuple[dict[str, Any], list[str]]:
-    """Drop some terms, and then add others, whose new variables are learnt from these rows.
+    record: Record, rows: Rows, drop: Any, add: Any
+) -> tuple[Formula, dict[str, Any], list[str]]:
+    """Drop some terms, and then add others, whose new factors are learnt from these rows.
 
-    Give the fields of the record that change, with a formula that is still to be fitted, and what
+    Give a formula that is still to be fitted, the other fields of the record that change, and what
     was done in words.
     """
-    record = _with_new_columns(record, X, add)
+    record = _with_new_columns(record, rows.X, add)
     old, names = record.formula, term_names(record.formula)
     gone = sorted({place for name in _as_tuple(drop) for place in _named_terms(old, name)})
     if required := [names[place] for place in gone if place in record.required_terms]:
         raise ValueError(
             f"{required[0]} is a required term of this model, so it cannot be dropped."
         )
-    kept = [term for place, term in enumerate(old.factors) if place not in gone]
-    added, levels = _added_terms(record, X, rows, kept, _terms(add))
-    variables = list(dict.fromkeys(itertools.chain(old.variables, *added)))
-    terms = [tuple(sorted(map(variables.index, term))) for term in [*kept, *added]]
-    formula = Formula.unfitted(old.schema, variables, terms)
+    kept = [term for place, term in enumerate(old.terms) if place not in gone]
+    added, levels = _added_terms(record, rows, kept, _terms(add))
+    formula = Formula.unfitted(old.schema, [*kept, *added])
     fields: dict[str, Any] = {
-        "formula": formula,
         "levels": {name: levels[name] for name in formula.columns if name in levels},
-        "required_terms": tuple(kept.index(old.factors[place]) for place in record.required_terms),
+        "required_terms": tuple(kept.index(old.terms[place]) for place in record.required_terms),
     }
     if gone or added or record.edited:
         # The held-out figures, the size and the cautions were those of other terms.
-        leaks = _learn_plainly(record, X, rows, [*formula.columns], {}).leaks if terms else ()
-        fields |= {"edited": True, "resampling": None, "size": len(terms), "cautions": leaks}
+        leaks = _learn_plainly(record, rows, [*formula.columns], {}).leaks if kept or added else ()
+        fields |= {
+            "edited": True,
+            "resampling": None,
+            "size": len(formula.terms),
+            "cautions": leaks,
+        }
     done = {"dropped": [names[i] for i in gone], "added": term_names(formula)[len(kept) :]}
-    return fields, [f"{verb} {', '.join(which)}" for verb, which in done.items() if which]
+    return formula, fields, [f"{verb} {', '.join(which)}" for verb, which in done.items() if which]
 
 
 def _with_new_columns(record: Record, X: Any, add: Any) -> Record:
@@ -73,18 +65,18 @@ def _with_new_columns(record: Record, X: Any, add: Any) -> Record:
 
 
 def _added_terms(
-    record: Record, X: Any, rows: Outcomes, kept: list[Factors], wanted: list[tuple[Any, ...]]
-) -> tuple[list[Factors], dict[str, tuple[str, ...]]]:
+    record: Record, rows: Rows, kept: list[Term], wanted: list[tuple[Any, ...]]
+) -> tuple[list[Term], dict[str, tuple[int, ...]]]:
     """Read those of the `wanted` terms that are new. Give them, and each text column's levels."""
     if not wanted:
         return [], record.levels
     formula, known = record.formula, record.formula.schema.columns
     columns = [c for term in wanted for factor in term for c in columns_in(factor, known)]
-    data = _learn_plainly(record, X, rows, list(dict.fromkeys(columns)), record.orders)
-    vocabulary = Vocabulary(data, [variable for term in kept for variable in term])
+    data = _learn_plainly(record, rows, list(dict.fromkeys(columns)), record.orders)
+    vocabulary = Vocabulary(data, [one for term in kept for one in split_into_terminals(term)])
     # A term's printed name leaves out what the footnotes say, so it stands for that very term.
-    printed = dict(zip(map(_unspaced, term_names(formula)), formula.factors, strict=True))
-    added: list[Factors] = []
+    printed = dict(zip(map(_unspaced, term_names(formula)), formula.terms, strict=True))
+    added: list[Term] = []
     for term in wanted:
         is_exact = any(is_arithmetic(factor, known) for factor in term)
         same = printed.get(_unspaced("*".join(map(str, term)))) if is_exact else None
@@ -96,12 +88,12 @@ def _added_terms(
 
 
 def _learn_plainly(
-    record: Record, X: Any, rows: Outcomes, columns: list[str], orders: dict[str, tuple[str, ...]]
+    record: Record, rows: Rows, columns: list[str], orders: dict[str, tuple[str, ...]]
 ) -> TrainingSet:
-    """Learn the untransformed variables of some columns, each read as it was in training."""
+    """Learn the untransformed factors of some columns, each read as it was in training."""
     schema = record.formula.schema
-    frame = schema.select(X, columns)
-    texts = {*record.text_columns, *(v.column for v in record.formula.variables if v.text)}
+    frame = schema.select(rows.X, columns)
+    texts = {*record.text_columns, *(one.column for one in record.formula.factors if one.is_text)}
     orders = {
         name: tuple(map(str, dtype.categories))
         for name, dtype in frame.dtypes.items()
@@ -110,8 +102,8 @@ def _learn_plainly(
     frame = frame.astype({name: "category" for name in columns if name in texts})
     codes: dict[str | None, tuple[float, ...]] = dict(record.special_values.items())
     declarations = Declarations(required=columns, codes=codes, orders=orders)
-    table = read_table(frame, schema, record.task, rows, declarations)
-    return learn_variables(
+    table = read_table(frame, schema, rows, declarations)
+    return learn_terminals(
         table, Transforms(center=False, clip=False, log=False, alternatives=True)
     )
 
@@ -129,16 +121,11 @@ def _as_tuple(value: Any) -> tuple[Any, ...]:
 
 def _named_terms(formula: Formula, name: Any) -> list[int]:
     """Find all the terms of a column, or else the one term of that name."""
-    names, terms = term_names(formula), formula.factors
+    names, terms = term_names(formula), formula.terms
     column = column_name(name, formula.schema.columns) if isinstance(name, Integral) else str(name)
     if column not in formula.columns:
-        primed = [_primed_name(variable) for variable in formula.variables]
-        released = [
-            "*".join(primed[i] + (f"^{n}" if n > 1 else "") for i, n in powers(term))
-            for term in formula.terms
-        ]
-        # A column's name drops all of its terms, so "Age^1" stands for its straight line alone.
-        for spellings in (names, released, [f"{text}^1" for text in names]):
+        # A column's name drops all of its terms, so "Age^1" stands for its linear term alone.
+        for spellings in (names, [f"{text}^1" for text in names]):
             found = [i for i, text in enumerate(spellings) if _unspaced(text) == _unspaced(column)]
             if len(found) > 1:
                 raise ValueError(f"{column!r} could be {' or '.join(names[i] for i in found)}.")
@@ -158,26 +145,20 @@ def _unspaced(name: str) -> str:
     return name.replace(" ", "")
 
 
-def _primed_name(variable: Variable) -> str:
-    """Name a variable as the releases did, which marked a transformed column with a prime."""
-    if isinstance(variable, Numeric):
-        clipped = variable.low is not None and variable.clipped
-        if clipped or (variable.log_scale, variable.center, variable.scale) != (None, 0, 1):
-            return f"{quoted(variable.column)}'"
-    return variable_name(variable)
-
-
-def _are_alike(first: Factors, second: Factors, exactly: bool) -> bool:
+def _are_alike(first: Term, second: Term, exactly: bool) -> bool:
     """Tell whether two terms have the same factors or, unless `exactly`, the same shapes."""
     if exactly:
-        return Counter(first) == Counter(second)
-    return Counter(map(shape_of, first)) == Counter(map(shape_of, second))
+        return set(first) == set(second)
+    shapes = [
+        {(one.shape, one.exponent, one.is_linear) for one in term} for term in (first, second)
+    ]
+    return shapes[0] == shapes[1]
 
 
-def _check_term(factors: Factors, record: Record) -> None:
+def _check_term(factors: Term, record: Record) -> None:
     name = term_name(factors)
-    for first, second in itertools.combinations(factors, 2):
-        if first.column == second.column and (first.idempotent or second.idempotent):
+    for first, second in itertools.combinations(split_into_terminals(factors), 2):
+        if first.column == second.column and (first.is_binary or second.is_binary):
             raise ValueError(
                 f"The term {name} has no meaning: it squares a column of two values, or joins two "
                 "levels of one column."

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,13 +10,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ..expression import IsCode, IsLevel, IsMissing, Label, Number, leaves
+from ..expression import IsCode, IsLevel, IsMissing, Label
+from ..factors import Factor, Term
 from ..formula import Formula, saturated
 from ..tables import Cells, read_text
-from ..variables import Outcomes, Variable, check_weights, in_order
+from ..variables import FEWEST_ROWS, Rows, check_weights, counts_or_sampling, in_order
 from ._layout import column_order
-from ._profile import counted_cells, level_weights
+from ._profile import NO_TERM, counted_cells, level_weights
 from ._record import Change, Record, Value
+from ._statistics import check_confidence
 
 _Range = tuple[float, float]
 _SHARES = np.array([0.01, 0.05, 0.25, 0.75, 0.95, 0.99])
@@ -29,25 +32,17 @@ def effects(
     if X is None:
         if sample_weight is not None:
             raise ValueError("sample_weight weighs the rows of X, so pass X too.")
-        if record.changes is None:
-            raise ValueError(
-                "This model was stored without its effects, so they need rows: pass X."
-            )
+        record.require("effects in the training rows")
         return _table(record, record.changes, score, confidence)
     if not (count := len(formula.inputs(X))):
         raise ValueError("X has no rows to average the effects over.")
-    rows = Outcomes(np.zeros(count), check_weights(sample_weight, count), 0).rescaled()
-    cells, weights = counted_cells(formula, X, rows), rows.weights[rows.counted]
+    rows = Rows(record.task, np.zeros(count), check_weights(sample_weight, count), X=X)
+    rows = replace(rows, weights_are=counts_or_sampling(rows))
+    cells, weights = counted_cells(formula, rows), rows.used().weights
     with np.errstate(over="ignore", invalid="ignore"):
         changes = Changes(cells, weights).of(formula)
         of_mean = partial(_change_of_mean, record, cells, weights)
         return _table(record, changes, score, confidence, of_mean)
-
-
-def check_confidence(confidence: float) -> None:
-    """Raise `ValueError` unless this can be the level of an interval."""
-    if not 0 < confidence < 1:
-        raise ValueError(f"confidence must be between 0 and 1, not {confidence}.")
 
 
 def critical_value(record: Record, confidence: float) -> float:
@@ -66,7 +61,7 @@ def _table(
     confidence: float,
     of_mean: Callable[[Change], np.ndarray] | None = None,
 ) -> pd.DataFrame:
-    """Under a log link the effect is on the prediction, so it needs the gradient `of_mean`."""
+    """An effect on the prediction, as under a log link, needs the gradient `of_mean`."""
     task, critical, order = record.task, critical_value(record, confidence), column_order(record)
     changes = sorted(changes, key=lambda change: order.index(change.column))
     coefficients = np.array(record.formula.coefficients[score])
@@ -75,18 +70,18 @@ def _table(
         margin = critical * _standard_error(record, score, gradient)
         return [effect, effect - margin, effect + margin]
 
+    def of_prediction() -> np.ndarray:
+        if of_mean is None:
+            return np.full((len(changes), 3), np.nan)
+        # The intercept's term is 1, so its entry is the change of the mean prediction itself.
+        return np.reshape([interval(g[0], g) for g in map(of_mean, changes)], (-1, 3))
+
     gradients = [np.array([0.0, *change.terms]) for change in changes]
     of_score = np.reshape([interval(g @ coefficients, g) for g in gradients], (-1, 3))
-    numbers = of_score
-    if task.log_link and of_mean:
-        # The intercept's term is 1, so its entry is the change of the mean prediction itself.
-        numbers = np.reshape([interval(g[0], g) for g in map(of_mean, changes)], (-1, 3))
-    elif task.log_link:
-        numbers = np.full_like(of_score, np.nan)
     moves = [(change.column, change.start, change.end) for change in changes]
     table = pd.DataFrame(moves, columns=["column", "start", "end"], dtype=object)
     table = table.where(table.notna(), math.nan).infer_objects()
-    table[["effect", "lower", "upper"]] = numbers
+    table[["effect", "lower", "upper"]] = task.effects(of_score, of_prediction)
     if task.ratio:
         with np.errstate(over="ignore"):
             table[task.effect_names] = np.exp(of_score)
@@ -101,11 +96,11 @@ def _change_of_mean(
     for cell in (change.start, change.end):
         values = [
             _values_at(v, [cell]) if v.column == change.column else v.values(cells[v.column])
-            for v in formula.variables
+            for v in formula.factors
         ]
         ones = np.ones(len(weights))
         terms = np.array(
-            [math.prod((values[i] for i in t), start=ones) for t in [(), *formula.terms]]
+            [math.prod((values[i] for i in t), start=ones) for t in [(), *formula.positions]]
         )
         (means,) = record.task.expected(np.array(formula.coefficients) @ terms)
         gradients.append(terms @ (means * weights) / weights.sum())
@@ -115,73 +110,78 @@ def _change_of_mean(
 def _standard_error(record: Record, score: int, gradient: np.ndarray) -> float:
     """Apply the delta method. The error is unknown if that of a coefficient involved is."""
     statistics = record.statistics
-    if statistics.correlations is None:
-        return math.nan
     errors = np.array(statistics.standard_errors[score], dtype=float)
     held_at_zero = np.isnan(errors) & (np.array(record.formula.coefficients[score]) == 0)
     involved = (gradient != 0) & ~held_at_zero
     if gradient.any() and not involved.any():
         return math.nan
     correlations = np.eye(len(errors))
-    correlations[np.tril_indices(len(errors), -1)] = 2 * np.array(statistics.correlations[score])
+    correlations[np.tril_indices(len(errors), -1)] = 2 * np.array(
+        statistics.correlations[score], float
+    )
     parts = np.where(involved, gradient * errors, 0.0)
     return float(np.sqrt(np.maximum(parts @ correlations @ parts, 0.0)))
 
 
 class Changes:
-    """Finds the changes in one set of rows for any number of formulas, sharing the work."""
+    """Finds the changes in one set of rows for any number of formulas, sharing the work.
 
-    def __init__(self, cells: Mapping[str, Cells], weights: np.ndarray) -> None:
-        self._cells, self._weights = cells, weights
-        self._means: dict[tuple[Variable, ...], float] = {(): 1.0}
-        self._differences: dict[tuple[tuple[Variable, ...], Value, Value], float] = {}
+    Changes that are `stored` name no level with few rows, as it could be one person's.
+    """
+
+    def __init__(
+        self, cells: Mapping[str, Cells], weights: np.ndarray, stored: bool = False
+    ) -> None:
+        self._cells, self._weights, self._fewest_rows = cells, weights, FEWEST_ROWS * stored
+        self._means: dict[Term, float] = {(): 1.0}
+        self._differences: dict[tuple[Term, Value, Value], float] = {}
         self._ranges: dict[tuple[str, tuple[float, ...]], list[float]] = {}
-        self._levels: dict[str, list[str]] = {}
+        self._levels: dict[str, pd.Series] = {}
 
     def of(self, formula: Formula) -> tuple[Change, ...]:
         """List the changes of each numeric column, and one for each level that a formula uses."""
         changes = []
         for column in formula.columns:
-            own = [variable for variable in formula.variables if variable.column == column]
-            pairs = self._level_pairs(own) if own[0].text else self._number_pairs(formula, own)
+            own = formula.factors_of(column)
+            pairs = self._level_pairs(own) if own[0].is_text else self._number_pairs(formula, own)
             changes += [self._change(formula, column, start, end) for start, end in pairs]
         return tuple(changes)
 
     def _change(self, formula: Formula, column: str, start: Value, end: Value) -> Change:
         """Multiply the change of the column's own factors by the mean product of the others."""
         changes = np.zeros(len(formula.terms))
-        for place, factors in enumerate(formula.factors):
+        for place, factors in enumerate(formula.terms):
             if own := tuple(factor for factor in factors if factor.column == column):
                 others = tuple(factor for factor in factors if factor.column != column)
                 changes[place] = self._difference(own, start, end) * self._mean_product(others)
         return Change(column, start, end, tuple(saturated(changes).tolist()))
 
-    def _difference(self, factors: tuple[Variable, ...], start: Value, end: Value) -> float:
+    def _difference(self, factors: Term, start: Value, end: Value) -> float:
         if (factors, start, end) not in self._differences:
             before, after = np.prod([_values_at(one, [start, end]) for one in factors], axis=0)
             self._differences[factors, start, end] = after - before
         return self._differences[factors, start, end]
 
-    def _mean_product(self, factors: tuple[Variable, ...]) -> float:
+    def _mean_product(self, factors: Term) -> float:
         if factors not in self._means:
             product = math.prod(factor.values(self._cells[factor.column]) for factor in factors)
             self._means[factors] = float(np.average(product, weights=self._weights))
         return self._means[factors]
 
     def _number_pairs(
-        self, formula: Formula, variables: Sequence[Variable]
+        self, formula: Formula, factors: Sequence[Factor]
     ) -> Sequence[tuple[Value, Value]]:
         """Go between the quartiles or, if only indicators are used, from an amount to each."""
-        column = variables[0].column
-        nodes = [node for variable in variables for node in leaves(variable.expression())]
-        if number := next((node for node in nodes if isinstance(node, Number)), None):
+        column = factors[0].column
+        nodes = [factor.cell for factor in factors]
+        if number := formula.number_of(column):
             first, start, end, last = self._range(column, number.codes) or [number.fill] * 4
             tails = [(first, start), (end, last)]
             return [(start, end), *self._acting(formula, column, (start, end), tails)]
         codes = tuple(dict.fromkeys(node.code for node in nodes if isinstance(node, IsCode)))
         # Any other amount scores alike, so one that the rows lack will do if they have none.
         start = (self._range(column, codes) or [max(codes, default=0.0) + 1] * 4)[1]
-        return [(start, end) for end in (*codes, *[None] * (IsMissing(column) in nodes))]
+        return [(start, end) for end in (*codes, *[None] * (IsMissing(column, False) in nodes))]
 
     def _acting(
         self, formula: Formula, column: str, middle: _Range, tails: list[_Range]
@@ -207,34 +207,38 @@ class Changes:
             self._ranges[column, codes] = found
         return self._ranges[column, codes]
 
-    def _level_pairs(self, variables: Sequence[Variable]) -> list[tuple[Value, Value]]:
+    def _level_pairs(self, factors: Sequence[Factor]) -> list[tuple[Value, Value]]:
         """Set each level with a term, and the commonest without one, against the commonest."""
-        column = variables[0].column
-        nodes = [node for variable in variables for node in leaves(variable.expression())]
+        column = factors[0].column
+        nodes = [factor.cell for factor in factors]
         indicators = [node for node in nodes if isinstance(node, IsLevel)]
         if column not in self._levels:
-            self._levels[column] = list(level_weights(self._cells[column], self._weights).index)
-        present = self._levels[column]
+            self._levels[column] = level_weights(self._cells[column], self._weights)
+        is_ordered = any(node.is_ordered for node in indicators)
+        levels = self._levels[column].items()
+        present = [
+            name if is_ordered or rows >= self._fewest_rows else NO_TERM for name, rows in levels
+        ]
         candidates: list[Value] = [*present[:1], *(node.level for node in indicators), *present]
-        if IsMissing(column) in nodes:
+        if IsMissing(column, True) in nodes:
             candidates.append(None)
         # Levels that switch on the same indicators score alike, so the first stands for them all.
         distinct: dict[tuple[float, ...], Value] = {}
-        patterns = np.transpose([_values_at(variable, candidates) for variable in variables])
+        patterns = np.transpose([_values_at(factor, candidates) for factor in factors])
         for level, pattern in zip(candidates, patterns.tolist(), strict=True):
             distinct.setdefault(tuple(pattern), level)
         (_, start), *others = distinct.items()
-        if any(node.relation == ">=" for node in indicators):
+        if is_ordered:
             # The higher a level of an order is, the more steps it switches on.
             others.sort(key=lambda other: (other[1] is None, sum(other[0])))
         return [(start, end) for _, end in others]
 
 
-def _values_at(variable: Variable, cells: Sequence[Value]) -> np.ndarray:
-    """Compute a variable for a few values of its column."""
-    if variable.text:
-        return variable.values(read_text(pd.Series(cells, dtype=object)))
-    return variable.values(np.array(cells, dtype=float))
+def _values_at(factor: Factor, cells: Sequence[Value]) -> np.ndarray:
+    """Compute a factor for a few values of its column."""
+    if factor.is_text:
+        return factor.values(read_text(pd.Series(cells, dtype=object)))
+    return factor.values(np.array(cells, dtype=float))
 
 
 def _quartiles(amounts: np.ndarray, weights: np.ndarray) -> list[float]:

@@ -1,22 +1,24 @@
 """From terms and rows to a formula and its statistics in original units."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ..factors import required_sign
 from ..formula import Formula
 from ..glm import Design, Fit, fit_with_signs, single_threaded
 from ..tables import Cells
-from ..variables import Outcomes, required_sign
+from ..variables import Rows
 from ._effects import Changes
 from ._intervals import Errors, widened
 from ._messages import near_copies
 from ._profile import Profiler
-from ._record import Statistics
+from ._record import FittedFormula
+from ._statistics import Statistics
 from ._task import Task
 from ._uncentring import uncentred
 
@@ -49,7 +51,7 @@ class Estimation:
     def __init__(
         self,
         task: Task,
-        rows: Outcomes,
+        rows: Rows,
         cells: Mapping[str, Cells],
         ridge: float = 0.0,
         solver: str = "newton",
@@ -60,7 +62,7 @@ class Estimation:
         self.family, self._groups = task.family(rows, solver), groups
         self._counts = tuple(float(rows.weights[rows.y == k].sum()) for k in range(rows.classes))
         self._profiler = Profiler(cells, rows, task)
-        self._changes = Changes(cells, task.observations(rows))
+        self._changes = Changes(cells, rows.observations, stored=True)
 
     def fit(
         self,
@@ -69,13 +71,16 @@ class Estimation:
         monotone: Mapping[str, int],
         start: np.ndarray | None = None,
         shrinkage: Shrinkage | None = None,
-    ) -> tuple[dict[str, Any], Fit]:
+        criterion: Callable[[np.ndarray, Fit], float] | None = None,
+        errors: Errors | None = None,
+    ) -> FittedFormula:
         """Fit the `design` of a formula, perhaps from standardised coefficients to `start` at.
 
-        Give the fields of a `Record` that follow, in original units, and the fit of that design.
-        With a `shrinkage`, the statistics are still those of the true target.
+        With a `shrinkage`, the statistics are still those of the true target. The `criterion` is a
+        function of the design matrix and the fit, and by default BIC. A search with folds
+        gives the `errors` of its held-out rows.
         """
-        signs = np.array([required_sign(term, monotone) for term in [(), *formula.factors]])
+        signs = np.array([required_sign(term, monotone) for term in [(), *formula.terms]])
         family, ridge = self.family, self.ridge
         if shrinkage:
             family = family.expecting(family.own_scores(shrinkage.scores), shrinkage.rows)
@@ -84,6 +89,9 @@ class Estimation:
         with single_threaded():
             fit = fit_with_signs(family, design.matrix, penalties, signs, start)
             fit = fit._replace(deviance=self.family.deviance(fit.scores))
+            value = (
+                criterion(design.matrix, fit) if criterion else self.bic(fit, fit.coefficients.size)
+            )
             standardised, penalty = np.atleast_2d(fit.coefficients), np.diag(penalties)
             free = (signs == 0) | standardised.any(axis=0)
             # A refit leaves the terms as the user knows them.
@@ -98,60 +106,70 @@ class Estimation:
             root = self._covariance_root(design, matrix, fit.scores, penalty, free)
             bounded = free.copy()
             bounded[free] = ~self._diverging(matrix, fit.scores)
-            errors, correlations = _errors_and_correlations(root, bounded)
-            statistics = replace(
-                self.statistics(matrix, fit, errors),
+            standard_errors, correlations = _errors_and_correlations(root, bounded)
+            statistics = self.statistics(
+                matrix,
+                fit,
+                errors=errors,
+                standard_errors=standard_errors,
+                correlations=correlations,
                 ridge=self.ridge if formula.terms and not shrinkage else 0.0,
                 shrunk=shrinkage is not None,
-                correlations=correlations,
                 groups=None if self._groups is None else self._groups.shape[0],
                 **term_statistics(formula, design, family.basis @ standardised, self.rows.weights),
             )
             cautions = self.task.advice(self.rows, design.matrix)
             cautions += near_copies(formula, design, standardised, self.rows.weights)
-        return self.fields(formula, statistics) | {"cautions": tuple(cautions)}, fit
+        return self.estimate(formula, statistics, value, cautions)
 
-    def fields(self, formula: Formula, statistics: Statistics) -> dict[str, Any]:
-        """Give the fields of a `Record` that a fitted formula brings, with these rows' profile."""
-        return {
-            "formula": formula,
-            "statistics": statistics,
-            "profile": self._profiler.profile(formula),
-            "changes": self._changes.of(formula),
-        }
+    def estimate(
+        self, formula: Formula, statistics: Statistics, criterion: float, cautions: Sequence[str]
+    ) -> FittedFormula:
+        """Add these rows' profile and effects to a fitted formula."""
+        profile, changes = self._profiler.profile(formula), self._changes.of(formula)
+        return FittedFormula(
+            formula, statistics, profile, changes, criterion, tuple(cautions), lacks=()
+        )
 
-    def statistics(self, matrix: np.ndarray, fit: Fit, errors: StandardErrors) -> Statistics:
+    def bic(self, fit: Fit, parameters: int) -> float:
+        """Give Schwarz's criterion."""
+        return fit.deviance + math.log(self.rows.observations.sum()) * parameters
+
+    def statistics(
+        self, matrix: np.ndarray, fit: Fit, errors: Errors | None = None, **others: Any
+    ) -> Statistics:
         """Measure a fit, whose free parameters have the design `matrix`."""
         rows, scores = self.rows, self.family.model_scores(fit.scores)
         events = self.task.events(rows)
         return Statistics(
-            rows=float(self.task.observations(rows).sum()),
+            rows=float(rows.observations.sum()),
             counts=self._counts,
             deviance=float(fit.deviance),
             measures=self.task.measures(rows.y, scores, rows.weights),
-            ridge=0.0,
-            standard_errors=errors,
             searched=self.searched,
-            dispersion=self._dispersion(fit, len(matrix)),
+            dispersion=self.task.dispersion(rows, self.family, fit, len(matrix)),
             events=None if events is None else float(events.sum()),
-            errors=None if rows.has_classes else self._errors(matrix, fit.scores),
+            errors=errors or self._errors(matrix, fit.scores),
+            **others,
         )
 
-    def _errors(self, matrix: np.ndarray, scores: np.ndarray) -> Errors:
-        """Learn the errors from leave-one-out scores, which one Newton step gives.
+    def _errors(self, matrix: np.ndarray, scores: np.ndarray) -> Errors | None:
+        """Learn a regression's errors from leave-one-out scores, which one Newton step gives.
 
-        They are widened if the same rows chose the terms. A search with folds has better ones.
+        They are widened if the same rows chose the terms.
         """
-        step, terms = math.ceil(len(scores) / _RESIDUALS), len(matrix) - 1
-        rows, matrix, scores = self.rows[::step], matrix[:, ::step], scores[::step]
-        residuals, variances = self.family[::step].working_values(scores)
-        inverse = np.linalg.pinv(step * (matrix * variances) @ matrix.T, hermitian=True)
-        observations = np.maximum(self.task.observations(rows), 1)
-        reach = (inverse @ matrix * matrix).sum(axis=0) / observations
-        left_out = scores - reach * residuals / np.maximum(1 - reach * variances, 0.01)
-        left_out, fitted = self.family.basis @ np.array([[left_out], [scores]])
-        errors = self.task.errors(rows, left_out, fitted, len(rows.y))
-        if not self.searched:
+        step, terms = math.ceil(len(self.rows.y) / _RESIDUALS), len(matrix) - 1
+        rows, matrix, scores = self.rows[::step], matrix[:, ::step], scores[..., ::step]
+
+        def left_out_and_fitted() -> np.ndarray:
+            residuals, variances = self.family[::step].working_values(scores)
+            inverse = np.linalg.pinv(step * (matrix * variances) @ matrix.T, hermitian=True)
+            reach = (inverse @ matrix * matrix).sum(axis=0) / np.maximum(rows.observations, 1)
+            left_out = scores - reach * residuals / np.maximum(1 - reach * variances, 0.01)
+            return self.family.basis @ np.array([[left_out], [scores]])
+
+        errors = self.task.errors(rows, left_out_and_fitted, len(rows.y))
+        if errors is None or not self.searched:
             return errors
         freedom = max(self.rows.count - terms, 1)
         return widened(errors, 1 / max(1 - (_SEARCH_COST - 1) * terms / freedom, 0.5))
@@ -195,14 +213,6 @@ class Estimation:
                     return flags
         return self.family.diverging(matrix, scores)
 
-    def _dispersion(self, fit: Fit, parameters: int) -> float | None:
-        """Give the dispersion under a log link, for one unit of any exposure."""
-        if not self.task.log_link:
-            return None
-        unit = self.rows.weight_unit if self.task.weight_is_exposure else 1.0
-        dispersion = self.family.dispersion(fit.scores, parameters) * unit
-        return dispersion if math.isfinite(dispersion) else None
-
 
 def _errors_and_correlations(
     root: np.ndarray, bounded: np.ndarray
@@ -221,11 +231,13 @@ def _errors_and_correlations(
     return tuple(map(tuple, errors.tolist())), correlations
 
 
-def group_shares(given: Outcomes, places: np.ndarray) -> Any:
+def group_shares(given: Rows, places: np.ndarray) -> Any:
     """Give each group's share of each fitted row's weight. The `given` rows have these `places`.
 
-    The result is a sparse matrix of shape (groups, fitted rows), or None for a single group.
+    The result is a sparse matrix of shape (groups, fitted rows), or None without several groups.
     """
+    if given.groups is None:
+        return None
     from scipy.sparse import csr_array  # Slow to import, and scoring never needs it.
 
     numbers, labels = pd.factorize(given.groups)
@@ -250,7 +262,7 @@ def term_statistics(
         parts = standardised[:, 1:][:, chosen] @ deviations[chosen]
         return float(f"{np.hypot.reduce(parts, axis=None, initial=0):.6g}")
 
-    columns = [{variable.column for variable in term} for term in formula.factors]
+    columns = [{factor.column for factor in term} for term in formula.terms]
     return {
         # Rounded up, so that no cell of a training row can be read back.
         "term_sizes": tuple(float(f"{1.06 * size:.2g}") for size in abs(ends).max(axis=0)),

@@ -1,19 +1,25 @@
 """Making the models of a search, from all of its training rows."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..formula import Formula
-from ..glm import Design, Family, Fit, TermColumns
-from ..polynomial import Term
-from ..variables import SampleValues, TrainingSet
-from ._estimation import Estimation, Shrinkage, group_shares
-from ._record import Record
+from ..glm import Design, Family, TermColumns
+from ..polynomial import Monomial
+from ..terminals import TerminalValues, TrainingSet
+from ._estimation import Estimation, group_shares
+from ._record import FittedFormula, Record
+from ._resampling import Resampling
 from ._task import Task
+
+_CLASS_WEIGHTS = (
+    "class_weight has moved the intercept, so the probabilities are those of the weighted "
+    "classes. The counts and the measures of fit are those of the rows as they are."
+)
 
 
 class SampleFit(NamedTuple):
@@ -25,7 +31,11 @@ class SampleFit(NamedTuple):
 
 
 class ModelMaker:
-    """Fits terms to all training rows, and wraps each result in the task's kind of model."""
+    """Fits terms to all training rows, and builds the task's kind of model from each result.
+
+    `class_weights` move the intercepts, which is all that they change in a logistic law. Weighing
+    the rows would look like more evidence.
+    """
 
     def __init__(
         self,
@@ -34,14 +44,15 @@ class ModelMaker:
         monotone: Mapping[str, int],
         ridge: float,
         solver: str,
-        required: Collection[Term] = (),
+        class_weights: np.ndarray | None,
     ) -> None:
         self._task, self._data, self._monotone = task, data, dict(monotone)
-        groups = group_shares(data.grouped, data.copy_of) if data.grouped else None
+        self._class_weights = class_weights
+        groups = group_shares(data.given, data.copy_of)
         self._estimation = Estimation(
-            task, data.outcomes, data.cells, ridge, solver, searched=True, groups=groups
+            task, data.rows, data.cells, ridge, solver, searched=True, groups=groups
         )
-        self._required = [self._shapes(term) for term in required]
+        self._required = [self._shapes(term) for term in data.required]
         texts = [name for name, cells in data.cells.items() if not isinstance(cells, np.ndarray)]
         codes = {name: data.declarations.codes_of(name) for name in data.cells.keys() - set(texts)}
         self._text_columns = tuple(texts)
@@ -50,43 +61,52 @@ class ModelMaker:
     @cached_property
     def _columns(self) -> TermColumns:
         """The members of a front share most of their terms, so each is standardised only once."""
-        every_row: Any = slice(None)
-        return TermColumns(SampleValues(self._data, every_row), self._data.outcomes.weights)
+        return TermColumns(TerminalValues(self._data), self._data.rows.weights)
+
+    def estimate(
+        self, terms: Sequence[Monomial], sample: SampleFit | None, **options: Any
+    ) -> FittedFormula:
+        """Fit some terms. The `options` are those of `Estimation.fit`."""
+        design = self._columns.design(terms)
+        formula = Formula.unfitted(self._data.schema, list(map(self._data.term, terms)))
+        start = None if sample is None else self._start(sample, design)
+        return self._estimation.fit(formula, design, self._monotone, start, **options)
 
     def model(
         self,
-        terms: Sequence[Term],
+        terms: Sequence[Monomial],
+        estimate: FittedFormula,
         size: int,
-        criterion: Callable[[np.ndarray, Fit], float],
-        sample: SampleFit | None = None,
-        shrinkage: Shrinkage | None = None,
+        resampling: Resampling | None,
+        notices: Sequence[str],
     ) -> Any:
-        """Make one model. `criterion` is a function of its design matrix and its fit."""
-        data, design = self._data, self._columns.design(terms)
-        formula = Formula.unfitted(data.schema, data.variables, terms)
-        start = None if sample is None else self._start(sample, design)
-        fields, fit = self._estimation.fit(formula, design, self._monotone, start, shrinkage)
+        """Build the model of an `estimate` of some terms, with all that the search has to say."""
+        data, formula, notices = self._data, estimate.formula, [*notices, *self._data.notices]
+        if self._class_weights is not None:
+            coefficients = np.array(formula.coefficients)
+            coefficients[:, 0] += self._task.intercept_shifts(self._class_weights)
+            formula = formula.with_coefficients(coefficients)
+            notices.append(_CLASS_WEIGHTS)
+        required = [i for i, term in enumerate(terms) if self._shapes(term) in self._required]
+        fitted: dict[str, Any] = {"formula": formula, "cautions": data.leaks + estimate.cautions}
         record = Record(
+            **vars(estimate) | fitted,
             task=self._task,
             size=size,
-            criterion=criterion(design.matrix, fit),
-            notices=data.notices,
+            notices=tuple(notices),
             levels={name: data.levels[name] for name in formula.columns if name in data.levels},
-            cautions=(*data.leaks, *fields.pop("cautions")),
             monotone=self._monotone,
-            required_terms=tuple(
-                i for i, term in enumerate(terms) if self._shapes(term) in self._required
-            ),
+            resampling=resampling,
+            required_terms=tuple(required),
             text_columns=self._text_columns,
             orders=dict(data.declarations.orders),
             special_values=self._codes,
-            **fields,
         )
         return self._task.model(record)
 
-    def _shapes(self, term: Term) -> Counter[Hashable]:
+    def _shapes(self, term: Monomial) -> Counter[Hashable]:
         """A search may give a required term's factors another centre or bound."""
-        return Counter(self._data.variables[index].shape for index in term)
+        return Counter(self._data.terminals[index].shape for index in term)
 
     def _start(self, sample: SampleFit, design: Design) -> np.ndarray:
         """Write a sample's coefficients for the `design` of all rows.

@@ -5,19 +5,25 @@ from itertools import combinations
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from ..export import term_names
+from ..expression import IsLevel
 from ..formula import Formula
 from ..glm import Design
-from ._explanation import old_reference, reference_notes
+from ..tables import matches
 from ._record import Record
 
-Kind = Literal["verdict", "notice", "caution", "history", "resampling", "note", "reference"]
+Kind = Literal["verdict", "notice", "caution", "history", "resampling", "note", "lack", "reference"]
 """A verdict says if the search found little. A notice is about the training table, and a caution is
-a danger. The others tell of each refit, of the held-out rows, of how to read the statistics, and of
-an old model's reference row."""
+a danger. The others tell of each refit, of the held-out rows, of how to read the statistics, of
+what a stored model came without, and of a reference row that is not the typical one."""
 
-_EVENTS_PER_TERM = 10
+_NOT_TYPICAL = (
+    "This model was stored without its typical row. Its contributions and reasons are measured "
+    "from a level without a term, which may be a rare one. A refit gives it a typical row."
+)
+_MOST_NAMED = 6
 _NEAR_COPY = 0.95
 _SCREENED_ROWS, _WORTH_A_LOOK = 5000, 0.7
 _THIN = 20
@@ -31,6 +37,7 @@ def messages(record: Record, *kinds: Kind) -> tuple[str, ...]:
     verdict = resampling.verdict(formula, measure) if resampling else []
     if not resampling and not formula.terms and statistics.searched:
         verdict = ["No formula beats the constant model by enough to pay for its terms."]
+    lacks = ", ".join(record.lacks)
     whose = "" if statistics.searched else "In the search's rows, not the refit's: "
     texts: dict[Kind, list[str]] = {
         "verdict": [whose + text for text in verdict],
@@ -38,17 +45,24 @@ def messages(record: Record, *kinds: Kind) -> tuple[str, ...]:
         "caution": [
             # An edit replaces the search's cautions by those of its own rows.
             *(text if record.edited else whose + text for text in record.cautions),
-            *(f"In the rows of the recalibration: {text}" for text in statistics.wild),
-            *_scarcity(record),
+            *(f"In the rows of the recalibration: {text}" for text in statistics.out_of_range),
+            *record.task.scarcity(statistics, len(formula.terms)),
             *_separation(record),
             *_thin_terms(record),
         ],
         "history": list(record.history),
         "resampling": resampling.notes(formula, measure) if resampling else [],
         "note": list(_notes(record)),
-        "reference": old_reference(record),
+        "lack": [f"This model was stored without its {lacks}. A refit adds them."] if lacks else [],
+        "reference": [_NOT_TYPICAL] if record.reference != "typical" else [],
     }
     return tuple(text for kind in kinds for text in texts[kind])
+
+
+def fit_notes(record: Record) -> list[str]:
+    """List the measures of fit, the history, and what to bear in mind about the intervals."""
+    fit = record.task.fit_text(record.statistics, len(record.formula.terms))
+    return [fit, *messages(record, "history", "note", "lack")]
 
 
 def _notes(record: Record) -> Iterator[str]:
@@ -99,42 +113,22 @@ def _notes(record: Record) -> Iterator[str]:
             f"A ridge penalty of {statistics.ridge:.3g} on the standardised terms shrinks the "
             "coefficients and their standard errors."
         )
-    if record.task.ratio and record.changes is None:
-        yield (
-            f"A term's {record.task.ratio.replace('_', ' ')} is for one unit, or for a level "
-            "against the levels without a term. Only the effects give one where a column enters "
-            "through a logarithm, a bend, a power or a product."
-        )
-    yield from (*reference_notes(record), *record.task.notes)
+    yield from (*_levels_without_a_term(record), *record.task.notes)
 
 
-def _scarcity(record: Record) -> list[str]:
-    """Point out too few rows, or too few of a class, for the number of terms."""
-    counts, terms = record.statistics.counts, len(record.formula.terms)
-    if record.task.score_per_class:
-        rare = [
-            f"{label!r} ({count:,.10g})"
-            for label, count in zip(record.task.labels, counts, strict=True)
-            if count < max(_EVENTS_PER_TERM, 2 * terms)
-        ]
-        if not rare:
-            return []
-        return [
-            f"Rare classes have few rows for {terms} terms: {', '.join(rare)}. Their coefficients "
-            "are unreliable; consider merging classes."
-        ]
-    fewest, what = record.statistics.rows, "rows"
-    if record.statistics.events is not None:
-        fewest, what = record.statistics.events, "events"
-    elif record.task.has_event:
-        fewest, what = min((counts[1], "events"), (counts[0], "non-events"))
-    if fewest >= _EVENTS_PER_TERM * terms:
-        return []
-    return [
-        f"Too few {what}: {fewest:,.10g} for {terms} terms, where about {_EVENTS_PER_TERM} for "
-        "each term are advised. The coefficients are unstable, and training figures "
-        "flatter the model."
-    ]
+def _levels_without_a_term(record: Record) -> list[str]:
+    """Name the levels against which those with a term are measured."""
+    described = []
+    for name, column in record.profile.columns.items():
+        cells = [factor.cell for factor in record.formula.factors_of(name)]
+        spellings = [text for cell in cells if isinstance(cell, IsLevel) for text in cell.spellings]
+        known = pd.Categorical(list(column.levels))
+        if spellings and len(others := known[~matches(known, spellings)]):
+            listed = ", ".join(map(repr, others[:_MOST_NAMED]))
+            has_rare_levels = (column.missing or 0) + sum(column.levels.values()) < 1 - 1e-6
+            more = " and rarer ones" if has_rare_levels or len(others) > _MOST_NAMED else ""
+            described.append(f"in {name!r}, {listed}{more}")
+    return [f"The levels without a term are: {'; '.join(described)}."] if described else []
 
 
 def _separation(record: Record) -> list[str]:
@@ -152,15 +146,13 @@ def _separation(record: Record) -> list[str]:
 
 def _thin_terms(record: Record) -> list[str]:
     """Name the terms whose coefficients rest on a few rows."""
-    if record.profile is None:
-        return []
     total, counts, what = record.statistics.rows, record.profile.term_rows, "rows"
     if record.statistics.events and record.profile.term_events:
         total, counts, what = record.statistics.events, record.profile.term_events, "events"
     thin = [
         f"{name} ({count} of {total:,.0f})"
         for name, count in zip(term_names(record.formula), counts, strict=True)
-        if 0 < count < min(_THIN, total / 2)
+        if count and count < min(_THIN, total / 2)
     ]
     if not thin:
         return []
@@ -176,7 +168,7 @@ def near_copies(
     """Name pairs of terms from different columns that nearly agree, but have opposite signs."""
     correlations = _high_correlations(design.matrix[1:], weights)
     slopes = standardised[:, 1:]
-    columns = [{formula.variables[i].column for i in term} for term in formula.terms]
+    columns = [{factor.column for factor in term} for term in formula.terms]
     names = term_names(formula)
     return [
         f"The terms {names[a]} and {names[b]} are near-copies (correlation "

@@ -3,96 +3,46 @@
 from __future__ import annotations
 
 import warnings
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from .. import export
 from ..expression import Label
-from ..formula import Formula
-from ..storage import PathLike, write_atomically
-from ..variables import Outcomes, Variable, degree_of, read_cells
-from . import _effects, _explanation, _files, _layout, _profile, _refitting, _summary
-from ._intervals import Errors
-from ._messages import Kind, messages
-from ._record import Profile, Record
-from ._resampling import Resampling
+from ..factors import Factor, degree_of, read_cells
+from ..functions import FUNCTIONS
+from ..migrations import MODEL_MIGRATIONS
+from ..storage import Format, PathLike, write_atomically
+from ..variables import Rows
+from . import _effects, _explanation, _layout, _profile, _refitting, _summary
+from ._messages import fit_notes, messages
+from ._record import Record
 from ._task import Task
 
+FORMAT = Format("model", list[Record], MODEL_MIGRATIONS, max_megabytes=64)
 
-class Model(ABC):
+
+class Model:
     """A polynomial with its preprocessing and statistics.
 
     Models come from a search or from `load`, and never change. They take raw rows: a DataFrame
-    with at least the `columns` in use, or an array with all of the training columns.
-    The API reference says which members are for the package's own use.
-    """
-
-    _task_type: ClassVar[type[Task]]
+    with at least the `columns` in use, or an array with all of the training columns."""
 
     def __init__(self, record: Record) -> None:
         self._record = record
 
     @property
-    def task(self) -> Task:
-        """What the model predicts."""
-        return self._record.task
-
-    @property
-    def formula(self) -> Formula:
-        """The terms and coefficients."""
-        return self._record.formula
-
-    @property
-    def exposure(self) -> str | None:
-        """The column of ``fit --exposure``, if the model predicts a rate for each unit of it."""
-        return self._record.exposure
-
-    @property
-    def resampling(self) -> Resampling | None:
-        """What held-out rows said about the search that found this model, if it had folds."""
-        return self._record.resampling
-
-    @property
-    def profile(self) -> Profile | None:
-        """Aggregates of the training rows, if stored."""
-        return self._record.profile
-
-    @property
-    def cutoff(self) -> float:
-        """The log-odds from which a row is an event."""
-        return self._record.cutoff
-
-    @property
-    def errors(self) -> Errors | None:
-        """What a regression's intervals come from."""
-        return self._record.statistics.errors
-
-    @property
-    def knows_ranges(self) -> bool:
-        """Whether `out_of_range` has what it needs."""
-        if self.profile is None:
-            return all(variable.text for variable in self.variables)
-        return all(column.limits for column in self.profile.columns.values() if column.usual_range)
-
-    @property
-    def text_columns(self) -> tuple[str, ...]:
-        """The inputs that training read as text, if stored."""
-        return self._record.text_columns
-
-    @property
     def n_terms(self) -> int:
         """The number of terms, without the intercept."""
-        return len(self.formula.terms)
+        return len(self._record.formula.terms)
 
     @property
     def degree(self) -> int:
         """The highest degree of a term: the sum of its exponents' sizes, rounded up."""
-        return max(map(degree_of, self.formula.factors), default=0)
+        return max(map(degree_of, self._record.formula.terms), default=0)
 
     @property
     def size(self) -> int:
@@ -102,17 +52,17 @@ class Model(ABC):
     @property
     def terms(self) -> list[str]:
         """The terms, as the formula prints them."""
-        return export.term_names(self.formula)
+        return export.term_names(self._record.formula)
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The columns that prediction needs."""
-        return self.formula.columns
+        return self._record.formula.columns
 
     @property
-    def variables(self) -> tuple[Variable, ...]:
-        """What was learnt about those columns: fills, transforms and levels."""
-        return self.formula.variables
+    def variables(self) -> tuple[Factor, ...]:
+        """The different factors of the terms, with their fills, bounds and levels."""
+        return self._record.formula.factors
 
     @property
     def criterion(self) -> float:
@@ -122,39 +72,19 @@ class Model(ABC):
     @property
     def notices(self) -> tuple[str, ...]:
         """What was left out of the training table or was missing in it, and what to beware of."""
-        return self.messages("verdict", "notice", "caution")
-
-    @property
-    def verdict(self) -> tuple[str, ...]:
-        """A plain sentence if the search found nothing, or nothing better than a linear model."""
-        return self.messages("verdict")
-
-    @property
-    def cautions(self) -> tuple[str, ...]:
-        """What a reviewer should hear first, such as leaks, too few rows and separation."""
-        return self.messages("caution")
-
-    @property
-    def output_names(self) -> list[str]:
-        """The columns of `outputs`: any probabilities, and then the prediction."""
-        return list(self._rule().outputs)
+        return messages(self._record, "verdict", "notice", "caution")
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict the label or the response of each row. Values `out_of_range` get a warning."""
-        return self._predicted(self._scores(X))
-
-    def outputs(self, X: Any) -> dict[str, np.ndarray]:
-        """Compute the columns that the predict command and the SQL export add to a table."""
-        scores = self.formula.scores(X)
-        probabilities = list(self.task.expected(scores)) if self.task.has_classes else []
-        return dict(zip(self.output_names, [*probabilities, self._predicted(scores)], strict=True))
+        task = self._record.task
+        return task.decode(task.predict(self._scores(X), self._record.cutoff))
 
     def performance(self, X: Any = None, y: Any = None, sample_weight: Any = None) -> float:
         """Return the AUC or the share of deviance explained, by default on the training rows."""
         if X is None:
-            return self._record.statistics.measures[self.task.measure]
+            return self._record.statistics.measures[self._record.task.measure]
         scores, rows = self._scored(X, y, sample_weight)
-        return self.task.measures(rows.y, scores, rows.weights)[self.task.measure]
+        return self._record.task.measures(rows.y, scores, rows.weights)[self._record.task.measure]
 
     def explain(
         self,
@@ -207,23 +137,13 @@ class Model(ABC):
         DataFrame
             Booleans, with a row for each row of `X` and a column for each numeric column in use.
         """
-        if not self.knows_ranges:
-            raise ValueError(
-                "This model was stored without the ranges of its training rows. refit adds them."
-            )
-        inputs = self.formula.inputs(X)
+        self._record.require("training ranges")
+        inputs = self._record.formula.inputs(X)
         cells = read_cells(self.variables, inputs)
-        flags = {v.column: np.zeros(len(inputs), bool) for v in self.variables if not v.text}
+        flags = {name: np.zeros(len(inputs), bool) for name in cells if cells[name].dtype == float}
         for name, rows in _profile.out_of_range(self._record, cells).items():
             flags[name][rows] = True
         return pd.DataFrame(flags, inputs.index)
-
-    def range_notices(self, X: Any) -> list[str]:
-        """Say in words what is `out_of_range`."""
-        inputs = self.formula.inputs(X)
-        return _profile.range_notices(
-            self._record, read_cells(self.variables, inputs), inputs.index
-        )
 
     def effects(
         self,
@@ -319,26 +239,11 @@ class Model(ABC):
 
     def summary(self, confidence: float = 0.95) -> str:
         """Describe the model in full: the scoring rule, its effects, statistics and caveats."""
-        rule = self._rule_text(_layout.rounded_layout(self._record), "{:.6g}".format)
-        table = self.coefficient_table(confidence)
-        return _summary.summary(self._record, rule, self._fit_line(), table, confidence)
-
-    def messages(self, *kinds: Kind) -> tuple[str, ...]:
-        """Give what is said about the model in words, of some kinds."""
-        return messages(self._record, *kinds)
-
-    def notes(self, resampling: bool = True) -> list[str]:
-        """List the measures of fit, the history, and what to bear in mind about the intervals."""
-        held_out = self.messages("resampling") if resampling else ()
-        return [self._fit_line(), *self.messages("history"), *held_out, *self.messages("note")]
+        return _summary.summary(self._record, confidence)
 
     def to_text(self) -> str:
         """Write all that is needed to score a row by hand, with every digit."""
-        return self._rule_text(_layout.exact_layout(self._record), export.exact)
-
-    def to_line(self) -> str:
-        """Write the whole formula on one line, as for a cell of a table."""
-        return export.one_line(self.formula, self.task.left_sides)
+        return _summary.rule_text(self._record, _layout.exact_layout(self._record), export.exact)
 
     def to_sql(
         self,
@@ -366,19 +271,19 @@ class Model(ABC):
             enough to review, with each term once.
         """
         wanted = None if reasons is None else _explanation.request(self._record, reasons)
-        return export.to_sql(self._rule(), dialect, table, wanted, typed)
+        return export.to_sql(self._record.rule, dialect, table, wanted, typed)
 
     def to_python(self) -> str:
         """Write a module without dependencies that scores a mapping of raw values."""
-        return export.to_python(self._rule())
+        return export.to_python(self._record.rule)
 
     def to_latex(self) -> str:
         """Write the formula as an ``aligned`` block of amsmath."""
-        return export.to_latex(self._rule())
+        return export.to_latex(self._record.rule)
 
     def to_sympy(self) -> Any:
         """Return the event's probability, each class's by label, or a regression's prediction."""
-        return export.to_sympy(self._rule())
+        return export.to_sympy(self._record.rule)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON. An earlier file is replaced whole or not at all."""
@@ -387,91 +292,71 @@ class Model(ABC):
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Read a model of this kind. A damaged or newer file raises `ValueError`."""
-        return _files.read_model(path, cls._task_type.kinds())
-
-    def after_search(self, resampling: Resampling | None, notices: Sequence[str]) -> Self:
-        """Return a copy that carries the evidence and the notices of the whole search."""
-        return self._replace(resampling=resampling, notices=(*notices, *self._record.notices))
-
-    def without_linear_verdict(self) -> Self:
-        """Return a copy that leaves the comparison with a linear model to other rows."""
-        resampling = self.resampling
-        quiet = resampling and replace(resampling, beats_linear=None, tried_curves=False)
-        return self._replace(resampling=quiet)
-
-    def with_errors(self, errors: Errors | None) -> Self:
-        """Return a copy whose prediction intervals follow these errors."""
-        return self._replace(statistics=replace(self._record.statistics, errors=errors))
-
-    def with_class_weights(self, weights: np.ndarray) -> Self:
-        """Return a copy whose odds are those of rows with these weights for the classes."""
-        shifts = np.log(weights)
-        shifts = np.diff(shifts) if self.task.has_event else shifts - shifts.mean()
-        rows = zip(self.formula.coefficients, shifts.tolist(), strict=True)
-        moved = tuple((row[0] + shift, *row[1:]) for row, shift in rows)
-        notice = (
-            "class_weight has moved the intercept, so the probabilities are those of the weighted "
-            "classes. The counts and the measures of fit are those of the rows as they are."
-        )
-        formula = replace(self.formula, coefficients=moved)
-        return self._replace(formula=formula, notices=(*self._record.notices, notice))
-
-    def _replace(self, **fields: Any) -> Self:
-        """Return a copy with other values in some fields of its record, as a named tuple does."""
-        return type(self)(replace(self._record, **fields))
-
-    @abstractmethod
-    def _fit_line(self) -> str:
-        """Give the counts of rows and the measures of fit."""
-
-    def _decision_line(self, number: Callable[[float], str]) -> str:
-        """Say how a label follows from the scores, if there is one to predict."""
-        return ""
-
-    def _rule_text(self, layout: export.Layout, number: Callable[[float], str]) -> str:
-        return f"{export.to_text(self._rule(), layout)}\n{self._decision_line(number)}".rstrip("\n")
-
-    def _rule(self) -> export.Rule:
-        return self.task.rule(self.formula, self._record.cutoff)
+        first, *others = read_models(path, Task.kinds())
+        if others:
+            raise ValueError(f"{path} holds a front of {1 + len(others)} models, not one model.")
+        if not isinstance(first, cls):
+            raise ValueError(
+                f"{path} holds a {record_of(first).task.kind!r} model, not a {cls.__name__}; "
+                "deap_logpoly.load reads any kind."
+            )
+        return first
 
     def _scores(self, X: Any) -> np.ndarray:
         """Score a user's rows, with one warning if any are out of range."""
-        inputs = self.formula.inputs(X)
+        inputs = self._record.formula.inputs(X)
         cells = read_cells(self.variables, inputs)
         if notices := _profile.range_notices(self._record, cells, inputs.index):
             warnings.warn(" ".join(notices), stacklevel=3)
-        return self.formula.scores_of(cells, len(inputs))
+        return self._record.formula.scores_of(cells, len(inputs))
 
-    def _predicted(self, scores: np.ndarray) -> np.ndarray:
-        encoded = self.task.predict(scores, self._record.cutoff)
-        return self.task.decode(encoded) if self.task.has_classes else encoded
-
-    def _scored(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, Outcomes]:
-        """Give the scores and the outcomes of the rows that have a target and a weight."""
-        scores = self.formula.scores(X)
-        rows = self.task.outcomes(y, sample_weight, scores.shape[1])
-        return scores[:, rows.counted], rows[rows.counted]
+    def _scored(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, Rows]:
+        """Give the scores and the rows that have a target and a weight."""
+        scores, rows = self._record.formula.scores(X), self._record.task.rows(X, y, sample_weight)
+        return scores[:, rows.counted], rows.used()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self._record == other._record
 
     def __hash__(self) -> int:
-        return hash(self.formula)
+        return hash(self._record.formula)
 
     def __str__(self) -> str:
         layout = _layout.short_layout(self._record)
-        return export.formula_text(self.formula, self.task.left_sides, layout, self.task.link_note)
+        task = self._record.task
+        return export.formula_text(self._record.formula, task.left_sides, layout, task.link_note)
 
     def __repr__(self) -> str:
-        measure = f"training {self.task.measure.upper()} {self.performance():.4f}"
+        measure = f"training {self._record.task.measure.upper()} {self.performance():.4f}"
         return f"<{type(self).__name__}: {self.n_terms} terms, {measure}>"
 
     def _repr_html_(self) -> str:
-        return _summary.notebook_html(
-            str(self), self.coefficient_table(), [*self.cautions, *self.notes()]
+        notes = [*messages(self._record, "caution", "resampling"), *fit_notes(self._record)]
+        return _summary.notebook_html(str(self), self.coefficient_table(), notes)
+
+
+def record_of(model: Model) -> Record:
+    """Give the package's own code the data behind a model."""
+    if not isinstance(model, Model):
+        raise TypeError(
+            f"Expected a model, such as an estimator's model_, not a {type(model).__name__}."
         )
+    return model._record
+
+
+def with_exposure(model: Model, column: str | None) -> Any:
+    """Return a copy that knows the column which a command divided its target by."""
+    return type(model)(replace(record_of(model), exposure=column))
 
 
 def models_json(models: Sequence[Model]) -> str:
     """Return the text of a model file."""
-    return _files.file_text([model._record for model in models])
+    return FORMAT.dumps(list(map(record_of, models)), indent=1)
+
+
+def read_models(path: PathLike, tasks: Iterable[type[Task]]) -> list[Any]:
+    """Read a model file, which holds one model or a front."""
+    records = FORMAT.load(path, function=FUNCTIONS, task={task.kind: task for task in tasks})
+    if not records:
+        raise ValueError(f"{path} is damaged. It holds no model.")
+    return [record.task.model(record) for record in records]

@@ -12,15 +12,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..expression import Number, leaves
+from ..expression import Number
+from ..factors import Factor, read_cells
 from ..formula import Formula
-from ..tables import Cells, matches, read_text, widen
-from ..variables import Bend, Levels, Outcomes, Variable, in_order, quantiles, read_cells
+from ..tables import Cells, checksum, read_text
+from ..variables import FEWEST_ROWS, Levels, Rows, in_order, quantiles
 from ._record import ColumnProfile, Profile, Record
 from ._task import Task
 from ._wording import pair_text
 
-_MOST_LEVELS, _FEWEST_ROWS = 50, 5
+NO_TERM = "(a level without a term)"
+_MOST_LEVELS = 50
 _TAIL = 0.05
 _FAR = 0.5
 """How far past the training range a value must lie, as a share of that range's width."""
@@ -31,17 +33,17 @@ _NOTICEABLE, _LARGE = 0.01, 2.0
 class Profiler:
     """Describes one set of rows for any number of formulas, and works out each part only once."""
 
-    def __init__(self, cells: Mapping[str, Cells], rows: Outcomes, task: Task) -> None:
+    def __init__(self, cells: Mapping[str, Cells], rows: Rows, task: Task) -> None:
         self._cells, self._rows, self._sample_size = cells, rows, rows.count
-        self._counts, self._events = task.observations(rows), task.events(rows)
+        self._counts, self._events = rows.observations, task.events(rows)
         self._columns: dict[tuple[str, tuple[float, ...]], ColumnProfile] = {}
         self._clipped: dict[tuple[Number, ...], float] = {}
-        self._non_zero: dict[Variable, np.ndarray] = {}
-        self._totals: dict[frozenset[Variable], tuple[int, int]] = {}
+        self._non_zero: dict[Factor, np.ndarray] = {}
+        self._totals: dict[frozenset[Factor], tuple[int, int]] = {}
 
     def profile(self, formula: Formula) -> Profile:
         """Describe the rows for one formula."""
-        totals = [self._totals_of(frozenset(term)) for term in formula.factors]
+        totals = [self._totals_of(frozenset(term)) for term in formula.terms]
         return Profile(
             {name: self._column(name, numbers_of(formula, name)) for name in formula.columns},
             tuple(rows for rows, _ in totals),
@@ -62,20 +64,20 @@ class Profiler:
             self._clipped[numbers] = share(is_clipped(cells, numbers), self._rows.weights)
         return replace(self._columns[name, codes], clipped=self._clipped[numbers])
 
-    def _totals_of(self, factors: frozenset[Variable]) -> tuple[int, int]:
+    def _totals_of(self, factors: frozenset[Factor]) -> tuple[int, int]:
         """Count the rows in which a term is not zero, and their events."""
         if factors not in self._totals:
-            for variable in factors - self._non_zero.keys():
-                self._non_zero[variable] = variable.values(self._cells[variable.column]) != 0
-            non_zero = np.logical_and.reduce([self._non_zero[variable] for variable in factors])
+            for factor in factors - self._non_zero.keys():
+                self._non_zero[factor] = factor.values(self._cells[factor.column]) != 0
+            non_zero = np.logical_and.reduce([self._non_zero[factor] for factor in factors])
             events = 0 if self._events is None else round(self._events @ non_zero)
             self._totals[factors] = round(self._counts @ non_zero), events
         return self._totals[factors]
 
 
-def counted_cells(formula: Formula, X: Any, rows: Outcomes) -> dict[str, Cells]:
+def counted_cells(formula: Formula, rows: Rows) -> dict[str, Cells]:
     """Read a formula's columns in those raw rows that have a target and a weight."""
-    cells, counted = read_cells(formula.variables, formula.inputs(X)), rows.counted
+    cells, counted = read_cells(formula.factors, formula.inputs(rows.X)), rows.counted
     return {name: column[counted] for name, column in cells.items()}
 
 
@@ -90,17 +92,18 @@ def level_weights(cells: pd.Categorical, weights: np.ndarray, y: Any = 0) -> pd.
 
 
 def numbers_of(formula: Formula, column: str) -> tuple[Number, ...]:
-    """List the different ways in which a formula fills and clips a column."""
-    variables = (variable for variable in formula.variables if variable.column == column)
-    return tuple(dict.fromkeys(number for v in variables for number in _numbers(v)))
+    """List the different ways in which a formula fills and clips a column.
 
-
-def _numbers(variable: Variable) -> list[Number]:
-    """A bound on the flat side of a bend changes nothing, so it does not count as clipping."""
-    numbers = [node for node in leaves(variable.expression()) if isinstance(node, Number)]
-    if not isinstance(variable, Bend):
-        return numbers
-    return [replace(n, low=-np.inf) if variable.above else replace(n, high=np.inf) for n in numbers]
+    A bound at which a factor is flat anyway, as on one side of a hinge, does not count.
+    """
+    numbers = []
+    for factor in formula.factors_of(column):
+        if isinstance(number := factor.cell, Number):
+            if factor.has_knot and factor.interval.direction and not factor.is_binary:
+                is_rising = factor.interval.direction > 0
+                number = replace(number, low=-np.inf) if is_rising else replace(number, high=np.inf)
+            numbers.append(number)
+    return tuple(dict.fromkeys(numbers))
 
 
 def is_clipped(cells: np.ndarray, numbers: tuple[Number, ...]) -> np.ndarray:
@@ -148,13 +151,13 @@ def _rounded_outwards(end: float, other: float) -> float:
     return float(Decimal(repr(end)).quantize(Decimal(1).scaleb(place), rounding))
 
 
-def _text_profile(cells: pd.Categorical, rows: Outcomes) -> ColumnProfile:
+def _text_profile(cells: pd.Categorical, rows: Rows) -> ColumnProfile:
     counts = level_weights(cells, rows.weights, rows.y)
     shares = (counts / rows.weights.sum()).round(9)
     return ColumnProfile(
         next(iter(counts.index), None),
         share(cells.isna(), rows.weights),
-        levels=shares[counts >= _FEWEST_ROWS].iloc[:_MOST_LEVELS].to_dict(),
+        levels=shares[counts >= FEWEST_ROWS].iloc[:_MOST_LEVELS].to_dict(),
         singletons=float(shares[counts < 2].sum()),
     )
 
@@ -165,8 +168,9 @@ def unseen_levels(record: Record, X: Any) -> dict[str, dict[str, int]]:
     inputs = record.formula.schema.select(X, levels) if levels else {}
     for name, column in inputs.items():
         cells = read_text(column)
-        (known,) = widen([levels[name]], levels[name])
-        counts = cells[~matches(cells, known)].value_counts()
+        known = set(levels[name])
+        new = [text for text in cells.categories if checksum(text) not in known]
+        counts = cells[cells.isin(new)].value_counts()
         unseen[name] = {text: int(count) for text, count in counts.items() if count}
     return {name: counts for name, counts in unseen.items() if counts}
 
@@ -178,13 +182,13 @@ def out_of_range(record: Record, cells: Mapping[str, Cells]) -> dict[str, np.nda
     too, if it makes a large move.
     """
     formula, needed, held = record.formula, {}, {}
-    for name, column in record.profile.columns.items() if record.profile else ():
-        if column.limits is None or not (numbers := numbers_of(formula, name)):
+    for name, column in record.profile.columns.items():
+        if column.limits is None or not (number := formula.number_of(name)):
             continue
         x, (low, high) = cells[name], column.limits
         floor, ceiling = low - _FAR * (high - low), high + _FAR * (high - low)
         rows = np.flatnonzero((x < max(floor, low / 2 if low > 0 else -math.inf)) | (x > ceiling))
-        if len(rows) and len(rows := rows[~np.isin(x[rows], numbers[0].codes)]):
+        if len(rows) and len(rows := rows[~np.isin(x[rows], number.codes)]):
             is_far = (x[rows] < floor) | (x[rows] > ceiling)
             needed[name], held[name] = (rows, np.where(is_far, _NOTICEABLE, _LARGE)), x.copy()
             held[name][rows] = x[rows].clip(low, high)

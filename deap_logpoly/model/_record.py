@@ -1,17 +1,21 @@
 """The plain data behind a model.
 
-The model file holds every field of these classes, under its name. A new field needs a default,
-which models from older files then have, and a type that JSON can hold.
+The model file holds every field of these classes, under its name. So a new field needs a type that
+JSON can hold, and a new version of the file.
 """
 
+import json
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field
+import numpy as np
+from pydantic import ConfigDict, Field, PlainSerializer, PlainValidator, TypeAdapter
 
+from ..export import Rule
 from ..formula import Formula
-from ._intervals import Errors
+from ..variables import Target
 from ._resampling import Resampling
+from ._statistics import Statistics, check_confidence
 from ._task import Task
 
 Value = float | str | None
@@ -19,71 +23,15 @@ Value = float | str | None
 
 
 @dataclass(frozen=True)
-class Statistics:
-    """What the rows that gave the coefficients say about them.
-
-    Attributes
-    ----------
-    counts
-        The rows of each class.
-    standard_errors
-        Shaped like the coefficients. One that is unbounded, or held at 0, has None.
-    searched
-        Whether the same rows chose the terms.
-    dispersion
-        Under a log link, a row's variance over the family's power of its mean.
-    correlations
-        For each score, those of its coefficients' estimates, below the diagonal and row by row.
-        With the standard errors they are the covariance. Files before version 3 have none.
-    term_sizes
-        A round bound on the size of the intercept's 1 and of each term, in these rows.
-    strengths, spread
-        The standard deviation of the sum of each column's terms, and that of the whole score.
-    recalibrated
-        Whether these rows gave only the intercept and a slope. The standard errors are then
-        those of the earlier rows, times that slope.
-    wild
-        Notices about the values of those rows that were out of the earlier rows' range.
-    groups
-        The number of groups, if the standard errors are cluster-robust.
-    events
-        The total of a target of counts, if that says more than the number of rows.
-    errors
-        How a new row's outcome differs from a regression's prediction. It came with version 4.
-    shrunk
-        Whether the coefficients were fitted to a reference's predictions.
-    """
-
-    rows: Annotated[float, Field(gt=0)]
-    counts: tuple[float, ...]
-    deviance: float
-    measures: dict[str, float]
-    ridge: float
-    standard_errors: tuple[tuple[float | None, ...], ...]
-    searched: bool
-    dispersion: float | None = None
-    correlations: tuple[tuple[float, ...], ...] | None = None
-    term_sizes: tuple[float, ...] = ()
-    strengths: dict[str, float] = field(default_factory=dict)
-    spread: float = 0.0
-    recalibrated: bool = False
-    wild: tuple[str, ...] = ()
-    groups: Annotated[int, Field(ge=2)] | None = None
-    events: float | None = None
-    errors: Errors | None = None
-    shrunk: bool = False
-
-
-@dataclass(frozen=True)
 class ColumnProfile:
-    """One column of the training rows. Every share is of all rows, by weight.
+    """One column of the training rows. A share is of all rows, by weight, or None if unknown.
 
     Attributes
     ----------
     typical
         The median, or the commonest level. It is None if no cell had a value.
     missing, clipped
-        The shares of cells that are missing, and that some variable clips.
+        The shares of cells that are missing, and that some factor clips.
     levels
         The share of each of the commonest levels, from the largest. Rare ones are left out.
     singletons
@@ -92,14 +40,14 @@ class ColumnProfile:
     usual_range, below, above
         The 5th and 95th percentiles of a number, and the shares of cells beyond them.
     limits
-        Its least and greatest value, rounded outwards. Files before version 4 have none.
+        Its least and greatest value, rounded outwards.
     """
 
     typical: float | str | None
-    missing: float
-    clipped: float = 0.0
+    missing: float | None
+    clipped: float | None = 0.0
     levels: dict[str, float] = field(default_factory=dict)
-    singletons: float = 0.0
+    singletons: float | None = 0.0
     usual_range: tuple[float, float] | None = None
     below: float = 0.0
     above: float = 0.0
@@ -119,15 +67,9 @@ class Profile:
     """
 
     columns: dict[str, ColumnProfile]
-    term_rows: tuple[int, ...]
+    term_rows: tuple[int | None, ...]
     sample_size: Annotated[int, Field(gt=0)]
     term_events: tuple[int, ...] = ()
-
-    def describes(self, formula: Formula) -> bool:
-        """Tell whether this has an entry for each of a formula's columns and terms."""
-        same_columns = set(self.columns) == set(formula.columns)
-        terms = len(formula.terms)
-        return same_columns and len(self.term_rows) == terms and len(self.term_events) in (0, terms)
 
 
 @dataclass(frozen=True)
@@ -141,15 +83,63 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Record:
+class FittedFormula:
+    """What one set of rows says about a formula.
+
+    Attributes
+    ----------
+    profile, changes
+        Aggregates of the rows, and what the effects in them follow from.
+    cautions
+        What a reviewer should see first, such as leaks and near-copies.
+    lacks
+        The parts that a stored model came without, as a message names them.
+    """
+
+    formula: Formula
+    statistics: Statistics
+    profile: Profile
+    changes: tuple[Change, ...]
+    criterion: float
+    cautions: tuple[str, ...]
+    lacks: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        formula, statistics, profile = self.formula, self.statistics, self.profile
+        count, scores = len(formula.terms), len(formula.coefficients)
+        pairs = count * (count + 1) // 2
+        if list(map(len, statistics.standard_errors)) != [1 + count] * scores:
+            raise ValueError("There must be one standard error for each coefficient.")
+        if list(map(len, statistics.correlations)) != [pairs] * scores:
+            raise ValueError("There must be one correlation for each pair of coefficients.")
+        if len(statistics.term_sizes) != 1 + count:
+            raise ValueError("There must be one size for each term.")
+        counts = {len(profile.term_rows), len(profile.term_events) or count}
+        if set(profile.columns) != set(formula.columns) or counts != {count}:
+            raise ValueError("The profile of the training rows does not go with the terms.")
+        if any(c.column not in formula.columns or len(c.terms) != count for c in self.changes):
+            raise ValueError("The stored effects do not go with the terms.")
+
+
+def _stored_task(task: Task) -> dict[str, Any]:
+    return {"kind": task.kind, "name": task.name, "labels": task.labels}
+
+
+def _read_task(stored: Any, info: Any) -> Task:
+    if stored["kind"] not in info.context["task"]:
+        raise ValueError(f"there is no task {stored['kind']!r}")
+    target = TypeAdapter(Target).validate_json(json.dumps(stored), strict=True)
+    return info.context["task"][stored["kind"]](target.name, target.labels)
+
+
+@dataclass(frozen=True)
+class Record(FittedFormula):
     """All that a model consists of.
 
     Attributes
     ----------
     levels
-        The known spellings of each text column in use, to tell when one is unseen.
-    cautions
-        What a reviewer should see first, such as leaks and near-copies.
+        Checksums of the spellings of each text column in use, to tell when one is unseen.
     monotone
         The columns that the score must rise (1) or fall (-1) with, in a refit too.
     cutoff
@@ -158,10 +148,6 @@ class Record:
         The column that a command divided the target by.
     resampling
         What held-out rows said about the search, if it had folds.
-    profile
-        Aggregates of the training rows. Files before version 3 have none.
-    changes
-        What the effects in the training rows follow from. Files before version 3 have none.
     required_terms
         The positions of the terms that an edit may not drop.
     text_columns, orders, special_values
@@ -170,21 +156,17 @@ class Record:
         A sentence for each refit and recalibration, and whether any changed the terms.
     """
 
-    task: Task
-    formula: Formula
-    statistics: Statistics
+    __pydantic_config__ = ConfigDict(allow_inf_nan=False, extra="forbid")
+
+    task: Annotated[Task, PlainValidator(_read_task), PlainSerializer(_stored_task)]
     size: int
-    criterion: float
     notices: tuple[str, ...]
-    levels: dict[str, tuple[str, ...]]
-    cautions: tuple[str, ...]
+    levels: dict[str, tuple[int, ...]]
     monotone: dict[str, int]
     cutoff: float = 0.0
     cutoff_reason: str = "the default"
     exposure: str | None = None
     resampling: Resampling | None = None
-    profile: Profile | None = None
-    changes: tuple[Change, ...] | None = None
     required_terms: tuple[int, ...] = ()
     text_columns: tuple[str, ...] = ()
     orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -193,21 +175,42 @@ class Record:
     edited: bool = False
 
     def __post_init__(self) -> None:
-        errors, coefficients = self.statistics.standard_errors, self.formula.coefficients
-        if len(coefficients) != len(self.task.score_names):
+        super().__post_init__()
+        if len(self.formula.coefficients) != len(self.task.score_names):
             raise ValueError("The coefficients do not go with the classes.")
-        if list(map(len, errors)) != list(map(len, coefficients)):
-            raise ValueError("There must be one standard error for each coefficient.")
-        if self.profile and not self.profile.describes(self.formula):
-            raise ValueError("The profile of the training rows does not go with the terms.")
-        count, correlations = len(self.formula.terms), self.statistics.correlations
-        pairs = [count * (count + 1) // 2] * len(coefficients)
-        if correlations is not None and list(map(len, correlations)) != pairs:
-            raise ValueError("There must be one correlation for each pair of coefficients.")
-        if len(self.statistics.term_sizes) not in (0, 1 + count):
-            raise ValueError("There must be one size for each term.")
-        if not set(self.required_terms) <= set(range(count)):
+        if not set(self.required_terms) <= set(range(len(self.formula.terms))):
             raise ValueError("A required term is not among the terms.")
-        for change in self.changes or ():
-            if change.column not in self.formula.columns or len(change.terms) != count:
-                raise ValueError("The stored effects do not go with the terms.")
+
+    @property
+    def rule(self) -> Rule:
+        """What an export prints."""
+        task = self.task
+        return Rule(
+            self.formula, task.subject, task.score_names, task.link, task.labels, self.cutoff
+        )
+
+    @property
+    def reference(self) -> str:
+        """What to call the row from which contributions are measured."""
+        return "reference" if "typical row" in self.lacks else "typical"
+
+    def require(self, part: str) -> None:
+        """Raise `ValueError` if the model was stored without a part."""
+        if part in self.lacks:
+            raise ValueError(f"This model was stored without its {part}. refit adds them.")
+
+    def outputs(self, X: Any) -> dict[str, np.ndarray]:
+        """Compute the columns that the predict command and the SQL export add to a table."""
+        scores, task = self.formula.scores(X), self.task
+        prediction = task.decode(task.predict(scores, self.cutoff))
+        return dict(zip(self.rule.outputs[:-1], task.expected(scores), strict=False)) | {
+            "prediction": prediction
+        }
+
+    def interval(self, means: np.ndarray, confidence: float) -> np.ndarray:
+        """Give the ends of a regression's prediction intervals, with the shape (2, rows)."""
+        check_confidence(confidence)
+        self.require("residuals")
+        if self.statistics.errors is None:
+            raise ValueError("This model has no prediction intervals.")
+        return self.statistics.errors.interval(means, confidence)

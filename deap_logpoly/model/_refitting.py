@@ -1,16 +1,16 @@
 """Estimating a model's terms, or an edit of them, on other rows; or only recalibrating it there."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..export import term_names
+from ..expression import IsLevel
 from ..formula import Formula
 from ..glm import Design, Family, Fit, TermColumns
 from ..tables import Cells
-from ..variables import Outcomes, Rank, check_order
+from ..variables import Rows, check_order
 from ._editing import edit
 from ._estimation import Estimation, group_shares, term_statistics
 from ._profile import counted_cells, range_notices
@@ -25,28 +25,28 @@ def refit(
 ) -> Record:
     """Edit the terms as asked, and estimate their coefficients without a penalty."""
     given, rows = _new_rows(record, X, y, sample_weight, groups, "refit")
-    shares = None if groups is None else group_shares(rows, np.arange(len(rows.y)))
+    shares = group_shares(rows, np.arange(len(rows.y)))
     if groups is not None and shares is None:
         raise ValueError("All of these rows are in one group, so no standard error can be given.")
-    edits, steps = edit(record, X, given, drop, add)
-    cells, design = _cells_and_design(record, edits["formula"], X, given, rows)
-    _check_rank(design.matrix, edits["formula"])
-
-    estimation = Estimation(record.task, rows, cells, groups=shares)
-    fields, fit = estimation.fit(edits["formula"], design, record.monotone)
-    cautions, count = fields.pop("cautions"), fields["statistics"].rows
-    if "cautions" in edits:  # Without an edit, those of the search stay.
-        edits["cautions"] += cautions
-    fields["criterion"] = fit.deviance + math.log(count) * fit.coefficients.size
-    step = "; ".join([f"Refitted on {count:,.10g} rows", *steps])
-    return _after(record, f"{step}.", edits | fields)
+    formula, edits, steps = edit(record, given, drop, add)
+    cells, design = _cells_and_design(record, formula, given, rows)
+    _check_rank(design.matrix, formula)
+    estimate = Estimation(record.task, rows, cells, groups=shares).fit(
+        formula, design, record.monotone
+    )
+    # Without an edit, the cautions of the search stay.
+    edits["cautions"] = (
+        edits["cautions"] + estimate.cautions if "cautions" in edits else record.cautions
+    )
+    step = "; ".join([f"Refitted on {estimate.statistics.rows:,.10g} rows", *steps])
+    return _after(record, f"{step}.", vars(estimate) | edits)
 
 
 def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool) -> Record:
     """Estimate the intercepts anew and, if asked, one factor for all the rest (Cox, 1958)."""
     task, formula = record.task, record.formula
     given, rows = _new_rows(record, X, y, sample_weight, None, "recalibration")
-    cells, design = _cells_and_design(record, formula, X, given, rows)
+    cells, design = _cells_and_design(record, formula, given, rows)
     estimation, old = Estimation(task, rows, cells), np.array(formula.coefficients)
     family, free_slope = estimation.family, slope and bool(formula.terms)
     # On standardised terms, the scores are centred without the loss of any digit.
@@ -68,63 +68,66 @@ def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool)
         (None, *(None if error is None else factor * error for error in row[1:]))
         for row in record.statistics.standard_errors
     )
-    statistics = replace(
-        estimation.statistics(np.vstack([design.matrix[0], *centred[:free_slope]]), fit, errors),
+    statistics = estimation.statistics(
+        np.vstack([design.matrix[0], *centred[:free_slope]]),
+        fit,
+        standard_errors=errors,
         ridge=record.statistics.ridge,
         shrunk=record.statistics.shrunk,
         correlations=record.statistics.correlations,
         groups=record.statistics.groups,
         recalibrated=True,
-        wild=tuple(far),
+        out_of_range=tuple(far),
         **term_statistics(formula, design, family.basis @ fitted, rows.weights),
     )
-
     shifts = ", ".join(f"{shift:+.4g}" for shift in new[:, 0] - factor * old[:, 0])
     step = f"Recalibrated on {statistics.rows:,.10g} rows: "
     if free_slope:
         step += f"the score was multiplied by {factor:.4g}, and then moved by {shifts}."
     else:
         step += f"the score was moved by {shifts}."
-    fields = estimation.fields(formula, statistics)
-    fields["criterion"] = statistics.deviance + math.log(statistics.rows) * parameters
-    if record.profile:
-        # The formula's shape still comes from the earlier rows, so their ranges stay.
-        columns = {
-            name: replace(column, limits=record.profile.columns[name].limits or column.limits)
-            for name, column in fields["profile"].columns.items()
-        }
-        fields["profile"] = replace(fields["profile"], columns=columns)
-    return _after(record, step, fields)
+    estimate = estimation.estimate(
+        formula, statistics, estimation.bic(fit, parameters), record.cautions
+    )
+    # The formula's shape still comes from the earlier rows, so their ranges stay.
+    columns = {
+        name: replace(column, limits=record.profile.columns[name].limits or column.limits)
+        for name, column in estimate.profile.columns.items()
+    }
+    return _after(
+        record, step, vars(estimate) | {"profile": replace(estimate.profile, columns=columns)}
+    )
 
 
 def _new_rows(
     record: Record, X: Any, y: Any, sample_weight: Any, groups: Any, step: str
-) -> tuple[Outcomes, Outcomes]:
-    """Give the outcomes of all rows, and of those that count."""
-    given = record.task.outcomes(y, sample_weight, len(record.formula.inputs(X)), groups)
-    rows = given[given.counted].rescaled()
+) -> tuple[Rows, Rows]:
+    """Read all rows, and take those that count."""
+    given = record.task.rows(X, y, sample_weight, groups)
+    rows = given.used()
     record.task.check_variety(rows.y, f"the rows for the {step}")
     return given, rows
 
 
 def _cells_and_design(
-    record: Record, formula: Formula, X: Any, given: Outcomes, rows: Outcomes
+    record: Record, formula: Formula, given: Rows, rows: Rows
 ) -> tuple[dict[str, Cells], Design]:
     """Read the formula's columns in the rows that count, and compute its terms there."""
-    cells = counted_cells(formula, X, given)
+    cells = counted_cells(formula, given)
     # A level that its order lacks would pass for the lowest.
-    for name in {v.column for v in formula.variables if isinstance(v, Rank)} & {*record.orders}:
+    levels = [factor.cell for factor in formula.factors if isinstance(factor.cell, IsLevel)]
+    for name in {level.column for level in levels if level.is_ordered} & {*record.orders}:
         check_order(name, record.orders[name], cells[name])
-    values = [variable.values(cells[variable.column]) for variable in formula.variables]
-    return cells, TermColumns(values, rows.weights).design(formula.terms)
+    values = [factor.values(cells[factor.column]) for factor in formula.factors]
+    return cells, TermColumns(values, rows.weights).design(formula.positions)
 
 
 def _after(record: Record, step: str, fields: dict[str, Any]) -> Record:
     """Give a record the `fields` of a new estimate, and add that `step` to its history."""
     if record.cutoff != Record.cutoff:
         step += " The threshold returned to one half."
-    record = replace(record, cutoff=Record.cutoff, cutoff_reason=Record.cutoff_reason)
-    return replace(record, history=(*record.history, step), **fields)
+    threshold: dict[str, Any] = {"cutoff": Record.cutoff, "cutoff_reason": Record.cutoff_reason}
+    return replace(record, history=(*record.history, step), **threshold, **fields)
 
 
 def _check_rank(matrix: np.ndarray, formula: Formula) -> None:
@@ -193,7 +196,7 @@ def _check_solution(
             f"effect{', also those of its monotone columns' if record.monotone else ''}. Either "
             "their target is coded the other way round, or the model does not suit them."
         )
-    elif free and record.task.has_classes and loss < _PERFECT:
+    elif free and record.task.labels and loss < _PERFECT:
         fault = (
             "The model separates the classes of these rows perfectly, so the slope has no finite "
             "estimate. Use more rows, or move only the intercept."

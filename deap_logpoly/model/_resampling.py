@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..expression import IsCode, leaves
+from ..expression import IsCode
 from ..formula import Formula
-from ..variables import Complexity, Variable
 
 UNSTABLE = 0.6
 """A column that a smaller share of the resampled searches use is pointed out."""
@@ -26,9 +25,8 @@ class Resampling:
         The number of terms of the chosen member.
     has_signal
         Whether a formula was preferred to the constant, or to the required terms alone.
-    losses, shrunk_losses, scores
-        For each number of terms from 0: the held-out loss, that loss with shrunk coefficients, and
-        the task's measure. Since version 4 all formulas are shrunk, so the two losses are equal.
+    losses, scores
+        For each number of terms from 0: the held-out loss, and the task's measure.
     linear_score, beats_linear
         The measure of a ridge regression, and whether the chosen size is clearly better. That is
         None if the ridge did not have all inputs.
@@ -37,7 +35,7 @@ class Resampling:
     stand_ins
         For a column of the chosen member, the correlated columns that could take its place.
     p_value
-        The evidence of a signal. Files before version 4 have none.
+        The evidence of a signal, if it was tested.
     best_guess
         Without a signal, the terms of the member that would have been chosen.
     tried_curves
@@ -48,7 +46,6 @@ class Resampling:
     chosen_terms: int
     has_signal: bool
     losses: tuple[float, ...]
-    shrunk_losses: tuple[float, ...]
     scores: tuple[float, ...]
     linear_score: float
     beats_linear: bool | None
@@ -59,13 +56,12 @@ class Resampling:
     tried_curves: bool = True
 
     def __post_init__(self) -> None:
-        if not self.chosen_terms < len(self.losses) == len(self.shrunk_losses) == len(self.scores):
+        if not self.chosen_terms < len(self.losses) == len(self.scores):
             raise ValueError("There must be a held-out loss and score for each size.")
 
     def held_out(self) -> pd.DataFrame:
         """Tabulate the held-out loss and score by number of terms."""
-        columns = {"loss": self.losses, "shrunk_loss": self.shrunk_losses, "score": self.scores}
-        return pd.DataFrame(columns).rename_axis("terms")
+        return pd.DataFrame({"loss": self.losses, "score": self.scores}).rename_axis("terms")
 
     def score(self, terms: int) -> float:
         """Return the held-out score of one size."""
@@ -138,15 +134,8 @@ class Resampling:
 
 
 def _is_linear(formula: Formula) -> bool:
-    has_products = any(len(term) > 1 for term in formula.terms)
-    return not has_products and all(
-        variable.in_units
-        and variable.complexity != Complexity.KNOTTED
-        and not _is_one_value(variable)
-        for variable in formula.variables
+    """An indicator of one value of a number, such as ``[smoking = 2]``, is no linear term."""
+    return all(len(term) == 1 for term in formula.terms) and all(
+        factor.in_units and not factor.has_knot and not isinstance(factor.cell, IsCode)
+        for factor in formula.factors
     )
-
-
-def _is_one_value(variable: Variable) -> bool:
-    """Tell the indicator of one value of a number, such as ``[smoking = 2]``."""
-    return any(isinstance(leaf, IsCode) for leaf in leaves(variable.expression()))

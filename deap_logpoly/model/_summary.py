@@ -1,35 +1,40 @@
 """A model's summary: its rule, its tables and its messages."""
 
 import html
-import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from ..export import quoted, term_names
+from ..export import Layout, quoted, term_names, to_text
 from ..formula import Formula
 from ._effects import critical_value, effects
-from ._layout import term_order
-from ._messages import messages
-from ._profile import numbers_of
+from ._layout import rounded_layout, term_order
+from ._messages import fit_notes, messages
 from ._record import Record
 from ._wording import WIDTH, aligned_texts, bullets, pair_text, value_text
 
 
-def summary(record: Record, rule: str, fit: str, table: pd.DataFrame, confidence: float) -> str:
-    """Join the scoring rule, the line on the `fit`, the effects, the `table` and the messages."""
+def summary(record: Record, confidence: float, verdicts: bool = True) -> str:
+    """Join the scoring rule, the fit, the effects, the coefficients and the messages."""
+    table = _in_reading_order(record, coefficient_table(record, confidence))
     sections = [
-        rule,
-        _paragraphs([*messages(record, "verdict"), fit]),
+        rule_text(record, rounded_layout(record), "{:.6g}".format),
+        _paragraphs([*(messages(record, "verdict") if verdicts else ()), fit_notes(record)[0]]),
         _bullets("History", messages(record, "history")),
         _effects_text(record, confidence),
-        "Coefficients\n" + readable(_in_reading_order(record, table), confidence).to_string(),
-        _bullets("Notes", messages(record, "resampling", "note")),
+        "Coefficients\n" + readable(table, confidence).to_string(),
+        _bullets("Notes", messages(record, "resampling", "note", "lack", "reference")),
         _bullets("Data notices", messages(record, "notice", "caution")),
     ]
     return "\n\n".join(section for section in sections if section)
+
+
+def rule_text(record: Record, layout: Layout, number: Callable[[float], str]) -> str:
+    """Write all that is needed to score a row by hand."""
+    decision = record.task.decision_text(record.cutoff, record.cutoff_reason, number)
+    return f"{to_text(record.rule, layout)}\n{decision}".rstrip("\n")
 
 
 def notebook_html(formula: str, table: pd.DataFrame, notes: Sequence[str]) -> str:
@@ -61,20 +66,22 @@ def coefficient_table(record: Record, confidence: float) -> pd.DataFrame:
         columns.update(
             zip(record.task.effect_names, np.where(meaningful, ratios, np.nan), strict=True)
         )
-    columns["rows"] = np.full(len(coefficients), np.nan)
-    if record.profile:
-        rows = np.array([round(record.statistics.rows), *record.profile.term_rows], dtype=float)
-        columns["rows"] = np.tile(rows, len(record.formula.coefficients))
-    names = ["intercept", *term_names(record.formula)] * len(record.formula.coefficients)
-    return pd.DataFrame(columns, index=pd.Index(names, name="term"))
+    rows = np.array([round(record.statistics.rows), *record.profile.term_rows], dtype=float)
+    columns["rows"] = np.tile(rows, len(record.formula.coefficients))
+    labels, names = record.task.scored_labels, ["intercept", *term_names(record.formula)]
+    index = pd.Index(names * len(labels), name="term")
+    if len(labels) > 1:
+        index = pd.MultiIndex.from_arrays(
+            [pd.Index(labels, name="class").repeat(len(names)), index]
+        )
+    return pd.DataFrame(columns, index)
 
 
 def _stands_alone(formula: Formula) -> list[bool]:
     """Tell for each term whether it alone gives the effect of one unit of its column."""
-    variables, terms = formula.variables, formula.terms
-    others = {variables[index].column for term in terms if len(term) > 1 for index in term}
-    others |= {variable.column for variable in variables if not variable.in_units}
-    return [variables[term[0]].column not in others for term in terms]
+    others = {factor.column for term in formula.terms if len(term) > 1 for factor in term}
+    others |= {factor.column for factor in formula.factors if not factor.in_units}
+    return [term[0].column not in others for term in formula.terms]
 
 
 def readable(table: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
@@ -96,27 +103,20 @@ def readable(table: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
     return cells.rename_axis([None] * table.index.nlevels)
 
 
-def information_criteria(deviance: float, parameters: int, rows: float) -> str:
-    """State Akaike's and Schwarz's criteria."""
-    return f"AIC {deviance + 2 * parameters:.2f}, BIC {deviance + math.log(rows) * parameters:.2f}"
-
-
 def _in_reading_order(record: Record, table: pd.DataFrame) -> pd.DataFrame:
     """Order a table of coefficients like the printed formula. Its ratios give way to effects."""
     order = np.array([-1, *term_order(record)]) + 1
     table = table.iloc[[start + i for start in range(0, len(table), len(order)) for i in order]]
-    if record.task.ratio and (record.changes is not None or not record.formula.terms):
+    if record.task.ratio and (record.changes or not record.formula.terms):
         table = table.drop(columns=[name for name in table if name.startswith(record.task.ratio)])
-    return table if record.profile else table.drop(columns="rows")
+    return table
 
 
 def _effects_text(record: Record, confidence: float) -> str:
     """Print the effects in the training rows, beside the stability of each column."""
     task = record.task
-    if not record.formula.terms:
+    if not record.changes:
         return ""
-    if record.changes is None:
-        return "Effects\nThe model was stored without them. effects(X) gives them for any rows."
     names, parts = task.effect_names, []
     for label in task.scored_labels:
         table = effects(record, None, label, confidence)
@@ -137,7 +137,7 @@ def _effects_text(record: Record, confidence: float) -> str:
         "level is set against the commonest. The other columns stay as they are."
     )
     numbers = [change.column for change in record.changes if isinstance(change.end, float)]
-    if any(numbers.count(name) > 1 and numbers_of(record.formula, name) for name in numbers):
+    if any(numbers.count(name) > 1 and record.formula.number_of(name) for name in numbers):
         legend += " A number that acts mostly in a tail has a further row for that range."
     acting = {change.column for change in record.changes if any(change.terms)}
     if idle := [column for column in record.formula.columns if column not in acting]:

@@ -5,19 +5,36 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..export import Rule
-from ..expression import Expression, Highest, Label, evaluate
-from ..formula import Formula
-from ..glm import Family
-from ..tables import argument
-from ..variables import Outcomes, Target, check_lengths, check_weights
-from ._intervals import AmountErrors, CountErrors, Errors, Unseen
+from ..expression import Function, Label
+from ..glm import Family, Fit
+from ..tables import as_frame
+from ..variables import (
+    Rows,
+    Target,
+    WeightKind,
+    check_lengths,
+    check_weights,
+    counts_or_sampling,
+    one_for_each_row,
+)
+from ._intervals import Errors
+from ._statistics import Statistics
+
+_OPTIONS = {
+    "event": "two classes",
+    "class_weight": "classes",
+    "monotone": "one prediction to follow, so not three or more classes",
+    "interval": "a regression, as a class has its probability",
+    "exposure": "the family 'poisson'",
+}
+"""What only some tasks take, with what each needs."""
+EVENTS_PER_TERM = 10
 
 
 class Performance(NamedTuple):
@@ -36,41 +53,36 @@ class Task(Target, ABC):
     ----------
     kind
         Its name in files and in messages.
-    has_classes
-        Whether the target is a class, and not a number.
-    has_event
-        Whether it is one of two classes, so that a model has one ROC curve and a threshold.
-    score_per_class
-        Whether each class has a polynomial of its own. Other tasks have one in all.
     measure, chance
         The one of `measures` that ranks models, higher being better, and its value for a guess.
     worst
         A first objective that is worse than that of any fit.
     ratio
         What the exponential of a coefficient is called, if it means anything.
-    log_link
-        Whether the prediction is the exponential of the score.
+    link
+        Turns a single score into its probability or its mean, here and in every export.
     variance_power
         A number's variance is taken to grow like this power of its mean.
     baseline, baseline_title
         The plain regression that a formula is compared with, as tables and as sentences name it.
-    notes
-        What a reader should know about the coefficients.
+    notes, output_title
+        What a reader should know about the coefficients, and what an `expected` value is called.
+    options
+        Those of the `_OPTIONS` that have a meaning for it.
     """
 
     kind: ClassVar[str]
-    has_classes: ClassVar[bool] = False
-    has_event: ClassVar[bool] = False
-    score_per_class: ClassVar[bool] = False
     measure: ClassVar[str] = "auc"
     chance: ClassVar[float] = 0.5
     worst: ClassVar[float] = 0.0
     ratio: ClassVar[str | None] = None
-    log_link: ClassVar[bool] = False
+    link: ClassVar[Function | None] = None
     variance_power: ClassVar[float] = 0
     baseline: ClassVar[str] = "logistic"
     baseline_title: ClassVar[str] = "logistic regression"
     notes: ClassVar[tuple[str, ...]] = ()
+    output_title: ClassVar[str] = "probability"
+    options: ClassVar[tuple[str, ...]]
 
     @classmethod
     def kinds(cls) -> list[type[Task]]:
@@ -85,57 +97,42 @@ class Task(Target, ABC):
     def read(cls, y: Any, positive: Label | None = None) -> Task:
         """Read the target's name and classes, or raise `ValueError` if it is of another kind."""
 
-    def outcomes(self, y: Any, sample_weight: Any, rows: int, groups: Any = None) -> Outcomes:
-        """Read the target, the weights and any groups of so many rows. A missing target is NaN."""
-        weights, encoded = check_weights(sample_weight, rows), self.encode(y)
-        check_lengths(rows, encoded)
+    def rows(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Rows:
+        """Read the target, the weights and any groups, and decide once what the weights mean."""
+        count = len(X if isinstance(X, pd.DataFrame) else as_frame(X))
+        weights, encoded = check_weights(sample_weight, count), self.encode(y)
+        check_lengths(count, encoded)
         if groups is not None:
-            groups = one_for_each_row(groups, rows, "groups").to_numpy()
+            groups = one_for_each_row(groups, count, "groups").to_numpy()
             if absent := np.sum(pd.isna(groups) & ~np.isnan(encoded) & (weights > 0)):
                 raise ValueError(f"Every row needs a group, but {absent:,} have none.")
-        return Outcomes(encoded, weights, len(self.labels), groups=groups)
+        rows = Rows(self, encoded, weights, X=X, groups=groups)
+        return replace(rows, weights_are=self.weight_kind(rows))
 
-    def check_event(self, what: str) -> None:
-        """Raise `ValueError` unless there are two classes, which `what` needs."""
-        if not self.has_event:
-            raise ValueError(f"{what} needs two classes, not a {self.kind} task.")
+    def weight_kind(self, rows: Rows) -> WeightKind:
+        """Tell what the weights of some rows mean."""
+        return counts_or_sampling(rows)
 
-    def check_exposure(self) -> None:
-        """Raise `ValueError` unless rows can have an exposure."""
-        if not self.weight_is_exposure:
-            needed = argument("family", "poisson")
-            raise ValueError(f"{argument('exposure')} needs {needed}, not a {self.kind} task.")
+    def check_option(self, option: str, name: str) -> None:
+        """Raise `ValueError` unless the task takes one of the `_OPTIONS`, given under a `name`."""
+        if option not in self.options:
+            raise ValueError(
+                f"{name} has no meaning for {self}, which is a {self.kind} task. It needs "
+                f"{_OPTIONS[option]}."
+            )
 
-    def observations(self, rows: Outcomes) -> np.ndarray:
-        """Count the observations that each row stands for."""
-        if not self.weight_is_exposure:
-            return rows.weights
-        return np.ones(len(rows.y)) if rows.copies is None else rows.copies
-
-    def exposures(self, rows: Outcomes) -> np.ndarray:
-        """Give the exposure of each of a row's observations, which is 1 where there is none."""
-        unit = rows.weight_unit if self.weight_is_exposure else 1.0
-        return rows.weights * unit / self.observations(rows)
-
-    def counts(self, rows: Outcomes) -> np.ndarray | None:
-        """Multiply rates by their exposures, if there are such and that gives whole numbers."""
+    def events(self, rows: Rows) -> np.ndarray | None:
+        """Give each row's count of events, if those say more than the number of rows does."""
         return None
 
-    def events(self, rows: Outcomes) -> np.ndarray | None:
-        """Give the `counts` if they say more than the rows do: if rare, or with exposures."""
-        if (counts := self.counts(rows)) is None:
-            return None
-        is_rare = counts.sum() < self.observations(rows).sum()
-        return counts if is_rare or (self.exposures(rows) != 1).any() else None
-
-    def advice(self, rows: Outcomes, design: np.ndarray) -> list[str]:
+    def advice(self, rows: Rows, design: np.ndarray) -> list[str]:
         """Name another task, if that suits these rows and the `design` of some terms better."""
         return []
 
     # Fitting and measuring
 
     @abstractmethod
-    def family(self, rows: Outcomes, solver: str = "newton") -> Family:
+    def family(self, rows: Rows, solver: str = "newton") -> Family:
         """Make the likelihood of some rows."""
 
     @abstractmethod
@@ -154,50 +151,52 @@ class Task(Target, ABC):
         """Give those of Student's intervals. With infinitely many, the intervals are Wald's."""
         return math.inf
 
-    def errors(
-        self, rows: Outcomes, held_out: np.ndarray, fitted: np.ndarray, distinct: int
-    ) -> Errors:
-        """Learn a regression's errors from the scores that rows get without and with being seen.
+    def errors(self, rows: Rows, scores: Callable[[], np.ndarray], distinct: int) -> Errors | None:
+        """Learn a regression's errors from the `scores` that rows get without and with being seen.
 
-        A row may be among them several times, and `distinct` says how many differ. An amount is
-        taken to the power under which the family's variance is constant.
+        A row may be among them several times, and `distinct` says how many differ.
         """
-        means = (self.predict(held_out), self.predict(fitted))
-        y, held_out, fitted = np.array([rows.y, *means]) * self.exposures(rows)
-        unseen = Unseen(y, held_out, fitted, self.observations(rows), distinct)
-        if self.counts(rows) is not None:
-            return CountErrors.of(unseen)
-        return AmountErrors.of(unseen, power=1 - self.variance_power / 2)
+        return None
+
+    def dispersion(self, rows: Rows, family: Family, fit: Fit, parameters: int) -> float | None:
+        """Give the dispersion that a model reports, if its family has one."""
+        return None
+
+    def effects(self, of_score: np.ndarray, of_mean: Callable[[], np.ndarray]) -> np.ndarray:
+        """Choose the scale on which effects are given: the score's or the prediction's."""
+        return of_score
 
     # From scores to predictions
 
-    @property
-    @abstractmethod
-    def inverse_link(self) -> tuple[Expression, ...]:
-        """For each score, its probability or its mean. NumPy and every export follow these."""
-
-    def decision(self, cutoff: float) -> Expression:
-        """Say how the predicted label or number follows from the scores."""
-        return self.inverse_link[0]
-
     def expected(self, scores: np.ndarray) -> np.ndarray:
         """Turn scores of shape (scores, rows) into probabilities or means of the same shape."""
-        return np.array(evaluate(self.inverse_link, scores))
+        return self.link.numpy(scores) if self.link else scores
 
+    @abstractmethod
     def predict(self, scores: np.ndarray, cutoff: float = 0.0) -> np.ndarray:
         """Turn scores into predictions, which are encoded like the target."""
-        decision = self.decision(cutoff)
-        (values,) = evaluate([decision], scores)
-        if isinstance(decision, Highest):
-            return np.array([self.labels.index(label) for label in decision.labels])[values]
-        return values
+
+    def score_index(self, label: Label | None) -> int:
+        """Find the position of a class's score, or of the only score."""
+        if (label is None) != (None in self.scored_labels):
+            raise ValueError("A label is needed with three or more classes, and only then.")
+        return 0 if label is None else int(self.encode([label])[0])
+
+    @property
+    def scored_labels(self) -> tuple[Label | None, ...]:
+        """The `label` that selects each score."""
+        return (None,)
+
+    def intercept_shifts(self, class_weights: np.ndarray) -> np.ndarray:
+        """Give what weights for the classes add to the intercept of each score."""
+        return np.diff(np.log(class_weights))
 
     # Wording
 
     @property
     def subject(self) -> str:
         """What the target is called in a formula."""
-        return self.name or ("class" if self.has_classes else "y")
+        return self.name or ("class" if self.labels else "y")
 
     @property
     @abstractmethod
@@ -220,6 +219,33 @@ class Task(Target, ABC):
         return None
 
     @property
+    def exponential(self) -> str | None:
+        """What the exponential of the score is called, if a formula is also printed as that."""
+        return None
+
+    @abstractmethod
+    def fit_text(self, found: Statistics, terms: int) -> str:
+        """Give the counts of rows and the measures of a fit."""
+
+    def decision_text(self, cutoff: float, reason: str, number: Callable[[float], str]) -> str:
+        """Say how a label follows from the scores, if there is one to predict."""
+        return ""
+
+    def scarcity(self, found: Statistics, terms: int) -> list[str]:
+        """Point out too few rows or events for the number of terms."""
+        fewest, what = self._fewest(found)
+        if fewest >= EVENTS_PER_TERM * terms:
+            return []
+        return [
+            f"Too few {what}: {fewest:,.10g} for {terms} terms, where about {EVENTS_PER_TERM} for "
+            "each term are advised. The coefficients are unstable, and training figures are "
+            "optimistic."
+        ]
+
+    def _fewest(self, found: Statistics) -> tuple[float, str]:
+        return (found.rows, "rows") if found.events is None else (found.events, "events")
+
+    @property
     def effect_names(self) -> list[str]:
         """The columns of `Model.effects` that people are shown: an effect and its interval."""
         if self.ratio:
@@ -236,28 +262,3 @@ class Task(Target, ABC):
         A probability moves by at most half as much as the scores, and so by less than 0.01.
         """
         return 0.018
-
-    def score_index(self, label: Label | None) -> int:
-        """Find the position of a class's score, or of the only score."""
-        if self.score_per_class != (label is not None):
-            raise ValueError("A label is needed with three or more classes, and only then.")
-        return int(self.encode([label])[0]) if self.score_per_class else 0
-
-    @property
-    def scored_labels(self) -> tuple[Label | None, ...]:
-        """The `label` that selects each score."""
-        return self.labels if self.score_per_class else (None,)
-
-    def rule(self, formula: Formula, cutoff: float) -> Rule:
-        """Gather what an export prints."""
-        labels = self.labels[1:] if self.has_event else self.labels
-        probabilities = dict(zip(labels, self.inverse_link, strict=False))
-        return Rule(formula, self.subject, self.score_names, probabilities, self.decision(cutoff))
-
-
-def one_for_each_row(labels: Any, rows: int, name: str) -> pd.Series:
-    """Read an argument that labels the rows, by position."""
-    values = np.asarray(labels, dtype=object)
-    if values.shape not in ((rows,), (rows, 1)):
-        raise ValueError(f"{name} needs one label for each of {rows} rows, not {values.shape}.")
-    return pd.Series(values.ravel()).infer_objects()

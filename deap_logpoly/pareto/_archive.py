@@ -13,14 +13,7 @@ from typing import Any
 import numpy as np
 
 from ._distances import Distance, check_distance, distances_between
-from ._fitness import (
-    ROCFitness,
-    evaluation_of,
-    fit_of,
-    further_objectives,
-    is_dominated,
-    size_of,
-)
+from ._fitness import ROCFitness, evaluation_of, fit_of, further_objectives, is_dominated, size_of
 
 
 class Archive(Sequence[Any]):

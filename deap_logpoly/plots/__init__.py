@@ -8,6 +8,7 @@ from ._models import plot_calibration, plot_front, plot_roc
 from ._runs import plot_comparison, plot_convergence, plot_history, plot_ranks, plot_tree
 
 __all__ = [
+    "literal",
     "plot_calibration",
     "plot_comparison",
     "plot_convergence",
@@ -20,4 +21,5 @@ __all__ = [
     "plot_ranks",
     "plot_roc",
     "plot_tree",
+    "shorten_numbers",
 ]

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ..expression import IsCode, IsLevel, IsMissing, Label, Number, leaves
-from ..model import Model, level_weights
+from ..expression import IsCode, IsLevel, IsMissing, Label, Number
+from ..factors import Factor
+from ..formula import Formula
+from ..model import Model, level_weights, record_of
 from ..tables import read_numbers, read_text
-from ..variables import Rank, Variable
 from ._axes import axes, literal, shorten_numbers
 
 _ROWS = 300
@@ -36,15 +37,16 @@ def plot_effect(model: Model, X: Any, column: str, *, ax: Axes | None = None) ->
     This is the partial dependence, on at most 300 evenly spaced rows of `X`. Each of three or
     more classes has its own line.
     """
-    frame, task = model.formula.inputs(X), model.task
-    values = _values(model, frame, column, _GRID)
+    formula, task = record_of(model).formula, record_of(model).task
+    frame = formula.inputs(X)
+    values = _values(formula, frame, column, _GRID)
 
     def outputs(rows: pd.DataFrame) -> np.ndarray:
-        return task.expected(model.formula.scores(rows))
+        return task.expected(formula.scores(rows))
 
     means = _partial_dependence(outputs, frame, column, values)
-    lines = dict(zip(map(str, task.labels) if task.score_per_class else [""], means, strict=True))
-    quantity = "Mean probability" if task.has_classes else "Mean prediction"
+    names = ["" if label is None else str(label) for label in task.scored_labels]
+    lines, quantity = dict(zip(names, means, strict=True)), f"Mean {task.output_title}"
     return _draw(axes(ax, title=literal(column)), values, lines, quantity)
 
 
@@ -75,27 +77,27 @@ def plot_interaction(
     """
     if first == second:
         raise ValueError(f"An interaction needs two columns, but both are {first!r}.")
-    formula, index = model.formula, model.task.score_index(label)
-    quantity = model.task.score_title(index)
-    frame = formula.inputs(X)
-    values = _values(model, frame, first, _GRID)
+    formula, task = record_of(model).formula, record_of(model).task
+    frame, index = formula.inputs(X), task.score_index(label)
+    quantity = task.score_title(index)
+    values = _values(formula, frame, first, _GRID)
     values = _Values(values.numbers, {}) if values.numbers else values
     lines = {
         name: _partial_dependence(formula.scores, frame, first, values, [(second, value)])[index]
-        for name, value in _values(model, frame, second, _LOW_TO_HIGH).named().items()
+        for name, value in _values(formula, frame, second, _LOW_TO_HIGH).named().items()
     }
     return _draw(axes(ax, title=literal(first)), values, lines, quantity, legend=second)
 
 
-def _values(model: Model, frame: pd.DataFrame, column: str, shares: np.ndarray) -> _Values:
-    variables = [variable for variable in model.variables if variable.column == column]
-    if not variables:
+def _values(formula: Formula, frame: pd.DataFrame, column: str, shares: np.ndarray) -> _Values:
+    factors = formula.factors_of(column)
+    if not factors:
         raise ValueError(f"The model does not use the column {column!r}.")
-    nodes = [node for variable in variables for node in leaves(variable.expression())]
-    gap = {"(missing)": None} if IsMissing(column) in nodes else {}
-    if variables[0].text:
+    nodes = [factor.cell for factor in factors]
+    gap = {"(missing)": None} if any(isinstance(node, IsMissing) for node in nodes) else {}
+    if factors[0].is_text:
         named = [node.level for node in nodes if isinstance(node, IsLevel)]
-        return _Values([], _levels(variables, named, frame[column]) | gap)
+        return _Values([], _levels(factors, named, frame[column]) | gap)
     codes = {f"code {node.code:g}": node.code for node in nodes if isinstance(node, IsCode)}
     special = [*codes.values(), *(c for n in nodes if isinstance(n, Number) for c in n.codes)]
     x = read_numbers(frame[column], special)
@@ -110,15 +112,17 @@ def _values(model: Model, frame: pd.DataFrame, column: str, shares: np.ndarray) 
     return _Values(numbers.tolist(), codes | gap)
 
 
-def _levels(variables: list[Variable], named: list[str], column: pd.Series) -> dict[str, str]:
+def _levels(factors: list[Factor], named: list[str], column: pd.Series) -> dict[str, str]:
     """Give one level for each set of levels that score alike, under a label that names the set."""
     cells = read_text(pd.concat([column.astype(object), pd.Series(named, dtype=object)]))
     levels = list(level_weights(cells, np.ones(len(cells))).index)
-    values = np.array([variable.values(pd.Categorical(levels)) for variable in variables]).T
+    values = np.array([factor.values(pd.Categorical(levels)) for factor in factors]).T
     alike: dict[tuple[float, ...], list[str]] = {}
     for level, pattern in zip(levels, values.tolist(), strict=True):
         alike.setdefault(tuple(pattern), []).append(level)
-    is_ordered = any(isinstance(variable, Rank) for variable in variables)
+    is_ordered = any(
+        isinstance(factor.cell, IsLevel) and factor.cell.is_ordered for factor in factors
+    )
     sets = [alike[pattern] for pattern in (sorted(alike, key=sum) if is_ordered else alike)]
     found = {_label(members): members[0] for members in sets}
     return found if len(found) > 1 or not named else found | {"(any other)": "\0"}

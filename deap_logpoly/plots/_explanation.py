@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from ..expression import Label
-from ..model import Model, estimate_text, pair_text, value_text
+from ..model import Model, estimate_text, pair_text, record_of, value_text
 from ._axes import axes, draw_intervals, literal, shorten_numbers
 
 _MOST_BARS = 12
@@ -29,8 +29,9 @@ def plot_explanation(
     label
         With three or more classes, the class to explain. By default it is the predicted one.
     """
-    cells = model.formula.inputs(X).iloc[[row]]
-    if label is None and model.task.score_per_class:
+    record = record_of(model)
+    cells = record.formula.inputs(X).iloc[[row]]
+    if label is None and None not in record.task.scored_labels:
         (label,) = model.predict(cells).tolist()
     baseline, *parts = model.explain(cells, label).iloc[0]
     names = [f"{name[:30]} = {value_text(cells[name].iloc[0], 6)[:24]}" for name in model.columns]
@@ -40,9 +41,8 @@ def plot_explanation(
         steps[f"{len(rest)} other columns"] = rest.sum()
 
     score, places = baseline + steps.sum(), range(len(steps))
-    reference = "a typical row" if model.profile else "the reference row"
-    title = f"From {baseline:.6g} for {reference} to {score:.6g}"
-    quantity = model.task.score_title(model.task.score_index(label))
+    title = f"From {baseline:.6g} for a {record.reference} row to {score:.6g}"
+    quantity = record.task.score_title(record.task.score_index(label))
     ax = axes(ax, xlabel=literal(quantity), title=title)
     starts, colors = baseline + steps.cumsum() - steps, np.where(steps > 0, "C3", "C0")
     bars = ax.barh(places, steps, 0.6, starts, color=colors)
@@ -69,7 +69,7 @@ def plot_forest(
     label
         With three or more classes, the class whose score is shown.
     """
-    table, task = model.effects(X, label=label), model.task
+    table, task = model.effects(X, label=label), record_of(model).task
     names = task.effect_names
     if task.ratio:
         quantity, neutral = task.ratio.replace("_", " ").capitalize(), 1.0

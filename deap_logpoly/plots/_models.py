@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from ..model import Model
+from ..model import Model, record_of
 from ..roc import ROCCurve
 from ._axes import axes, literal
 
@@ -26,14 +26,14 @@ def plot_front(
     There is a line for the training rows, one for any test rows `X` and `y`, and one for the
     held-out rows of the resampled searches, if there were any.
     """
-    ax = axes(ax, xlabel="Terms", ylabel=front[0].task.measure.upper())
+    ax = axes(ax, xlabel="Terms", ylabel=record_of(front[0]).task.measure.upper())
     models = sorted(front, key=lambda model: model.n_terms)
     terms = [model.n_terms for model in models]
     ax.plot(terms, [model.performance() for model in models], "o-", ms=4, label="Training rows")
     if X is not None:
         tested = [model.performance(X, y) for model in models]
         ax.plot(terms, tested, "^-", ms=4, label="Test rows")
-    if resampling := models[0].resampling:
+    if resampling := record_of(models[0]).resampling:
         ax.plot(terms, [resampling.score(n) for n in terms], "s-", ms=4, label="Held-out rows")
     if chosen is not None:
         ax.axvline(chosen.n_terms, color="0.4", linestyle=":", label="Chosen")

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from ..evidence import COVERAGE, Sample, against_the_rest, confusion, quantile_groups
 from ..expression import Label
-from ..model import Model, count_text
+from ..model import Model, Record, count_text, record_of
 from ..plots import literal, plot_roc, shorten_numbers
 from ..roc import ROCCurve
 from ..tasks import LogisticPolynomial, MultinomialPolynomial, RegressionPolynomial
@@ -27,7 +27,7 @@ _MOST_POINTS = 1500
 @singledispatch
 def figures_for(model: Model, samples: Samples) -> Figures:
     """List the figures that suit a model's task."""
-    raise NotImplementedError(f"The task {model.task.kind!r} has no figures.")
+    raise NotImplementedError(f"The task {record_of(model).task.kind!r} has no figures.")
 
 
 @figures_for.register(LogisticPolynomial)
@@ -59,9 +59,9 @@ def _multiclass(model: MultinomialPolynomial, samples: Samples) -> Figures:
 def _regression(model: RegressionPolynomial, samples: Samples) -> Figures:
     sample, *_ = samples.values()
     return {
-        "Observed against predicted values.": partial(_observed, sample, model),
+        "Observed against predicted values.": partial(_observed, sample, record_of(model)),
         "Residuals. A trend or a fan shows what the formula misses.": partial(
-            _residuals, sample, model.task.variance_power
+            _residuals, sample, record_of(model).task.variance_power
         ),
         _CALIBRATION: partial(_calibration, samples),
     }
@@ -80,7 +80,7 @@ def _marked_roc(samples: Samples, ax: Axes) -> None:
 
 
 def _calibration(samples: Samples, ax: Axes) -> None:
-    marks, classes = [], next(iter(samples.values())).has_classes
+    marks, classes = [], next(iter(samples.values())).classes
     for sample in samples.values():
         expected = expit(sample.scores[0]) if classes else sample.predicted
         groups, points = min(10, max(2, len(expected) // 20)), []
@@ -135,16 +135,15 @@ def _confusion(sample: Sample, labels: Sequence[Label], ax: Axes) -> None:
     ax.set(xlabel="Predicted class", ylabel="Observed class")
 
 
-def _observed(sample: Sample, model: RegressionPolynomial, ax: Axes) -> None:
+def _observed(sample: Sample, record: Record, ax: Axes) -> None:
     """Draw totals, since the interval of a rate depends on its exposure too."""
-    exposures = model.task.exposures(sample)
-    means = sample.predicted * exposures
-    _scatter(ax, means, sample.y * exposures, "Observed")
+    means = sample.predicted * sample.exposures
+    _scatter(ax, means, sample.y * sample.exposures, "Observed")
     ax.axline((means[0], means[0]), slope=1, color="0.6", linewidth=1)
-    if model.errors:
+    if record.statistics.errors:
         grid = np.linspace(means.min(), means.max(), 200)
         label = f"{COVERAGE:.0%} prediction interval"
-        ax.fill_between(grid, *model.errors.interval(grid, COVERAGE), color="0.88", label=label)
+        ax.fill_between(grid, *record.interval(grid, COVERAGE), color="0.88", label=label)
         ax.legend(frameon=False, loc="upper left")
 
 

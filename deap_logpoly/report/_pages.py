@@ -8,18 +8,10 @@ from typing import Any
 import numpy as np
 
 from .. import plots
-from ..evidence import (
-    CrossValidation,
-    Rows,
-    Sample,
-    Validation,
-    measures_for,
-    model_cautions,
-    verdicts,
-)
-from ..model import Model
+from ..evidence import CrossValidation, Sample, Validation, measures_for, model_cautions, verdicts
+from ..model import Model, fit_notes, messages, record_of
 from ..tables import as_frame
-from ..tasks import Binary
+from ..tasks import LogisticPolynomial
 from . import _tables
 from ._figures import Figures, figures_for
 from ._rendering import render
@@ -63,12 +55,12 @@ def html_report(
     >>> lp.html_report(search.front_, search.model_, X[:200], y[:200], validation=later)[:15]
     '<!DOCTYPE html>'
     """
-    task, (folds, validations) = model.task, _sorted_evidence(validation, model)
-    rows = Rows.read(task, as_frame(X), y, sample_weight)
+    record, (folds, validations) = record_of(model), _sorted_evidence(validation, model)
+    rows = record.task.rows(as_frame(X), y, sample_weight)
     if folds:
         samples = {title: folds.samples[name] for name, title in _tables.model_names(folds).items()}
     else:
-        samples = {"This model": Sample.scored_by(model, rows)}
+        samples = {"This model": Sample.scored_by(record, rows)}
     typical = _tables.typical_inputs(rows)
     ranked = _tables.importances(model, typical)
     return render(
@@ -77,10 +69,13 @@ def html_report(
         folds=folds,
         validations=validations,
         refit=refit,
+        refit_notes=refit
+        and [*messages(record_of(refit), "caution"), *fit_notes(record_of(refit))],
+        notes=fit_notes(record),
         tables=_tables,
         verdicts=verdicts(model, folds, validations),
         cautions=model_cautions(model, rows),
-        notices=[*notices, *model.messages("notice")],
+        notices=[*notices, *messages(record, "notice")],
         figures=figures_for(model, samples),
         ranked=ranked,
         effects={
@@ -100,10 +95,13 @@ def validation_page(validation: Validation) -> str:
 
 
 def _about(model: Model) -> dict[str, Any]:
-    task = model.task
+    task = record_of(model).task
     return {
         "model": model,
-        "subject": task.event if isinstance(task, Binary) else task.name or "the target",
+        "record": record_of(model),
+        "subject": model.event
+        if isinstance(model, LogisticPolynomial)
+        else task.name or "the target",
         "task": task,
         "measures": measures_for(task),
         "validation_figures": _validation_figures,
@@ -113,7 +111,9 @@ def _about(model: Model) -> dict[str, Any]:
 def _validation_figures(validation: Validation) -> Figures:
     samples = {"This model": validation.sample}
     if validation.baseline:
-        samples[_tables.baseline_name(validation.model.task)] = validation.baseline.sample
+        samples[_tables.baseline_name(record_of(validation.model).task)] = (
+            validation.baseline.sample
+        )
     return figures_for(validation.model, samples)
 
 
@@ -129,7 +129,7 @@ def _sorted_evidence(given: Any, model: Model) -> tuple[CrossValidation | None, 
         )
     if any(validation.model != model for validation in validations):
         raise ValueError("The validation is of another model or threshold than the report.")
-    if folds and folds[0].task.labels != model.task.labels:
+    if folds and folds[0].task.labels != record_of(model).task.labels:
         raise ValueError("The cross-validation has other classes or another event than the model.")
     return folds[0] if folds else None, validations
 
@@ -138,23 +138,23 @@ def _forests(model: Model, X: Any) -> list[tuple[Callable[..., object], float]]:
     """List a forest plot of the effects for each of the first scores, with its height in inches."""
     if not model.columns:
         return []
-    labels = model.task.scored_labels[:_MOST_FORESTS]
+    labels = record_of(model).task.scored_labels[:_MOST_FORESTS]
     height = 0.7 + 0.22 * len(model.effects(X, labels[0]))
     return [(partial(plots.plot_forest, model, X, label=label), height) for label in labels]
 
 
 def _interactions(model: Model, X: Any, ranked: list[str]) -> Figures:
     """Draw the leading pairs of columns that share a term, with a number along the axis."""
-    variables = model.variables
+    formula = record_of(model).formula
     figures: Figures = {}
-    term_columns = [{variables[index].column for index in term} for term in model.formula.terms]
-    texts = {variable.column for variable in variables if variable.text}
-    sizes = np.abs(model.formula.coefficients)[:, 1:]
+    term_columns = [{factor.column for factor in term} for term in formula.terms]
+    texts = {factor.column for factor in formula.factors if factor.is_text}
+    sizes = np.abs(formula.coefficients)[:, 1:]
     for pair in combinations(ranked, 2):
         joins = [set(pair) <= columns for columns in term_columns]
         if any(joins) and len(figures) < _MOST_INTERACTIONS:
             # Of three or more classes, some may hardly depend on the joining terms.
-            label = model.task.scored_labels[sizes[:, joins].sum(axis=1).argmax()]
+            label = record_of(model).task.scored_labels[sizes[:, joins].sum(axis=1).argmax()]
             first, second = sorted(pair, key=texts.__contains__)
             draw = partial(plots.plot_interaction, model, X, first, second, label=label)
             figures[" with ".join(pair)] = draw

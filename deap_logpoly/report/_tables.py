@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..evidence import CrossValidation, Rows
-from ..model import Model, Task, estimate_text, number_text, readable, value_text
-from ..variables import quantiles
+from ..evidence import CrossValidation
+from ..export import one_line
+from ..model import Model, Task, estimate_text, number_text, readable, record_of, value_text
+from ..variables import Rows, quantiles
 
 _EXPLAINED_ROWS = 20_000
 
@@ -17,11 +18,13 @@ def front_table(front: Sequence[Model], chosen: Model) -> pd.DataFrame:
     """Tabulate the members. Each formula starts with a word, so a spreadsheet reads it as text."""
     members = []
     for model in front:
-        measure, member = model.task.measure, {"terms": model.n_terms, "degree": model.degree}
+        record = record_of(model)
+        measure, member = record.task.measure, {"terms": model.n_terms, "degree": model.degree}
         scores = {f"training_{measure}": model.performance()}
-        if model.resampling:
-            scores[f"held_out_{measure}"] = model.resampling.score(model.n_terms)
-        rest = {"criterion": model.criterion, "chosen": model == chosen, "formula": model.to_line()}
+        if record.resampling:
+            scores[f"held_out_{measure}"] = record.resampling.score(model.n_terms)
+        formula = one_line(record.formula, record.task.left_sides)
+        rest = {"criterion": model.criterion, "chosen": model == chosen, "formula": formula}
         members.append(member | scores | rest)
     return pd.DataFrame(members)
 
@@ -52,7 +55,7 @@ def coefficient_table(model: Model, folds: CrossValidation | None = None) -> pd.
     """Tabulate the coefficients. Without a stability, say how often the folds chose each term."""
     numbers = model.coefficient_table().dropna(axis="columns", how="all")
     table = readable(numbers)
-    if folds and not model.resampling:
+    if folds and not record_of(model).resampling:
         shares = _percentages(folds.recurrence, model.terms)
         table["in folds"] = [shares.get(t, "") for t in numbers.index.get_level_values("term")]
     return table
@@ -60,7 +63,7 @@ def coefficient_table(model: Model, folds: CrossValidation | None = None) -> pd.
 
 def typical_inputs(rows: Rows) -> pd.DataFrame:
     """Draw rows at even steps through their weights, so that plain means over them are weighted."""
-    weights = rows.task.observations(rows[rows.counted])
+    weights = rows.used().observations
     if not np.ptp(weights):
         return rows.X.iloc[rows.counted[:: math.ceil(len(weights) / _EXPLAINED_ROWS)]]
     shares = (np.arange(_EXPLAINED_ROWS) + 0.5) / _EXPLAINED_ROWS
@@ -69,7 +72,7 @@ def typical_inputs(rows: Rows) -> pd.DataFrame:
 
 def importances(model: Model, X: pd.DataFrame) -> pd.Series:
     """Rank the columns by their mean absolute contribution, over all classes if there are many."""
-    explained = (model.explain(X, label) for label in model.task.scored_labels)
+    explained = (model.explain(X, label) for label in record_of(model).task.scored_labels)
     sizes = np.mean([abs(table.iloc[:, 1:]) for table in explained], axis=(0, 1))
     means = pd.Series(sizes, model.columns)
     return means.sort_values(ascending=False, kind="stable")
@@ -80,12 +83,14 @@ def importance_table(
 ) -> pd.DataFrame:
     """Tabulate `importances`, with each column's typical value, stability and stand-ins."""
     table = pd.DataFrame({"mean absolute contribution": ranked.map(number_text)})
-    if model.profile:
-        typical = (model.profile.columns[name].typical for name in ranked.index)
-        table["typical value"] = list(map(value_text, typical))
-    if model.resampling:
-        table["stability"] = _percentages(pd.Series(model.resampling.stability), list(ranked.index))
-        others = ["\n".join(model.resampling.stand_ins.get(name, ())[:3]) for name in ranked.index]
+    record = record_of(model)
+    typical = (record.profile.columns[name].typical for name in ranked.index)
+    table[f"{record.reference} value"] = list(map(value_text, typical))
+    if record.resampling:
+        table["stability"] = _percentages(
+            pd.Series(record.resampling.stability), list(ranked.index)
+        )
+        others = ["\n".join(record.resampling.stand_ins.get(name, ())[:3]) for name in ranked.index]
         if any(others):
             table["stand-ins"] = others
     elif folds:

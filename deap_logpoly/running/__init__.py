@@ -1,14 +1,13 @@
-"""DEAP's loop for any toolbox, with seeds, folds, limits, progress, checkpoints and workers.
+"""DEAP's loop for any toolbox, with seeds, limits, progress, checkpoints and workers.
 
 A toolbox may tell a run more about itself, as ours does. It may have an `Evaluator` as its
 ``evaluator``, and the methods ``check_for_run``, ``describe_for_run`` and ``has_settled``.
 """
 
-from ._checkpoint import Checkpoint, identity_of, seed_to_resume, stored_identity
+from ._checkpoint import Checkpoint, Folds, Found, identity_of, seed_to_resume
 from ._evaluator import Evaluator, Map, evaluator_of
 from ._evolve import Result, evolve
-from ._folds import make_folds
-from ._identity import describe_operators, describe_parameters, function_of, name_of, variables_of
+from ._identity import describe_operators, describe_parameters, function_of
 from ._limits import check_limits
 from ._plan import new_population, plan_for
 from ._seeding import RandomState, borrowed_generators, draw_seed, seed_generation
@@ -18,6 +17,8 @@ __all__ = [
     "Checkpoint",
     "DaskMap",
     "Evaluator",
+    "Folds",
+    "Found",
     "Map",
     "RandomState",
     "Result",
@@ -30,13 +31,9 @@ __all__ = [
     "evolve",
     "function_of",
     "identity_of",
-    "make_folds",
-    "name_of",
     "new_population",
     "plan_for",
     "run_jobs",
     "seed_generation",
     "seed_to_resume",
-    "stored_identity",
-    "variables_of",
 ]

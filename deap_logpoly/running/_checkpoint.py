@@ -1,83 +1,184 @@
 """Saving a run to a file, and taking it up again."""
 
-from dataclasses import replace
+import re
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from deap import base, tools
+from pydantic import Field
 
+from ..factors import Factor
+from ..functions import FUNCTIONS
+from ..migrations import CHECKPOINT_MIGRATIONS, Resumed
 from ..pareto import ThresholdFitness, keeps_values
-from ..storage import PathLike, write_atomically
-from ._identity import describe_operators, describe_toolbox, parts_of
+from ..polynomial import Monomial, Polynomial, product
+from ..storage import Format, PathLike, from_tagged, to_tagged, write_atomically
+from ._evaluator import evaluator_of
+from ._identity import describe_operators, describe_toolbox
 from ._plan import Plan, archive_of, new_population, plan_for
 from ._run import Run
 from ._seeding import RandomState, borrowed_generators, draw_seed
-from ._stored import FORMAT, Codec, Saved, each_field, from_json, to_json
+from ._stored import Codec, StoredIndividual
 
 _ARCHIVE_ARGUMENTS = ("maxsize", "best_per_size", "distance", "neighbours")
+_TERMINAL = re.compile(r"\bARG(\d+)\b")
+
+
+@dataclass(frozen=True)
+class Found:
+    """What a search found. Entry k of the `formulas` is its best of at most k terms."""
+
+    formulas: Annotated[list[list[Annotated[Monomial, Field(min_length=1)]]], Field(min_length=1)]
+    fits: Annotated[int, Field(ge=0)]
+
+    def __post_init__(self) -> None:
+        if any(len(formula) > size for size, formula in enumerate(self.formulas)):
+            raise ValueError("A fold's formula has too many terms.")
+
+    @property
+    def terms(self) -> list[Monomial]:
+        """The terms of all formulas."""
+        return list(dict.fromkeys(term for formula in self.formulas for term in formula))
+
+    def formula(self, size: int) -> list[Monomial]:
+        """Return the best formula of at most so many terms."""
+        return self.formulas[min(size, len(self.formulas) - 1)]
+
+
+@dataclass(frozen=True)
+class Folds:
+    """The unit of each searched row, the rows that each fold holds out, and the finished folds."""
+
+    units: list[int]
+    held_out: list[list[int]]
+    finished: dict[int, Found]
+
+    def __post_init__(self) -> None:
+        if self.units and not self.finished.keys() <= set(range(len(self.held_out))):
+            raise ValueError("A finished fold is not among the folds.")
+
+
+@dataclass(frozen=True)
+class _Content:
+    """What a checkpoint holds.
+
+    Attributes
+    ----------
+    terminals
+        For polynomials, the factor behind each number in the trees and in the folds' formulas.
+    folds
+        What an estimator's folds found before this run.
+    population, halloffame
+        Positions in `individuals`, since one object can stand in several places.
+    logbook
+        It is empty until the first population has been evaluated.
+    remembered
+        The fingerprints of the evaluations that have been counted.
+    """
+
+    identity: Annotated[dict[str, str], Field(min_length=1)]
+    seed: int
+    terminals: dict[int, Factor] = field(default_factory=dict)
+    folds: Folds | None = None
+    last_improved: int = 0
+    individuals: list[StoredIndividual] = field(default_factory=list)
+    population: list[int] = field(default_factory=list)
+    halloffame: list[int] = field(default_factory=list)
+    logbook: list[dict[str, Any]] = field(default_factory=list)
+    remembered: list[int] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if not (
+            bool(self.population) == bool(self.logbook)
+            and all(0 <= i < len(self.individuals) for i in self.population + self.halloffame)
+            and all(type(record.get("fits")) is int for record in self.logbook)
+        ):
+            raise ValueError("The population, the archive and the logbook do not go together.")
+
+    def terminal_numbers(self) -> list[int]:
+        """List the terminals that the trees and the folds' formulas use."""
+        trees = " ".join(str(one.genes) for one in self.individuals)
+        found = self.folds.finished.values() if self.folds else ()
+        in_folds = (index for fold in found for term in fold.terms for index in term)
+        return sorted({*map(int, _TERMINAL.findall(trees)), *in_folds})
+
+    def renumbered(self, numbers: dict[int, int]) -> "_Content":
+        """Give the terminals other numbers."""
+
+        def tree(one: StoredIndividual) -> StoredIndividual:
+            genes = _TERMINAL.sub(lambda word: f"ARG{numbers[int(word[1])]}", str(one.genes))
+            return replace(one, genes=genes)
+
+        def fold(found: Found) -> Found:
+            new = {term: product(*(numbers[index] for index in term)) for term in found.terms}
+            formulas = [Polynomial(map(new.__getitem__, one)).ordered() for one in found.formulas]
+            return Found(formulas, found.fits)
+
+        folds = self.folds
+        folds = folds and replace(folds, finished={n: fold(f) for n, f in folds.finished.items()})
+        return replace(self, individuals=list(map(tree, self.individuals)), folds=folds)
+
+
+_FORMAT = Format("checkpoint", _Content, CHECKPOINT_MIGRATIONS, max_megabytes=256)
 
 
 def seed_to_resume(random_state: RandomState, path: PathLike | None) -> int:
     """Turn a ``random_state`` into a seed. None takes over that of a checkpoint, if one exists."""
     if random_state is None and path is not None and Path(path).exists():
-        return FORMAT.load(path).seed
+        _, content = _FORMAT.read(path)
+        if isinstance(content, dict) and isinstance(content.get("seed"), int):
+            return content["seed"]
     return draw_seed(random_state)
-
-
-def stored_identity(path: PathLike | None) -> dict[str, str]:
-    """Give the identity of the run in a checkpoint, which is empty if there is no such file."""
-    return FORMAT.load(path).identity if path is not None and Path(path).exists() else {}
 
 
 class Checkpoint:
     """Saves the run of a toolbox, and restores it only into a run of the same identity.
 
     That is the table, the settings and the operators. The number of generations and the limits are
-    not part of it, so a finished run can be taken further.
+    not part of it, so a finished run can be taken further. Another run's file is a `ValueError`.
     """
 
-    def __init__(self, toolbox: base.Toolbox, path: PathLike, plan: Plan | None = None) -> None:
-        plan = plan or plan_for(toolbox)
-        self.identity = identity_of(toolbox, plan) | {"algorithm": repr(plan.name)}
+    def __init__(
+        self, toolbox: base.Toolbox, path: PathLike, seed: int, plan: Plan | None = None
+    ) -> None:
+        plan, self._evaluator = plan or plan_for(toolbox), evaluator_of(toolbox)
+        self._identity = identity_of(toolbox, plan) | {"algorithm": repr(plan.name)}
         self.path, self._codec = Path(path), Codec(toolbox)
-        self._folds: dict[str, Any] | None = None
         if not self.path.parent.is_dir():
             raise FileNotFoundError(f"The checkpoint's folder {self.path.parent} does not exist.")
+        self._content = self._load(seed) if self.path.exists() else _Content(self._identity, seed)
 
-    def load(self, seed: int) -> Saved | None:
-        """Read the file, or give None if there is none. Another run's file is a `ValueError`."""
-        if not self.path.exists():
-            return None
-        saved = FORMAT.load(self.path)
-        # Only what the file names is compared, so a later release may add a setting.
-        changed = [key for key, was in saved.identity.items() if self.identity.get(key, "") != was]
-        if saved.seed != seed:
-            changed.append("random_state")
-        if changed:
-            raise ValueError(
-                f"The checkpoint {self.path} belongs to another run: it differs in "
-                f"{', '.join(changed)}. The file is untouched; delete it or name another."
-            )
-        if not _is_whole(saved):
-            raise ValueError(f"The checkpoint {self.path} is damaged.")
-        self._folds = saved.folds
-        return saved
+    @property
+    def folds(self) -> Folds | None:
+        """What an estimator's folds have found."""
+        return self._content.folds
 
-    def save_folds(self, seed: int, folds: dict[str, Any] | None) -> None:
-        """Replace the section of the folds. Without a file, start one that has no generation."""
-        saved = self.load(seed) or Saved(self.identity, seed, None, 0, [], [], [], [], [])
-        self._folds = folds
-        write_atomically(self.path, FORMAT.dumps(replace(saved, folds=folds)))
+    @property
+    def has_begun(self) -> bool:
+        """Whether the run has evaluated its first population."""
+        return bool(self._content.logbook)
 
-    def save(self, run: Run) -> None:
-        """Replace the file, and keep the folds that it held when it was last read.
+    def refusal(self, changed: str) -> ValueError:
+        """Make the error for the file of another run."""
+        return ValueError(
+            f"The checkpoint {self.path} belongs to another run: it differs in {changed}. The "
+            "file is untouched; delete it or name another."
+        )
 
-        A generation that a limit changed is not saved, so that a resume equals an unbroken run.
-        """
+    def save(self, **parts: Any) -> None:
+        """Replace the file, with some parts of its content changed."""
+        content, problem = replace(self._content, **parts), self._evaluator.problem
+        used = {n: problem.data.terminals[n] for n in content.terminal_numbers()} if problem else {}
+        self._content = replace(content, identity=self._identity, terminals=used)
+        write_atomically(self.path, _FORMAT.dumps(self._content))
+
+    def save_run(self, run: Run) -> None:
+        """Save a generation, unless a limit changed it. So a resume equals an unbroken run."""
         if run.limits.cut_short:
             if not self.path.exists():
-                self.save_folds(run.seed, None)  # A resume still needs the seed.
+                self.save()  # A resume still needs the seed.
             return
         individuals = {id(one): one for one in (*run.population, *run.archive)}
         positions = {key: position for position, key in enumerate(individuals)}
@@ -85,24 +186,20 @@ class Checkpoint:
             record | {name: chapter[row] for name, chapter in run.logbook.chapters.items()}
             for row, record in enumerate(run.logbook)
         ]
-        saved = Saved(
-            identity=self.identity,
-            seed=run.seed,
-            folds=self._folds,
+        self.save(
             last_improved=run.last_improved,
             individuals=list(map(self._codec.encode, individuals.values())),
             population=[positions[id(one)] for one in run.population],
             halloffame=[positions[id(one)] for one in run.archive],
-            logbook=each_field(partial(to_json, exact=False), records),
+            logbook=[{k: to_tagged(v, exact=False) for k, v in row.items()} for row in records],
             remembered=run.evaluator.tally.remembered(),
         )
-        write_atomically(self.path, FORMAT.dumps(saved))
 
     def restore(self, run: Run) -> None:
         """Bring a new run to the file's last generation, if there is one."""
-        saved = self.load(run.seed)
+        saved = self._content
         run.check = self._codec.encode  # It refuses individuals that could not be stored.
-        if saved is None or not saved.logbook:
+        if not self.has_begun:
             return
         with borrowed_generators():
             template = (run.start or new_population(run.toolbox, 1))[0]
@@ -113,10 +210,28 @@ class Checkpoint:
         run.archive.items = [individuals[position] for position in saved.halloffame]
         if isinstance(run.archive, tools.HallOfFame):
             run.archive.keys = [member.fitness for member in reversed(run.archive.items)]
-        for record in each_field(from_json, saved.logbook):
-            run.record(record)
+        for record in saved.logbook:
+            run.record({name: from_tagged(value) for name, value in record.items()})
         run.last_improved = saved.last_improved
         run.evaluator.tally.reset(run.logbook[-1]["fits"], saved.remembered)
+
+    def _load(self, seed: int) -> _Content:
+        """Read the file, and find each of its factors among the terminals of this run."""
+        known, problem = Resumed(self._identity), self._evaluator.problem
+        if problem:
+            known = Resumed(self._identity, problem.data, problem.rows, problem.class_weights)
+        saved = _FORMAT.load(self.path, known, function=FUNCTIONS)
+        # Only what the file names is compared, so a later release may add a setting.
+        changed = [key for key, was in saved.identity.items() if self._identity.get(key, "") != was]
+        if changed := changed + ["random_state"] * (saved.seed != seed):
+            raise self.refusal(", ".join(changed))
+        if problem is None:
+            return saved
+        numbers = saved.terminal_numbers()
+        if not all(n in saved.terminals and problem.data.has(saved.terminals[n]) for n in numbers):
+            raise ValueError(f"The checkpoint {self.path} is damaged: a terminal has no meaning.")
+        places = self._evaluator.adopt([saved.terminals[number] for number in numbers])
+        return saved.renumbered(dict(zip(numbers, places, strict=True)))
 
 
 def _evaluate_again(individual: Any, run: Run) -> None:
@@ -138,14 +253,6 @@ def identity_of(toolbox: base.Toolbox, plan: Plan) -> dict[str, str]:
         identity |= describe_operators({"generation step": plan.algorithm})
     for name in ("population_size", "crossover_rate", "mutation_rate"):
         identity.setdefault(name, str(getattr(plan, name)))
-    arguments = tuple(getattr(archive, name, None) for name in _ARCHIVE_ARGUMENTS)
-    return identity | {"archive's arguments": type(archive).__name__ + parts_of(arguments)}
-
-
-def _is_whole(saved: Saved) -> bool:
-    return (
-        "data" in saved.identity
-        and bool(saved.population) == bool(saved.logbook)
-        and all(0 <= i < len(saved.individuals) for i in saved.population + saved.halloffame)
-        and all(type(record.get("fits")) is int for record in saved.logbook)
-    )
+    values = [getattr(archive, name, None) for name in _ARCHIVE_ARGUMENTS]
+    kind: Any = type(archive)
+    return identity | describe_operators({"hall of fame": partial(kind, *values)})

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from deap import gp
 
+from ..factors import Factor
 from ..pareto import keeps_values, size_of
-from ..search import Tally
+from ..search import Problem, Tally
 from ._identity import function_of
 
 Map = Callable[..., Iterable[Any]]
@@ -28,20 +29,27 @@ class Evaluator:
         Whether a resumed run may evaluate its individuals again.
     observer
         If set, it gets what `read` gave and the individual at each evaluation.
+    problem
+        The search behind an evaluator of polynomials. It does not travel to a worker.
     """
 
     is_repeatable = False
     observer: Callable[[Any, Any], None] | None = None
+    problem: Problem | None = None
 
     def __init__(self, tally: Tally | None = None) -> None:
         self.tally = tally or Tally()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"observer": None}
+        return vars(self) | {"observer": None, "problem": None}
 
     def read(self, individual: Any) -> Any:
         """Give what equal individuals have in common, or None if this one costs no fit."""
         return _genes_text(individual)
+
+    def adopt(self, factors: list[Factor]) -> list[int]:
+        """Number some factors as terminals of the `problem`, adding those that it lacks."""
+        raise NotImplementedError
 
     def can_use_threads(self, evaluate: Callable[..., Any]) -> bool:
         """Tell whether the registered ``evaluate`` is worth spreading over threads."""

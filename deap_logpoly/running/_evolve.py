@@ -96,8 +96,8 @@ def evolve(
     random_state
         A seed or a NumPy generator.
     generations, population_size, crossover_rate, mutation_rate
-        By default those of ``toolbox.settings``. Without settings they are 40, 100 or the size of
-        `population`, 0.5 and 0.2. Under ``"simple"``, a starting population keeps its size.
+        By default those of ``toolbox.settings``. Where those say nothing they are 40, 100 or the
+        size of `population`, 0.5 and 0.2. Under ``"simple"``, a starting population keeps its size.
     max_fits
         Stop at this many different evaluations, even within a generation.
     max_time, patience
@@ -144,18 +144,18 @@ def evolve(
         )
     limits = Limits(toolbox, generations, max_time, max_fits, patience)
     run = Run(toolbox, plan, seed_to_resume(random_state, checkpoint), limits, start, stats)
-    file = None if checkpoint is None else Checkpoint(toolbox, checkpoint, plan)
+    file = None if checkpoint is None else Checkpoint(toolbox, checkpoint, run.seed, plan)
 
     def save_and_report() -> object:
         if file and run.generation % checkpoint_every == 0:
-            file.save(run)
+            file.save_run(run)
         return callback is not None and run.generation > 0 and callback(Result(run))
 
     if file:
         file.restore(run)
     run.run(save_and_report, n_jobs, progress)
     if file and run.generation % checkpoint_every and run.stop_reason != "interrupted":
-        file.save(run)
+        file.save_run(run)
     return Result(run)
 
 

@@ -10,13 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from joblib import (
-    Parallel,
-    delayed,
-    effective_n_jobs,
-    parallel_config,
-    wrap_non_picklable_objects,
-)
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config, wrap_non_picklable_objects
 from joblib.parallel import ThreadingBackend, get_active_backend
 from tqdm import tqdm
 

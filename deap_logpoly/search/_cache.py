@@ -4,14 +4,14 @@ import hashlib
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import Any
 
-from ..polynomial import Polynomial, Term
+from ..memo import Memo
+from ..polynomial import Monomial, Polynomial
 from ._fitting import Candidate, Fitter
 
 _CACHE_BYTES = 192 * 2**20
-_MOST_CACHED = 4096
+_MOST_CACHED, _CACHED_TERMS = 4096, 20_000
 _MOST_REMEMBERED = 50_000
 
 
@@ -81,6 +81,7 @@ class FitCache(Tally):
         self._fitter = fitter
         # An ROC curve takes up to twice the bytes of a column.
         self._capacity = max(1, min(_MOST_CACHED, _CACHE_BYTES // (2 * fitter.family.y.nbytes)))
+        self._term_texts = Memo(self._term_text, _CACHED_TERMS)
         super().__init__()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -104,25 +105,21 @@ class FitCache(Tally):
 
     def is_new(self, item: Polynomial) -> bool:
         """Tell whether a fit of this polynomial would count."""
-        return not self._is_at_hand(item) and super().is_new(item)
+        return item not in self._cache and super().is_new(item)
 
     def count(self, item: Polynomial, fit: Candidate | None = None) -> None:
         """Count a polynomial's fit, wherever it was made, and keep the fit if it is given."""
-        if not self._is_at_hand(item):
+        if item not in self._cache:
             super().count(item)
         if fit is not None:
             self._cache[item] = fit
             if len(self._cache) > self._capacity:
                 self._cache.popitem(last=False)
 
-    def _is_at_hand(self, polynomial: Polynomial) -> bool:
-        # Checkpoints of version 1 remember a polynomial by its hash.
-        return polynomial in self._cache or hash(polynomial) in self._counted
-
     def _text(self, item: Polynomial) -> str:
-        return ";".join(map(_term_text, sorted(item)))
+        return ";".join(sorted(map(self._term_texts.get, item)))
 
-
-@lru_cache(maxsize=1024)
-def _term_text(term: Term) -> str:
-    return ",".join(map(str, term))
+    def _term_text(self, term: Monomial) -> str:
+        """Go by the factors, as a resumed run may give them other numbers."""
+        terminals = self._fitter.values.terminals
+        return ",".join(sorted(terminals[index].checksum for index in term))

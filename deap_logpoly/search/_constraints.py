@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..polynomial import product
+from ..factors import split_into_terminals
+from ..terminals import TrainingSet
 from ..terms import Vocabulary, column_name, is_arithmetic, read_term
-from ..variables import Table, TrainingSet
+from ..variables import Table
 from ._settings import Settings
 
 
@@ -28,10 +29,6 @@ def monotone_columns(settings: Settings, data: TrainingSet) -> dict[str, int]:
     directions: dict[str, int] = {}
     for column, direction in (settings.monotone or {}).items():
         name = column_name(column, data.schema.columns)
-        if direction and data.outcomes.classes > 2:
-            raise ValueError(
-                "monotone needs one prediction to follow, so not three or more classes."
-            )
         if direction:
             if name not in data.cells or name not in data.declarations.orders:
                 check_numeric(name, data, "monotone", " Levels need an order, given by ordered.")
@@ -51,17 +48,12 @@ def check_numeric(name: str, data: Table, setting: str, advice: str = "") -> Non
 
 
 def with_required_terms(data: TrainingSet, settings: Settings) -> TrainingSet:
-    """Find the terms of every model. Their new variables go last, and no search proposes them."""
+    """Find the terms of every model. Their new terminals go last, and no search proposes them."""
     if not settings.required_terms:
         return data
-    places = {variable: place for place, variable in enumerate(data.variables)}
-    variables, required, vocabulary = list(data.variables), {}, Vocabulary(data)
+    required, vocabulary = {}, Vocabulary(data)
     for term in settings.required_terms:
         is_exact = any(is_arithmetic(factor, data.schema.columns) for factor in term)
         for factors in read_term(term, vocabulary):
-            for factor in factors:
-                if places.setdefault(factor, len(variables)) == len(variables):
-                    variables.append(factor)
-            required[product(*(places[factor] for factor in factors))] = is_exact
-    retired = data.retired.union(variables[len(data.variables) :])
-    return replace(data, variables=tuple(variables), retired=retired, required=required)
+            required[tuple(data.adopted(split_into_terminals(factors)))] = is_exact
+    return replace(data, required=required)

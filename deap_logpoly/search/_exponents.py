@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..glm import Family, single_threaded
-from ..polynomial import Polynomial, Term
+from ..polynomial import Monomial, Polynomial
 from ._fitting import Candidate, Fitter
 from ._power_sums import STEPS, PowerSums
 from ._screens import best_first
@@ -30,7 +30,7 @@ _ROUNDS = 3
 class Product(NamedTuple):
     """A term: its other factors, and the exponent of each of the columns in play."""
 
-    base: Term
+    base: Monomial
     exponents: tuple[float, ...]
 
 
@@ -38,7 +38,7 @@ class Sum(NamedTuple):
     """A forecast of the criterion, the terms that stay as they are, and those that may move."""
 
     criterion: float
-    fixed: tuple[Term, ...]
+    fixed: tuple[Monomial, ...]
     products: tuple[Product, ...]
 
 
@@ -80,9 +80,9 @@ class _Search:
         own = [p for p in self._raw if any(e < 0 or e % 1 for e in p.exponents)]
         products = self._grown(shortest.fixed, own)
         found = self._with_any_of(self._inherited, self._sum(shortest.fixed, products))
-        # Refining is costly, and seldom saves more than what the products pay beyond plain lines.
-        line = self._penalties([(self._grammar.powers.plain[self._columns[0]],)], [])
-        if products and found.criterion - (self._penalties([], products) - line).sum() < to_beat:
+        # Refining is costly, and seldom saves more than what the products pay beyond linear terms.
+        linear = self._penalties([(self._grammar.powers.plain[self._columns[0]],)], [])
+        if products and found.criterion - (self._penalties([], products) - linear).sum() < to_beat:
             options.append(self._refined(found))
         if not options:
             return None
@@ -101,7 +101,7 @@ class _Search:
                 break
         return found
 
-    def _approximate_near(self, fixed: Sequence[Term], products: Sequence[Product]) -> None:
+    def _approximate_near(self, fixed: Sequence[Monomial], products: Sequence[Product]) -> None:
         """Approximate the likelihood anew, as it is not quadratic. Wild scores are held back."""
         scores = self._sums.fitted(self._design(fixed, products)).reshape(self._scores.shape)
         low, high = self._scores.min(), self._scores.max()
@@ -113,7 +113,7 @@ class _Search:
         self._sums = PowerSums(scores + slopes / weights, weights, self._logarithms)
         self._squares, self._row = float((slopes**2 / weights).sum()), cache(self._design_row)
 
-    def _grown(self, fixed: Sequence[Term], products: Sequence[Product]) -> Sequence[Product]:
+    def _grown(self, fixed: Sequence[Monomial], products: Sequence[Product]) -> Sequence[Product]:
         """Add products while they pay, and while more like them could overtake the parent."""
         before = self._sums.squares(self._design(fixed, products))
         most = min(MOST_PRODUCTS, self._grammar.max_terms - len(fixed))
@@ -131,7 +131,7 @@ class _Search:
             before = after
         return products
 
-    def _starts(self, fixed: Sequence[Term], products: Sequence[Product]) -> list[Product]:
+    def _starts(self, fixed: Sequence[Monomial], products: Sequence[Product]) -> list[Product]:
         """List the best new terms: a step from the constant or from a product, or a parent's."""
         design, seeds = self._design(fixed, products), [self._as_product(()), *products]
         stepped = self._sums.squares_with_steps(design, self._rows(seeds))
@@ -145,7 +145,7 @@ class _Search:
         return [start for _, start in sorted(starts)[:_STARTS]]
 
     def _with_real_exponents(
-        self, fixed: Sequence[Term], products: Sequence[Product]
+        self, fixed: Sequence[Monomial], products: Sequence[Product]
     ) -> tuple[float, Sequence[Product]]:
         """Fit the exponents as real numbers, and give the sum of squares too."""
         bases = [product.base for product in products]
@@ -156,7 +156,7 @@ class _Search:
         )
         return squares, list(map(Product, bases, map(tuple, exponents.tolist())))
 
-    def _with_any_of(self, terms: Sequence[Term], old: Sum) -> Sum:
+    def _with_any_of(self, terms: Sequence[Monomial], old: Sum) -> Sum:
         """Add those of some terms that gain more than their penalty."""
         if not terms:
             return old
@@ -191,7 +191,7 @@ class _Search:
         return self._sum(old.fixed, [*others, new]) if new else old
 
     def _splits(self, old: Sum) -> Iterator[Sum]:
-        """Take a column out of a product that has swallowed it, and give it a line of its own."""
+        """Take a column out of a product that has swallowed it, and give it a term of its own."""
         for product in old.products:
             others = [other for other in old.products if other != product]
             places = np.flatnonzero(product.exponents)
@@ -212,7 +212,7 @@ class _Search:
         kept = [product for product in old.products if self._term(product) != gone]
         return self._sum([term for term in old.fixed if term != gone], kept)
 
-    def _sum(self, fixed: Sequence[Term], products: Iterable[Product]) -> Sum:
+    def _sum(self, fixed: Sequence[Monomial], products: Iterable[Product]) -> Sum:
         """Forecast the criterion, up to a constant. Products that the grammar refuses go."""
         allowed = sorted(set(filter(self._term, products)))
         deviance = self._deviance(self._sums.squares(self._design(fixed, allowed)))
@@ -220,7 +220,7 @@ class _Search:
         criterion = float(deviance + self._penalties(fixed, allowed).sum() + correction)
         return Sum(criterion, tuple(fixed), tuple(allowed))
 
-    def _penalties(self, fixed: Sequence[Term], products: Sequence[Product]) -> np.ndarray:
+    def _penalties(self, fixed: Sequence[Monomial], products: Sequence[Product]) -> np.ndarray:
         return self._share * self._criterion.term_penalties([*fixed, *map(self._term, products)])
 
     def _deviance(self, squares: np.ndarray | float) -> np.ndarray:
@@ -241,41 +241,41 @@ class _Search:
         logarithms -= (logarithms @ weights / weights.sum())[:, None]
         gains = ((logarithms @ (self._scores * weights + slopes).T) ** 2).sum(axis=1)
         gains /= logarithms**2 @ weights + 1e-300
-        used = {self._values.variables[index].column for term in self._parent for index in term}
+        used = {self._values.terminals[index].column for term in self._parent for index in term}
         order = np.lexsort([-gains, [name not in used for name in columns]])[:_COLUMNS]
         return [list(columns)[place] for place in order], logarithms[order]
 
-    def _in_raw_columns(self, term: Term) -> Product:
+    def _in_raw_columns(self, term: Monomial) -> Product:
         """Take the bounds, centres, logarithms and knots from the numbers in a term."""
         plain, base = self._grammar.powers.plain, []
         exponents = dict.fromkeys(self._columns, 0.0)
         for index in term:
-            variable = self._values.variables[index]
-            if variable.idempotent:
+            factor = self._values.terminals[index]
+            if factor.is_binary:
                 base.append(index)
-            elif variable.column in exponents:
-                exponents[variable.column] += variable.exponent
+            elif factor.column in exponents:
+                exponents[factor.column] += factor.exponent
             else:
-                base.append(plain.get(variable.column, index))
+                base.append(plain.get(factor.column, index))
         return Product(tuple(sorted(base)), tuple(exponents.values()))
 
     def _rows(self, products: Sequence[Product]) -> np.ndarray:
         return np.array([self._row(product) for product in products])
 
-    def _as_product(self, term: Term) -> Product:
+    def _as_product(self, term: Monomial) -> Product:
         return Product(term, (0.0,) * len(self._columns))
 
-    def _spelt(self, product: Product) -> Term:
+    def _spelt(self, product: Product) -> Monomial:
         exponents = {name: e for name, e in zip(self._columns, product.exponents, strict=True) if e}
         return self._grammar.with_exponents(product.base, exponents)
 
-    def _design(self, fixed: Sequence[Term], products: Sequence[Product]) -> np.ndarray:
+    def _design(self, fixed: Sequence[Monomial], products: Sequence[Product]) -> np.ndarray:
         return self._rows([*map(self._as_product, [(), *fixed]), *products])
 
     def _design_row(self, product: Product) -> np.ndarray:
         return self._sums.design(self._base(product.base), np.array([product.exponents]))[0]
 
-    def _base_values(self, term: Term) -> np.ndarray:
+    def _base_values(self, term: Monomial) -> np.ndarray:
         values = np.ones(len(self._family.y))
         for index in term:
             values *= self._values[index][:_ROWS]

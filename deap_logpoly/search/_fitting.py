@@ -7,8 +7,8 @@ import numpy as np
 
 from ..glm import Family, TermColumns, fit_with_signs, single_threaded
 from ..model import Performance
-from ..polynomial import Polynomial, Term
-from ..variables import SampleValues
+from ..polynomial import Monomial, Polynomial
+from ..terminals import TerminalValues
 from ._criterion import Criterion
 from ._grammar import Grammar
 
@@ -40,7 +40,7 @@ class Fitter:
 
     def __init__(
         self,
-        values: SampleValues,
+        values: TerminalValues,
         family: Family,
         criterion: Criterion,
         grammar: Grammar,
@@ -59,6 +59,6 @@ class Fitter:
                 polynomial, fit.coefficients, fit.deviance, criterion, *self._scorer(fit.scores)
             )
 
-    def design(self, terms: list[Term]) -> np.ndarray:
+    def design(self, terms: list[Monomial]) -> np.ndarray:
         """Return the intercept and the standardised terms, with the shape (1 + terms, rows)."""
         return self.columns.design(terms).matrix

@@ -1,4 +1,4 @@
-"""Which variables of a column resemble each other, so that a screen need not try them all."""
+"""Which terminals of a column resemble each other, so that a screen need not try them all."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
@@ -8,36 +8,36 @@ import numpy as np
 import pandas as pd
 
 from ..polynomial import Polynomial
-from ..variables import Complexity, SampleValues, TrainingSet
+from ..terminals import TerminalValues, TrainingSet
 
 _ROWS = 500
-"""The first rows are a fair sample, and this many show how variables resemble each other."""
+"""The first rows are a fair sample, and this many show how terminals resemble each other."""
 _ALIKE = 0.8
-"""The correlation from which one bend or step can stand for another in a screen."""
+"""The correlation from which one hinge or step can stand for another in a screen."""
 _NEIGHBOURS = 10
 
 
 class Representative(NamedTuple):
-    """What a screen tests in place of its `members`: a variable, less a multiple of another.
+    """What a screen tests in place of its `members`: a terminal, less a multiple of another.
 
-    A bend is mostly a straight line, which a model may hold already. Screened whole, it would look
-    idle, so it is represented by what the column's line leaves of it.
+    A hinge is mostly linear, which a model may hold already. Screened whole, it would look
+    idle, so it is represented by what the column's linear term leaves of it.
     """
 
     members: list[int]
-    line: int = 0
+    linear: int = 0
     slope: float = 0.0
 
 
 class Forms:
-    """The variables that a search may propose, sorted by their values on a few rows.
+    """The terminals that a search may propose, sorted by their values on a few rows.
 
     Attributes
     ----------
     representatives
-        Every variable is a member of one. The first member is the one that is screened.
+        Every terminal is a member of one. The first member is the one that is screened.
     neighbours
-        For each variable, the others of its column that are most like it.
+        For each terminal, the others of its column that are most like it.
     centred, plainest
         Of each shape without a knot, the form whose mean is nearest 0, and the simplest form.
     plainest_of
@@ -45,69 +45,66 @@ class Forms:
     """
 
     def __init__(self, data: TrainingSet) -> None:
-        self._values, self._variables = SampleValues(data, slice(_ROWS)), data.variables
+        self._values, self._terminals = TerminalValues(data, slice(_ROWS)), data.terminals
         self._by_column: dict[str, list[int]] = defaultdict(list)
         for index in data.offered:
             # Powers enter a formula by the fit of exponents, and not one by one.
-            if self._complexity(index) != Complexity.POWER:
-                self._by_column[data.variables[index].column].append(index)
+            if not data.terminals[index].is_divisor_or_root:
+                self._by_column[data.terminals[index].column].append(index)
         self.representatives: list[Representative] = []
         self.neighbours: dict[int, list[int]] = defaultdict(list)
         self.centred: list[int] = []
         self.plainest_of: dict[str, list[int]] = defaultdict(list)
         for indices in self._by_column.values():
-            knotted = [i for i in indices if self._complexity(i) == Complexity.KNOTTED]
+            knotted = [i for i in indices if data.terminals[i].has_knot]
             by_shape: dict[Hashable, list[int]] = defaultdict(list)
             for index in indices:
-                if self._complexity(index) != Complexity.KNOTTED:
-                    by_shape[data.variables[index].shape].append(index)
+                if not data.terminals[index].has_knot:
+                    by_shape[data.terminals[index].shape].append(index)
             for forms in by_shape.values():
                 self._add_equivalent(forms)
             if knotted:
-                self._add_knotted(knotted, line=indices[0])
+                self._add_knotted(knotted, linear=indices[0])
         self.plainest = [index for own in self.plainest_of.values() for index in own]
 
-    def lines_of(self, polynomial: Polynomial) -> list[int]:
-        """List the untransformed variables of a polynomial's columns, in rising order."""
-        columns = {self._variables[index].column for term in polynomial for index in term}
+    def linear_terms_of(self, polynomial: Polynomial) -> list[int]:
+        """List the untransformed terminals of a polynomial's columns, in rising order."""
+        columns = {self._terminals[index].column for term in polynomial for index in term}
         plainest = [index for column in columns for index in self.plainest_of[column]]
-        return sorted(index for index in plainest if self._complexity(index) == Complexity.PLAIN)
+        return sorted(index for index in plainest if not self._terminals[index].cost)
 
     def bounded(self, index: int) -> int:
-        """Give a variable's equivalent that has bounds, or else the variable itself."""
-        variable = self._variables[index]
-        if variable.bounded or variable.idempotent:
+        """Give a terminal's equivalent that has bounds, or else the terminal itself."""
+        terminal = self._terminals[index]
+        if terminal.is_bounded:
             return index
-        forms = (i for i in self.neighbours[index] if self._variables[i].shape == variable.shape)
-        return next((i for i in forms if self._variables[i].bounded), index)
+        forms = (i for i in self.neighbours[index] if self._terminals[i].shape == terminal.shape)
+        return next((i for i in forms if self._terminals[i].is_bounded), index)
 
     def correlations(self, some: Sequence[str]) -> pd.DataFrame:
         """Give each column's greatest absolute correlation with each of `some` columns."""
         indices = [one.members[0] for one in self.representatives if not one.slope]
-        columns = np.array([self._variables[index].column for index in indices], dtype=object)
+        columns = np.array([self._terminals[index].column for index in indices], dtype=object)
         values = _unit_length(np.array([self._values[index] for index in indices]))
         values = _unit_length(values - values.mean(axis=1, keepdims=True))
         greatest = {n: abs(values @ values[columns == n].T).max(axis=1, initial=0) for n in some}
         return pd.DataFrame(greatest, columns).groupby(level=0, sort=False).max()
 
-    def _complexity(self, index: int) -> Complexity:
-        return self._variables[index].complexity
-
     def _add_equivalent(self, forms: list[int]) -> None:
         self.representatives.append(Representative(forms))
         for index in forms:
             self.neighbours[index] = [other for other in forms if other != index]
-        by_complexity = sorted(forms, key=self._complexity)
-        self.plainest_of[self._variables[forms[0]].column].append(by_complexity[0])
+        by_cost = sorted(forms, key=lambda index: self._terminals[index].cost)
+        self.plainest_of[self._terminals[forms[0]].column].append(by_cost[0])
         if len(forms) == 1:
             self.centred.append(forms[0])
             return
-        values = _unit_length(np.array([self._values[index] for index in by_complexity]))
+        values = _unit_length(np.array([self._values[index] for index in by_cost]))
         offsets = abs(values.mean(axis=1)) / (values.std(axis=1) + 1e-300)
-        self.centred.append(by_complexity[int(offsets.argmin())])
+        self.centred.append(by_cost[int(offsets.argmin())])
 
-    def _add_knotted(self, knotted: Sequence[int], line: int) -> None:
-        values = np.array([self._values[index] for index in (line, *knotted)])
+    def _add_knotted(self, knotted: Sequence[int], linear: int) -> None:
+        values = np.array([self._values[index] for index in (linear, *knotted)])
         values -= values.mean(axis=1, keepdims=True)
         slopes = values[1:] @ values[0] / (values[0] @ values[0] or 1)
         remainders = _unit_length(values[1:] - slopes[:, None] * values[0])
@@ -124,7 +121,7 @@ class Forms:
             order = by_likeness[leader]
             members = order[(alike[leader] & left)[order]]
             self.representatives.append(
-                Representative(indices[members].tolist(), line, float(slopes[leader]))
+                Representative(indices[members].tolist(), linear, float(slopes[leader]))
             )
             left[members] = False
 

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from ..export import term_name
+from ..factors import Term, degree_of, multiplied, required_sign
 from ..memo import Memo
-from ..polynomial import HIGHEST_DEGREE, Polynomial, Term, TooLargeError, product
+from ..polynomial import HIGHEST_DEGREE, Monomial, Polynomial, TooLargeError, product
+from ..terminals import TrainingSet
 from ..terms import column_name
-from ..variables import TrainingSet, degree_of, required_sign
 from ._constraints import monotone_columns
 from ._power_terminals import PowerTerminals
-from ._settings import DefaultDegree, Settings
+from ._settings import USUAL_DEGREE, Settings
 
 _CACHED_TERMS = 10_000
 
@@ -32,39 +33,38 @@ class Grammar:
     """
 
     def __init__(self, data: TrainingSet, settings: Settings) -> None:
-        self.max_terms, self.max_degree = settings.max_terms, int(settings.max_degree)
+        self.max_terms, self.max_degree = settings.max_terms, settings.max_degree or USUAL_DEGREE
         self.wants_powers, self.powers = bool(settings.powers), PowerTerminals(data)
-        is_open = self.powers.columns and isinstance(settings.max_degree, DefaultDegree)
+        is_open = self.powers.columns and settings.max_degree is None
         self._highest_degree = HIGHEST_DEGREE if is_open else self.max_degree
         # A square root is a factor of half a degree.
         self._most_factors = self._highest_degree * (2 if self.powers.columns else 1)
         self.max_nodes = settings.max_nodes or 2 * self.max_terms * self._most_factors
         self.monotone = monotone_columns(settings, data)
         self._size, self.hierarchy = settings.size, settings.hierarchy
-        self._variables, self._inert = data.variables, data.inert
-        numbers: dict[Hashable, int] = {}
-        self._shape_of = [numbers.setdefault(v.shape, len(numbers)) for v in data.variables]
-        self._shares_shapes = len(numbers) < len(data.variables)
+        self._terminals, self._redundant = data.terminals, data.redundant
+        self._shape_numbers: dict[Hashable, int] = {}
+        self._different_shapes = len({terminal.shape for terminal in data.terminals})
         self._forbidden = {
             frozenset(column_name(column, data.schema.columns) for column in pair)
             for pair in settings.forbidden_pairs
         }
         self._repaired = Memo(self._repair, _CACHED_TERMS)
         self._shapes = Memo(self._shape, _CACHED_TERMS)
-        self.required = frozenset(data.required)
-        self._exact = [term for term, is_exact in data.required.items() if is_exact]
+        self.required = frozenset(product(*term) for term in data.required)
+        self._exact = [product(*term) for term, is_exact in data.required.items() if is_exact]
         self._check_required()
 
-    def allows(self, term: Term) -> bool:
+    def allows(self, term: Monomial) -> bool:
         """Tell whether a term is within the degree, has a meaning and breaks no constraint."""
         return self._is_within_degree(term) and self._repaired.get(term) == term
 
-    def with_exponents(self, others: Term, exponents: Mapping[str, float]) -> Term:
+    def with_exponents(self, others: Monomial, exponents: Mapping[str, float]) -> Monomial:
         """Multiply some factors by powers of columns. A term that is not allowed becomes ()."""
         term = self._spelt(others, exponents)
         return term if self.allows(term) else ()
 
-    def signs(self, terms: Sequence[Term]) -> np.ndarray:
+    def signs(self, terms: Sequence[Monomial]) -> np.ndarray:
         """Give the sign that each allowed term's coefficient must have, or 0 if it is free."""
         return np.array([self._sign(t) for t in terms]) if self.monotone else np.zeros(len(terms))
 
@@ -84,13 +84,13 @@ class Grammar:
         )
         return polynomial if is_within else None
 
-    def repaired(self, terms: Collection[Term]) -> list[Term]:
+    def repaired(self, terms: Collection[Monomial]) -> list[Monomial]:
         """Leave out the terms that are meaningless or forbidden."""
         return [term for term in map(self._repaired.get, terms) if term]
 
-    def completed(self, terms: Collection[Term]) -> Polynomial:
+    def completed(self, terms: Collection[Monomial]) -> Polynomial:
         """Keep one term of each shape, and add those that the user's constraints ask for."""
-        if self._shares_shapes:
+        if self._different_shapes < len(self._terminals):
             in_rising_priority = [*sorted(self.required), *sorted(terms), *self._exact]
             shapes = map(self._shapes.get, in_rising_priority)
             polynomial = Polynomial(dict(zip(shapes, in_rising_priority, strict=True)).values())
@@ -98,7 +98,9 @@ class Grammar:
             polynomial = Polynomial(self.required.union(terms))
         return self._with_main_effects(polynomial) if self.hierarchy else polynomial
 
-    def legal_changes(self, terms: Sequence[Term], candidates: Sequence[Term]) -> np.ndarray:
+    def legal_changes(
+        self, terms: Sequence[Monomial], candidates: Sequence[Monomial]
+    ) -> np.ndarray:
         """Flag the changes that keep every required shape, and have no shape twice.
 
         The flags have the shape (1 + terms, 1 + candidates). Row 0 drops no term, and column 0
@@ -136,9 +138,9 @@ class Grammar:
         for term in self.required:
             if not self.allows(term):
                 raise ValueError(
-                    f"The required term {term_name([self._variables[i] for i in term])} is "
+                    f"The required term {term_name(self._factors(term))} is "
                     "forbidden, is over max_degree, cannot be kept monotone, or has no meaning: it "
-                    "squares a column of two values, or joins two variables of one column."
+                    "squares a column of two values, or joins two forms of one column."
                 )
         if len(set(map(self._shape, self.required))) < len(self.required):
             raise ValueError("Two required terms differ only in a bound, a centre or a logarithm.")
@@ -151,46 +153,50 @@ class Grammar:
     def _with_main_effects(self, polynomial: Polynomial) -> Polynomial:
         """Give a term of its own to each column that so far is only in products or powers."""
         terms = set(polynomial)
-        has_own = {self._variables[term[0]].column for term in terms if len(term) == 1}
+        has_own = {self._terminals[term[0]].column for term in terms if len(term) == 1}
         for index in sorted({index for term in terms for index in term}):
-            if self._variables[index].column not in has_own:
-                has_own.add(self._variables[index].column)
+            if self._terminals[index].column not in has_own:
+                has_own.add(self._terminals[index].column)
                 terms.add((index,))
         return Polynomial(terms)
 
-    def _is_within_degree(self, term: Term) -> bool:
+    def _is_within_degree(self, term: Monomial) -> bool:
         if len(term) <= self.max_degree:
             return True
         others, _ = self.powers.split(term)
-        degree = degree_of([self._variables[index] for index in term])
+        degree = degree_of([self._terminals[index] for index in term])
         return len(others) <= self.max_degree and degree <= self._highest_degree
 
-    def _spelt(self, others: Term, exponents: Mapping[str, float]) -> Term:
+    def _spelt(self, others: Monomial, exponents: Mapping[str, float]) -> Monomial:
         term = self.powers.join(others, exponents)
         is_monotone = not self.monotone or self._sign(term) is not None
         return term if is_monotone else self.powers.join(others, exponents, never_negative=True)
 
-    def _shape(self, term: Term) -> Term:
-        return product(*[self._shape_of[index] for index in term])
+    def _shape(self, term: Monomial) -> Monomial:
+        numbers, shapes = self._shape_numbers, (self._terminals[index].shape for index in term)
+        return product(*[numbers.setdefault(shape, len(numbers)) for shape in shapes])
 
-    def _sign(self, term: Term) -> int | None:
-        return required_sign([self._variables[index] for index in term], self.monotone)
+    def _factors(self, term: Monomial) -> Term:
+        return multiplied(self._terminals[index] for index in term)
 
-    def _repair(self, term: Term) -> Term:
+    def _sign(self, term: Monomial) -> int | None:
+        return required_sign([self._terminals[index] for index in term], self.monotone)
+
+    def _repair(self, term: Monomial) -> Monomial:
         """Reduce each column to one exponent. A meaningless or forbidden term becomes ()."""
-        if not self._inert.isdisjoint(term):
+        if any(self._terminals[index].column in self._redundant for index in term):
             return ()
-        if any(self._variables[index].exponent != 1 for index in term):
+        if any(self._terminals[index].exponent != 1 for index in term):
             term = self._spelt(*self.powers.split(term))
         if len(set(term)) < len(term):
-            binary = {index for index in term if self._variables[index].idempotent}
+            binary = {index for index in term if self._terminals[index].is_binary}
             term = product(*binary, *(index for index in term if index not in binary))
         if any(self._clash(a, b) for a, b in combinations(term, 2)):
             return ()
         return () if self.monotone and self._sign(term) is None else term
 
     def _clash(self, a: int, b: int) -> bool:
-        first, second = self._variables[a].column, self._variables[b].column
+        first, second = self._terminals[a].column, self._terminals[b].column
         if a != b and first == second:
             return True
         return bool(self._forbidden) and frozenset((first, second)) in self._forbidden

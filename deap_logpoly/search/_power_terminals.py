@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from ..polynomial import Term, product
-from ..variables import Complexity, Logarithm, Numeric, Power, TrainingSet
+from ..expression import Number
+from ..functions import LN
+from ..polynomial import Monomial, product
+from ..terminals import TrainingSet
 
 
 class PowerTerminals:
@@ -17,7 +19,7 @@ class PowerTerminals:
     columns
         For each such column, the index of the terminal that has each of the four exponents.
     plain
-        For every numeric column, the index of its untransformed variable.
+        For every numeric column, the index of its untransformed terminal.
     """
 
     def __init__(self, data: TrainingSet) -> None:
@@ -25,13 +27,13 @@ class PowerTerminals:
         self.plain: dict[str, int] = {}
         self._logarithms: dict[str, int] = {}
         for index in data.offered:
-            variable = data.variables[index]
-            if isinstance(variable, Power):
-                self.columns.setdefault(variable.column, {})[variable.exponent] = index
-            elif isinstance(variable, Logarithm) and data.transforms.log_link:
-                self._logarithms[variable.column] = index
-            elif isinstance(variable, Numeric) and variable.complexity == Complexity.PLAIN:
-                self.plain.setdefault(variable.column, index)
+            factor = data.terminals[index]
+            if factor.is_divisor_or_root:
+                self.columns.setdefault(factor.column, {})[factor.exponent] = index
+            elif data.transforms.log_link and factor.expression == LN(factor.cell):
+                self._logarithms[factor.column] = index
+            elif isinstance(factor.cell, Number) and not factor.cost:
+                self.plain.setdefault(factor.column, index)
         for column, terminals in self.columns.items():
             terminals[1.0] = self.plain[column]
         self._meanings = {
@@ -40,15 +42,15 @@ class PowerTerminals:
             for exponent, index in terminals.items()
         }
 
-    def logarithms(self, columns: Iterable[str]) -> list[Term]:
+    def logarithms(self, columns: Iterable[str]) -> list[Monomial]:
         """Under a log link, list the logarithms of some columns."""
         return [(self._logarithms[name],) for name in columns if name in self._logarithms]
 
-    def occur_in(self, terms: Iterable[Term]) -> bool:
+    def occur_in(self, terms: Iterable[Monomial]) -> bool:
         """Tell whether any of some terms has a divisor or a root."""
         return any(self._meanings.get(i, ("", 1))[1] != 1 for term in terms for i in term)
 
-    def split(self, term: Term) -> tuple[Term, dict[str, float]]:
+    def split(self, term: Monomial) -> tuple[Monomial, dict[str, float]]:
         """Give the factors that are none of these terminals, and each column's exponent."""
         others, exponents = [], defaultdict[str, float](float)
         for index in term:
@@ -60,8 +62,8 @@ class PowerTerminals:
         return tuple(others), dict(exponents)
 
     def join(
-        self, others: Term, exponents: Mapping[str, float], never_negative: bool = False
-    ) -> Term:
+        self, others: Monomial, exponents: Mapping[str, float], never_negative: bool = False
+    ) -> Monomial:
         """Undo `split`.
 
         A new row may hold a negative x, which would turn a monotone term round. So with

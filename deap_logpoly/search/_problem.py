@@ -1,14 +1,16 @@
 """One table and its settings, as a problem that any search algorithm could work on."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..glm import Fit, single_threaded
-from ..model import ModelMaker, SampleFit, Shrinkage, Task
+from ..factors import POWER_COST
+from ..glm import single_threaded
+from ..model import FittedFormula, ModelMaker, Resampling, SampleFit, Task
 from ..polynomial import Polynomial
-from ..variables import Complexity, SampleValues, TrainingSet
+from ..terminals import TerminalValues, TrainingSet
 from ._cache import FitCache
 from ._criterion import Criterion
 from ._fitting import Fitter
@@ -18,10 +20,6 @@ from ._moves import MoveRanker
 from ._settings import Settings
 
 _MAX_SEARCH_CELLS = 200_000_000
-_SAMPLING_WEIGHTS = (
-    "The weights look like those of a survey, and not like counts. The search used their "
-    "proportions, with each row as one observation."
-)
 
 
 class Problem:
@@ -32,18 +30,20 @@ class Problem:
     """
 
     def __init__(
-        self, data: TrainingSet, task: Task, settings: Settings, forms: Forms | None = None
+        self,
+        data: TrainingSet,
+        task: Task,
+        settings: Settings,
+        forms: Forms | None = None,
+        class_weights: np.ndarray | None = None,
     ) -> None:
         self.data, self.task, self.settings = data, task, settings
         self.grammar = Grammar(data, settings)
         self.rows = rows = _search_rows(data, settings.search_rows)
-        self._evidence = 1.0 if task.weight_is_exposure else data.evidence_of_a_weight()
-        self.notices = [_SAMPLING_WEIGHTS] if self._evidence < 0.5 else []
-        self._outcomes = replace(data.outcomes, weights=data.outcomes.weights * self._evidence)
-        family = task.family(self._outcomes[rows], settings.solver)
-        cases = task.observations(self._outcomes).sum()
+        self.class_weights, cases = class_weights, data.rows.observations.sum()
+        family = task.family(data.rows[rows], settings.solver)
         self.criterion = Criterion(data, cases, settings.ridge, family.basis.shape[1])
-        values = SampleValues(data, rows)
+        values = TerminalValues(data, rows)
         self.fitter = Fitter(values, family, self.criterion, self.grammar, task.scorer(family))
         self.searched_rows = len(rows)
         self.given_order = np.searchsorted(rows, data.copy_of[np.isin(data.copy_of, rows)])
@@ -51,8 +51,9 @@ class Problem:
         with single_threaded():
             self.forms = forms or Forms(data)
         self.ranker = MoveRanker(self.fitter, self.forms)
-        monotone, required = self.grammar.monotone, self.grammar.required
-        self._maker = ModelMaker(task, data, monotone, settings.ridge, settings.solver, required)
+        self._maker = ModelMaker(
+            task, data, self.grammar.monotone, settings.ridge, settings.solver, class_weights
+        )
 
     def losses(self, polynomial: Polynomial) -> np.ndarray:
         """Return a fit's log loss or squared error in each searched row, in the user's order."""
@@ -60,37 +61,36 @@ class Problem:
         design = self.fitter.columns.design(polynomial.ordered())
         return self.fitter.family.losses(fit.coefficients @ design.matrix)[self.given_order]
 
-    def as_searched(self, rows: np.ndarray) -> TrainingSet:
-        """Take some rows, with the weights that they have in a search."""
-        return replace(self.data[rows], outcomes=self._outcomes[rows])
-
-    def model(
-        self, polynomial: Polynomial, size: int | None = None, shrinkage: Shrinkage | None = None
-    ) -> Any:
-        """Fit a polynomial to all training rows, and write it in original units.
-
-        The `size` is by default that of its sum of products.
-        """
+    def estimate(self, polynomial: Polynomial, **options: Any) -> FittedFormula:
+        """Fit a polynomial to all training rows, with any `options` of `Estimation.fit`."""
         terms, fitter, sample = polynomial.ordered(), self.fitter, None
-        if size is None:
-            size = self.grammar.size(range(max(2 * polynomial.summed_degree - 1, 0)), polynomial)
-        if self.searched_rows < len(self.data.outcomes.y):
+        if self.searched_rows < len(self.data.rows.y):
             coefficients = fitter(polynomial).coefficients
             sample = SampleFit(fitter.family, fitter.columns.design(terms), coefficients)
+        criterion = partial(self.criterion.of_fit, terms)
+        return self._maker.estimate(terms, sample, criterion=criterion, **options)
 
-        def criterion(design: np.ndarray, fit: Fit) -> float:
-            searched = fit._replace(deviance=fit.deviance * self._evidence)
-            return self.criterion.of_fit(terms, design, searched)
-
-        return self._maker.model(terms, size, criterion, sample, shrinkage)
+    def model(
+        self,
+        polynomial: Polynomial,
+        size: int | None = None,
+        estimate: FittedFormula | None = None,
+        resampling: Resampling | None = None,
+        notices: Sequence[str] = (),
+    ) -> Any:
+        """Make a polynomial's model. The `size` is by default that of its sum of products."""
+        if size is None:
+            size = self.grammar.size(range(max(2 * polynomial.summed_degree - 1, 0)), polynomial)
+        estimate = estimate or self.estimate(polynomial)
+        return self._maker.model(polynomial.ordered(), estimate, size, resampling, notices)
 
 
 def _search_rows(data: TrainingSet, limit: int | None) -> np.ndarray:
-    rows = data.sample(limit or len(data.outcomes.y))
-    variables = len({v.shape for v in data.variables if v.complexity < Complexity.POWER})
-    if len(rows) * variables > _MAX_SEARCH_CELLS:
+    rows = data.sample(limit or len(data.rows.y))
+    shapes = len({one.shape for one in data.terminals if one.cost < POWER_COST})
+    if len(rows) * shapes > _MAX_SEARCH_CELLS:
         raise ValueError(
-            f"{len(rows):,} rows of {variables:,} variables are over the search's limit "
+            f"{len(rows):,} rows of {shapes:,} numbers and levels are over the search's limit "
             f"of {_MAX_SEARCH_CELLS:,} cells. Lower search_rows."
         )
     return rows

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..glm import screen_products
 from ..memo import Memo
-from ..polynomial import Polynomial, Term, product
+from ..polynomial import Monomial, Polynomial, product
 from ._fitting import Fitter
 from ._forms import Forms
 
@@ -36,7 +36,7 @@ class Screens:
         self._factors = Memo(self._factor, max(64, _CACHED_CELLS // self._rows))
         self._buffer = np.empty((0, self._rows), dtype=np.float32)
 
-    def columns(self, terms: Sequence[Term]) -> np.ndarray:
+    def columns(self, terms: Sequence[Monomial]) -> np.ndarray:
         """Multiply out some terms, each on a scale of its own. The shape is (terms, rows).
 
         The next call overwrites the result. A new array each time would cost page faults.
@@ -55,8 +55,8 @@ class Screens:
 
     def near(
         self, polynomial: Polynomial, derivatives: Derivatives, rng: np.random.Generator
-    ) -> list[Term]:
-        """List new terms that are one factor away from a polynomial's, or from one variable."""
+    ) -> list[Monomial]:
+        """List new terms that are one factor away from a polynomial's, or from one terminal."""
         representatives, (values, squares) = self._forms.representatives, self._screened
         affordable = _WORK // (len(representatives) * derivatives[0].size)
         parts, count = _parts(polynomial), min(max(affordable, _FEWEST_PARENTS), _MOST_PARENTS)
@@ -67,7 +67,7 @@ class Screens:
         # The screen understates gains, so only half of the penalty is set against them.
         gains -= (self._criterion.factor_penalties(parents)[:, None] + self._screened_penalties) / 2
 
-        def terms_at(row: int, column: int) -> list[Term]:
+        def terms_at(row: int, column: int) -> list[Monomial]:
             members = representatives[column].members
             if len(members) > _MEMBERS_TRIED:
                 members = [members[0], *_drawn(members[1:], _MEMBERS_TRIED - 1, rng)]
@@ -79,7 +79,7 @@ class Screens:
 
     def anywhere(
         self, polynomial: Polynomial, derivatives: Derivatives, count: int, rng: np.random.Generator
-    ) -> list[Term]:
+    ) -> list[Monomial]:
         """Screen a random block of products, to find a term none of whose parts shows an effect."""
         groups = self._groups(polynomial, rng)
         left, left_values = self._all_products(groups[: len(groups) // 2])
@@ -97,12 +97,12 @@ class Screens:
         self,
         gains: np.ndarray,
         places_per_term: int,
-        terms_at: Callable[[int, int], Iterable[Term]],
+        terms_at: Callable[[int, int], Iterable[Monomial]],
         polynomial: Polynomial,
         count: int,
-    ) -> list[Term]:
+    ) -> list[Monomial]:
         """Read the best places of a screen until they have given `count` new terms."""
-        found: dict[Term, None] = {}
+        found: dict[Monomial, None] = {}
         for place in best_first(gains.ravel(), places_per_term * count):
             terms = terms_at(*divmod(place, gains.shape[1]))
             found |= dict.fromkeys(term for term in terms if self._is_new(term, polynomial))
@@ -111,8 +111,8 @@ class Screens:
         return list(found)
 
     def _related(
-        self, polynomial: Polynomial, parts: list[Term], rng: np.random.Generator
-    ) -> list[Term]:
+        self, polynomial: Polynomial, parts: list[Monomial], rng: np.random.Generator
+    ) -> list[Monomial]:
         """Draw terms with one factor in a similar form, and higher-order terms of the same columns.
 
         Such a term, as at the next knot or the next power, can nearly follow from the others. A
@@ -132,7 +132,7 @@ class Screens:
         return similar + [product(*parents[p // len(plain)], plain[p % len(plain)]) for p in places]
 
     def _groups(self, polynomial: Polynomial, rng: np.random.Generator) -> list[list[int]]:
-        """Draw a group of centred variables for each factor of a block.
+        """Draw a group of centred terminals for each factor of a block.
 
         A third of each is of the polynomial's own columns, as such terms come in sets.
         """
@@ -141,26 +141,26 @@ class Screens:
         # Each product is in several orders, so groups of two thirds of the pool hold most of them.
         size = min(int(_MOST_PRODUCTS ** (1 / degree)), max(4, len(pool) * 2 // 3))
         inputs = set(self._inputs(polynomial))
-        own = [index for index in pool if self._values.variables[index].column in inputs]
+        own = [index for index in pool if self._values.terminals[index].column in inputs]
         groups = (_drawn(own, size // 3, rng) + _drawn(pool, size, rng) for _ in range(degree))
         return [list(dict.fromkeys(group))[:size] for group in groups]
 
-    def _all_products(self, groups: list[list[int]]) -> tuple[list[Term], np.ndarray]:
-        """Multiply one variable, or none, from each group."""
-        terms: list[Term] = [()]
+    def _all_products(self, groups: list[list[int]]) -> tuple[list[Monomial], np.ndarray]:
+        """Multiply one terminal, or none, from each group."""
+        terms: list[Monomial] = [()]
         values = np.ones((1, min(self._rows, _BLOCK_ROWS)), dtype=np.float32)
         for group in groups:
-            factors: list[Term] = [(), *((index,) for index in group)]
+            factors: list[Monomial] = [(), *((index,) for index in group)]
             terms = [term + factor for term in terms for factor in factors]
             values = values[:, None] * self.columns(factors)[:, :_BLOCK_ROWS]
             values = values.reshape(len(terms), -1)
         return terms, values
 
     def _inputs(self, polynomial: Polynomial) -> list[str]:
-        return sorted({self._values.variables[i].column for term in polynomial for i in term})
+        return sorted({self._values.terminals[i].column for term in polynomial for i in term})
 
-    def _is_new(self, term: Term, polynomial: Polynomial) -> bool:
-        if len(term) == 1 and self._values.variables[term[0]].is_complement:
+    def _is_new(self, term: Monomial, polynomial: Polynomial) -> bool:
+        if len(term) == 1 and self._values.terminals[term[0]].is_complement:
             return False
         is_short = 0 < len(term) <= self._grammar.max_degree
         return is_short and term not in polynomial and self._grammar.allows(term)
@@ -175,10 +175,10 @@ class Screens:
     def _screened(self) -> tuple[np.ndarray, np.ndarray]:
         """The values of the representatives, and their squares."""
         rows = np.empty((len(self._forms.representatives), self._rows), dtype=np.float32)
-        for row, (members, line, slope) in zip(rows, self._forms.representatives, strict=True):
+        for row, (members, linear, slope) in zip(rows, self._forms.representatives, strict=True):
             values = self._values[members[0]]
             if slope:
-                values = values - slope * self._values[line]
+                values = values - slope * self._values[linear]
                 values -= values.mean()
             row[:] = _scaled(values)
         return rows, rows * rows
@@ -195,7 +195,7 @@ def best_first(gains: np.ndarray, count: int) -> list[int]:
     return best[np.lexsort((best, -gains[best]))][:count].tolist()
 
 
-def _parts(polynomial: Polynomial) -> list[Term]:
+def _parts(polynomial: Polynomial) -> list[Monomial]:
     """List the terms, each of their factors, and each term less one factor."""
     parts = set(polynomial)
     for term in polynomial:
@@ -210,5 +210,5 @@ def _drawn(items: Sequence[T], count: int, rng: np.random.Generator) -> list[T]:
 
 
 def _scaled(values: np.ndarray) -> np.ndarray:
-    """Scale a variable so that its products fit in single precision."""
+    """Scale a terminal so that its products fit in single precision."""
     return (values / (abs(values).max() or 1)).astype(np.float32)

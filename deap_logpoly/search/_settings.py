@@ -1,55 +1,67 @@
 """Every choice that shapes a search."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from numbers import Integral, Real
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from ..glm import SOLVERS
-from ..polynomial import HIGHEST_DEGREE
+import numpy as np
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
-Column = str | int
+from ..polynomial import HIGHEST_DEGREE, MOST_TERMS
 
-_CHOICES = {
-    "algorithm": ("simple", "mu_plus_lambda", "mu_comma_lambda"),
-    "variation": ("guided", "subtree"),
-    "size": ("terms", "nodes", "degree"),
-    "archive": ("best_per_size", "nondominated"),
-    "distance": ("degree", "share"),
-    "solver": tuple(SOLVERS),
-    "center": (True, False),
-    "clip": (True, False),
-    "log": (True, False),
-    "bends": (True, False, None),
-    "powers": (True, False, None),
-    "hierarchy": (True, False),
+USUAL_DEGREE = 6
+"""The highest degree of a term without ``max_degree``, unless it is a product of powers."""
+
+
+def _as_tuple(value: Any) -> tuple[Any, ...]:
+    if value is None:
+        return ()
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+
+
+def _as_python(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _number(kind: type, low: float, high: float | None = None) -> Any:
+    return Annotated[kind, Field(ge=low, le=high, strict=True), BeforeValidator(_as_python)]
+
+
+def _several(kind: Any, **lengths: Any) -> Any:
+    """Take any number of values as a tuple, and a single one as a tuple of one."""
+    return Annotated[tuple[kind, ...], Field(**lengths), BeforeValidator(_as_tuple)]
+
+
+_Codes: Any = _several(Annotated[_number(float, -math.inf), Field(allow_inf_nan=False)])
+_CHECKS: dict[str, Any] = {
+    "population_size": _number(int, 2, 100_000),
+    "generations": _number(int, 0) | None,
+    "algorithm": Literal["simple", "mu_plus_lambda", "mu_comma_lambda"],
+    "variation": Literal["guided", "subtree"],
+    "size": Literal["terms", "nodes", "degree"],
+    "max_terms": _number(int, 1, MOST_TERMS),
+    "max_degree": _number(int, 1, HIGHEST_DEGREE) | None,
+    "required_terms": _several(_several(Any, min_length=1)),
+    "forbidden_inputs": _several(Any),
+    "forbidden_pairs": _several(_several(Any, min_length=2, max_length=2)),
+    "distance": Literal["degree", "share"],
+    "tolerance": _number(float, 0, 0.5),
+    "archive": Literal["best_per_size", "nondominated"],
+    "solver": Literal["newton", "bfgs"],
+    "ridge": _number(float, 0, 1e9),
+    "monotone": Annotated[dict[Any, Literal[-1, 0, 1]], BeforeValidator(lambda ways: ways or {})],
+    "special_values": dict[Any, _Codes] | _Codes,
+    "search_rows": _number(int, 100) | None,
+    "missing_marks": _several(Annotated[str, BeforeValidator(str)]),
+    "ordered": dict[Any, _several(Any, min_length=2)] | None,  # type: ignore[misc]
+    **dict.fromkeys(("crossover_rate", "mutation_rate"), _number(float, 0, 1)),
+    **dict.fromkeys(("max_nodes", "archive_size"), _number(int, 1) | None),
+    **dict.fromkeys(("tournament_size", "dominance_size", "neighbours"), _number(int, 1)),
+    **dict.fromkeys(("center", "clip", "log", "hierarchy"), Literal[True, False]),
+    **dict.fromkeys(("bends", "powers"), Literal[True, False, None]),
 }
-_WHOLE_RANGES = {
-    "population_size": (2, 100_000),
-    "generations": (0, math.inf),
-    "max_terms": (1, 500),
-    "max_degree": (1, HIGHEST_DEGREE),
-    "max_nodes": (1, math.inf),
-    "archive_size": (1, math.inf),
-    "tournament_size": (1, math.inf),
-    "dominance_size": (1, math.inf),
-    "neighbours": (1, math.inf),
-    "search_rows": (100, math.inf),
-}
-_REAL_RANGES = {
-    "crossover_rate": (0, 1),
-    "mutation_rate": (0, 1),
-    "tolerance": (0, 0.5),
-    "ridge": (0, 1e9),
-}
-_OPTIONAL = {"max_nodes", "archive_size", "search_rows"}
-
-
-class DefaultDegree(int):
-    """The ``max_degree`` that no user has set. A product of powers may go beyond it."""
+_ADAPTERS = {name: TypeAdapter(kind) for name, kind in _CHECKS.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +71,8 @@ class Settings:
     Parameters
     ----------
     population_size, generations, crossover_rate, mutation_rate
-        The arguments of DEAP's algorithm.
+        The arguments of DEAP's algorithm. Without `generations` there are 40, or in a guided
+        search fewer if they stop gaining.
     algorithm
         The loop that `evolve` uses, unless the selector needs another.
     variation
@@ -69,7 +82,7 @@ class Settings:
         The second objective: ``"terms"``, ``"nodes"`` or summed ``"degree"``.
     max_terms, max_degree, max_nodes
         Caps on every model. The intercept is not a term. A term's degree is the sum of the sizes
-        of its exponents. Unless you set `max_degree`, a product of `powers` may reach 20.
+        of its exponents. Without `max_degree` it is at most 6, and 20 in a product of `powers`.
     required_terms
         Terms of every model, each a column or a tuple of factors, such as ``("Age", "Income")``.
         A column is a name or a position from 0; a level is ``"Home=owner"``. A text column
@@ -89,8 +102,8 @@ class Settings:
     center, clip, log
         Transforms of numeric columns. With all three off the formula is a plain polynomial.
     bends
-        Allow factors such as ``max(Age - 40, 0)``. None means on in the estimators and commands
-        if `clip` is on, and off in a bare toolbox.
+        Allow hinges and steps, such as ``max(Age - 40, 0)``. None means on in the estimators and
+        commands if `clip` is on, and off in a bare toolbox.
     powers
         Let terms divide by a positive column or take its root, as in ``weight/height^2``. None
         means the same as for `bends`.
@@ -112,23 +125,23 @@ class Settings:
 
     Examples
     --------
-    >>> lp.Settings(max_terms=10).max_degree, lp.Settings.paper(generations=20).size
-    (6, 'nodes')
+    >>> lp.Settings(max_terms=10).max_terms, lp.Settings.paper(generations=20).size
+    (10, 'nodes')
     """
 
     population_size: int = 24
-    generations: int = 40
+    generations: int | None = None
     crossover_rate: float = 0.13
     mutation_rate: float = 0.87
     algorithm: str = "mu_plus_lambda"
     variation: str = "guided"
     size: str = "terms"
     max_terms: int = 30
-    max_degree: int = DefaultDegree(6)
+    max_degree: int | None = None
     max_nodes: int | None = None
     required_terms: Sequence[Any] = ()
-    forbidden_inputs: Sequence[Column] = ()
-    forbidden_pairs: Sequence[Sequence[Column]] = ()
+    forbidden_inputs: Sequence[str | int] = ()
+    forbidden_pairs: Sequence[Sequence[str | int]] = ()
     tournament_size: int = 2
     dominance_size: int = 10
     neighbours: int = 3
@@ -151,7 +164,7 @@ class Settings:
     ordered: Mapping[Any, Sequence[Any]] | None = field(default=None, hash=False)
 
     @classmethod
-    def paper(cls, **overrides: Any) -> Settings:
+    def paper(cls, **overrides: Any) -> "Settings":
         """Return the paper's Table 1, with BFGS, node count and raw inputs."""
         table_1: dict[str, Any] = {
             "population_size": 100,
@@ -181,82 +194,24 @@ class Settings:
         return cls(**(table_1 | method | overrides))
 
     def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
-            if getattr(self, name) not in choices:
-                raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)!r}.")
-        for name, (low, high) in _WHOLE_RANGES.items():
-            self._check_number(name, int, low, high)
-        for name, (low, high) in _REAL_RANGES.items():
-            self._check_number(name, float, low, high)
-        self._freeze_constraints()
-        self._freeze_knowledge()
-        self._freeze_orders()
+        orders = self.ordered.values() if isinstance(self.ordered, Mapping) else ()
+        if any(isinstance(levels, Set) for levels in orders):
+            raise ValueError("ordered needs a list of each column's levels, as a set has no order.")
+        for name, adapter in _ADAPTERS.items():
+            try:
+                object.__setattr__(
+                    self, name, adapter.validate_python(value := getattr(self, name))
+                )
+            except ValidationError as error:
+                problem = error.errors()[-1]["msg"].replace("Input", "it").replace("Tuple", "it")
+                raise ValueError(f"{name} cannot be {value!r}: {problem}.") from None
+        if len(self.required_terms) > self.max_terms:
+            raise ValueError(f"There are more required_terms than max_terms={self.max_terms}.")
+        if max(map(len, self.required_terms), default=0) > (
+            degree := self.max_degree or USUAL_DEGREE
+        ):
+            raise ValueError(f"Each of required_terms needs 1 to max_degree={degree} factors.")
         if self.algorithm != "simple" and self.crossover_rate + self.mutation_rate > 1:
             raise ValueError(
                 f"Under {self.algorithm}, crossover_rate + mutation_rate must be 1 at most."
             )
-
-    def _check_number(self, name: str, kind: type, low: float, high: float) -> None:
-        value = getattr(self, name)
-        if (value is None and name in _OPTIONAL) or isinstance(value, DefaultDegree):
-            return
-        numeric = isinstance(value, Integral if kind is int else Real) and type(value) is not bool
-        if not (numeric and low <= value <= high):
-            bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high:g}"
-            noun = "a whole number" if kind is int else "a number"
-            raise ValueError(f"{name} must be {noun} {bounds}, not {value!r}.")
-        object.__setattr__(self, name, kind(value))
-
-    def _freeze_constraints(self) -> None:
-        terms = tuple(map(_as_tuple, _as_tuple(self.required_terms)))
-        pairs = tuple(map(_as_tuple, _as_tuple(self.forbidden_pairs)))
-        if len(terms) > self.max_terms:
-            raise ValueError(f"There are more required_terms than max_terms={self.max_terms}.")
-        if not all(1 <= len(term) <= self.max_degree for term in terms):
-            raise ValueError(
-                f"Each of required_terms needs 1 to max_degree={self.max_degree} factors."
-            )
-        if any(len(pair) != 2 for pair in pairs):
-            raise ValueError(
-                "forbidden_pairs must be a list of pairs, such as [('Age', 'Income')]."
-            )
-        object.__setattr__(self, "required_terms", terms)
-        object.__setattr__(self, "forbidden_inputs", _as_tuple(self.forbidden_inputs))
-        object.__setattr__(self, "forbidden_pairs", pairs)
-        object.__setattr__(self, "missing_marks", tuple(map(str, _as_tuple(self.missing_marks))))
-
-    def _freeze_knowledge(self) -> None:
-        monotone, special = self.monotone or {}, self.special_values
-        if not isinstance(monotone, Mapping) or any(w not in (-1, 0, 1) for w in monotone.values()):
-            raise ValueError(f"monotone must map columns to 1 or -1, not be {monotone!r}.")
-        object.__setattr__(self, "monotone", {name: int(way) for name, way in monotone.items()})
-        if isinstance(special, Mapping):
-            special = {name: _codes(codes) for name, codes in special.items()}
-        object.__setattr__(
-            self, "special_values", special if type(special) is dict else _codes(special)
-        )
-
-    def _freeze_orders(self) -> None:
-        if self.ordered is None:
-            return
-        if not isinstance(self.ordered, Mapping):
-            raise ValueError(f"ordered must map columns to their levels, not be {self.ordered!r}.")
-        orders = {column: _as_tuple(levels) for column, levels in self.ordered.items()}
-        for column, levels in orders.items():
-            if len(levels) < 2 or isinstance(self.ordered[column], Set):
-                raise ValueError(
-                    f"The order of column {column!r} must be a list of at least two levels, not "
-                    f"{self.ordered[column]!r}."
-                )
-        object.__setattr__(self, "ordered", orders)
-
-
-def _codes(values: Any) -> tuple[float, ...]:
-    codes = () if values is None else _as_tuple(values)
-    if not all(isinstance(code, Real) and math.isfinite(code) for code in codes):
-        raise ValueError(f"special_values must be finite numbers, not {values!r}.")
-    return tuple(map(float, codes))
-
-
-def _as_tuple(value: Any) -> tuple[Any, ...]:
-    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..polynomial import Polynomial, Term
+from ..polynomial import Monomial, Polynomial
 from ._fitting import Candidate, Fitter
 from ._screens import Screens, best_first
 
@@ -32,7 +32,7 @@ class Stepwise:
     """
 
     def __init__(
-        self, fitter: Fitter, screens: Screens, fit: Candidate, candidates: list[Term]
+        self, fitter: Fitter, screens: Screens, fit: Candidate, candidates: list[Monomial]
     ) -> None:
         self._fitter, self._parent, terms = fitter, fit.polynomial, fit.polynomial.ordered()
         self.pool, design, size = [(), *terms, *candidates], fitter.design(terms), 1 + len(terms)

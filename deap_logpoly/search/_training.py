@@ -1,50 +1,39 @@
 """Reading a table as the settings ask."""
 
-from typing import Any
-
 import pandas as pd
 
+from ..functions import EXP
 from ..model import Task
 from ..tables import Schema, read_text
+from ..terminals import TrainingSet, learn_terminals
 from ..terms import column_name, columns_in
-from ..variables import (
-    Declarations,
-    TrainingSet,
-    Transforms,
-    learn_variables,
-    read_table,
-)
+from ..variables import Declarations, Rows, Transforms, read_table
 from ._constraints import check_numeric, special_codes, with_required_terms
 from ._settings import Settings
 
 
 def training_set(
-    X: Any,
-    y: Any,
-    task: Task,
-    sample_weight: Any,
-    settings: Settings,
-    alternatives: bool = False,
-    groups: Any = None,
+    rows: Rows, task: Task, settings: Settings, alternatives: bool = False
 ) -> TrainingSet:
-    """Learn the variables that `settings` ask for, from the columns that they allow.
+    """Learn the terminals that `settings` ask for, from the columns that they allow.
 
-    Bends and powers come with `alternatives`, which are the other forms of a transformed column.
+    Hinges and powers come with `alternatives`, which are the other forms of a transformed column.
     """
-    schema = Schema.of(X, settings.missing_marks)
-    frame = schema.select(X, schema.columns)
-    outcomes = task.outcomes(y, sample_weight, len(frame), groups)
+    if any((settings.monotone or {}).values()):
+        task.check_option("monotone", "monotone")
+    schema = Schema.of(rows.X, settings.missing_marks)
+    frame = schema.select(rows.X, schema.columns)
     declarations = _declarations(settings, frame)
-    table = read_table(frame, schema, task, outcomes, declarations)
+    table = read_table(frame, schema, rows, declarations)
     for name in declarations.codes:
         if name is not None:
             check_numeric(name, table, "special_values")
     bends, powers = bool(settings.bends), bool(settings.powers)
     alternatives = alternatives or bends or powers
     transforms = Transforms(
-        settings.center, settings.clip, settings.log, bends, alternatives, powers, task.log_link
+        settings.center, settings.clip, settings.log, bends, alternatives, powers, task.link is EXP
     )
-    return with_required_terms(learn_variables(table, transforms), settings)
+    return with_required_terms(learn_terminals(table, transforms), settings)
 
 
 def _declarations(settings: Settings, frame: pd.DataFrame) -> Declarations:

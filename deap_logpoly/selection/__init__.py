@@ -5,8 +5,7 @@ reference, which predicts well but is no formula. The front holds the formulas t
 it, and the chosen one is the shortest that stays near. A separate test looks for any signal.
 """
 
-from ._folds import assign_folds, units_of
 from ._running import Controls
 from ._search import search_and_choose
 
-__all__ = ["Controls", "assign_folds", "search_and_choose", "units_of"]
+__all__ = ["Controls", "search_and_choose"]

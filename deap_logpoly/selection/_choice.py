@@ -7,9 +7,8 @@ import numpy as np
 from scipy.stats import rankdata
 
 from ..export import term_names
-from ..model import Resampling, Shrinkage
+from ..model import FittedFormula, Resampling, Shrinkage
 from ..search import Problem
-from ._folds import units_of
 from ._held_out import HeldOut
 from ._projection import RIDGE, Projected, Projection
 from ._reference import Reference
@@ -21,10 +20,10 @@ _ONE_STANDARD_ERROR = 0.16
 
 
 def projected_front(
-    problem: Problem, folds: Sequence[Sample], whole: Sample, seed: int
-) -> tuple[list[Any], Resampling]:
+    problem: Problem, folds: Sequence[Sample], whole: Sample, seed: int, notices: list[str]
+) -> list[Any]:
     """Fit the formula of each size that comes nearest to the reference, and choose one."""
-    family, units = problem.fitter.family, units_of(problem.data, problem.rows)
+    family, units = problem.fitter.family, problem.data.units(problem.rows)
     reference = Reference(problem, folds, whole, rows_per_unit=len(units) / (units.max() + 1))
     longest = max(len(sample.found.formulas) for sample in (*folds, whole)) - 1
     others = [*reference.lines, *(term for fold in folds for term in fold.found.terms)]
@@ -33,61 +32,65 @@ def projected_front(
     )
     path = projection.path(longest)
     held_out, shortest = HeldOut(problem, folds, reference, longest), min(path)
-    models = _models(problem, whole, path, held_out)
+    estimates = _estimates(problem, whole, path, held_out)
 
     gain = held_out.gain_p_value(
         pooled(folds, reference.fold_scores), held_out.scores[shortest], units
     )
     p_value = signal_p_value(_lines_p_value(problem, units, seed), gain)
-    distances = {size: path[size].distance for size in models}
+    distances = {size: path[size].distance for size in estimates}
     # A probability is bounded. In a number, each further term is one more that can go wild.
-    least = 1 if problem.task.has_classes else 2
+    least = 1 if problem.task.labels else 2
     guess = chosen_size(distances, family.weights.sum(), family.basis.shape[1], least)
-    sound = [size for size in models if held_out.losses[size] < held_out.losses[shortest]]
+    sound = [size for size in estimates if held_out.losses[size] < held_out.losses[shortest]]
     has_signal = p_value <= LEVEL and bool(sound)
     chosen = min(sound, key=lambda size: abs(size - guess)) if has_signal else shortest
 
     front, best = {}, -np.inf
-    for size, model in models.items():
-        if size in (chosen, guess) or (size > 0 and model.performance() > best):
-            front[size], best = model, max(best, model.performance())
-
+    for size, estimate in estimates.items():
+        performance = estimate.statistics.measures[problem.task.measure]
+        if size in (chosen, guess) or (size > 0 and performance > best):
+            front[size], best = estimate, max(best, performance)
+    columns = front[chosen].formula.columns
     ridge = pooled(folds, reference.ridge_scores)
     beats_ridge = held_out.gain_p_value(held_out.scores[chosen], ridge, units) < _ONE_STANDARD_ERROR
-    return list(front.values()), Resampling(
+    resampling = Resampling(
         folds=len(folds),
         chosen_terms=chosen,
         has_signal=has_signal,
         losses=tuple(held_out.losses),
-        shrunk_losses=tuple(held_out.losses),
         scores=tuple(held_out.measures),
         linear_score=held_out.measure(ridge),
         beats_linear=beats_ridge if reference.has_all_lines else None,
-        stability=held_out.stability() if has_signal else dict.fromkeys(front[chosen].columns, 1.0),
-        stand_ins=held_out.stand_ins(front[chosen].columns),
+        stability=held_out.stability() if has_signal else dict.fromkeys(columns, 1.0),
+        stand_ins=held_out.stand_ins(columns),
         p_value=p_value,
         best_guess=() if has_signal else tuple(term_names(front[guess].formula)),
-        tried_curves=problem.settings.max_degree > 1 or bool(problem.settings.bends),
+        tried_curves=problem.grammar.max_degree > 1 or bool(problem.settings.bends),
     )
+    return [
+        problem.model(path[size].polynomial, None, estimate, resampling, notices)
+        for size, estimate in front.items()
+    ]
 
 
-def _models(
+def _estimates(
     problem: Problem, whole: Sample, path: dict[int, Projected], held_out: HeldOut
-) -> dict[int, Any]:
-    """Make the model of each size, up to the first that separates the classes."""
-    models: dict[int, Any] = {}
+) -> dict[int, FittedFormula]:
+    """Estimate the formula of each size, up to the first that separates the classes."""
+    estimates: dict[int, FittedFormula] = {}
     for size, member in path.items():
         # Mixed rows have had their say in the intercept, but the real rows' mean should be met.
         scores = whole.family.model_scores(whole.own(whole.calibrated(member.fit.scores)))
         shrinkage = Shrinkage(problem.rows, scores, RIDGE) if size > min(path) else None
-        model = problem.model(member.polynomial, None, shrinkage)
-        models[size] = model.with_errors(held_out.errors(size, member.fit.scores))
-        if problem.task.has_classes and model.performance() > 1 - 1e-12:
+        errors = held_out.errors(size, member.fit.scores)
+        estimates[size] = problem.estimate(member.polynomial, shrinkage=shrinkage, errors=errors)
+        if estimates[size].statistics.measures.get("auc", 0) > 1 - 1e-12:
             break
-    return models
+    return estimates
 
 
-def criterion_front(problem: Problem, front: list[Any], seed: int) -> list[Any]:
+def criterion_front(problem: Problem, front: list[Any], seed: int, notices: list[str]) -> list[Any]:
     """Without folds, add the shortest formula if it is the best by the criterion.
 
     The constant joins only if the test finds no signal, as few rows cannot pay for any term.
@@ -95,10 +98,10 @@ def criterion_front(problem: Problem, front: list[Any], seed: int) -> list[Any]:
     shortest = problem.grammar.completed([])
     if min(model.n_terms for model in front) <= len(shortest):
         return front
-    model = problem.model(shortest)
+    model = problem.model(shortest, notices=notices)
     if model.criterion > min(other.criterion for other in front):
         return front
-    units = units_of(problem.data, problem.rows)
+    units = problem.data.units(problem.rows)
     has_signal = not shortest and _lines_p_value(problem, units, seed) <= LEVEL
     return front if has_signal else [model, *front]
 

@@ -35,12 +35,12 @@ class HeldOut:
         self, problem: Problem, folds: Sequence[Sample], reference: Reference, longest: int
     ) -> None:
         self._problem, self._rows = problem, pooled_rows(folds)
-        self._outcomes = problem.data.sample_outcomes(problem.rows)[self._rows]
-        self._family, variables = problem.fitter.family[self._rows], problem.data.variables
+        self._outcomes = problem.data.reweighted(problem.rows)[self._rows]
+        self._family, terminals = problem.fitter.family[self._rows], problem.data.terminals
         # A sample that balances the classes moves the intercept, which the losses must undo.
         self._shift: np.ndarray | float = 0.0
-        if self._outcomes.has_classes:
-            whole = problem.task.family(problem.data.outcomes).intercept
+        if self._outcomes.classes:
+            whole = problem.task.family(problem.data.rows).intercept
             self._shift = np.expand_dims(whole - problem.fitter.family.intercept, -1)
         self.columns: list[set[str]] = []
         by_fold = []
@@ -61,7 +61,7 @@ class HeldOut:
             # Faint terms help to predict, but are no sign that their columns matter.
             rows, coefficients = fold.family.weights.sum(), fold.family.basis.shape[1]
             size = chosen_size(distances, rows, coefficients, least=2, share=1)
-            self.columns.append({variables[i].column for t in path[size].polynomial for i in t})
+            self.columns.append({terminals[i].column for t in path[size].polynomial for i in t})
             scores = [fold.scores([])]
             for size in range(1, longest + 1):
                 scores.append(projection.scores(path[size]) if size in path else scores[-1])
@@ -73,7 +73,7 @@ class HeldOut:
     def measure(self, scores: np.ndarray) -> float:
         """Give the task's measure of some scores of the pooled rows."""
         task, rows = self._problem.task, self._outcomes
-        if not rows.has_classes:
+        if not rows.classes:
             return 1 - self._loss(scores) / self._loss(self.scores[0])
         # The folds' own constants differ, and would rank the rows by their fold.
         scores = scores - self.scores[0] + self.scores[0].mean(axis=-1, keepdims=True)
@@ -86,11 +86,13 @@ class HeldOut:
 
     def errors(self, size: int, fitted: np.ndarray) -> Errors | None:
         """Learn a regression's errors, for a formula with these scores in the searched rows."""
-        if self._outcomes.has_classes:
-            return None
-        rows = self._problem.data.outcomes[self._problem.rows[self._rows]]
-        unseen, seen = map(self._family.model_scores, (self.scores[size], fitted[self._rows]))
-        return self._problem.task.errors(rows, unseen, seen, len(np.unique(self._rows)))
+        rows = self._problem.data.rows[self._problem.rows[self._rows]]
+
+        def scores() -> np.ndarray:
+            both = self.scores[size], fitted[self._rows]
+            return np.array([self._family.model_scores(one) for one in both])
+
+        return self._problem.task.errors(rows, scores, len(np.unique(self._rows)))
 
     def stability(self) -> dict[str, float]:
         """Give the share of the folds that use each column, if any does."""

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import euclidean_distances
 
-from ..polynomial import Term
+from ..polynomial import Monomial
 from ..search import Problem
-from ..variables import TrainingSet
+from ..terminals import TrainingSet
 
 ENOUGH_ROWS = 1000
 """A reference has little noise, so this many rows show which terms come near it."""
@@ -32,7 +32,7 @@ class MixedTable(NamedTuple):
     parents: np.ndarray
 
 
-def mixed_table(problem: Problem, lines: list[Term], seed: int) -> MixedTable:
+def mixed_table(problem: Problem, lines: list[Monomial], seed: int) -> MixedTable:
     """Make each new row from a searched row and a near neighbour, by a coin toss for each cell."""
     rng, count = np.random.default_rng(seed), len(problem.rows)
     first = np.arange(max(count, ENOUGH_ROWS)) % count

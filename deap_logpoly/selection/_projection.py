@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..glm import Fit, fit_with_signs
-from ..polynomial import Polynomial, Term
+from ..polynomial import Monomial, Polynomial
 from ..search import Grammar, is_aliased
 from ._sample import Sample
 
@@ -46,10 +46,10 @@ class Projection:
         self,
         grammar: Grammar,
         sample: Sample,
-        others: list[Term],
+        others: list[Monomial],
         reference: np.ndarray,
         noise: float,
-        tamed: Callable[[Term], Term],
+        tamed: Callable[[Monomial], Monomial],
         most_rows: int | None = None,
     ) -> None:
         self._grammar, self._sample, self._rows = grammar, sample, sample.seen[:most_rows]
@@ -117,7 +117,7 @@ class Projection:
         weakest = terms[int(np.where(legal, losses[1:], np.inf).argmin())]
         self._offer(self._grammar.completed(parent.polynomial - {weakest}), parent)
 
-    def _inverse(self, terms: list[Term]) -> tuple[list[int], np.ndarray]:
+    def _inverse(self, terms: list[Monomial]) -> tuple[list[int], np.ndarray]:
         """Give the places of the intercept and some terms, and invert their Gram matrix."""
         own = [self._places[term] for term in [(), *terms]]
         return own, np.linalg.inv(self._gram[np.ix_(own, own)] + 1e-12 * np.eye(len(own)))

@@ -10,10 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import minimize
 
+from ..folds import PARTS
 from ..glm import Family
-from ..polynomial import Term, product
+from ..polynomial import Monomial, product
 from ..search import Problem
-from ._folds import PARTS
 from ._ridge import kernel_features, lines_of, strongest, tuned_scores
 from ._rule import SHARE
 from ._sample import Sample, pooled, pooled_rows
@@ -63,14 +63,14 @@ class Reference:
             left = _share_left(whole.family, whole.own(self.scores), whole.own(whole.base))
             self.noise = self._dispersion * left
 
-    def tamed(self, term: Term) -> Term:
+    def tamed(self, term: Monomial) -> Monomial:
         """Clip a term's numbers, unless it is in the `best` formula or there is little to fear.
 
         In a short table a weak term has not shown that it holds beyond the training range, and one
         wild cell would ruin a number's prediction. A probability is bounded anyway.
         """
         problem = self._problem
-        if term in self.best or problem.task.has_classes or not self._whole.has_mixed_rows:
+        if term in self.best or problem.task.labels or not self._whole.has_mixed_rows:
             return term
         clipped = product(*map(problem.forms.bounded, term))
         return clipped if problem.grammar.allows(clipped) else term
@@ -118,20 +118,20 @@ class Reference:
         whole[formulas] = (whole[formulas] + np.mean(parts, axis=0)[formulas]) / 2
         self.scores = _combined(self._whole, whole, overall)
 
-    def _best_formula(self) -> list[Term]:
+    def _best_formula(self) -> list[Monomial]:
         whole, shortest = self._whole, len(self._problem.grammar.completed([]))
 
-        def criterion(terms: list[Term]) -> float:
+        def criterion(terms: list[Monomial]) -> float:
             return whole.family.deviance(whole.own(whole.scores(terms))) + self._penalty(terms)
 
         return min(whole.found.formulas[shortest:], key=criterion)
 
-    def _penalty(self, terms: list[Term]) -> float:
+    def _penalty(self, terms: list[Monomial]) -> float:
         """Add up the criterion's penalties. Even a plain term pays for the choice of a column."""
         criterion = self._problem.criterion
         return float(np.sum(criterion.term_penalties(terms) + criterion.column_penalty))
 
-    def _is_enough(self, terms: list[Term], rows_per_unit: float) -> bool:
+    def _is_enough(self, terms: list[Monomial], rows_per_unit: float) -> bool:
         """Tell whether one formula is the law, which an average could only blur.
 
         It is if the signal is strong, and the folds' formulas of its size lack less of the average

@@ -1,15 +1,13 @@
 """Ridge regressions, on lines or on a Gaussian kernel, tuned on the folds' held-out rows."""
 
-import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from sklearn.kernel_approximation import Nystroem
 
-from ..glm import Family
-from ..polynomial import Term
+from ..glm import Ridge, tune_ridge
+from ..polynomial import Monomial
 from ..search import Problem
-from ..variables import Logarithm, Numeric
 from ._sample import Sample, pooled, pooled_rows
 
 _MOST_COEFFICIENTS = 200
@@ -18,22 +16,18 @@ _PENALTIES = 10 * 3.0 ** -np.arange(12)
 """From the strongest, and for each term, so that all terms together have one prior variance."""
 
 
-def lines_of(problem: Problem) -> list[Term]:
-    """List a term for each number, level and gap. A column with a long tail is tamed."""
-    data, tamed = problem.data, dict[Hashable, int]()
-    for index in data.offered:
-        variable = data.variables[index]
-        is_outlying = variable.column in data.outlying
-        # A column's first number has all the transforms. A log link would undo a mild logarithm.
-        if isinstance(variable, Numeric) and (is_outlying or variable.log_scale is not None):
-            tamed.setdefault(variable.shape, index)
-        elif isinstance(variable, Logarithm) and is_outlying and problem.task.log_link:
-            tamed[variable.shape] = index
-    plain = [index for index in problem.forms.plainest if not data.variables[index].is_complement]
-    return [(tamed.get(data.variables[index].shape, index),) for index in plain]
+def lines_of(problem: Problem) -> list[Monomial]:
+    """List a term for each number, level and missing indicator. A long tail is winsorised."""
+    data = problem.data
+    forms = {data.terminals[place].shape: place for place in data.long_tailed.values()}
+    # A log link would undo a mild logarithm.
+    for (place,) in problem.grammar.powers.logarithms(data.outlying):
+        forms[data.terminals[place].shape] = place
+    plain = [index for index in problem.forms.plainest if not data.terminals[index].is_complement]
+    return [(forms.get(data.terminals[index].shape, index),) for index in plain]
 
 
-def strongest(problem: Problem, sample: Sample, lines: list[Term]) -> list[Term]:
+def strongest(problem: Problem, sample: Sample, lines: list[Monomial]) -> list[Monomial]:
     """Keep as many lines as a ridge can hold, by their score statistic in the training rows."""
     most = max(_MOST_COEFFICIENTS // sample.family.basis.shape[1], problem.settings.max_terms)
     if len(lines) <= most:
@@ -53,27 +47,6 @@ def kernel_features(sample: Sample, lines: np.ndarray) -> np.ndarray:
     return features / (features.std() or 1)
 
 
-class Ridge:
-    """The ridge of one sample, on the required terms and some `features` of variance 1."""
-
-    def __init__(self, problem: Problem, sample: Sample, features: np.ndarray) -> None:
-        required = problem.grammar.completed([]).ordered()
-        self._design = np.vstack([sample.columns.design(required).matrix, features])
-        self._training = self._design.take(sample.training, axis=1)
-        self._family, self._fixed_penalties = sample.family, problem.criterion.ridges(required)
-        self._dispersion = sample.family.dispersion(sample.own(sample.base), 1)
-        self._coefficients: np.ndarray | None = None
-
-    def scores(self, penalty: float) -> np.ndarray:
-        """Fit the training rows, and score all rows."""
-        count = len(self._design) - len(self._fixed_penalties)
-        ridge = np.append(self._fixed_penalties, [penalty * count] * count) * self._dispersion
-        # A family's own fit would weigh the ridge against the noise that so many lines leave.
-        fit = Family.fit(self._family, self._training, ridge, self._coefficients)
-        self._coefficients = fit.coefficients
-        return fit.coefficients @ self._design
-
-
 def tuned_scores(
     problem: Problem, samples: Sequence[Sample], features: Sequence[np.ndarray]
 ) -> list[np.ndarray]:
@@ -81,13 +54,23 @@ def tuned_scores(
 
     The last sample is that of all rows, and the others are the folds.
     """
+    required = problem.grammar.completed([]).ordered()
+    ridges, designs = [], []
+    for sample, own in zip(samples, features, strict=True):
+        designs.append(np.vstack([sample.columns.design(required).matrix, own]))
+        dispersion = sample.family.dispersion(sample.own(sample.base), 1)
+        fixed, training = (
+            problem.criterion.ridges(required),
+            designs[-1].take(sample.training, axis=1),
+        )
+        ridges.append(Ridge(sample.family, training, fixed * dispersion, len(own) * dispersion))
     *folds, _ = samples
-    *ridges, last = (Ridge(problem, *pair) for pair in zip(samples, features, strict=True))
-    held_out, least = problem.fitter.family[pooled_rows(folds)], math.inf
-    for penalty in _PENALTIES:
-        scores = [ridge.scores(penalty) for ridge in ridges]
-        loss = held_out.negative_log_likelihood(pooled(folds, scores))
-        if penalty != _PENALTIES[0] and not loss < least:
-            break
-        best_penalty, best_scores, least = penalty, scores, loss
-    return [*best_scores, last.scores(best_penalty)]
+    held_out = problem.fitter.family[pooled_rows(folds)]
+
+    def loss(coefficients: list[np.ndarray]) -> float:
+        return held_out.negative_log_likelihood(
+            pooled(folds, [*map(np.dot, coefficients, designs)])
+        )
+
+    penalty, coefficients = tune_ridge(ridges[:-1], _PENALTIES.tolist(), loss)
+    return list(map(np.dot, [*coefficients, ridges[-1].fit(penalty)], designs))

@@ -1,32 +1,28 @@
 """Searching the folds of one fit: on workers, within its limits, and with its checkpoint."""
 
-import hashlib
 import math
 import time
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
 from tqdm import tqdm
 
 from ..evolution import Toolbox
-from ..running import Checkpoint, RandomState, Result, check_limits, run_jobs
+from ..running import Checkpoint, Folds, Found, RandomState, Result, check_limits, run_jobs
 from ..search import Problem
 from ..storage import PathLike
-from ..variables import TrainingSet
-from ._fold_search import FoldSearch, Found
-from ._folds import NoFolds, make_folds, usual_count
+from ..terminals import TrainingSet
+from ._fold_search import FoldSearch
+from ._folds import NoFolds, plan_folds, usual_count
 from ._mixing import MixedTable
 from ._sample import Sample
 
 _MOST_FOLDS = 100
-_EARLIER_COUNTS = (4, 6, 8, 10)
-"""The numbers of folds that checkpoints of version 3 have by default."""
 _SHARE_OF_TIME = 0.75
 """The folds' share of ``max_time``. The search on all rows gets the rest."""
 _FEWEST_FITS = 2
@@ -40,7 +36,6 @@ class Controls:
     """How a fit is run. `LogisticPolynomialClassifier` describes the fields."""
 
     folds: int | None
-    generations: int | None
     select: Select | None
     customise: Callable[[Toolbox], object] | None
     max_time: float | None
@@ -85,14 +80,6 @@ def _customised_toolbox(
     return toolbox
 
 
-@dataclass(frozen=True)
-class Saved:
-    """A checkpoint's section on folds: their fingerprint, and the finished ones by number."""
-
-    folds: str
-    finished: dict[int, Found]
-
-
 class FoldRunner:
     """The folds of one fit. `toolbox` is that of its search on all rows.
 
@@ -108,10 +95,11 @@ class FoldRunner:
         self._finished: dict[int, Found] = {}
         self._training_sets: dict[int, TrainingSet] = {}
         path = controls.checkpoint
-        self._file = None if path is None else Checkpoint(toolbox, path)
+        self._file = None if path is None else Checkpoint(toolbox, path, seed)
         self._held_out = self._planned_folds()
         self._is_closed = False
-        self._resume()
+        if self._file:
+            self._resume(self._file)
 
     @property
     def found(self) -> list[Found]:
@@ -121,7 +109,7 @@ class FoldRunner:
     def samples(self, table: MixedTable) -> list[Sample]:
         """List the finished folds, in their order."""
         return [
-            Sample(self._problem, table, found, self._held_out[n], self._training(n).variables)
+            Sample(self._problem, table, found, self._held_out[n], self._training(n).terminals)
             for n, found in sorted(self._finished.items())
         ]
 
@@ -173,7 +161,7 @@ class FoldRunner:
         """Give a fold's training rows, with bounds and logarithms that have seen no others."""
         if number not in self._training_sets:
             rows = self._problem.rows[~self._held_out[number]]
-            self._training_sets[number] = self._problem.as_searched(rows).relearnt()
+            self._training_sets[number] = self._problem.data[rows].relearnt()
         return self._training_sets[number]
 
     def _planned_folds(self) -> list[np.ndarray]:
@@ -183,7 +171,7 @@ class FoldRunner:
             return []
         try:
             count = count or usual_count(len(problem.rows))
-            return make_folds(problem.data, problem.rows, count, self._seed)
+            return plan_folds(problem.data, problem.rows, count, self._seed)
         except NoFolds as reason:
             self._fall_back(str(reason))
             return []
@@ -211,42 +199,27 @@ class FoldRunner:
             f"The criterion chose the size, and not held-out folds, because {reason}."
         )
 
-    def _resume(self) -> None:
-        stored = self._file.load(self._seed) if self._file else None
-        if self._file is None or stored is None:
-            return
-        if stored.folds is None:
-            if stored.logbook and self._affordable_count() > 0:
+    def _resume(self, file: Checkpoint) -> None:
+        """Take over a checkpoint's folds. Without ``folds``, their number is the file's."""
+        if (stored := file.folds) is None:
+            if file.has_begun and self._affordable_count() > 0:
                 self._held_out = []
                 self._fall_back("the checkpoint is of a search without them")
             return
-        damaged = ValueError(f"The checkpoint {self._file.path} is damaged.")
-        try:
-            saved = TypeAdapter(Saved).validate_python(stored.folds)
-        except ValidationError:
-            raise damaged from None
-        options, data = [self._held_out], self._problem.data
-        if self._held_out and self._controls.folds is None:
-            most = make_folds(data, self._problem.rows, max(_EARLIER_COUNTS), self._seed)
-            options += [most[:count] for count in _EARLIER_COUNTS]
-        matching = [option for option in options if _fingerprint(option) == saved.folds]
-        if not matching:
-            raise ValueError(
-                f"The checkpoint {self._file.path} belongs to another run: it differs in folds or "
-                "groups. The file is untouched; delete it or name another."
-            )
-        self._held_out, self._finished = matching[0], saved.finished
-        for number, found in saved.finished.items():
-            if not (0 <= number < len(self._held_out) and found.is_sound(len(data.variables))):
-                raise damaged
+        is_same_count = self._held_out and self._controls.folds in (None, len(stored.held_out))
+        if not (is_same_count and stored.units == self._units):
+            raise file.refusal("folds or groups")
+        places = np.arange(len(self._units))
+        self._held_out = [np.isin(places, rows) for rows in stored.held_out]
+        self._finished = dict(stored.finished)
         # Once the search on all rows has begun from the folds that there were, none can join.
-        self._is_closed = bool(stored.logbook)
+        self._is_closed = file.has_begun
 
     def _save(self) -> None:
         if self._file:
-            saved = Saved(_fingerprint(self._held_out), self._finished)
-            self._file.save_folds(self._seed, asdict(saved))
+            held_out = [np.flatnonzero(flags).tolist() for flags in self._held_out]
+            self._file.save(folds=Folds(self._units, held_out, self._finished))
 
-
-def _fingerprint(held_out: list[np.ndarray]) -> str:
-    return hashlib.sha256(np.array(held_out).tobytes()).hexdigest()
+    @cached_property
+    def _units(self) -> list[int]:
+        return self._problem.data.units(self._problem.rows).tolist()

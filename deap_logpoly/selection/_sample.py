@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import minimize
 
+from ..factors import Factor
 from ..glm import Family, TermColumns, fit_with_signs
-from ..polynomial import Term
+from ..polynomial import Monomial
+from ..running import Found
 from ..search import Problem
-from ..variables import Complexity, SampleValues, Variable
-from ._fold_search import Found
+from ..terminals import TerminalValues
 from ._mixing import MixedTable
 
 
@@ -29,7 +30,7 @@ class Sample:
     family
         The likelihood of the training rows.
     columns
-        The terms in all rows, made from the search's own `variables`.
+        The terms in all rows, made from the search's own `terminals`.
     base
         The scores of the shortest formula: the constant, with any required terms.
     """
@@ -40,20 +41,20 @@ class Sample:
         table: MixedTable,
         found: Found,
         held_out: np.ndarray,
-        variables: Sequence[Variable],
+        terminals: list[Factor],
     ) -> None:
         self.found, self._problem = found, problem
         self.training, self.held_out = np.flatnonzero(~held_out), np.flatnonzero(held_out)
         self.seen = np.flatnonzero(~held_out[table.parents].any(axis=0))
         self.has_mixed_rows = len(self.seen) > len(self.training)
         self.family, self._parents = problem.fitter.family[self.training], table.parents[0]
-        values = SampleValues(replace(table.data, variables=tuple(variables)), slice(None))
+        values = TerminalValues(replace(table.data, terminals=terminals))
         weights = np.pad(problem.fitter.family.weights, (0, values.rows - len(held_out)))
         self.columns = TermColumns(values, weights)
-        self._scores: dict[tuple[Term, ...], np.ndarray] = {}
+        self._scores: dict[tuple[Monomial, ...], np.ndarray] = {}
         self.base = self.scores(problem.grammar.completed([]).ordered())
 
-    def scores(self, terms: list[Term]) -> np.ndarray:
+    def scores(self, terms: list[Monomial]) -> np.ndarray:
         """Fit some terms to the training rows as a search does, and score all rows."""
         if tuple(terms) not in self._scores:
             design, problem = self.columns.design(terms).matrix, self._problem
@@ -62,10 +63,9 @@ class Sample:
             self._scores[tuple(terms)] = fit.coefficients @ design
         return self._scores[tuple(terms)]
 
-    def knots(self, term: Term) -> int:
-        """Count a term's bends and steps."""
-        variables = self._problem.data.variables
-        return sum(variables[index].complexity == Complexity.KNOTTED for index in term)
+    def knots(self, term: Monomial) -> int:
+        """Count a term's hinges and steps."""
+        return sum(self._problem.data.terminals[index].has_knot for index in term)
 
     def own(self, scores: np.ndarray) -> np.ndarray:
         """Take the scores of the training rows."""

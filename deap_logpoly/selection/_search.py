@@ -8,11 +8,11 @@ from deap import tools
 
 from ..evolution import Toolbox
 from ..glm import single_threaded
-from ..running import Result, evolve, seed_to_resume
+from ..running import Found, Result, evolve, seed_to_resume
 from ..search import Problem
 from ..trees import Individual
 from ._choice import criterion_front, projected_front
-from ._fold_search import Found
+from ._fold_search import found_by
 from ._mixing import mixed_table
 from ._ridge import lines_of
 from ._running import Controls, FoldRunner
@@ -54,12 +54,13 @@ def search_and_choose(problem: Problem, controls: Controls) -> Outcome:
         if runner.found:
             table = mixed_table(problem, lines_of(problem), seed)
             none = np.zeros(len(problem.rows), dtype=bool)
-            whole = Sample(problem, table, Found.of(toolbox, result), none, problem.data.variables)
-            front, resampling = projected_front(problem, runner.samples(table), whole, seed)
+            whole = Sample(problem, table, found_by(toolbox, result), none, problem.data.terminals)
+            front = projected_front(problem, runner.samples(table), whole, seed, runner.notices)
         else:
-            front, resampling = criterion_front(problem, result.front, seed), None
+            front = [toolbox.model(member, runner.notices) for member in result.archive]
+            front = criterion_front(problem, front, seed, runner.notices)
     return Outcome(
-        [model.after_search(resampling, [*runner.notices, *problem.notices]) for model in front],
+        front,
         result.logbook,
         "interrupted" if is_interrupted else result.stop_reason,
         fits + result.logbook[-1]["fits"],
@@ -73,8 +74,6 @@ def _search_all_rows(toolbox: Toolbox, controls: Controls, options: dict[str, An
         max_time = max(controls.started + max_time - time.time(), max_time / 10)
     return evolve(
         toolbox,
-        # A number that the user gave is a budget, even if it is the default.
-        generations=controls.generations and toolbox.settings.generations,
         max_time=max_time,
         patience=controls.patience,
         callback=controls.callback,

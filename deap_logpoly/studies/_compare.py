@@ -10,7 +10,7 @@ import pandas as pd
 from deap import tools
 from tqdm import tqdm
 
-from ..running import describe_operators, name_of, run_jobs, variables_of
+from ..running import describe_operators, run_jobs
 from ..storage import PathLike
 from ._examination import describe_table, examine, read_table
 from ._store import DESIGN, KEY, Store
@@ -138,12 +138,8 @@ def compare(
     if reused:
         total = len(reused) + len(trials)
         print(f"Reused {len(reused)} of {total} runs from {store}.", file=sys.stderr)
-    if trials and any("score" not in run for run in reused):
-        warnings.warn(
-            f"{store} holds runs of an earlier release, which searched and measured in other "
-            "ways. To compare them fairly with the new runs, name a new store.",
-            stacklevel=2,
-        )
+    if trials and reused and done.caution:
+        warnings.warn(f"{store} {done.caution}", stacklevel=2)
     _run(trials, done, n_jobs, progress)
     results = pd.DataFrame([done.runs[key] for key in wanted])
     stems = tuple(f"{name}_" for name in design.statistics)
@@ -159,7 +155,7 @@ def _describe_measures(design: Design, columns: list[str]) -> dict[str, dict[str
     for name, measure in design.measures.items():
         if name in columns or not callable(measure):
             raise ValueError(f"The measure {name!r} must be a function, under a name of its own.")
-        identities[f"the measure {name!r}"] = {"function": name_of(measure) + variables_of(measure)}
+        identities[f"the measure {name!r}"] = describe_operators({"function": measure})
     if not isinstance(design.stats, tools.Statistics | tools.MultiStatistics | None):
         raise TypeError("stats must be a tools.Statistics or a tools.MultiStatistics.")
     for name, (chapter, field) in design.statistics.items():

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..migrations import STUDY_MIGRATIONS
 from ..storage import Format, PathLike, write_atomically
 
 Key = tuple[str, str, int]
@@ -15,26 +16,16 @@ DESIGN = "the design"
 class _Content:
     identities: dict[str, dict[str, str]]
     runs: list[dict[str, str | int | float | None]]
+    caution: str | None
 
 
-def _upgraded(content: _Content) -> _Content:
-    """Version 1 always split by a run's own seed. It has no digests of whole tables."""
-    design = content.identities.get(DESIGN, {}) | {"split_seed": "None"}
-    return _Content(content.identities | {DESIGN: design}, content.runs)
-
-
-_FORMAT = Format(
-    "study",
-    3,
-    _Content,
-    max_megabytes=256,
-    # Version 2 has the same fields. Its runs lack the score, and their hypervolume flatters.
-    earlier={1: (_Content, _upgraded), 2: (_Content, lambda content: content)},
-)
+_FORMAT = Format("study", _Content, STUDY_MIGRATIONS, max_megabytes=256)
 
 
 class Store:
     """The finished runs by their `KEY`, kept in a file if there is a `path`.
+
+    A `caution` says why they should not be mixed with new ones.
 
     Parameters
     ----------
@@ -46,8 +37,9 @@ class Store:
     def __init__(self, path: PathLike | None, identities: dict[str, dict[str, str]]) -> None:
         self._path, self._identities = path, identities
         self.runs: dict[tuple[Any, ...], dict[str, Any]] = {}
+        self.caution: str | None = None
         if path is not None and Path(path).exists():
-            self._read(_FORMAT.load(path))
+            self._read(_FORMAT.load(path, identities))
         else:
             self._write()  # A bad path should fail before the first run.
 
@@ -69,9 +61,10 @@ class Store:
                     "The file is untouched; delete it or name another."
                 )
         self._identities = recorded | self._identities
+        self.caution = content.caution
         self.runs = {tuple(run[name] for name in KEY): run for run in content.runs}
 
     def _write(self) -> None:
         if self._path is not None:
-            content = _Content(self._identities, list(self.runs.values()))
+            content = _Content(self._identities, list(self.runs.values()), self.caution)
             write_atomically(self._path, _FORMAT.dumps(content))

@@ -15,7 +15,7 @@ from ._cells import (
     without_marks,
 )
 from ._frame import MAX_COLUMNS, Schema, as_frame, find_column, from_arrow
-from ._spellings import BOOLEANS, fold, normalised, values_of, widen
+from ._spellings import BOOLEANS, checksum, checksums, fold, normalised, values_of, widen
 
 __all__ = [
     "BOOLEANS",
@@ -27,6 +27,8 @@ __all__ = [
     "arguments_spelt_by",
     "as_frame",
     "as_numbers",
+    "checksum",
+    "checksums",
     "describe_non_numbers",
     "find_column",
     "fold",

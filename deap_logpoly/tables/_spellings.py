@@ -7,6 +7,7 @@ do. So whatever should count as the same value has to be in the list.
 import re
 import string
 import unicodedata
+import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable
 from decimal import Decimal
@@ -61,6 +62,16 @@ def widen(levels: Iterable[Collection[str]], known: Collection[str]) -> list[tup
         others = {text for value in owned for text in _spellings_of(value, boolean)}
         widened.append(tuple(sorted({*spellings, *(others - known)})))
     return widened
+
+
+def checksum(text: str) -> int:
+    """Stand in for a spelling where it must be recognised, but should not be read."""
+    return zlib.crc32(fold(text).encode(errors="backslashreplace"))
+
+
+def checksums(known: Collection[str]) -> tuple[int, ...]:
+    """Give the `checksum` of every spelling that a column's `known` ones may have."""
+    return tuple(sorted(map(checksum, widen([known], known)[0])))
 
 
 def _plain(number: str) -> str:

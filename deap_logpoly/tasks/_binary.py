@@ -3,32 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..export import event_text, quoted
-from ..expression import Expression, Highest, Label, Score, apply
+from ..expression import Label
+from ..functions import LOGISTIC
 from ..glm import Binomial, Family
-from ..model import Model, Performance, Record, Task, information_criteria
+from ..model import Model, Performance, Record, Statistics, Task, information_criteria
 from ..roc import Ranker, ROCCurve
-from ..variables import Outcomes, read_classes
+from ..variables import Rows, read_classes
 
 
 class Binary(Task):
     """The second label is the event."""
 
     kind = "binary"
-    has_classes = has_event = True
+    options = ("event", "class_weight", "monotone")
     ratio = "odds_ratio"
-    inverse_link, score_names = (apply("logistic", Score()),), ("z",)
+    link, score_names = LOGISTIC, ("z",)
 
     @classmethod
     def read(cls, y: Any, positive: Label | None = None) -> Binary:
         return cls(**vars(read_classes(y, positive)))
 
-    def family(self, rows: Outcomes, solver: str = "newton") -> Family:
+    def family(self, rows: Rows, solver: str = "newton") -> Family:
         return Binomial(rows.y, rows.weights, solver=solver)
 
     def scorer(self, family: Family) -> Callable[[np.ndarray], Performance]:
@@ -42,14 +44,8 @@ class Binary(Task):
     def model(self, record: Record) -> LogisticPolynomial:
         return LogisticPolynomial(record)
 
-    def decision(self, cutoff: float) -> Expression:
-        other, event = self.labels
-        return Highest((event, other), (Score(), cutoff))
-
-    @property
-    def event(self) -> str:
-        """The event in words."""
-        return event_text(self.subject, self.labels[1])
+    def predict(self, scores: np.ndarray, cutoff: float = 0.0) -> np.ndarray:
+        return (scores[0] >= cutoff).astype(int)
 
     @property
     def description(self) -> str:
@@ -57,7 +53,7 @@ class Binary(Task):
 
     @property
     def left_sides(self) -> tuple[str, ...]:
-        return (f"logit P({self.event})",)
+        return (f"logit P({event_text(self.subject, self.labels[1])})",)
 
     def printing_tolerance(self, measures: dict[str, float], spread: float) -> float:
         """A probability moves by at most a quarter as much as its log-odds."""
@@ -65,6 +61,23 @@ class Binary(Task):
 
     def score_title(self, index: int) -> str:
         return f"Log-odds of {self.labels[1]}"
+
+    def fit_text(self, found: Statistics, terms: int) -> str:
+        return (
+            f"Rows {found.rows:,.10g}, events {found.counts[1]:,.10g}, terms {terms}. "
+            f"On these rows: AUC {found.measures['auc']:.4f}, deviance {found.deviance:.2f}, "
+            f"{information_criteria(found.deviance, 1 + terms, found.rows)}."
+        )
+
+    def decision_text(self, cutoff: float, reason: str, number: Callable[[float], str]) -> str:
+        other, event = (quoted(str(label)) for label in self.labels)
+        return (
+            f"Threshold: predict {event} if P >= {LOGISTIC.numpy(cutoff):.6g} "
+            f"(z >= {number(cutoff)}), else {other}; {reason}."
+        )
+
+    def _fewest(self, found: Statistics) -> tuple[float, str]:
+        return min((found.counts[1], "events"), (found.counts[0], "non-events"))
 
 
 def _performance(ranker: Ranker, shares: np.ndarray, scores: np.ndarray) -> Performance:
@@ -83,28 +96,25 @@ class LogisticPolynomial(Model):
     ('good = 1', (351, 2))
     """
 
-    _task_type = Binary
-    task: Binary
-
     @property
     def classes(self) -> tuple[Label, Label]:
         """The other class and the event, in the order of `predict_proba`'s columns."""
-        other, event = self.task.labels
+        other, event = self._record.task.labels
         return other, event
 
     @property
     def event(self) -> str:
         """The event in words, such as ``Status = bad``."""
-        return self.task.event
+        return event_text(self._record.task.subject, self.classes[1])
 
     @property
     def threshold(self) -> float:
         """The probability from which `predict` gives the event."""
-        return self.task.expected(np.array([[self._record.cutoff]])).item()
+        return float(LOGISTIC.numpy(self._record.cutoff))
 
     @property
     def training_auc(self) -> float:
-        """The AUC on the rows that gave the coefficients, which flatters the model."""
+        """The AUC on the rows that gave the coefficients, which is optimistic."""
         return self.performance()
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -115,7 +125,7 @@ class LogisticPolynomial(Model):
         """Return the probabilities of the other class and of the event, with shape (rows, 2)."""
         scores = self._scores(X)
         # Subtracting from 1 would round a small probability of the other class to 0.
-        return np.vstack([self.task.expected(-scores), self.task.expected(scores)]).T
+        return LOGISTIC.numpy(np.vstack([-scores, scores])).T
 
     def roc(self, X: Any, y: Any, sample_weight: Any = None) -> ROCCurve:
         """Return the ROC curve of the log-odds on some rows. Rows without a class do not count."""
@@ -135,25 +145,10 @@ class LogisticPolynomial(Model):
             As for `ROCCurve.threshold_for`, such as ``sensitivity=0.9``.
         """
         lowest_flagged = self.roc(X, y, sample_weight).threshold_for(**goal)
-        (logits,) = self.formula.scores(X)
+        (logits,) = self._record.formula.scores(X)
         # Halfway between two rows, rounding in a printed or exported formula moves neither.
         above = min(lowest_flagged, logits.max() + 1)
         below = logits[logits < above].max(initial=above - 1)
         wanted = ", ".join(f"{name} {value}" for name, value in goal.items() if value is not None)
         cutoff = max(float((above + below) / 2), np.nextafter(below, np.inf).item())
-        return self._replace(cutoff=cutoff, cutoff_reason=f"set for {wanted}")
-
-    def _decision_line(self, number: Callable[[float], str]) -> str:
-        other, event = (quoted(str(label)) for label in self.classes)
-        return (
-            f"Threshold: predict {event} if P >= {self.threshold:.6g} "
-            f"(z >= {number(self._record.cutoff)}), else {other}; {self._record.cutoff_reason}."
-        )
-
-    def _fit_line(self) -> str:
-        found = self._record.statistics
-        return (
-            f"Rows {found.rows:,.10g}, events {found.counts[1]:,.10g}, terms {self.n_terms}. "
-            f"On these rows: AUC {self.training_auc:.4f}, deviance {found.deviance:.2f}, "
-            f"{information_criteria(found.deviance, 1 + self.n_terms, found.rows)}."
-        )
+        return type(self)(replace(self._record, cutoff=cutoff, cutoff_reason=f"set for {wanted}"))

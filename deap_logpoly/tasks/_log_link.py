@@ -1,15 +1,17 @@
 """What the families share whose prediction is the exponential of a polynomial."""
 
+import math
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from ..export import quoted
-from ..expression import Score, apply
-from ..glm import Family
+from ..functions import EXP
+from ..glm import Family, Fit
 from ..model import Statistics
-from ..variables import Outcomes
+from ..variables import Rows
 from ._quasi_likelihood import QuasiLikelihood
 from ._regression import Regression
 
@@ -19,8 +21,7 @@ class LogLink(Regression):
 
     takes_zero: ClassVar[bool] = False
     measure, measure_title = "d2", "Deviance explained"
-    ratio, log_link = "rate_ratio", True
-    inverse_link, score_names = (apply("exp", Score()),), ("z",)
+    ratio, link, score_names = "rate_ratio", EXP, ("z",)
 
     def encode(self, y: Any) -> np.ndarray:
         values = super().encode(y)
@@ -32,18 +33,26 @@ class LogLink(Regression):
             )
         return values
 
-    def family(self, rows: Outcomes, solver: str = "newton") -> Family:
-        observations, power = self.observations(rows), self.variance_power
+    def family(self, rows: Rows, solver: str = "newton") -> Family:
+        observations, power = rows.observations, self.variance_power
         return QuasiLikelihood(rows.y, rows.weights, observations, power, solver=solver)
 
     def deviances(self, y: np.ndarray, means: np.ndarray | float) -> np.ndarray:
-        losses = self.family(Outcomes(y, np.ones(len(y)), 0)).losses
+        losses = self.family(Rows(self, y, np.ones(len(y)))).losses
         return losses(np.log(np.maximum(means, 1e-300))).clip(min=0)
 
-    def advice(self, rows: Outcomes, design: np.ndarray) -> list[str]:
+    def advice(self, rows: Rows, design: np.ndarray) -> list[str]:
         return []
 
-    def fit_text(self, found: Statistics, terms: int) -> str:
+    def dispersion(self, rows: Rows, family: Family, fit: Fit, parameters: int) -> float | None:
+        """It is for one unit of any exposure."""
+        dispersion = family.dispersion(fit.scores, parameters) * rows.exposure_unit
+        return dispersion if math.isfinite(dispersion) else None
+
+    def effects(self, of_score: np.ndarray, of_mean: Callable[[], np.ndarray]) -> np.ndarray:
+        return of_mean()
+
+    def _measures_text(self, found: Statistics, terms: int) -> str:
         dispersion = "unknown" if found.dispersion is None else f"{found.dispersion:,.4g}"
         return (
             f"deviance explained {found.measures['d2']:.4f}, dispersion {dispersion}, which the "
@@ -56,7 +65,11 @@ class LogLink(Regression):
 
     @property
     def left_sides(self) -> tuple[str, ...]:
-        return (f"ln(mean {quoted(self.subject)})",)
+        return (f"ln({self.exponential})",)
+
+    @property
+    def exponential(self) -> str:
+        return f"mean {quoted(self.subject)}"
 
     def score_title(self, index: int) -> str:
         return f"Logarithm of the predicted {self.subject}"

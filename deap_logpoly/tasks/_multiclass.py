@@ -7,21 +7,29 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from scipy.special import softmax
 
 from ..export import quoted
-from ..expression import Expression, Highest, Label, Score, apply
+from ..expression import Label
 from ..glm import Family, Multinomial
-from ..model import Model, Performance, Record, Task, information_criteria
+from ..model import (
+    EVENTS_PER_TERM,
+    Model,
+    Performance,
+    Record,
+    Statistics,
+    Task,
+    information_criteria,
+)
 from ..roc import ClassCurves, Ranker, ROCCurve
-from ..variables import Outcomes, find_classes
+from ..variables import Rows, find_classes
 
 
 class Multiclass(Task):
     """Each class is judged by its ROC curve against the rest."""
 
     kind = "multiclass"
-    has_classes = score_per_class = True
+    options = ("class_weight",)
     notes = (
         "A term's coefficients add up to zero. The difference of two is its effect on the "
         "log-odds between those two classes.",
@@ -39,7 +47,7 @@ class Multiclass(Task):
             )
         return cls(**vars(target))
 
-    def family(self, rows: Outcomes, solver: str = "newton") -> Family:
+    def family(self, rows: Rows, solver: str = "newton") -> Family:
         if solver != "newton":
             raise ValueError(f"Three or more classes need solver='newton', not {solver!r}.")
         return Multinomial(rows.y, rows.weights, len(self.labels))
@@ -57,12 +65,18 @@ class Multiclass(Task):
     def model(self, record: Record) -> MultinomialPolynomial:
         return MultinomialPolynomial(record)
 
-    @property
-    def inverse_link(self) -> tuple[Expression, ...]:
-        return tuple(apply("softmax", score) for score in self._scores)
+    def expected(self, scores: np.ndarray) -> np.ndarray:
+        return softmax(scores, axis=0)
 
-    def decision(self, cutoff: float) -> Expression:
-        return Highest(self.labels, self._scores)
+    def predict(self, scores: np.ndarray, cutoff: float = 0.0) -> np.ndarray:
+        return scores.argmax(axis=0)
+
+    @property
+    def scored_labels(self) -> tuple[Label, ...]:
+        return self.labels
+
+    def intercept_shifts(self, class_weights: np.ndarray) -> np.ndarray:
+        return np.log(class_weights) - np.log(class_weights).mean()
 
     @property
     def description(self) -> str:
@@ -79,9 +93,26 @@ class Multiclass(Task):
     def score_title(self, index: int) -> str:
         return f"Score of {self.labels[index]}"
 
-    @property
-    def _scores(self) -> tuple[Score, ...]:
-        return tuple(map(Score, range(len(self.labels))))
+    def fit_text(self, found: Statistics, terms: int) -> str:
+        parameters = (1 + terms) * (len(self.labels) - 1)
+        return (
+            f"Rows {found.rows:,.10g}, classes {len(self.labels)}, terms {terms}. On these "
+            f"rows: mean AUC {found.measures['auc']:.4f}, deviance {found.deviance:.2f}, "
+            f"{information_criteria(found.deviance, parameters, found.rows)}."
+        )
+
+    def decision_text(self, cutoff: float, reason: str, number: Callable[[float], str]) -> str:
+        return "Predict the class with the highest score z."
+
+    def scarcity(self, found: Statistics, terms: int) -> list[str]:
+        counts = zip(self.labels, found.counts, strict=True)
+        fewest = max(EVENTS_PER_TERM, 2 * terms)
+        rare = ", ".join(f"{label!r} ({count:,.10g})" for label, count in counts if count < fewest)
+        caution = (
+            f"Rare classes have few rows for {terms} terms: {rare}. Their coefficients are "
+            "unreliable; consider merging classes."
+        )
+        return [caution] if rare else []
 
 
 def _performance(family: Any, rankers: list[Ranker], scores: np.ndarray) -> Performance:
@@ -96,12 +127,10 @@ class MultinomialPolynomial(Model):
     A term's coefficients add up to zero over the classes.
     """
 
-    _task_type = Multiclass
-
     @property
     def classes(self) -> tuple[Label, ...]:
         """The labels, in the order of `predict_proba`'s columns."""
-        return self.task.labels
+        return self._record.task.labels
 
     @property
     def training_auc(self) -> float:
@@ -114,21 +143,4 @@ class MultinomialPolynomial(Model):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probabilities, with shape (rows, classes)."""
-        return self.task.expected(self._scores(X)).T
-
-    def coefficient_table(self, confidence: float = 0.95) -> pd.DataFrame:
-        """Tabulate coefficients, standard errors and Wald intervals by class and term."""
-        table = super().coefficient_table(confidence)
-        labels = pd.Index(self.classes, name="class").repeat(1 + self.n_terms)
-        return table.set_index([labels, table.index])
-
-    def _decision_line(self, number: Callable[[float], str]) -> str:
-        return "Predict the class with the highest score z."
-
-    def _fit_line(self) -> str:
-        found, parameters = self._record.statistics, (1 + self.n_terms) * (len(self.classes) - 1)
-        return (
-            f"Rows {found.rows:,.10g}, classes {len(self.classes)}, terms {self.n_terms}. On these "
-            f"rows: mean AUC {self.training_auc:.4f}, deviance {found.deviance:.2f}, "
-            f"{information_criteria(found.deviance, parameters, found.rows)}."
-        )
+        return self._record.task.expected(self._scores(X)).T

@@ -12,19 +12,21 @@ import numpy as np
 import pandas as pd
 
 from ..export import quoted
-from ..expression import Expression, Label, Score
+from ..expression import Label
 from ..glm import Family, Gaussian
 from ..model import (
+    AmountErrors,
+    Errors,
     Model,
     Performance,
     Record,
     Statistics,
     Task,
-    check_confidence,
+    Unseen,
     information_criteria,
 )
 from ..tables import argument
-from ..variables import Outcomes, read_response, standardised
+from ..variables import Rows, read_response, standardised
 from ._quasi_likelihood import QuasiLikelihood
 
 _SKEWED = 1.0
@@ -50,7 +52,8 @@ class Regression(Task):
     measure_title: ClassVar[str] = "R2"
     baseline, baseline_title = "linear", "linear regression"
     description = "The target is a number."
-    inverse_link: tuple[Expression, ...] = (Score(),)
+    options: ClassVar[tuple[str, ...]] = ("monotone", "interval")
+    output_title = "prediction"
 
     @classmethod
     def read(cls, y: Any, positive: Label | None = None) -> Regression:
@@ -58,7 +61,7 @@ class Regression(Task):
             raise ValueError("positive names one of two classes, and a regression has none.")
         return cls(**vars(read_response(y)))
 
-    def advice(self, rows: Outcomes, design: np.ndarray) -> list[str]:
+    def advice(self, rows: Rows, design: np.ndarray) -> list[str]:
         """Point a skewed target to the log link, if that does better by least squares' own measure.
 
         Both fit the same terms to each half of some rows, and predict the other half.
@@ -85,7 +88,7 @@ class Regression(Task):
             f"{argument('family', 'poisson')}."
         ]
 
-    def family(self, rows: Outcomes, solver: str = "newton") -> Family:
+    def family(self, rows: Rows, solver: str = "newton") -> Family:
         return Gaussian.of(rows.y, rows.weights, solver)
 
     def scorer(self, family: Family) -> Callable[[np.ndarray], Performance]:
@@ -104,8 +107,25 @@ class Regression(Task):
     def model(self, record: Record) -> RegressionPolynomial:
         return RegressionPolynomial(record)
 
+    def predict(self, scores: np.ndarray, cutoff: float = 0.0) -> np.ndarray:
+        return self.expected(scores)[0]
+
+    def decode(self, codes: np.ndarray) -> np.ndarray:
+        return codes
+
+    def errors(self, rows: Rows, scores: Callable[[], np.ndarray], distinct: int) -> Errors:
+        y, held_out, fitted = np.array([rows.y, *map(self.predict, scores())]) * rows.exposures
+        return self._errors(rows, Unseen(y, held_out, fitted, rows.observations, distinct))
+
+    def _errors(self, rows: Rows, unseen: Unseen) -> Errors:
+        """Take an amount to the power under which the family's variance is constant."""
+        return AmountErrors.of(unseen, power=1 - self.variance_power / 2)
+
     def fit_text(self, found: Statistics, terms: int) -> str:
-        """State the measures of a fit."""
+        measures = self._measures_text(found, terms)
+        return f"Rows {found.rows:,.10g}, terms {terms}. On these rows: {measures}."
+
+    def _measures_text(self, found: Statistics, terms: int) -> str:
         error = max(found.measures["mse"], sys.float_info.min)
         deviance = found.rows * (math.log(2 * math.pi * error) + 1)
         criteria = information_criteria(deviance, 1 + terms, found.rows)
@@ -132,9 +152,6 @@ def _performance(family: Family, scores: np.ndarray) -> Performance:
 
 class RegressionPolynomial(Model):
     """A model of a number, with its preprocessing and statistics."""
-
-    _task_type = Regression
-    task: Regression
 
     @property
     def training_error(self) -> float:
@@ -164,9 +181,9 @@ class RegressionPolynomial(Model):
         DataFrame
             ``prediction``, ``lower`` and ``upper``.
         """
-        means = self.task.predict(self._scores(X))
+        means = self._record.task.predict(self._scores(X))
         if exposure is not None:
-            self.task.check_exposure()
+            self._record.task.check_option("exposure", "exposure")
             exposures = np.asarray(exposure, dtype=float)
             usable = np.isfinite(exposures) & (exposures >= 0)
             if exposures.shape not in ((), means.shape) or not usable.all():
@@ -174,21 +191,6 @@ class RegressionPolynomial(Model):
                     f"exposure must be a number of 0 or more, or one for each of {len(means)} rows."
                 )
             means = means * exposures
-        lower, upper = self.interval_of(means, confidence)
+        lower, upper = self._record.interval(means, confidence)
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame({"prediction": means, "lower": lower, "upper": upper}, index)
-
-    def interval_of(self, means: np.ndarray, confidence: float) -> np.ndarray:
-        """Give the ends for some predictions. This is for the package's own use."""
-        check_confidence(confidence)
-        if self.errors is None:
-            raise ValueError(
-                "This model was stored without its residuals, so it has no prediction intervals. "
-                "refit adds them."
-            )
-        return self.errors.interval(means, confidence)
-
-    def _fit_line(self) -> str:
-        found, terms = self._record.statistics, self.n_terms
-        fit = self.task.fit_text(found, terms)
-        return f"Rows {found.rows:,.10g}, terms {terms}. On these rows: {fit}."

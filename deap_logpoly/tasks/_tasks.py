@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..expression import Label
-from ..model import Task, read_model
+from ..model import Model, Task
 from ..storage import PathLike
 from ..tables import argument
 from ..variables import MAX_CLASSES, distinct_values, find_classes, is_key_name
@@ -60,4 +60,4 @@ def load(path: PathLike) -> Any:
     path
         A file from a model's ``save``, or the ``model.json`` of ``deap-logpoly fit``.
     """
-    return read_model(path, TASKS)
+    return Model.load(path)

@@ -1,221 +1,153 @@
-"""The grammar of a term, which is that of a printed formula.
+"""From a written term to its factors. A term is written as a formula prints it."""
 
-product := power (("*" | "/") power)*
-power   := factor ("^" number)?
-factor  := "1" | amount | bend | logarithm | "[" condition "]" | "sqrt(" product ")"
-           | "(" product ")" | "(" factor ("+" | "-") number ")"
-amount  := column | "clip(" column "," number "," number ")" | "max(" column "," number ")"
-"""
-
-from collections.abc import Callable
+import ast
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..expression import COMPARISONS
-from ..polynomial import HIGHEST_DEGREE
-from ..variables import (
-    Bend,
-    Code,
-    Contrast,
-    Level,
-    Logarithm,
-    Missing,
-    Numeric,
-    Power,
-    Step,
-    Variable,
-)
-from ._tokens import Tokens
+from ..expression import ADD, DIVIDE, SUBTRACT, Expression, IsCode, IsMissing, Number
+from ..factors import Factor, Term
+from ..functions import FUNCTIONS
+from ._tokens import NUMBER, Mention, WrittenTerm
 from ._vocabulary import Vocabulary
 
-_FUNCTIONS = ("max", "clip", "ln", "asinh", "sqrt")
 
+class _Power(NamedTuple):
+    """A base that was written at some `node`, with any exponent."""
 
-class _Factor(NamedTuple):
-    variable: Variable
+    base: Expression
     exponent: float
-    place: int
+    node: ast.expr
 
 
 class Parser:
-    """Turns one written term into variables, by recursive descent."""
+    """Turns one written term into factors. Any function of the package's table may be in it."""
 
-    def __init__(self, tokens: Tokens, vocabulary: Vocabulary) -> None:
-        self._tokens, self._vocabulary = tokens, vocabulary
+    def __init__(self, written: WrittenTerm, vocabulary: Vocabulary) -> None:
+        self._written, self._vocabulary = written, vocabulary
 
-    def term(self) -> tuple[Variable, ...]:
-        """Read the whole text. A variable that has a power is repeated."""
-        merged: dict[Variable, _Factor] = {}
-        for factor in self._product():
-            before = merged.get(factor.variable, factor._replace(exponent=0.0))
-            merged[factor.variable] = before._replace(exponent=before.exponent + factor.exponent)
-        if self._tokens.peek().kind in ("+", "-"):
-            raise self._tokens.error("a term is one product, so give each part of a sum on its own")
-        self._tokens.need("*", "/", "end")
-        variables = [variable for factor in merged.values() for variable in self._repeated(factor)]
-        if not variables:
-            raise self._tokens.error("it is a constant", 0)
-        return tuple(variables)
+    def term(self) -> Term:
+        """Read the whole text."""
+        merged: dict[Expression, _Power] = {}
+        for base, exponent, node in self._product(self._written.tree()):
+            before = merged.get(base, _Power(base, 0.0, node))
+            merged[base] = before._replace(exponent=before.exponent + exponent)
+        factors = []
+        for base, exponent, node in merged.values():
+            with self._at(node):
+                factors += [self._vocabulary.guarded(Factor(base, exponent))] if exponent else []
+        if not factors:
+            raise self._written.error("it is a constant", 0)
+        return tuple(factors)
 
-    def _repeated(self, factor: _Factor) -> list[Variable]:
-        variable, exponent, place = factor
-        if 2 * exponent % 1 or abs(exponent) > HIGHEST_DEGREE:
-            raise self._tokens.error(f"an exponent goes by halves, up to {HIGHEST_DEGREE}", place)
-        if exponent >= 0 and not exponent % 1:
-            return [variable] * int(exponent)
-        if not isinstance(variable, Numeric) or variable.center or variable.log_scale:
-            raise self._tokens.error("only a column can be a divisor or have a root", place)
-        step = 0.5 if exponent % 1 else 1.0
-        if exponent < 0:
-            source = self._at(place, self._vocabulary.positive, variable)
-        else:
-            source = replace(variable, low=max(variable.limits[0], 0.0))
-        power = Power(variable.column, source, step if exponent > 0 else -step)
-        return [power] * int(abs(exponent) / step)
+    def _product(self, node: ast.expr) -> list[_Power]:
+        match node:
+            case ast.Constant(1):
+                return []
+            case ast.BinOp(left, ast.Mult(), right):
+                return self._product(left) + self._product(right)
+            case ast.BinOp(left, ast.Div(), right) if _constant(right) is None:
+                return self._product(left) + self._raised(right, -1)
+            case ast.BinOp(left, ast.Pow(), right):
+                return self._raised(left, self._number(right))
+            case ast.Call(ast.Name("sqrt"), [inner]):
+                return self._raised(inner, 0.5)
+        if _constant(node) is not None:
+            raise self._error("leave out coefficients", node)
+        return [_Power(self._expression(node), 1.0, node)]
 
-    def _product(self) -> list[_Factor]:
-        factors = self._power()
-        while sign := self._tokens.take("*", "/"):
-            if sign.kind == "/" and self._tokens.peek().kind == "number":
-                factors = self._changed(factors, "scale", self._tokens.number(), sign.place)
-            else:
-                factors += _raised(self._power(), 1 if sign.kind == "*" else -1)
-        return factors
+    def _raised(self, node: ast.expr, exponent: float) -> list[_Power]:
+        """Raise each factor of a product, which for a root is right only if none is negative."""
+        powers = self._product(node)
+        for place, (base, inner, own_node) in enumerate(powers if exponent % 1 else ()):
+            with self._at(own_node):
+                if self._vocabulary.least(base) >= 0:
+                    continue
+                if len(powers) > 1 or inner != 1:
+                    raise ValueError("under a root, the factors of a product must not be negative")
+                root = self._vocabulary.guarded(Factor(base, 0.5))
+                powers[place] = _Power(root.expression, 1.0, own_node)
+        return [power._replace(exponent=power.exponent * exponent) for power in powers]
 
-    def _power(self) -> list[_Factor]:
-        tokens, factors = self._tokens, self._factor()
-        if not tokens.take("^"):
-            return factors
-        if not tokens.take("("):
-            return _raised(factors, tokens.number())
-        exponent = tokens.number()
-        if slash := tokens.take("/"):
-            if tokens.number() != 2:
-                raise tokens.error("an exponent goes by halves", slash.place)
-            exponent /= 2
-        tokens.need(")")
-        return _raised(factors, exponent)
+    def _expression(self, node: ast.expr) -> Expression:
+        if (constant := _constant(node)) is not None:
+            return constant
+        match node:
+            case ast.Name(name) if name in self._written.mentions:
+                return self._mentioned(self._written.mentions[name])
+            case ast.BinOp(left, ast.Add() | ast.Sub() as sign, right):
+                if _constant(left) is None and _constant(right) is None:
+                    place = self._written.place_of((left.end_col_offset or 0) + 1)
+                    problem = "a term is one product, so give each part of a sum on its own"
+                    raise self._written.error(problem, place)
+                function = ADD if isinstance(sign, ast.Add) else SUBTRACT
+                return function(self._expression(left), self._expression(right))
+            case ast.BinOp(left, ast.Div(), right) if (scale := _constant(right) or 0) > 0:
+                return DIVIDE(self._expression(left), scale)
+            case ast.Call(ast.Name(name), arguments, []):
+                values = [self._expression(argument) for argument in arguments]
+                with self._at(node):
+                    return _called(name, values)
+        raise self._error("expected one column, moved or scaled by a number, or a function", node)
 
-    def _factor(self) -> list[_Factor]:
-        tokens, first = self._tokens, self._tokens.peek()
-        if tokens.take("number"):
-            if first.text != "1":
-                raise tokens.error("leave out coefficients", first.place)
-            return []
-        if first.kind in ("(", "sqrt"):
-            tokens.take("sqrt")
-            tokens.need("(")
-            factors = self._product()
-            if (sign := tokens.peek()).kind in ("+", "-"):
-                factors = self._changed(factors, "center", -self._addend(), sign.place)
-            tokens.need(")")
-            return _raised(factors, 0.5 if first.kind == "sqrt" else 1)
-        if first.kind not in ("column", "[", *_FUNCTIONS):
-            raise tokens.error(f"expected a column, '[', '(' or one of {', '.join(_FUNCTIONS)}")
-        readers = {"[": self._condition, "max": self._maximum, "ln": self._logarithm}
-        readers["asinh"] = self._logarithm
-        return [_Factor(readers.get(first.kind, self._amount)(), 1.0, first.place)]
+    def _mentioned(self, mention: Mention) -> Expression:
+        vocabulary, (column, place, relation, value, or_missing) = self._vocabulary, mention
+        with self._at(place):
+            if relation is None:
+                return vocabulary.amount(column)
+            if relation == "is missing":
+                return IsMissing(column, vocabulary.is_text(column))
+            if vocabulary.is_text(column):
+                level = vocabulary.level(column, relation, value)
+                return replace(level, if_missing=True) if or_missing else level
+            if or_missing or not re.fullmatch(f"[-+]?{NUMBER}", value):
+                raise ValueError("expected a number")
+            if relation == "=":
+                return IsCode(column, float(value))
+            return FUNCTIONS[relation](vocabulary.amount(column), float(value))
 
-    def _changed(self, factors: list[_Factor], field: str, by: float, place: int) -> list[_Factor]:
-        """Give a single factor a centre or a scale."""
-        match factors:
-            case [(Numeric(scale=1) as old, 1, start)] if field == "scale" or not old.center:
-                return [_Factor(self._at(place, replace, old, **{field: by}), 1.0, start)]
-            case [(Level() | Code() as level, 1, start)] if field == "center":
-                return [_Factor(Contrast(level.column, level, by), 1.0, start)]
-        raise self._tokens.error("only a column can be moved or scaled by a number", place)
+    def _number(self, node: ast.expr) -> float:
+        if (number := _constant(node)) is None:
+            raise self._error("expected a number", node)
+        return number
 
-    def _addend(self) -> float:
-        """Read what is added, or nothing."""
-        sign = self._tokens.take("+", "-")
-        if not sign:
-            return 0.0
-        return self._tokens.number() * (1 if sign.kind == "+" else -1)
+    def _error(self, problem: str, node: ast.expr) -> ValueError:
+        return self._written.error(problem, self._written.place_of(node.col_offset))
 
-    def _amount(self) -> Numeric:
-        tokens = self._tokens
-        function = tokens.take("clip", "max")
-        if function:
-            tokens.need("(")
-        column = tokens.need("column")
-        amount = self._at(column.place, self._vocabulary.amount, column.text)
-        if not function:
-            return amount
-        bounds = {}
-        for name in ("low", "high") if function.kind == "clip" else ("low",):
-            tokens.need(",")
-            bounds[name] = tokens.number()
-        tokens.need(")")
-        return self._at(function.place, replace, amount, clipped=True, **bounds)
-
-    def _maximum(self) -> Variable:
-        """Read ``max(x - knot, 0)``, ``max(knot - x, 0)`` or the amount ``max(x, floor)``."""
-        tokens = self._tokens
-        if (tokens.peek(2).kind, tokens.peek(3).kind) == ("column", ","):
-            return self._amount()
-        tokens.need("max")
-        tokens.need("(")
-        if above := tokens.peek().kind not in ("number", "-"):
-            source, knot = self._amount(), 0.0 - self._addend()
-        else:
-            knot = tokens.number()
-            tokens.need("-")
-            source = self._amount()
-        tokens.need(",")
-        place = tokens.peek().place
-        if tokens.number():
-            raise tokens.error("expected 0, as in max(age - 40, 0)", place)
-        tokens.need(")")
-        return Bend(source.column, knot, above, source)
-
-    def _logarithm(self) -> Variable:
-        """Read ``ln(x)``, ``ln(1 + x/c)`` or ``asinh(x/c)``."""
-        tokens = self._tokens
-        signed = tokens.need("ln", "asinh").kind == "asinh"
-        tokens.need("(")
-        is_shifted = not signed and tokens.peek().text == "1" and tokens.take("number")
-        if is_shifted:
-            tokens.need("+")
-        place, source = tokens.peek().place, self._amount()
-        if not (signed or is_shifted):
-            tokens.need(")")
-            return Logarithm(source.column, self._at(place, self._vocabulary.positive, source))
-        scale = tokens.number() if tokens.take("/") else 1.0
-        tokens.need(")")
-        low = source.low if signed else source.low or 0.0
-        return self._at(place, replace, source, log_scale=scale, signed=signed, low=low)
-
-    def _condition(self) -> Variable:
-        tokens, vocabulary = self._tokens, self._vocabulary
-        tokens.need("[")
-        column, relation = tokens.need("column"), tokens.need("=", *COMPARISONS, "is missing")
-        is_text = self._at(column.place, vocabulary.is_text, column.text)
-        variable: Variable
-        if relation.kind == "is missing":
-            variable = Missing(column.text, is_text)
-        elif is_text:
-            if relation.kind not in ("=", ">="):
-                raise tokens.error("a level follows '=' or '>='", relation.place)
-            text = tokens.need("level")
-            level = self._at(text.place, vocabulary.level, column.text, relation.kind, text.text)
-            variable = replace(level, if_missing=True) if tokens.take("or missing") else level
-        else:
-            variable = self._comparison(column.text, relation.kind)
-        tokens.need("]")
-        return variable
-
-    def _comparison(self, column: str, relation: Any) -> Variable:
-        if relation == "=":
-            return Code(column, self._tokens.number())
-        return Step(column, relation, self._tokens.number(), self._vocabulary.amount(column))
-
-    def _at(self, place: int, function: Callable[..., Any], /, *arguments: Any, **more: Any) -> Any:
-        """Call a function, and point its complaint to a place in the text."""
+    @contextmanager
+    def _at(self, place: ast.expr | int) -> Iterator[None]:
+        """Point a complaint from within the block to a node, or to a place in the text."""
         try:
-            return function(*arguments, **more)
+            yield
         except ValueError as error:
-            raise self._tokens.error(str(error), place) from None
+            if isinstance(place, int):
+                raise self._written.error(str(error), place) from None
+            raise self._error(str(error), place) from None
 
 
-def _raised(factors: list[_Factor], exponent: float) -> list[_Factor]:
-    return [factor._replace(exponent=factor.exponent * exponent) for factor in factors]
+def _called(name: str, arguments: list[Expression]) -> Expression:
+    """Apply a function. A column's own node takes the bounds of ``clip`` and ``max``."""
+    match name, arguments:
+        case "clip", [Number() as number, float(low), float(high)]:
+            return replace(number, low=max(low, number.low), high=min(high, number.high))
+        case "max", [Number() as number, float(low)]:
+            return replace(number, low=max(low, number.low))
+    names = sorted(set(filter(str.isidentifier, FUNCTIONS)) - {"add", "subtract", "divide"})
+    if name not in names:
+        raise ValueError(f"expected clip(column, low, high), sqrt or one of {', '.join(names)}")
+    return FUNCTIONS[name](*arguments)
+
+
+def _constant(node: ast.expr) -> float | None:
+    """Read a number, with any sign, or a fraction of two."""
+    match node:
+        case ast.Constant(float(number)):
+            return number
+        case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, ast.Constant(float(number))):
+            return 0.0 - number if isinstance(sign, ast.USub) else number
+        case ast.BinOp(above, ast.Div(), ast.Constant(float(below))) if below:
+            dividend = _constant(above)
+            return None if dividend is None else dividend / below
+    return None

@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
+from ..factors import Factor, Term, multiplied
 from ..tables import find_column, normalised
-from ..variables import Variable
 from ._parser import Parser
-from ._tokens import Tokens
+from ._tokens import WrittenTerm
 from ._vocabulary import Vocabulary
-
-Factors = tuple[Variable, ...]
 
 
 def column_name(column: Any, columns: Sequence[str]) -> str:
@@ -34,27 +32,27 @@ def is_arithmetic(factor: Any, columns: Sequence[str]) -> bool:
 def columns_in(factor: Any, columns: Sequence[str]) -> list[str]:
     """List the columns that a factor names."""
     if is_arithmetic(factor, columns):
-        tokens = Tokens(factor, columns)
-        if not tokens.columns:
-            raise tokens.error("it names no column", 0)
-        return tokens.columns
+        written = WrittenTerm(factor, columns)
+        if not written.mentions:
+            raise written.error("it names no column", 0)
+        return [mention.column for mention in written.mentions.values()]
     level = _level(str(factor), columns)
     return [level[0] if level else column_name(factor, columns)]
 
 
-def read_term(term: Sequence[Any], vocabulary: Vocabulary) -> list[Factors]:
+def read_term(term: Sequence[Any], vocabulary: Vocabulary) -> list[Term]:
     """List the products that a term stands for: one, or one for each level of a text column."""
     options = [_options(factor, vocabulary) for factor in term]
-    return [tuple(itertools.chain(*choice)) for choice in itertools.product(*options)]
+    return [multiplied(itertools.chain(*choice)) for choice in itertools.product(*options)]
 
 
-def _options(factor: Any, vocabulary: Vocabulary) -> list[Factors]:
+def _options(factor: Any, vocabulary: Vocabulary) -> list[Term]:
     columns = vocabulary.columns
     if is_arithmetic(factor, columns):
-        return [Parser(Tokens(factor, columns), vocabulary).term()]
+        return [Parser(WrittenTerm(factor, columns), vocabulary).term()]
     if level := _level(str(factor), columns):
-        return [(vocabulary.level(*level),)]
-    return [(variable,) for variable in vocabulary.whole(column_name(factor, columns))]
+        return [(Factor(vocabulary.level(*level)),)]
+    return [(one,) for one in vocabulary.whole(column_name(factor, columns))]
 
 
 def _level(text: str, columns: Sequence[str]) -> tuple[str, str, str] | None:

@@ -1,5 +1,6 @@
-"""A written term as columns, numbers, levels and signs, each with its place in the text."""
+"""A written term as a tree of Python's `ast`, with a name in place of each column or condition."""
 
+import ast
 import math
 import re
 from collections.abc import Sequence
@@ -7,75 +8,70 @@ from typing import NamedTuple
 
 from ..tables import find_column
 
-_MOST_BRACKETS = 50
+_MOST_BRACKETS, _MOST_TOKENS = 50, 500
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
-_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\w)"
-_SIGN = re.compile(r"\*\*|[<>]=|[-+*/^()\[\],<>=]|\w+(?=\s*\()|(?:is|or)\s+missing\b")
-_LEVEL = re.compile(rf"{_QUOTED}|[^\]]+?(?=(?:\s+or\s+missing)?\s*(?:\]|$))")
+NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\w)"
+_SIGN = re.compile(r"\*\*|[-+*/^(),]|[A-Za-z]\w*(?=\s*\()", re.ASCII)
+_CONDITION = re.compile(
+    rf"""\s* (?: is\s+missing | (?P<relation>[<>]=?|=) \s* (?P<value>{_QUOTED}|[^\]]+?)
+                (?P<or_missing>\s+or\s+missing)? ) \s*\]""",
+    re.VERBOSE,
+)
 
 
-class Token(NamedTuple):
-    """The `kind` is column, number, level, end, or the sign or function's name itself."""
+class Mention(NamedTuple):
+    """A column or, with a `relation`, a condition on it. `place` is that of its last part."""
 
-    kind: str
-    text: str
+    column: str
     place: int
+    relation: str | None = None
+    value: str = ""
+    or_missing: bool = False
 
 
-class Tokens:
-    """Splits a term, hands out its tokens in turn, and words every error about it."""
+class WrittenTerm:
+    """Spells a term as Python's arithmetic, and words every error about it.
+
+    Attributes
+    ----------
+    mentions
+        What each name in the `tree` stands for.
+    """
 
     def __init__(self, text: str, columns: Sequence[str]) -> None:
-        self.text, self._columns, self._next = text, columns, 0
+        self.text, self._columns = text, columns
+        self.mentions: dict[str, Mention] = {}
         if text.count("(") > _MOST_BRACKETS:
             raise self.error(f"it has more than {_MOST_BRACKETS} brackets", 0)
         # A name with spaces or dashes needs no quotes, unless it could pass for a product.
         plain = [c for c in columns if c in text and re.fullmatch(r"[^\W\d][^*/^]*", c)]
         names = [re.escape(name) + r"(?!\w)" for name in sorted(plain, key=len, reverse=True)]
-        self._column = re.compile("|".join([_QUOTED, *names, r"\w+"]))
-        self._tokens: list[Token] = []
+        self._name = re.compile("|".join([_QUOTED, *names, r"\w+"]))
+        self._words: list[str] = []
+        self._places: list[int] = []
         place = 0
-        while (place := len(text) - len(text[place:].lstrip())) < len(text):
-            token, place = self._token_at(place)
-            self._tokens.append(token)
-        self._tokens.append(Token("end", "", len(text)))
+        while (place := self._after_spaces(place)) < len(text):
+            word, end = self._word_at(place)
+            self._words.append(word)
+            self._places += [place] * (len(word) + 1)
+            place = end
+            if len(self._words) > _MOST_TOKENS:
+                raise self.error("it is too long", 0)
 
-    @property
-    def columns(self) -> list[str]:
-        """The columns that the term names."""
-        return [token.text for token in self._tokens if token.kind == "column"]
+    def tree(self) -> ast.expr:
+        """Parse the term. Nothing is evaluated."""
+        try:
+            return ast.parse(" ".join(self._words), mode="eval").body
+        except SyntaxError as error:
+            place = self.place_of((error.offset or len(self._places) + 1) - 1)
+            raise self.error("expected a number, a column, a sign or a bracket", place) from None
 
-    def peek(self, ahead: int = 0) -> Token:
-        """Look at a coming token."""
-        return self._tokens[min(self._next + ahead, len(self._tokens) - 1)]
+    def place_of(self, offset: int) -> int:
+        """Find the place in the text that goes with a node's offset."""
+        return self._places[offset] if offset < len(self._places) else len(self.text)
 
-    def take(self, *kinds: str) -> Token | None:
-        """Take the next token if it is of one of these kinds."""
-        if (token := self.peek()).kind not in kinds:
-            return None
-        self._next += 1
-        return token
-
-    def need(self, *kinds: str) -> Token:
-        """Take the next token, which must be of one of these kinds."""
-        if token := self.take(*kinds):
-            return token
-        words = {"column": "a column", "number": "a number", "level": "a level", "end": "the end"}
-        expected = " or ".join(words.get(kind, repr(kind)) for kind in kinds)
-        raise self.error(f"expected {expected}")
-
-    def number(self) -> float:
-        """Take a number, with its sign if it has one."""
-        # After a relation, the text was taken for a level.
-        is_number = re.fullmatch(f"[-+]?{_NUMBER}", self.peek().text)
-        sign, token = self.take("+", "-"), (is_number and self.take("level")) or self.need("number")
-        if math.isinf(number := float(token.text)):
-            raise self.error("the number is too large", token.place)
-        return -number if sign and sign.kind == "-" else number
-
-    def error(self, problem: str, place: int | None = None) -> ValueError:
-        """Make an error that points to a place, by default that of the next token."""
-        place = self.peek().place if place is None else place
+    def error(self, problem: str, place: int) -> ValueError:
+        """Make an error that points to a place in the text."""
         problem = problem[0].lower() + problem[1:].rstrip(".")
         shown = "".join(letter if letter.isprintable() else " " for letter in self.text)
         return ValueError(
@@ -83,29 +79,47 @@ class Tokens:
             f"  {shown}\n  {' ' * place}^"
         )
 
-    def _token_at(self, place: int) -> tuple[Token, int]:
-        """Read one token, and say where it ends."""
-        follows_relation = self._tokens and self._tokens[-1].kind in ("=", ">=")
-        if follows_relation and (found := _LEVEL.match(self.text, place)):
-            return Token("level", self._unquoted(found), place), found.end()
-        if found := re.compile(_NUMBER).match(self.text, place):
-            return Token("number", found[0], place), found.end()
-        name, sign = self._column.match(self.text, place), _SIGN.match(self.text, place)
+    def _word_at(self, place: int) -> tuple[str, int]:
+        """Translate one token, and say where it ends."""
+        if found := re.compile(NUMBER).match(self.text, place):
+            if math.isinf(number := float(found[0])):
+                raise self.error("the number is too large", place)
+            return repr(number), found.end()
+        name, sign = self._name.match(self.text, place), _SIGN.match(self.text, place)
         if sign and not (name and name.end() > sign.end()):
-            kind = " ".join(sign[0].replace("**", "^").split())
-            return Token(kind, kind, place), sign.end()
-        if not name:
-            raise self.error(f"{self.text[place]!r} has no meaning here", place)
-        written = self._unquoted(name)
+            return sign[0].replace("^", "**"), sign.end()
+        is_condition = self.text[place] == "["
+        mention, end = self._condition(place) if is_condition else self._column(place)
+        self.mentions[word := f"_{len(self.mentions)}"] = mention
+        return word, end
+
+    def _column(self, place: int) -> tuple[Mention, int]:
+        if not (name := self._name.match(self.text, place)):
+            found = self.text[place : place + 1]
+            raise self.error(f"{found!r} has no meaning here" if found else "it ends early", place)
+        written = self._unquoted(name[0], place)
         try:
-            return Token("column", find_column(written, self._columns), place), name.end()
+            return Mention(find_column(written, self._columns), place), name.end()
         except ValueError as error:
             raise self.error(str(error), place) from None
 
-    def _unquoted(self, found: re.Match[str]) -> str:
-        if not re.fullmatch(_QUOTED, found[0]):
-            return found[0]
+    def _condition(self, place: int) -> tuple[Mention, int]:
+        mention, end = self._column(self._after_spaces(place + 1))
+        if not (found := _CONDITION.match(self.text, end)):
+            raise self.error("expected a condition such as [age > 40] or [age is missing]", end)
+        if not found["relation"]:
+            return mention._replace(relation="is missing"), found.end()
+        place, or_missing = found.start("value"), bool(found["or_missing"])
+        value = self._unquoted(found["value"], place)
+        return Mention(mention.column, place, found["relation"], value, or_missing), found.end()
+
+    def _after_spaces(self, place: int) -> int:
+        return len(self.text) - len(self.text[place:].lstrip())
+
+    def _unquoted(self, text: str, place: int) -> str:
+        if not re.fullmatch(_QUOTED, text):
+            return text
         try:
-            return found[0][1:-1].encode("latin-1", "backslashreplace").decode("unicode_escape")
+            return text[1:-1].encode("latin-1", "backslashreplace").decode("unicode_escape")
         except UnicodeDecodeError:
-            raise self.error("a backslash in quotes must be doubled", found.start()) from None
+            raise self.error("a backslash in quotes must be doubled", place) from None

@@ -35,6 +35,13 @@ def make_pset(n_inputs: int) -> gp.PrimitiveSet:
     return pset
 
 
+def add_input(pset: gp.PrimitiveSet) -> None:
+    """Give a primitive set one more argument."""
+    name = f"ARG{len(pset.arguments)}"
+    pset.arguments.append(name)
+    pset.addTerminal(name, name=name)
+
+
 def tree_of(polynomial: Polynomial, pset: gp.PrimitiveSet) -> list[Any]:
     """List, in prefix order, the nodes of a sum of products that expands to `polynomial`."""
     inputs, times = pset.terminals[pset.ret], pset.mapping["MULT"]

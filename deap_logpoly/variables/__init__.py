@@ -1,20 +1,20 @@
-"""What a table's columns mean, and the variables of a formula that are made from them."""
+"""The training table: its target, its rows, and what each of its columns means."""
 
-from ._bends import Bend
-from ._codes import Code
-from ._column import Transforms
-from ._contrasts import Contrast
-from ._indicators import Level, LevelIndicator, Missing, Rank, check_order
-from ._kinds import KINDS
-from ._levels import Levels
-from ._logarithm import Logarithm
-from ._numeric import Numeric
-from ._outcomes import Outcomes, in_order, quantiles, standardised
-from ._powers import Power, floor_under
-from ._products import degree_of, required_sign
+from ._column import Column, Transforms
+from ._levels import FEWEST_ROWS, MAX_LEVELS, Levels, check_order, spellings_of
+from ._notices import column_notices, leak_notice
+from ._rows import (
+    FEWEST_PATTERNS,
+    Rows,
+    WeightKind,
+    counts_or_sampling,
+    in_order,
+    one_for_each_row,
+    quantiles,
+    standardised,
+)
 from ._screening import is_key_name, may_be_row_number, read_column
-from ._steps import Step
-from ._table import FEWEST_PATTERNS, Declarations, Table, read_table
+from ._table import Declarations, Table, read_table
 from ._target import (
     MAX_CLASSES,
     Target,
@@ -25,52 +25,37 @@ from ._target import (
     read_classes,
     read_response,
 )
-from ._training import SampleValues, TrainingSet, learn_variables
-from ._variables import Complexity, Variable, read_cells, variable_values
 
 __all__ = [
     "FEWEST_PATTERNS",
-    "KINDS",
+    "FEWEST_ROWS",
     "MAX_CLASSES",
-    "Bend",
-    "Code",
-    "Complexity",
-    "Contrast",
+    "MAX_LEVELS",
+    "Column",
     "Declarations",
-    "Level",
-    "LevelIndicator",
     "Levels",
-    "Logarithm",
-    "Missing",
-    "Numeric",
-    "Outcomes",
-    "Power",
-    "Rank",
-    "SampleValues",
-    "Step",
+    "Rows",
     "Table",
     "Target",
-    "TrainingSet",
     "Transforms",
-    "Variable",
+    "WeightKind",
     "check_lengths",
     "check_order",
     "check_weights",
-    "degree_of",
+    "column_notices",
+    "counts_or_sampling",
     "distinct_values",
     "find_classes",
-    "floor_under",
     "in_order",
     "is_key_name",
-    "learn_variables",
+    "leak_notice",
     "may_be_row_number",
+    "one_for_each_row",
     "quantiles",
-    "read_cells",
     "read_classes",
     "read_column",
     "read_response",
     "read_table",
-    "required_sign",
+    "spellings_of",
     "standardised",
-    "variable_values",
 ]

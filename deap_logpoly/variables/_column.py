@@ -1,32 +1,29 @@
-"""What variables are learnt from: one column of the training rows, beside their target."""
+"""One column of the training rows, beside their target. Factors are proposed from it."""
 
-from dataclasses import dataclass
-from enum import IntEnum, auto
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
-from ._levels import Levels
+from ..expression import Number
+from ..tables import matches
+from ._levels import Levels, check_order, spellings_of
+from ._rows import quantiles
 from ._table import Table
-from ._variables import Variable
 
-V = TypeVar("V", bound=Variable)
+_TAIL = 0.025
 
 
 @dataclass(frozen=True)
 class Transforms:
-    """What may be done to the columns.
+    """What may be done to the columns. `Settings` describes the fields that it has too.
 
     Attributes
     ----------
-    bends
-        Whether numbers get bends and steps.
     alternatives
         Whether a column gets several forms, among which the search chooses. Without them it has
         one form, with all the transforms that suit it.
-    powers
-        Whether positive columns get reciprocals and square roots.
     log_link
         Whether the prediction is the exponential of the score.
     """
@@ -40,34 +37,16 @@ class Transforms:
     log_link: bool = False
 
 
-class Stage(IntEnum):
-    """Variables are numbered by stage and then by column. Checkpoints name them by number.
-
-    So these stages never change. A variable without one comes after them, in the order of `KINDS`.
-    """
-
-    FIRST = auto()
-    MISSING = auto()
-    CODES = auto()
-    COARSE_KNOTS = auto()
-    SECOND_FORMS = auto()
-    FURTHER_FORMS = auto()
-    FURTHER_LEVELS = auto()
-    FINE_KNOTS = auto()
-    NARROW_LOGARITHMS = auto()
-
-
 class Column:
-    """One column's training cells, and what has been learnt from them so far.
+    """One column's training cells.
 
     Attributes
     ----------
     table_width
         The number of columns, which share a limited number of knots.
-    codes
-        Numbers that are codes and not amounts.
-    order
-        The levels from lowest to highest, if they have an order.
+    codes, order
+        Numbers that are codes and not amounts, and the levels from the lowest if they have an
+        order.
     amounts, ascending
         The numbers that are neither missing nor codes, in order, and their rows. Text has none.
     is_continuous, is_positive
@@ -75,34 +54,56 @@ class Column:
     """
 
     def __init__(self, table: Table, name: str, transforms: Transforms) -> None:
-        self.name, self.cells, self.outcomes = name, table.cells[name], table.outcomes
+        self.name, self.cells, self.rows = name, table.cells[name], table.rows
         self.transforms, self.table_width = transforms, len(table.cells)
         self.codes = table.declarations.codes_of(name)
         self.order = table.declarations.orders.get(name, ())
-        self.text = not isinstance(self.cells, np.ndarray)
-
-        numbers = np.empty(0) if self.text else self.cells
+        self.is_text = not isinstance(self.cells, np.ndarray)
+        numbers = np.empty(0) if self.is_text else self.cells
         numbers = np.where(np.isin(numbers, self.codes), np.nan, numbers)
-        rows = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]
-        self.amounts, self.ascending = numbers[rows], self.outcomes[rows]
+        places = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]
+        self.amounts, self.ascending = numbers[places], self.rows[places]
         self.is_continuous = bool(np.count_nonzero(self.amounts[1:] > self.amounts[:-1]) > 1)
         self.is_positive = self.is_continuous and bool(self.amounts[0] > 0)
-
-        self.variables: list[tuple[Stage | None, Variable]] = []
-        self.retired: set[Variable] = set()
-        self.notices: list[str] = []
 
     @cached_property
     def levels(self) -> Levels:
         """The levels of a text column."""
-        return Levels(self.cells, self.outcomes.weights)
+        return Levels(self.cells, self.rows.weights)
 
-    def add(self, variable: Variable, stage: Stage | None = None, retired: bool = False) -> None:
-        """Note a variable. Stored trees may name a `retired` one, but no search proposes it."""
-        self.variables.append((stage, variable))
-        if retired:
-            self.retired.add(variable)
+    @cached_property
+    def order_counts(self) -> np.ndarray:
+        """The weight of each level of the `order`."""
+        check_order(self.name, self.order, self.cells)
+        return np.array(
+            [matches(self.cells, s) @ self.rows.weights for s in spellings_of(self.order)]
+        )
 
-    def learnt(self, kind: type[V], stage: Stage = Stage.FIRST) -> list[V]:
-        """List the variables of one kind that a stage has so far."""
-        return [v for own, v in self.variables if own == stage and isinstance(v, kind)]
+    @cached_property
+    def number(self) -> Number:
+        """The node that reads a numeric column, and fills it with its median."""
+        x = self.amounts
+        median = float(quantiles(x, self.ascending.weights, 0.5)) if x.size else 0.0
+        return Number(self.name, median, codes=self.codes, is_binary=not self.is_continuous)
+
+    @cached_property
+    def clipped(self) -> Number:
+        """The `number`, within the middle 95% of every class. A rare one may lie in a tail."""
+        if not (self.transforms.clip and self.is_continuous):
+            return self.number
+        x, weights, strata = self.amounts, self.ascending.weights, self.ascending.strata()
+        ends = [quantiles(x[rows], weights[rows], [_TAIL, 1 - _TAIL]) for rows in strata]
+        low, high = float(np.min(ends)), float(np.max(ends))
+        if low == high:
+            low, high = float(x[0]), float(x[-1])
+        inside = x.clip(low, high)
+        return replace(self.number, low=self.rounded(low, inside), high=self.rounded(high, inside))
+
+    def rounded(self, constant: float, values: np.ndarray) -> float:
+        """Round to between a hundredth and a tenth of the spread of some values of the `amounts`.
+
+        The spread is the mean absolute deviation, which cannot overflow as a variance can.
+        """
+        shares = self.ascending.weights / self.ascending.weights.sum()
+        spread = float(abs(values - values @ shares) @ shares)
+        return round(constant, 1 - math.floor(math.log10(spread))) + 0.0 if spread else constant

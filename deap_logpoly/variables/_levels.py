@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..tables import fold, normalised, values_of, widen
+from ..tables import Cells, fold, matches, normalised, values_of, widen
 
 FEWEST_ROWS = 5
-"""A level, a code or missingness needs this many training rows to become a variable."""
+"""A level, a code or missingness needs this many training rows to get an indicator."""
 MAX_LEVELS = 5_000
 
 
@@ -87,6 +87,18 @@ def spellings_of(levels: Sequence[str]) -> list[tuple[str, ...]]:
     """List the spellings that each of these levels may have in a cell, after `fold`."""
     cased = [_cased([level.strip(" ")]) for level in levels]
     return list(widen(cased, [spelling for level in cased for spelling in level]))
+
+
+def check_order(name: str, order: Sequence[str], cells: Cells) -> None:
+    """Raise `ValueError` unless each cell of a column has one place in its order."""
+    places = sum(matches(cells, level) for level in spellings_of(order))
+    listed = ", ".join(map(repr, order))
+    if len(unknown := cells[(places == 0) & ~pd.isna(cells)]):
+        raise ValueError(
+            f"Column {name!r} has the level {unknown[0]!r}, which its order lacks: {listed}."
+        )
+    if len(repeated := cells[places > 1]):
+        raise ValueError(f"The order of column {name!r} has {repeated[0]!r} twice: {listed}.")
 
 
 def _totals(codes: np.ndarray, weights: np.ndarray | None, count: int) -> np.ndarray:

@@ -70,7 +70,7 @@ _SAVED_INDEX = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
 
 class Reading(NamedTuple):
-    """A column's cells, or None if it is no input, and what the user should know of that choice."""
+    """A column's cells, or None if it is no input, and a remark that quotes none of them."""
 
     cells: Cells | None
     remark: str = ""
@@ -141,14 +141,11 @@ def _read_words(column: pd.Series, not_numbers: np.ndarray) -> Reading:
     numeric = mostly(numbers | money) or (numbers.sum() > 2 and numbers.mean() > 0.5)
     if numeric or (numbers.any() and (numbers | marks).all()):
         has_levels = few and (counts[~numbers] > 1).all() and not (marks | money).any()
-        remark = f"mixes numbers with {words[0][:80]!r}"
+        remark = "mixes numbers with words"
     elif mostly(are(_DATE)):
         return Reading(None, "holds dates or times")
     elif mostly(are(_MEASURE)):
-        has_levels, remark = (
-            len(counts) <= 10,
-            f"holds numbers with units, such as {words[0][:80]!r}",
-        )
+        has_levels, remark = len(counts) <= 10, "holds numbers with units"
     else:
         return _as_levels(text)
     if has_levels:
@@ -166,17 +163,13 @@ def _as_numbers(column: pd.Series, codes: Collection[float]) -> Reading:
     if _are_dates(present):
         return Reading(
             numbers,
-            f"may hold dates, such as {present[0]:.0f}, but was read as numbers. If it does, turn "
+            "may hold dates, written like 20200115, but was read as numbers. If it does, turn "
             f"them into an age or the like, or {_ignoring_advice()}",
         )
-    if not is_numeric_dtype(column):
-        padded = column[column.astype("string").str.match(r" *0\d+ *$", na=False)]
-        if len(padded):
-            return Reading(
-                numbers,
-                f"has leading zeros, as in {padded.iloc[0]!r}, but was read as numbers. If they "
-                f"are codes, {_level_advice()}",
-            )
+    is_text = not is_numeric_dtype(column)
+    if is_text and column.astype("string").str.match(r" *0\d+ *$", na=False).any():
+        remark = f"has leading zeros, but was read as numbers. If they are codes, {_level_advice()}"
+        return Reading(numbers, remark)
     return Reading(numbers)
 
 

@@ -2,20 +2,15 @@
 
 import hashlib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from ..tables import Cells, Schema
 from ._levels import Levels
-from ._outcomes import Outcomes
+from ._rows import Rows
 from ._screening import screen
-from ._target import Target
-
-FEWEST_PATTERNS = 30
-"""A table with fewer different rows of inputs is too short for folds."""
-_SMALL_COUNT = 10
 
 
 @dataclass(frozen=True)
@@ -53,53 +48,59 @@ class Table:
     ----------
     redundant
         The constant, empty and duplicate columns.
-    copy_of
-        For each of the user's rows that has a target and a weight, its place among these.
-    digest
-        A fingerprint of the rows.
-    grouped
-        Those rows as they were given, if they have groups. Equal rows may be of several groups.
+    given, copy_of
+        The user's rows that have a target and a weight, and the place of each among these.
+    hashes
+        A fingerprint of each distinct row.
     """
 
     schema: Schema
     declarations: Declarations
     cells: dict[str, Cells]
-    outcomes: Outcomes
+    rows: Rows
     redundant: frozenset[str]
+    given: Rows
     copy_of: np.ndarray
+    hashes: np.ndarray
     notices: tuple[str, ...]
-    digest: str
-    grouped: Outcomes | None
+
+    @property
+    def digest(self) -> str:
+        """A fingerprint of the rows, with their weights as they were given."""
+        weights = np.bincount(self.copy_of, self.given.weights)
+        header = f"Schema(columns={self.schema.columns!r}, named={self.schema.named})"
+        parts = self.hashes.tobytes(), (weights / min(weights.mean(), 1)).tobytes(), header.encode()
+        return hashlib.sha256(b"".join(parts)).hexdigest()
 
     def sample(self, count: int) -> np.ndarray:
         """Index at most `count` rows. Classes share the places equally, as far as they can."""
-        strata, taken = sorted(self.outcomes.strata(), key=len), np.array([], dtype=int)
+        strata, taken = sorted(self.rows.strata(), key=len), np.array([], dtype=int)
         for place, rows in enumerate(strata):
             share = (count - len(taken)) // (len(strata) - place)
             taken = np.concatenate([taken, rows[:share]])
         return np.sort(taken)
 
-    def sample_outcomes(self, rows: np.ndarray) -> Outcomes:
+    def reweighted(self, rows: np.ndarray) -> Rows:
         """Take the rows of a `sample`, and give each class its whole weight back."""
-        whole, sample = self.outcomes, self.outcomes[rows]
+        whole, sample = self.rows, self.rows[rows]
         for everyone, taken in zip(whole.strata(), sample.strata(), strict=True):
             sample.weights[taken] *= whole.weights[everyone].sum() / sample.weights[taken].sum()
         return sample
 
-    def evidence_of_a_weight(self) -> float:
-        """Give the observations that a weight of 1 stands for when terms are chosen.
+    def units(self, rows: np.ndarray) -> np.ndarray:
+        """Number the sets of rows that a group or equal inputs link, and that must not be split."""
+        patterns = self.input_patterns(rows)
+        if self.given.groups is None:
+            return patterns
+        from scipy.sparse import coo_array, csgraph  # Slow to import, and scoring never needs it.
 
-        Whole weights are counts if they are small, or if the table is aggregated: it then has few
-        rows, or one for each outcome of the same inputs. Other weights only say what share of a
-        population a row stands for.
-        """
-        weights, count = self.outcomes.weights, self.outcomes.count
-        if weights.sum() <= count or (weights % 1).any():
-            return min(count / weights.sum(), 1.0)
-        patterns = self.input_patterns(np.arange(len(weights))).max() + 1
-        has_few_inputs = patterns < max(FEWEST_PATTERNS, 0.75 * len(weights))
-        is_aggregated = has_few_inputs and count < 2 * len(weights)
-        return 1.0 if is_aggregated or weights.mean() <= _SMALL_COUNT else count / weights.sum()
+        is_taken = np.isin(self.copy_of, rows)
+        own_patterns = patterns[np.searchsorted(rows, self.copy_of[is_taken])]
+        own_groups = len(rows) + pd.factorize(self.given.groups)[0][is_taken]
+        nodes = own_groups.max() + 1
+        links = coo_array((np.ones(len(own_groups)), (own_patterns, own_groups)), (nodes, nodes))
+        _, components = csgraph.connected_components(links, directed=False)
+        return np.unique(components[patterns], return_inverse=True)[1]
 
     def input_patterns(self, rows: np.ndarray) -> np.ndarray:
         """Number some rows so that those with equal inputs get equal numbers."""
@@ -110,68 +111,39 @@ class Table:
 
 
 def read_table(
-    frame: pd.DataFrame,
-    schema: Schema,
-    target: Target,
-    outcomes: Outcomes,
-    declarations: Declarations,
+    frame: pd.DataFrame, schema: Schema, rows: Rows, declarations: Declarations
 ) -> Table:
     """Read the inputs of the rows that have a target and a weight, and merge equal rows."""
-    used = outcomes.counted
-    y = outcomes.y[used]
-    target.check_variety(y, "the rows that have a weight")
-
-    frame = frame.drop(columns=list(declarations.ignored)).take(used)
+    given = replace(rows, X=None)[rows.counted]
+    rows.target.check_variety(given.y, "the rows that have a weight")
+    frame = frame.drop(columns=list(declarations.ignored)).take(rows.counted)
     for name in frame.columns.intersection(list(declarations.orders)):
         frame[name] = frame[name].astype("category")
     may_hold_identifiers = schema.named and frame.shape[1] > 1
     trusted = declarations.required if may_hold_identifiers else frame.columns
     cells, remarks = screen(frame, trusted, declarations.codes_of)
-    redundant, row_hashes = _compare(cells, y)
-    notices = [*_row_notices(outcomes, target), *remarks]
+    redundant, row_hashes = _compare(cells, given.y)
+    notices = [*rows.weight_notices(), *remarks]
+    if unknown := np.isnan(rows.y).sum():
+        notices.insert(
+            0, f"Rows without a class or response were left out: {unknown} of {len(rows.y)}."
+        )
     notices += [f"Column {name!r} {why} and was left out." for name, why in redundant.items()]
     if len(redundant) == len(cells):
         raise ValueError(" ".join(["The table has no usable input column.", *notices[:5]]))
-
     hashes, first, copy_of = np.unique(row_hashes, return_index=True, return_inverse=True)
-    weights = np.bincount(copy_of, outcomes.weights[used])
-    copies = np.bincount(copy_of, outcomes[used].copies)
-    distinct = Outcomes(y[first], weights, outcomes.classes, copies=copies).rescaled()
-    header = f"Schema(columns={schema.columns!r}, named={schema.named})"
-    # Stored fingerprints have the weights scaled by their mean over the distinct rows.
-    stored_weights = weights / min(weights.mean(), 1)
-    digest = hashlib.sha256(hashes.tobytes() + stored_weights.tobytes() + header.encode())
+    weights, copies = np.bincount(copy_of, given.weights), np.bincount(copy_of)
     return Table(
         schema=schema,
         declarations=declarations,
         cells={name: column[first] for name, column in cells.items()},
-        outcomes=distinct,
+        rows=replace(given[first], weights=weights, copies=copies, groups=None).rescaled(),
         redundant=frozenset(redundant),
+        given=given,
         copy_of=copy_of,
+        hashes=hashes,
         notices=tuple(notices),
-        digest=digest.hexdigest(),
-        grouped=None if outcomes.groups is None else outcomes[used],
     )
-
-
-def _row_notices(outcomes: Outcomes, target: Target) -> list[str]:
-    notices = []
-    if unknown := np.isnan(outcomes.y).sum():
-        notices.append(
-            f"Rows without a class or response were left out: {unknown} of {len(outcomes.y)}."
-        )
-    is_weighted = (outcomes.weights != 1).any()
-    if is_weighted and target.weight_is_exposure and outcomes.copies is None:
-        notices.append(
-            f"The {len(outcomes.counted)} rows are weighted. A weight is the exposure that its row "
-            "covers, the target is a rate for each unit of it, and each row is one observation."
-        )
-    elif is_weighted:
-        notices.append(
-            f"The {len(outcomes.counted)} rows are weighted. Counts, probabilities and standard "
-            "errors treat a weight as that many copies of its row."
-        )
-    return notices
 
 
 def _compare(cells: dict[str, Cells], y: np.ndarray) -> tuple[dict[str, str], np.ndarray]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,16 +28,10 @@ class Target:
     """The name of the target column, if it had one, and its classes. A number has none.
 
     Of two classes, the second is the event.
-
-    Attributes
-    ----------
-    weight_is_exposure
-        Whether a row of any weight is one observation, and not that many.
     """
 
     name: str | None
     labels: tuple[Label, ...]
-    weight_is_exposure: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if len(set(self.labels)) < len(self.labels):

@@ -1,9 +1,7 @@
 """Models with any coefficients, and drawn ones with awkward tables for them to score."""
 
 import math
-from dataclasses import replace
 from decimal import Decimal
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,13 +9,17 @@ import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 
-import deap_logpoly as lp
+from deap_logpoly.factors import multiplied
 from deap_logpoly.formula import Formula
+from deap_logpoly.model._record import ColumnProfile, Profile, Record
+from deap_logpoly.model._statistics import Statistics
 from deap_logpoly.tables import Schema, normalised
 from deap_logpoly.tasks import TASKS, Regression
-from deap_logpoly.variables import Declarations, Transforms, learn_variables, read_table
+from deap_logpoly.terminals import learn_terminals
+from deap_logpoly.variables import Declarations, Transforms, read_table
 
-_SAMPLE = lp.load(Path(__file__).parent.parent / "samples" / "model-1.json")._record
+from ..tables import kind_of
+
 _TRAINING_ROWS, _ROWS = 120, 24
 _CODES, _MARKS = (-7.0, 99999998.0), ("-999", "99999999", "Kein Wert", ".")
 _GRADES = ("low", "mid", "high")
@@ -42,23 +44,32 @@ def model_of(variables, terms, coefficients, labels=(0, 1), target="y", missing=
     task = next(task for task in TASKS if task.kind == kind)(target, tuple(labels))
     schema = Schema(tuple(dict.fromkeys(v.column for v in variables)), True, missing)
     rows = tuple(tuple(map(float, row)) for row in coefficients)
-    changes = {
-        "formula": Formula(schema, tuple(variables), tuple(terms), rows, 17),
-        "statistics": replace(
-            _SAMPLE.statistics, standard_errors=rows, measures={task.measure: 0, "mse": 1}
-        ),
-    }
-    return task.model(replace(_SAMPLE, task=task, cutoff=cutoff, levels={}, **changes))
+    products = tuple(multiplied(variables[index] for index in term) for term in terms)
+    formula, count = Formula(schema, products, rows, 17), len(terms)
+    statistics = Statistics(
+        rows=100,
+        counts=(50,) * len(labels),
+        deviance=1,
+        measures={task.measure: 0, "mse": 1},
+        ridge=0,
+        standard_errors=rows,
+        searched=False,
+        correlations=((None,) * (count * (count + 1) // 2),) * len(rows),
+        term_sizes=(None,) * (1 + count),
+        strengths={},
+    )
+    columns = dict.fromkeys(formula.columns, ColumnProfile(None, None))
+    fitted = formula, statistics, Profile(columns, (None,) * count, 100), (), 0.0, (), ()
+    return task.model(Record(*fitted, task, count, (), {}, {}, cutoff))
 
 
 def learnt_from(X, y):
     """Learn every kind of variable. A column called grade is ordered."""
     schema, task = Schema.of(X), Regression("y", ())
     declarations = Declarations((), list(X), {None: _CODES}, {"grade": _GRADES})
-    rows = task.outcomes(y, None, len(X))
-    table = read_table(schema.select(X, schema.columns), schema, task, rows, declarations)
+    table = read_table(schema.select(X, schema.columns), schema, task.rows(X, y), declarations)
     steps = Transforms(True, True, True, bends=True, alternatives=True, powers=True)
-    return learn_variables(table, steps)
+    return learn_terminals(table, steps)
 
 
 def frame_of(table):
@@ -105,12 +116,13 @@ def cases(draw):
     task, schema = Regression("y", ()), Schema.of(X, marks)
     orders = {name: tuple(X[name].dropna().unique()) for name in ordered}
     declarations = Declarations(required=list(X), codes={None: _CODES}, orders=orders)
-    rows = read_table(X, schema, task, task.outcomes(y, None, len(X)), declarations)
-    data = learn_variables(rows, steps)
+    rows = read_table(X, schema, task.rows(X, y), declarations)
+    data = learn_terminals(rows, steps)
     # There are far more bends and steps than others, so the kind is drawn first.
-    kinds = sorted({variable.kind for variable in data.variables})
+    kinds = sorted({kind_of(variable) for variable in data.terminals})
     variables = [
-        _one(rng, [v for v in data.variables if v.kind == kind]) for kind in _pick(rng, kinds, 12)
+        _one(rng, [v for v in data.terminals if kind_of(v) == kind])
+        for kind in _pick(rng, kinds, 12)
     ]
     terms = [(i, *_pick(rng, range(12), rng.choice([0, 0, 1, 2]))) for i in range(12)]
     terms = [tuple(sorted(term)) for term in terms]

@@ -30,12 +30,14 @@ def write_reasons(
 def _unit(reasons: Reasons, formula: Formula, printer: Printer) -> str:
     """Write the unit to which a row's contributions are rounded."""
     sizes = [
-        f"(ABS({variable}) + {constant(abs(reference))})"
-        for variable, reference in zip(printer.variables, reasons.reference, strict=True)
+        f"(ABS({factor}) + {constant(abs(reference))})"
+        for factor, reference in zip(printer.factors, reasons.reference, strict=True)
     ]
     terms = [
         " * ".join([constant(coefficient), *(sizes[index] for index in term)])
-        for coefficient, term in zip(reasons.unit_coefficients(formula), formula.terms, strict=True)
+        for coefficient, term in zip(
+            reasons.unit_coefficients(formula), formula.positions, strict=True
+        )
     ]
     return "\n    + ".join([constant(reasons.smallest_unit), *terms])
 
@@ -43,12 +45,12 @@ def _unit(reasons: Reasons, formula: Formula, printer: Printer) -> str:
 def _contributions(reasons: Reasons, formula: Formula, printer: Printer) -> list[str]:
     """Write each column's Shapley value: its change, times the mean product of the others."""
     parts: list[list[str]] = [[] for _ in formula.columns]
-    variables = printer.variables
-    for coefficient, term in zip(_coefficients(formula, printer), formula.terms, strict=True):
+    factors, terms = printer.factors, reasons.factors(formula)
+    for coefficient, term in zip(_coefficients(formula, printer), terms, strict=True):
         starts, changes = {}, {}
-        for column, indices in reasons.factors(formula, term).items():
+        for column, indices in term.items():
             starts[column] = constant(math.prod(reasons.reference[i] for i in indices))
-            changes[column] = f"({' * '.join(variables[i] for i in indices)} - {starts[column]})"
+            changes[column] = f"({' * '.join(factors[i] for i in indices)} - {starts[column]})"
         for column, change in changes.items():
             products = []
             for step, weight in reasons.quadrature(len(changes)):

@@ -5,13 +5,12 @@ from collections.abc import Mapping
 
 from scipy.special import expit
 
-from ...expression import Highest
 from ...tables import argument
 from .._names import event_text, quoted
 from .._reasons import Reasons
 from .._rule import Rule
 from ._dialects import Dialect, constant, find_dialect
-from ._printer import Printer, at_highest
+from ._printer import Printer
 from ._reasons import write_reasons
 
 Steps = Mapping[str, Mapping[str, str]]
@@ -29,19 +28,17 @@ def write_sql(
                 "expression. For a SELECT, name the table to score with "
                 f"{argument('table', 'NAME')}."
             )
-        value, *_ = rule.outputs.values()
-        return f"{_comment(rule)}\n{Printer(rule.formula, dialect, '', typed).write(value)}"
+        return f"{_comment(rule)}\n{Printer(rule, dialect, '', typed).outputs[0]}"
 
     if not all(parts := table.split(".")):
         raise ValueError(f"The table must be given as name or schema.name, not as {table!r}.")
     source = ".".join(map(dialect.quoted, parts)) + " AS t"
-    printer = Printer(rule.formula, dialect, "t.", typed, stepwise=reasons is not None)
-    values = {name: printer.write(value) for name, value in rule.outputs.items()}
-    if typed and isinstance(rule.prediction, Highest) and not (rule.per_class or reasons):
+    printer = Printer(rule, dialect, "t.", typed, stepwise=reasons is not None)
+    values = dict(zip(rule.outputs, printer.outputs, strict=True))
+    if typed and len(rule.labels) == 2 and not reasons:
         # The label follows from the probability, so that the sum is written once.
         probability, label = dialect.output_names(values)
-        threshold = constant(expit(rule.prediction.values[1]))
-        choice = at_highest(printer.labels(rule.prediction.labels), [f"p.{probability}", threshold])
+        choice = printer.label([f"p.{probability}", constant(expit(rule.cutoff))])
         inner = f"SELECT t.*,{_listed({probability: values['probability']})}\nFROM {source}"
         return f"SELECT {_comment(rule)}\n  p.*,{_listed({label: choice})}\nFROM ({inner}) AS p"
     if reasons:
@@ -76,7 +73,7 @@ def _listed(values: Mapping[str, str]) -> str:
 
 def _comment(rule: Rule) -> str:
     """Say what is scored. Spaces keep users' text from ending the comment or naming a variable."""
-    match list(rule.probabilities):
+    match rule.scored_labels:
         case []:
             text = f"The prediction of {quoted(rule.target)}"
         case [event]:

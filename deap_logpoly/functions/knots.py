@@ -1,11 +1,10 @@
-"""Where a number may bend or step: at round values that are spread over its rows."""
+"""Where a number may have a hinge or a step: at round values that are spread over its rows."""
 
 import math
 
 import numpy as np
 
-from ._column import Column
-from ._outcomes import quantiles
+from ..variables import Column, quantiles
 
 FEWEST_ROWS_BESIDE = 15
 """The rows that a knot needs on either side."""
@@ -17,16 +16,23 @@ _COARSE, _COARSE_IN_TABLE = 11, 1000
 _FINE, _FINE_IN_TABLE, _ROWS_PER_FINE_KNOT = 40, 240, 50
 
 
-def coarse_count(column: Column) -> int:
-    """Give the number of knots that a column of any length can have."""
-    return min(_COARSE, _COARSE_IN_TABLE // column.table_width) if column.transforms.bends else 0
+def has_knots(column: Column) -> bool:
+    """Tell whether hinges and steps are allowed, and the table is narrow enough for any."""
+    return column.transforms.bends and column.table_width <= _COARSE_IN_TABLE
+
+
+def coarse_knots(column: Column) -> list[float]:
+    """Place as many knots in the clipped column as one of any length can have."""
+    x = column.amounts.clip(column.clipped.low, column.clipped.high)
+    affordable = min(_COARSE, _COARSE_IN_TABLE // column.table_width)
+    return _placed(x, column.ascending.weights, affordable, slack=0.4)
 
 
 def fine_knots(column: Column) -> list[float]:
     """Place as many knots as the rows can tell apart, so that a true threshold is among them."""
     x, weights = column.amounts, column.ascending.weights
     affordable = min(_FINE, _FINE_IN_TABLE // column.table_width, len(x) // _ROWS_PER_FINE_KNOT)
-    return place_knots(x, weights, affordable, slack=0.5)
+    return _placed(x, weights, affordable, slack=0.5)
 
 
 def point_masses(ascending: np.ndarray, weights: np.ndarray) -> tuple[bool, bool]:
@@ -35,7 +41,7 @@ def point_masses(ascending: np.ndarray, weights: np.ndarray) -> tuple[bool, bool
     return bool(at_low > _POINT_MASS * weights.sum()), bool(at_high > _POINT_MASS * weights.sum())
 
 
-def place_knots(x: np.ndarray, weights: np.ndarray, most: int, slack: float) -> list[float]:
+def _placed(x: np.ndarray, weights: np.ndarray, most: int, slack: float) -> list[float]:
     """Put knots near evenly spaced quantiles of the ascending `x`.
 
     Each may move to a rounder number, by the share `slack` of the way to the next. The rows of a

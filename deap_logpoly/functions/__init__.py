@@ -1,0 +1,41 @@
+"""The functions of a formula, and the factors that a search may make from a column.
+
+A file here is all that the package knows about one function. Its `Function` objects join the
+table that scoring, the exports, the parser and the files use. Its ``propose(column)``, if it has
+one, gives the factors that the search is offered. No other file needs to name it.
+"""
+
+import importlib
+import pkgutil
+
+from ..expression import ADD, DIVIDE, SUBTRACT, Function
+from .hinge import MAXIMUM
+from .indicators import level_indicators
+from .linear import transformed
+from .links import EXP, EXP_LIMIT, LOGISTIC
+from .logarithm import LN, floor_under
+
+_MODULES = [
+    importlib.import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)
+]
+_FOUND = [value for module in _MODULES for value in vars(module).values()]
+
+FUNCTIONS = {
+    function.name: function
+    for function in (ADD, SUBTRACT, DIVIDE, *_FOUND)
+    if isinstance(function, Function)
+}
+PROPOSERS = [module.propose for module in _MODULES if hasattr(module, "propose")]
+
+__all__ = [
+    "EXP",
+    "EXP_LIMIT",
+    "FUNCTIONS",
+    "LN",
+    "LOGISTIC",
+    "MAXIMUM",
+    "PROPOSERS",
+    "floor_under",
+    "level_indicators",
+    "transformed",
+]

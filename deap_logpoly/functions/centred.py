@@ -1,0 +1,47 @@
+"""Centred forms of a column. Their products have no effect of any one factor, as in a parity."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..expression import IsCode, IsLevel, minus
+from ..factors import Factor
+from ..variables import Column
+from .indicators import level_indicators
+from .knots import roundest
+from .linear import safe_scale
+
+_MOST_LEVELS = 4
+"""With more levels, an indicator is mostly 0 and so nearly centred already."""
+_STANDARD_ERRORS = 3.5
+
+
+def propose(column: Column) -> Iterator[Factor]:
+    """Offer a number less its mean, and centre the indicators of a few values, as in a genotype."""
+    if column.order or not (column.transforms.alternatives and column.transforms.center):
+        return
+    if not column.is_text and safe_scale(column.amounts) == 1:
+        yield Factor(minus(column.number, _round_mean(column.amounts, column.ascending.weights)))
+    for indicator in _few_indicators(column):
+        share = _round_mean(Factor(indicator).values(column.cells), column.rows.weights)
+        if 0 < share < 1:
+            yield Factor(minus(indicator, share))
+
+
+def _few_indicators(column: Column) -> Sequence[IsLevel | IsCode]:
+    if column.is_text:
+        levels = level_indicators(column)
+        return levels if len(levels) <= _MOST_LEVELS else []
+    values = column.amounts[np.flatnonzero(np.diff(column.amounts, prepend=-np.inf))]
+    # With the column itself, the indicators of the inner values can give any pattern.
+    inner = values[1:-1].tolist() if len(values) <= _MOST_LEVELS else []
+    return [IsCode(column.name, value) for value in inner]
+
+
+def _round_mean(x: np.ndarray, weights: np.ndarray) -> float:
+    """Find the roundest number that the rows cannot tell from the mean."""
+    mean = float(np.average(x, weights=weights))
+    variance = float(np.average((x - mean) ** 2, weights=weights))
+    margin = _STANDARD_ERRORS * math.sqrt(variance / weights.sum())
+    return roundest(mean - margin, mean, mean + margin)

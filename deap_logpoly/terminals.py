@@ -1,0 +1,186 @@
+"""A table with the factors that a search works on. Their positions number the trees' terminals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from .expression import substituted
+from .factors import Factor, Term, multiplied
+from .functions import PROPOSERS, level_indicators, transformed
+from .polynomial import Monomial
+from .tables import MAX_COLUMNS, checksums
+from .variables import (
+    FEWEST_ROWS,
+    MAX_LEVELS,
+    Column,
+    Levels,
+    Table,
+    Transforms,
+    column_notices,
+    leak_notice,
+)
+
+_MAX_TERMINALS = 2 * MAX_COLUMNS
+_OUTLYING = 1.7
+"""In a few hundred normal numbers, the range is about 1.5 times that of the middle 95%."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet(Table):
+    """A table, and what was learnt from it.
+
+    Attributes
+    ----------
+    terminals
+        First come each number with its transforms and each level, so that in a table of numbers
+        terminal i is column i. The other forms follow, and last those that were `adopted`.
+    offered
+        The positions of the terminals that a search may propose.
+    leaks
+        Notices about columns that give the target away.
+    outlying
+        The columns that reach much further than their bounds, as a normal one does not.
+    long_tailed
+        For each column that has outliers or gets a logarithm, the position of its first terminal.
+    required
+        The terms of every formula, each with whether its factors must keep their very forms.
+    """
+
+    transforms: Transforms
+    terminals: list[Factor]
+    offered: list[int]
+    leaks: tuple[str, ...]
+    outlying: frozenset[str]
+    long_tailed: Mapping[str, int]
+    required: Mapping[Monomial, bool] = field(default_factory=dict)
+
+    @cached_property
+    def levels(self) -> dict[str, tuple[int, ...]]:
+        """Checksums of the spellings that each text column is known to have."""
+        texts = {name: c for name, c in self.cells.items() if isinstance(c, pd.Categorical)}
+        return {name: checksums(Levels(cells).known_spellings) for name, cells in texts.items()}
+
+    def __getitem__(self, rows: np.ndarray) -> TrainingSet:
+        """Take some rows, with the same terminals."""
+        cells, taken = {name: column[rows] for name, column in self.cells.items()}, self.rows[rows]
+        parts = {"copy_of": np.arange(len(rows)), "hashes": self.hashes[rows]}
+        return replace(self, cells=cells, rows=taken, given=taken, **parts)
+
+    def term(self, monomial: Monomial) -> Term:
+        """Multiply the terminals at some positions."""
+        return multiplied(self.terminals[index] for index in monomial)
+
+    def has(self, factor: Factor) -> bool:
+        """Tell whether a factor can be computed from these cells."""
+        cells = self.cells.get(factor.column)
+        is_text = isinstance(cells, pd.Categorical)
+        return cells is not None and factor.is_text == is_text and factor.is_defined()
+
+    def adopted(self, factors: Iterable[Factor]) -> list[int]:
+        """Give the positions of some factors. One that is new joins the terminals, unoffered."""
+        places = {terminal: place for place, terminal in enumerate(self.terminals)}
+        found = []
+        for factor in factors:
+            if places.setdefault(factor, len(self.terminals)) == len(self.terminals):
+                self.terminals.append(factor)
+            found.append(places[factor])
+        return found
+
+    def relearnt(self) -> TrainingSet:
+        """Learn bounds and logarithms afresh, as they alone have seen the target.
+
+        The terminals keep their positions, so a polynomial means the same before and after. A
+        column without a long tail stays, as its bounds hardly change its linear term.
+        """
+        terminals, bounds = list(self.terminals), {}
+        for name, place in self.long_tailed.items():
+            old, terminals[place] = (
+                terminals[place],
+                transformed(Column(self, name, self.transforms)),
+            )
+            if old.is_bounded:
+                bounds[old.cell] = terminals[place].cell
+        for place, terminal in enumerate(terminals):
+            if terminal.has_knot and terminal.cell in bounds:
+                terminals[place] = Factor(substituted(terminal.expression, bounds))
+        return replace(self, terminals=terminals)
+
+
+class TerminalValues:
+    """The terminals in some rows, each computed when it is asked for: ``values[i]``."""
+
+    def __init__(self, data: TrainingSet, rows: np.ndarray | slice = slice(None)) -> None:
+        self.terminals = data.terminals
+        self.cells = {name: cells[rows] for name, cells in data.cells.items()}
+        self.rows = len(data.rows.y[rows])
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        terminal = self.terminals[index]
+        return terminal.values(self.cells[terminal.column])
+
+
+def learn_terminals(table: Table, transforms: Transforms) -> TrainingSet:
+    """Ask each function for the factors that it can make from each column."""
+    _check_size(table)
+    first, others = list[Factor](), list[Factor]()
+    notices, leaks, outlying, long_tailed = list(table.notices), list[str](), set(), {}
+    for name in table.cells:
+        column, is_used = Column(table, name, transforms), name not in table.redundant
+        if not column.is_text:
+            first.append(transformed(column))
+        elif is_used:
+            first += map(Factor, level_indicators(column))
+        if not is_used:
+            continue
+        if not column.is_text:
+            if not column.amounts.size:
+                raise ValueError(f"The special values of column {name!r} leave it no other value.")
+            if _has_outliers(column):
+                outlying.add(name)
+            if name in outlying or not first[-1].is_linear:
+                long_tailed[name] = len(first) - 1
+        others += [factor for propose in PROPOSERS for factor in propose(column)]
+        notices += column_notices(column)
+        leaks += filter(None, [leak_notice(column)])
+    terminals = list(dict.fromkeys([*first, *others]))
+    offered = [place for place, one in enumerate(terminals) if one.column not in table.redundant]
+    if not offered:
+        raise ValueError(f"The table has no usable input: no level has {FEWEST_ROWS} rows.")
+    return TrainingSet(
+        **vars(replace(table, notices=tuple(notices))),
+        transforms=transforms,
+        terminals=terminals,
+        offered=offered,
+        leaks=tuple(leaks),
+        outlying=frozenset(outlying),
+        long_tailed=long_tailed,
+    )
+
+
+def _check_size(table: Table) -> None:
+    """Refuse too many levels or terminals now, and not after learning them."""
+    terminals = 0
+    for name, cells in table.cells.items():
+        if not isinstance(cells, pd.Categorical):
+            terminals += 1
+        elif name not in table.redundant:
+            levels = Levels(cells, table.rows.weights)
+            if (count := len(levels.names)) > MAX_LEVELS:
+                raise ValueError(
+                    f"Column {name!r} has {count:,} levels; the limit is {MAX_LEVELS:,}."
+                )
+            terminals += (levels.counts >= FEWEST_ROWS).sum() - (levels.left_out is not None)
+    if terminals > _MAX_TERMINALS:
+        raise ValueError(
+            f"The table has {terminals:,} numbers and levels; the limit is {_MAX_TERMINALS:,}."
+        )
+
+
+def _has_outliers(column: Column) -> bool:
+    ends, clipped = column.amounts[[0, -1]], column.clipped
+    return bool(np.ptp(ends) > _OUTLYING * np.ptp(ends.clip(clipped.low, clipped.high)))
