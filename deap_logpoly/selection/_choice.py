@@ -7,16 +7,20 @@ import numpy as np
 from scipy.stats import rankdata
 
 from ..export import term_names
+from ..folds import PARTS
 from ..model import FittedFormula, Resampling, Shrinkage
 from ..search import Problem
+from ..variables import FEWEST_PATTERNS
 from ._held_out import HeldOut
 from ._projection import RIDGE, Projected, Projection
 from ._reference import Reference
-from ._rule import LEVEL, chosen_size, lines_p_value, signal_p_value
+from ._rule import LEVEL, chosen_size, lines_p_value, signal_p_value, sums_by
 from ._sample import Sample, pooled
 
 _ONE_STANDARD_ERROR = 0.16
 """The p-value under which a formula is said to beat the ridge."""
+_MOST_CASES = 10_000
+"""More cases than this take too long to permute one by one."""
 
 
 def projected_front(
@@ -108,9 +112,29 @@ def criterion_front(problem: Problem, front: list[Any], seed: int, notices: list
 
 def _lines_p_value(problem: Problem, units: np.ndarray, seed: int) -> float:
     """Test the ranks of the plain columns, which neither outliers nor the target have shaped."""
-    fitter, family = problem.fitter, problem.fitter.family
-    lines = rankdata([fitter.values[index] for index in problem.forms.plainest], axis=1)
-    lines -= np.average(lines, axis=1, weights=family.weights)[:, None]
+    data, fitter, family = problem.data, problem.fitter, problem.fitter.family
     required = problem.grammar.completed([]).ordered()
-    scores = family.fit(fitter.design(required), problem.criterion.ridges(required)).scores
-    return lines_p_value(lines, np.atleast_2d(family.working_values(scores)[0]), units, seed)
+    design = fitter.design(required)
+    scores = family.fit(design, problem.criterion.ridges(required)).scores
+    residuals = np.atleast_2d(family.working_values(scores)[0])
+    variances = family.expecting(scores).working_values(scores)[1]
+    weights = variances.clip(min=1e-9 * variances.max()) if scores.ndim == 1 else family.weights
+    lines = rankdata([fitter.values[index] for index in problem.forms.plainest], axis=1)
+    # Only what the required terms leave of a line can score. Rounding clears one that they span.
+    slopes = np.linalg.lstsq((design * weights**0.5).T, (lines * weights**0.5).T)[0]
+    lines = (lines - slopes.T @ design).round(6)
+
+    patterns = data.input_patterns(problem.rows)
+    counts = data.rows[problem.rows].observations.round().astype(int)
+    levels = max(map(len, problem.forms.plainest_of.values()))
+    is_coarse = patterns.max() + 1 < min(len(patterns), max(FEWEST_PATTERNS, PARTS * levels))
+    are_cases = data.given.groups is None and (counts == family.weights).all()
+    if is_coarse and are_cases and counts.sum() <= _MOST_CASES:
+        # Whole levels that change places would show nothing, so the merged cases are parted again.
+        rows = np.repeat(np.arange(len(counts)), counts)
+        residuals, weights = (residuals / counts)[:, rows], (weights / counts)[rows]
+        return lines_p_value(lines[:, rows], residuals, weights, np.arange(len(rows)), seed)
+    # Rows with equal inputs may be copies or repeated measurements, so they move as one.
+    rows = np.unique(patterns, return_index=True)[1]
+    residuals, weights = sums_by(patterns, residuals), np.bincount(patterns, weights)
+    return lines_p_value(lines[:, rows], residuals, weights, units[rows], seed)

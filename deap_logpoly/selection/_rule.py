@@ -38,38 +38,67 @@ def chosen_size(
 
 def signal_p_value(lines_p_value: float, gain_p_value: float) -> float:
     """Join the two tests. Hidden interactions have no lines, but show a held-out gain."""
-    return min(lines_p_value, gain_p_value / _GAIN_SHARE)
+    return min(lines_p_value / (1 - _GAIN_SHARE), gain_p_value / _GAIN_SHARE, 1.0)
 
 
-def lines_p_value(lines: np.ndarray, residuals: np.ndarray, units: np.ndarray, seed: int) -> float:
-    """Test whether any line is related to the residuals, by random rearrangements of those.
+def lines_p_value(
+    lines: np.ndarray, residuals: np.ndarray, weights: np.ndarray, units: np.ndarray, seed: int
+) -> float:
+    """Test whether any line is related to the residuals, by random permutations of those.
 
     The statistics are the sum of the lines' squared scores, for many faint effects, and the
-    greatest, for one. Residuals are permuted within their unit, and whole units change their sign.
+    greatest, for one. The units' totals are permuted among the units, and what is left of each
+    residual within its unit. A change of sign would take skewed noise for a signal.
 
     Parameters
     ----------
     lines : ndarray of shape (lines, rows)
     residuals : ndarray of shape (a fit's scores, rows)
-    units : ndarray of shape (rows,)
-        Numbers from 0. Rows of different units are independent.
+        Each is multiplied by its weight.
+    weights, units : ndarray of shape (rows,)
+        The units are numbers from 0. Rows of different units are independent.
     """
-    rng, order = np.random.default_rng(seed), np.argsort(units, kind="stable")
-    lines, units = lines[:, order].astype(np.float32), units[order]
-    signs = rng.choice(np.array([-1, 1], np.float32), (_DRAWS, units[-1] + 1))[:, units]
-    places = np.tile(order, (_DRAWS, 1))
-    shared = np.flatnonzero(np.bincount(units)[units] > 1)
-    shuffled = np.argsort(units[shared] + rng.random((_DRAWS, len(shared))), axis=1)
-    places[:, shared] = order[shared][shuffled]
-    # The first draw is the table as it is.
-    signs[0], places[0] = 1, order
-
-    residuals = (residuals / (abs(residuals).max() or 1)).astype(np.float32)
-    squares = sum(((row[places] * signs) @ lines.T).astype(float) ** 2 for row in residuals)
+    rng, sizes = np.random.default_rng(seed), np.bincount(units, weights)
+    shares, residuals = weights / sizes[units], residuals / (abs(residuals).max() or 1)
+    means, totals = sums_by(units, lines * shares), sums_by(units, residuals)
+    places = rng.permuted(np.tile(np.arange(len(sizes)), (_DRAWS, 1)), axis=1)
+    scores = _permuted_scores(means, totals, sizes, places)
+    if len(rows := np.flatnonzero(shares < 1)):
+        rows = rows[np.argsort(units[rows], kind="stable")]
+        places = np.argsort(units[rows] + rng.random((_DRAWS, len(rows))), axis=1)
+        lines, residuals = lines - means[:, units], residuals - totals[:, units] * shares
+        sizes = weights * (1 - shares)
+        scores += _permuted_scores(lines[:, rows], residuals[:, rows], sizes[rows], places)
+    squares = np.sum(scores**2, axis=0, dtype=float)
     squares = squares / (np.mean(squares, axis=0) + 1e-300)
     statistics = np.array([squares.sum(axis=1), squares.max(axis=1, initial=0)]).round(4)
     ranks = rankdata(statistics, "min", axis=1).max(axis=0)
     return float(np.mean(ranks >= ranks[0]))
+
+
+def _permuted_scores(
+    lines: np.ndarray, residuals: np.ndarray, sizes: np.ndarray, places: np.ndarray
+) -> np.ndarray:
+    """Score the lines in each draw, of which the first is the table as it is.
+
+    Residuals change places at equal spread. That grows as the root of the size for independent
+    cases, and as the size for copies or a group's effect, so the likeliest power is taken.
+    """
+    spreads = (sizes / np.exp(np.log(sizes).mean())) ** np.linspace(0, 1, 11)[:, None]
+    spread = spreads[np.argmin(spreads**-2 @ np.sum(residuals**2, axis=0))]
+    places[0], lines = np.arange(len(sizes)), (lines * spread).astype(np.float32)
+    scores, squares = [], 1e-30
+    for row in (residuals / spread).astype(np.float32):
+        drawn = row.take(places)
+        scores.append(drawn @ lines.T)
+        squares += drawn**2 @ (spread**2).astype(np.float32)
+    # A rare event that moves from a small unit to a large one would swell its whole draw.
+    return np.array(scores) * np.sqrt(np.take(squares, 0) / squares)[:, None]
+
+
+def sums_by(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Add up the columns of `values` that have the same label, a number from 0."""
+    return np.array([np.bincount(labels, row) for row in values])
 
 
 def gain_p_value(gains: np.ndarray, weights: np.ndarray, units: np.ndarray) -> float:

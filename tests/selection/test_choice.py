@@ -7,8 +7,11 @@ import statsmodels.api as sm
 from scipy.special import expit
 
 import deap_logpoly as lp
+from deap_logpoly.search import Problem
+from deap_logpoly.selection._choice import _lines_p_value
+from deap_logpoly.selection._folds import units_of
 
-from ..tables import loans
+from ..tables import loans, training_set
 
 QUICK = {"generations": 2, "max_terms": 6, "random_state": 0}
 
@@ -185,3 +188,47 @@ def test_no_member_of_the_front_has_a_term_that_follows_from_its_others(loan_cla
     X, y = loans()
     for model in loan_classifier.front_:
         assert model.refit(X, y).n_terms == model.n_terms
+
+
+def awkward_p_value(kind, seed, effect=0.0):
+    """Test a table with 20 levels, of which two have the `effect`, and a rare or skewed target."""
+    rng, rows = np.random.default_rng(seed), 400
+    levels, x = rng.integers(20, size=rows), rng.normal(size=rows)
+    scores, weights, groups = effect * (levels < 2), None, None
+    if "groups" in kind:
+        groups = rng.choice(40, rows, p=rng.dirichlet(np.ones(40)))
+        x, scores = x[groups], scores + rng.normal(size=40)[groups]
+    X = pd.DataFrame({"level": [f"l{level}" for level in levels], "x": x})
+    X = X[["level"]] if "alone" in kind else X
+    estimator = classifier(required_terms=["x"] if "required" in kind else None)
+    y = rng.random(rows) < expit(scores + x * ("required" in kind) - 3)
+    if "lognormal" in kind:
+        estimator, y = lp.PolynomialRegressor(), scores + rng.lognormal(size=rows)
+    if "exposures" in kind:
+        estimator, weights = lp.PolynomialRegressor(family="poisson"), rng.lognormal(size=rows)
+        y = rng.poisson(0.1 * weights * np.exp(scores)) / weights
+    if "copies" in kind:
+        weights = rng.integers(1, 6, rows)
+    task, settings = estimator.read_task(y), estimator.merged_settings()
+    problem = Problem(training_set(X, y, task, weights, settings, groups=groups), task, settings)
+    return _lines_p_value(problem, units_of(problem.data, problem.rows), seed)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "rare",
+        "rare, alone",
+        "rare, copies",
+        "rare, groups",
+        "rare, required",
+        "lognormal",
+        "lognormal, groups",
+        "exposures",
+    ],
+)
+def test_rare_and_skewed_noise_has_uniform_p_values_and_an_effect_does_not(kind):
+    noise = np.array([awkward_p_value(kind, seed) for seed in range(50)])
+    assert np.mean(noise <= 0.05) <= 0.12
+    assert np.mean(noise) == pytest.approx(0.5, abs=0.11)
+    assert np.median([awkward_p_value(kind, seed, effect=3) for seed in range(5)]) < 0.01

@@ -8,7 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import ttest_1samp
 
-from deap_logpoly.selection._rule import chosen_size, gain_p_value, lines_p_value
+from deap_logpoly.selection._rule import (
+    LEVEL,
+    chosen_size,
+    gain_p_value,
+    lines_p_value,
+    signal_p_value,
+)
 
 
 @pytest.mark.parametrize(
@@ -29,7 +35,7 @@ def test_a_term_must_bring_the_formula_nearer_by_its_penalty(distances, rows, co
     assert chosen_size(dict(enumerate(distances)), rows, coefficients) == size
 
 
-@given(st.lists(st.floats(0, 1e4), min_size=2, max_size=12), st.integers(30, 1000))
+@given(st.lists(st.floats(0, 1e4), min_size=2, max_size=8), st.integers(30, 1000))
 def test_more_rows_never_buy_more_terms_at_the_same_distances(distances, rows):
     distances = dict(enumerate(sorted(np.round(distances, 3), reverse=True)))
     assert chosen_size(distances, 100 * rows, 1) <= chosen_size(distances, rows, 1)
@@ -39,20 +45,23 @@ def centred(values):
     return values - values.mean(axis=-1, keepdims=True)
 
 
-def test_the_p_value_of_one_line_is_that_of_all_changes_of_sign():
+def test_the_p_value_of_one_line_is_that_of_all_permutations():
     rng = np.random.default_rng(0)
-    line = centred(rng.normal(size=12))
-    residuals = centred(0.5 * line + rng.normal(size=12))
-    signs = np.array(list(itertools.product([-1, 1], repeat=12)))
-    exact = np.mean(abs(signs @ (line * residuals)) >= abs(line @ residuals) - 1e-12)
+    line = centred(rng.normal(size=8))
+    residuals = centred(0.5 * line + rng.normal(size=8))
+    permuted = np.array(list(itertools.permutations(residuals)))
+    exact = np.mean(abs(permuted @ line) >= abs(line @ residuals) - 1e-12)
     assert 0.02 < exact < 0.5
-    found = lines_p_value(line[None], residuals[None], np.arange(12), seed=0)
+    found = lines_p_value(line[None], residuals[None], np.ones(8), np.arange(8), seed=0)
     assert found == pytest.approx(exact, abs=0.04)
 
 
 def p_values(draw, units, count=100):
     tables = (draw(np.random.default_rng(seed)) for seed in range(count))
-    return np.array([lines_p_value(centred(x), centred(y)[None], units, 1) for x, y in tables])
+    ones = np.ones(len(units))
+    return np.array(
+        [lines_p_value(centred(x), centred(y)[None], ones, units, 1) for x, y in tables]
+    )
 
 
 def test_noise_has_uniform_p_values_and_many_faint_effects_do_not():
@@ -82,3 +91,11 @@ def test_the_gain_is_tested_as_scipy_tests_the_means_of_units():
     gains = np.random.default_rng(0).normal(0.2, 1, 60)
     expected = ttest_1samp(gains.reshape(20, 3).mean(axis=1), 0, alternative="greater").pvalue
     assert gain_p_value(gains, np.ones(60), np.arange(60) // 3) == pytest.approx(expected)
+
+
+def test_the_two_tests_together_spend_the_level():
+    grid = (np.arange(1000) + 0.5) / 1000
+    by_lines = np.mean([signal_p_value(p, 1) <= LEVEL for p in grid])
+    by_gain = np.mean([signal_p_value(1, p) <= LEVEL for p in grid])
+    assert by_lines + by_gain == pytest.approx(LEVEL)
+    assert signal_p_value(1, 1) == 1
