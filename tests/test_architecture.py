@@ -12,35 +12,26 @@ import pytest
 import deap_logpoly
 
 NEW_FILES = {
-    "variables/_distance.py": """
-from dataclasses import dataclass
-from typing import Literal
-
+    "functions/arctangent.py": """
 import numpy as np
 
-from ..expression import apply, minus
-from ._numeric import Numeric
-from ._variables import Complexity, Variable
+from ..expression import Function
+from ..factors import Factor
+
+ATAN = Function(
+    "atan",
+    np.arctan,
+    sql="ATAN({})",
+    python="math.atan({})",
+    sympy="atan({})",
+    latex="\\\\arctan({})",
+    slopes=(1,),
+)
 
 
-@dataclass(frozen=True)
-class Distance(Variable):
-    source: Numeric
-    center: float
-    kind: Literal["distance"] = "distance"
-    idempotent = in_units = False
-    direction = None
-    complexity = Complexity.TRANSFORMED
-
-    def expression(self):
-        x = self.source.number()
-        return apply("max", minus(x, self.center), apply("subtract", self.center, x))
-
-
-def learn_distance(column):
-    if not column.text:
-        center = float(np.median(column.amounts).round())
-        column.add(Distance(column.name, column.learnt(Numeric)[0].untransformed(), center))
+def propose(column):
+    if column.is_continuous and column.transforms.alternatives:
+        yield Factor(ATAN(column.number))
 """,
     "tasks/_tweedie.py": """
 from ._log_link import LogLink
@@ -61,13 +52,9 @@ def selShortest(individuals, k):
 }
 
 ADDED_LINES = {
-    "variables/_kinds.py": [
-        "from ._distance import Distance, learn_distance",
-        "KINDS[Distance] = learn_distance",
-    ],
     "tasks/_tasks.py": ["from ._tweedie import Tweedie", "TASKS = (*TASKS, Tweedie)"],
     "export/__init__.py": ["from ._columns import to_columns"],
-    "model/_model.py": ["Model.to_columns = lambda self: export.to_columns(self._rule())"],
+    "model/_model.py": ["Model.to_columns = lambda self: export.to_columns(self._record.rule)"],
     "cli/_parser.py": ["_FORMATS = (*_FORMATS, 'columns')"],
     "pareto/__init__.py": ["from ._shortest import selShortest"],
     "evolution/_operators.py": [
@@ -88,15 +75,19 @@ import deap_logpoly as lp
 from deap_logpoly.cli import main
 
 rng = np.random.default_rng(0)
-X = pd.DataFrame(rng.normal(3, 1, (300, 3)), columns=["a", "b", "c"])
-y = 1 + 2 * abs(X.a - 3) + rng.normal(0, 0.1, 300)
+X = pd.DataFrame(rng.normal(0, 3, (300, 3)), columns=["a", "b", "c"])
+y = 1 + 2 * np.arctan(X.a) + rng.normal(0, 0.1, 300)
 search = lp.PolynomialRegressor(folds=2, generations=1, max_terms=2, random_state=0)
-search.fit(X, y).model_.save("model.json")
+search.set_params(monotone={"a": 1}, checkpoint="run.json")
+search.fit(X, y).fit(X, y).model_.save("model.json")
 model, module, database = lp.load("model.json"), {}, sqlite3.connect(":memory:")
 exec(model.to_python(), module)
 X.to_sql("t", database)
 found = {
-    "kinds": [variable.kind for variable in model.formula.variables],
+    "terms": model.terms,
+    "edited": model.refit(X, y, add=["b*atan(c/2)"]).terms,
+    "latex": model.to_latex(),
+    "sympy": [float(model.to_sympy().subs("a", a)) for a in X.a[:5]],
     "score": search.score(X, y),
     "summary": model.summary(),
     "searched": search.predict(X).tolist(),
@@ -109,11 +100,13 @@ with contextlib.redirect_stdout(io.StringIO()) as printed:
     main(["export", "model.json", "--format=columns"])
 found["export"] = printed.getvalue()
 
-cost = rng.gamma(5, np.exp(0.8 * X.b) / 5)
+cost = rng.gamma(5, np.exp(0.3 * X.b) / 5)
 plain = lp.Settings(center=False, clip=False, log=False, ridge=0)
-search.set_params(family="tweedie", settings=plain, max_degree=1).fit(X, cost)
+search.set_params(family="tweedie", settings=plain, max_degree=1, checkpoint=None)
+search.set_params(monotone=None).fit(X, cost)
 search.model_.refit(X, cost).save("tweedie.json")
 tweedie, columns = lp.load("tweedie.json"), list(search.model_.columns)
+assert search.model_.terms == columns
 found["tweedie"] = tweedie.predict(X).tolist()
 expected = TweedieRegressor(power=1.5, alpha=0, tol=1e-9).fit(X[columns], cost)
 found["scikit-learn's tweedie"] = expected.predict(X[columns]).tolist()
@@ -155,15 +148,21 @@ def found(folder):
 
 @pytest.mark.slow
 def test_new_parts_work(found, folder):
-    assert found["kinds"] == ["distance"]
+    assert found["terms"] == ["atan(a)"]
+    assert found["edited"] == ["atan(a)", "b*atan(c/2)"]
+    assert r"\arctan(\text{a})" in found["latex"]
+    assert found["sympy"] == pytest.approx(found["searched"][:5])
     assert found["score"] > 0.98
-    assert "max(a - 3, 3 - a)" in found["summary"]
+    assert "atan(a)" in found["summary"]
     for way in ("file", "python", "sql"):
         assert found[way] == pytest.approx(found["searched"])
 
     assert found["tweedie"] == pytest.approx(found["scikit-learn's tweedie"], rel=1e-4)
     assert found["validated"] == pytest.approx(found["scikit-learn's score"])
 
-    assert json.loads((folder / "model.json").read_text())["content"][0]["lab"] == 7
+    stored = json.loads((folder / "model.json").read_text())
+    assert (stored["version"], stored["content"][0]["lab"]) == (5, 7)
+    with pytest.raises(ValueError, match="no function 'atan'"):
+        deap_logpoly.load(folder / "model.json")
     assert found["export"] == "a\n"
     assert found["operators"][:2] == [["b"], ["b", "c"]]

@@ -16,7 +16,7 @@ from sklearn.base import clone
 from sklearn.model_selection import train_test_split
 
 from ..estimators import SearchEstimator
-from ..model import choose_model
+from ..model import choose_model, record_of
 from ..running import Result, borrowed_generators, evolve, plan_for, seed_generation
 from ._findings import CHANCE, Finding, Findings, performance_of, training_leaders
 from ._store import Key
@@ -185,7 +185,7 @@ class Trial:
         """Measure one of our models. A family of counts has its own measure, which others lack."""
         if self.measure == "auc":
             return float(model.performance(X, y))
-        (predictions,) = model.outputs(X).values()
+        (predictions,) = record_of(model).outputs(X).values()
         return performance_of(predictions, y, self.measure)
 
     def _of_model(self, model: Any, test: Any, searches: list[Findings]) -> dict[str, float]:

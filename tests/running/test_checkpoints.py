@@ -13,7 +13,8 @@ import pytest
 from deap import creator, gp, tools
 
 import deap_logpoly as lp
-from deap_logpoly.running import Checkpoint, seed_to_resume
+from deap_logpoly import terminals
+from deap_logpoly.running import Checkpoint, Folds, Found, seed_to_resume
 
 from ..plain_toolboxes import koza, one_max
 from ..tables import numeric
@@ -169,7 +170,7 @@ def test_a_global_that_an_operator_reads_is_compared_unless_it_assigns_it(tmp_pa
     for generations in (1, 2):
         lp.evolve(toolbox, generations=generations, checkpoint=tmp_path / "run.json")
     monkeypatch.setitem(globals(), "SIZE", 3)
-    with pytest.raises(ValueError, match="differs in select's variables"):
+    with pytest.raises(ValueError, match="differs in select's arguments"):
         lp.evolve(toolbox, checkpoint=tmp_path / "run.json")
 
 
@@ -267,17 +268,45 @@ def test_a_run_that_a_limit_cut_short_goes_on_as_an_unbroken_one(tmp_path, max_f
 
 
 def test_the_folds_travel_with_the_run_and_the_files_population_wins(tmp_path):
-    toolbox, path, folds = make(paper=True), tmp_path / "run.json", {"0": {"loss": [0.5]}}
-    checkpoint, start = Checkpoint(toolbox, path), toolbox.population(n=6)
-    assert checkpoint.load(seed=7) is None
-    checkpoint.save_folds(7, folds)
+    toolbox, path = make(paper=True), tmp_path / "run.json"
+    folds = Folds([0, 1, 2], [[0], [1, 2]], {1: Found([[], [(0, 2)]], fits=3)})
+    checkpoint, start = Checkpoint(toolbox, path, seed=7), toolbox.population(n=6)
+    assert checkpoint.folds is None
+    checkpoint.save(folds=folds)
     with pytest.raises(ValueError, match="random_state"):
-        checkpoint.save_folds(8, {})
+        Checkpoint(toolbox, path, seed=8)
     lp.evolve(toolbox, population=start, generations=2, checkpoint=path)
-    assert checkpoint.load(7).folds == folds
-    checkpoint.save_folds(7, {})
     resumed = lp.evolve(toolbox, population=start[:2], generations=4, checkpoint=path)
     whole = lp.evolve(toolbox, population=start, generations=4, random_state=7)
-    assert (resumed.logbook, checkpoint.load(7).folds) == (whole.logbook, {})
+    assert (resumed.logbook, Checkpoint(toolbox, path, 7).folds) == (whole.logbook, folds)
     old = shutil.copy(SAMPLE, tmp_path)
-    assert Checkpoint(toolbox, old).load(seed_to_resume(None, old)).folds is None
+    assert Checkpoint(toolbox, old, seed_to_resume(None, old)).folds is None
+
+
+def test_trees_keep_their_meaning_if_the_terminals_come_in_another_order(tmp_path, monkeypatch):
+    def run(generations):
+        toolbox = lp.make_toolbox(*numeric(), lp.Settings(bends=True, max_terms=6))
+        result = lp.evolve(toolbox, generations=generations, checkpoint=tmp_path / "run.json")
+        trees = [
+            [toolbox.names[int(n.name[3:])] for n in t if not n.arity] for t in result.population
+        ]
+        return toolbox.names, trees, result.logbook[-1]["fits"]
+
+    names, trees, fits = run(2)
+    monkeypatch.setattr(terminals, "PROPOSERS", terminals.PROPOSERS[::-1])
+    other_names, *found = run(2)
+    assert names != other_names
+    assert any("max(" in name or "[" in name for tree in trees for name in tree)
+    assert found == [trees, fits]
+
+
+@pytest.mark.parametrize("damage", [{}, {"0": {"expression": {"column": "other", "code": 1.0}}}])
+def test_a_terminal_without_a_meaning_is_refused(damage, tmp_path):
+    path = tmp_path / "run.json"
+    lp.evolve(make(generations=1), checkpoint=path)
+    document = json.loads(path.read_text())
+    stored = document["content"]["terminals"]
+    document["content"]["terminals"] = dict.fromkeys(stored, damage["0"]) if damage else {}
+    path.write_text(json.dumps(document))
+    with pytest.raises(ValueError, match="damaged"):
+        lp.evolve(make(generations=2), checkpoint=path)

@@ -7,11 +7,11 @@ import statsmodels.api as sm
 from scipy.special import expit
 
 import deap_logpoly as lp
-from deap_logpoly.search import Problem
+from deap_logpoly.model import record_of
+from deap_logpoly.search import Problem, training_set
 from deap_logpoly.selection._choice import _lines_p_value
-from deap_logpoly.selection._folds import units_of
 
-from ..tables import loans, training_set
+from ..tables import kind_of, loans
 
 QUICK = {"generations": 2, "max_terms": 6, "random_state": 0}
 
@@ -75,9 +75,9 @@ def test_a_second_seed_gives_about_the_same_size():
 @pytest.mark.slow
 def test_the_summary_gives_the_p_value_and_calls_it_weak_only_above_one_in_twenty():
     seen = set()
-    for seed in range(12):
+    for seed in range(30):
         model = classifier(generations=0).fit(*plain_rows(80, "0.55 * x0", seed=seed)).model_
-        p_value = model.resampling.p_value
+        p_value = record_of(model).resampling.p_value
         assert f"p = {p_value:.3g}" in words(model) or "p < 0.001" in words(model)
         assert ("signal is weak" in words(model)) == (p_value > 0.05)
         seen.add((p_value > 0.05, model.n_terms > 0))
@@ -146,7 +146,7 @@ def test_a_power_law_over_six_orders_of_magnitude_gets_its_logarithm():
     X = pd.DataFrame({"mass": np.exp(rng.normal(1, 3, 62))})
     y = 8 * X["mass"] ** 0.75 * rng.lognormal(0, 0.6, 62)
     fitted = lp.PolynomialRegressor(family="poisson", generations=4, random_state=0).fit(X, y)
-    assert "logarithm" in [variable.kind for variable in fitted.model_.variables]
+    assert "logarithm" in [kind_of(variable) for variable in fitted.model_.variables]
     assert fitted.model_.n_terms <= 2
     assert fitted.held_out_["score"][fitted.model_.n_terms] > 0.5
     ratios = fitted.predict(X) / (8 * np.exp(0.18) * X["mass"] ** 0.75)
@@ -160,7 +160,10 @@ def test_there_is_no_verdict_on_what_was_not_compared():
     assert "linear model" not in words(classifier(max_degree=1, bends=False).fit(X, y).model_)
 
     X, y = plain_rows(200, "2 * x0 + 2 * x0 * x1", columns=210)
-    assert classifier(generations=0, folds=2).fit(X, y).model_.resampling.beats_linear is None
+    assert (
+        record_of(classifier(generations=0, folds=2).fit(X, y).model_).resampling.beats_linear
+        is None
+    )
 
 
 def test_the_indicator_of_one_value_is_not_called_linear():
@@ -210,8 +213,10 @@ def awkward_p_value(kind, seed, effect=0.0):
     if "copies" in kind:
         weights = rng.integers(1, 6, rows)
     task, settings = estimator.read_task(y), estimator.merged_settings()
-    problem = Problem(training_set(X, y, task, weights, settings, groups=groups), task, settings)
-    return _lines_p_value(problem, units_of(problem.data, problem.rows), seed)
+    problem = Problem(
+        training_set(task.rows(X, y, weights, groups), task, settings), task, settings
+    )
+    return _lines_p_value(problem, problem.data.units(problem.rows), seed)
 
 
 @pytest.mark.parametrize(

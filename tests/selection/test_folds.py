@@ -9,15 +9,17 @@ from sklearn.metrics import log_loss
 
 import deap_logpoly as lp
 from deap_logpoly.search import training_set
-from deap_logpoly.selection._folds import make_folds
+from deap_logpoly.selection._folds import plan_folds
 from deap_logpoly.tasks import classification_task
 
-from ..tables import numeric
+from ..tables import kind_of, numeric
 
 
 def data_of(X, y, groups=None):
     task = classification_task(y, None)
-    return training_set(X, y, task, None, lp.Settings(bends=True), alternatives=True, groups=groups)
+    return training_set(
+        task.rows(X, y, None, groups), task, lp.Settings(bends=True), alternatives=True
+    )
 
 
 @settings(max_examples=15)
@@ -28,7 +30,7 @@ def test_neither_a_group_nor_the_copies_of_a_row_lie_on_both_sides(seed):
     X = rng.normal(size=(150, 2))[originals]
     y, groups = rng.integers(0, 2, len(X)), np.arange(len(X)) // 2
     data = data_of(X, y, groups)
-    folds = make_folds(data, np.arange(len(data.outcomes.y)), 5, seed)
+    folds = plan_folds(data, np.arange(len(data.rows.y)), 5, seed)
     assert (np.sum(folds, axis=0) == 1).all()
     parts = pd.Series(np.argmax(folds, axis=0)[data.copy_of])
     assert parts.groupby(groups).nunique().max() == parts.groupby(originals).nunique().max() == 1
@@ -53,8 +55,8 @@ def test_a_folds_variables_do_not_depend_on_the_targets_that_it_holds_out():
         held_out = X[:, 3] > np.quantile(X[:, 3], 0.8)
         data = data_of(X, np.where(held_out & is_flipped, 1 - y, y))
         training = data[np.unique(data.copy_of[~held_out])].relearnt()
-        found.append([v for v in training.variables if v.kind in ("numeric", "bend")])
-        whole = [v for v in data.variables if v.kind in ("numeric", "bend")]
+        found.append([v for v in training.terminals if kind_of(v) in ("numeric", "hinge")])
+        whole = [v for v in data.terminals if kind_of(v) in ("numeric", "hinge")]
         assert found[-1] != whole
     assert set(found[0]) == set(found[1])
 

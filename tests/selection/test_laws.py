@@ -8,6 +8,8 @@ from sklearn.metrics import roc_auc_score
 
 import deap_logpoly as lp
 
+from ..tables import verdict_of
+
 
 def classifier(X, y, **parameters):
     usual = {"folds": 5, "generations": 6, "max_terms": 6, "random_state": 0}
@@ -93,7 +95,7 @@ def test_noise_mostly_gives_the_constant_model(task, generations, seeds):
     constant = [one for one in fits_to_noise(task, generations, seeds) if not one.model_.n_terms]
     assert len(constant) >= 0.6 * seeds
     for search in constant:
-        (verdict,) = search.model_.verdict
+        (verdict,) = verdict_of(search.model_)
         assert verdict.startswith("No formula beats the constant")
         assert any(f"with {', '.join(model.terms)}." in verdict for model in search.front_[1:])
         assert lp.choose_model(search.front_) == search.model_
@@ -110,7 +112,7 @@ def test_the_verdict_says_so_if_max_terms_leaves_no_room_beside_the_required_ter
     X = normal(240)
     y = drawn(2 * X["a"] + 2 * X["b"])
     fitted = classifier(X, y, generations=0, required_terms=["b"], max_terms=1)
-    (verdict,) = fitted.model_.verdict
+    (verdict,) = verdict_of(fitted.model_)
     assert "max_terms, or another limit, leaves no room" in verdict
     page = lp.html_report(fitted.front_, fitted.model_, X, y)
     assert "No formula beats" not in page

@@ -7,8 +7,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
 import deap_logpoly as lp
+from deap_logpoly.running import Found
 from deap_logpoly.selection import _mixing
-from deap_logpoly.selection._fold_search import Found
 from deap_logpoly.selection._ridge import lines_of
 from deap_logpoly.selection._sample import Sample
 
@@ -46,7 +46,7 @@ def test_a_long_table_gets_no_mixed_rows():
 def test_a_fold_sees_no_cell_of_its_held_out_rows():
     problem, table = mixed(*numeric(rows=100))
     held_out = np.arange(100) % 5 == 0
-    fold = Sample(problem, table, Found([[]], 0), held_out, problem.data.variables)
+    fold = Sample(problem, table, Found([[]], 0), held_out, problem.data.terminals)
     assert len(fold.seen) > 500
     for name, cells in table.data.cells.items():
         assert not np.isin(cells[fold.seen], problem.data.cells[name][held_out]).any()

@@ -17,6 +17,7 @@ from deap import tools
 from tqdm import tqdm
 
 import deap_logpoly as lp
+from deap_logpoly.model import record_of
 from deap_logpoly.running import _run
 from deap_logpoly.search._fitting import Fitter
 from deap_logpoly.selection import _running
@@ -234,10 +235,10 @@ def test_a_finished_fit_can_be_taken_further(unbroken, tmp_path):
 
 def test_a_fit_can_be_taken_further_with_a_higher_limit(tmp_path):
     limited = partial(fit, folds=None, generations=0, checkpoint=tmp_path / "run.json")
-    few = limited(max_fits=40).model_.resampling.folds
+    few = record_of(limited(max_fits=40).model_).resampling.folds
     further = limited(generations=2)
     assert (len(further.logbook_), further.stop_reason_) == (3, "generations")
-    assert further.model_.resampling.folds >= few == 4
+    assert record_of(further.model_).resampling.folds >= few == 4
 
 
 @pytest.mark.parametrize(
@@ -287,7 +288,7 @@ def test_max_fits_covers_every_fit_of_the_search(monkeypatch, max_fits, folds, h
     assert (len(fits), classifier.n_fits_) == (max_fits, max_fits)
     assert classifier.stop_reason_ == "max_fits"
     assert (classifier.held_out_ is not None) == has_folds
-    if not has_folds or classifier.model_.resampling.folds < (folds or 0):
+    if not has_folds or record_of(classifier.model_).resampling.folds < (folds or 0):
         assert notice_about(classifier, f"max_fits={max_fits} is too few")
 
 

@@ -174,7 +174,7 @@ def test_a_version_1_study_takes_new_runs_and_keeps_its_own(ionosphere10, tmp_pa
         lp.plots.plot_convergence(old)
     with pytest.warns(UserWarning, match="earlier release"):
         longer = study(ionosphere10, store=store, seeds=range(4))
-    assert json.loads(store.read_text())["version"] == 3
+    assert json.loads(store.read_text())["version"] == 4
     pd.testing.assert_frame_equal(longer[:6], old, check_dtype=False)
     pd.testing.assert_frame_equal(study(ionosphere10, store=store, seeds=range(4)), longer)
     assert lp.paired_intervals(longer, "blind", "train_hypervolume")["pairs"].tolist() == [1]
