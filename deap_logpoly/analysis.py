@@ -19,7 +19,7 @@ from .evidence import (
     validate_rows,
     verdicts,
 )
-from .folds import splits_of
+from .folds import marked_weights, splits_of
 from .model import Model, bullets, models_json, readable, record_of, summary, with_exposure
 from .report import front_table, front_text, html_report
 from .roc import ROCCurve
@@ -72,7 +72,7 @@ class Analysis:
             self.model,
             self.rows.X,
             self.rows.decoded,
-            sample_weight=self.rows.weights,
+            sample_weight=marked_weights(self.rows),
             validation=[*self.validations, *filter(None, [self.folds])],
             refit=self.refit,
             notices=self.notices,
@@ -118,7 +118,7 @@ def analyse(
     _check_goal(rows, [rows.counted], goal)
     folds, notices = _possible_folds(rows, goal, folds, seed) if cross_validate else (None, [])
 
-    table = rows.X, rows.decoded, rows.weights
+    table = rows.X, rows.decoded, marked_weights(rows)
     search.fit(*table, groups=rows.groups)
     front = [model.with_threshold(*table, **goal) if goal else model for model in search.front_]
     front = [with_exposure(model, rows.exposure) for model in front]
@@ -129,7 +129,8 @@ def analyse(
     _validate(found, search, unseen)
     if held_out.any():
         with found.attempt("refit on the untouched rows"):
-            found.refit = model.refit(spare.X, spare.decoded, spare.weights, groups=spare.groups)
+            weights = marked_weights(spare)
+            found.refit = model.refit(spare.X, spare.decoded, weights, groups=spare.groups)
     if folds is not None and not found.interrupted:
         with found.attempt("cross-validation, because one fold failed"):
             found.folds = cross_validate_search(
@@ -138,7 +139,7 @@ def analyse(
                 rows.decoded,
                 cv=folds,
                 groups=rows.groups,
-                sample_weight=rows.weights,
+                sample_weight=marked_weights(rows),
                 threshold=goal,
                 random_state=seed,
                 n_jobs=search.n_jobs,

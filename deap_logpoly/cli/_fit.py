@@ -13,7 +13,14 @@ from ..tables import normalised
 from ..tasks import Regression, choose_task, regression_task
 from ..variables import Rows
 from ._output import INTERRUPTED, check_writable, tell
-from ._reading import design_columns, file_options, read_rows, read_training_table, study_rows
+from ._reading import (
+    design_columns,
+    file_options,
+    read_rows,
+    read_training_table,
+    study_rows,
+    weighing_columns,
+)
 
 _GOAL = ("sensitivity", "specificity", "costs", "rule", "confidence")
 _TASK_OPTIONS = {
@@ -94,8 +101,9 @@ def _test_rows(
     data = training_set(rows, task, settings)
     usable = [data.terminals[index] for index in data.offered]
     extras, name = [arguments.target, *design_columns(arguments)], arguments.test.name
+    options, others = file_options(arguments), weighing_columns(arguments, data.schema.columns)
     try:
-        X, labels, skipped = read_rows(usable, file_options(arguments), arguments.test, extras)
+        X, labels, skipped = read_rows(usable, options, arguments.test, extras, others)
         test = study_rows(arguments, task, X, labels, name)
         test.check_variety()
     except ValueError as error:

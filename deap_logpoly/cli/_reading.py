@@ -41,6 +41,12 @@ def design_columns(arguments: argparse.Namespace) -> list[str]:
     return names
 
 
+def weighing_columns(arguments: argparse.Namespace, trained_on: Sequence[str]) -> list[str]:
+    """List the inputs that tell what weights mean. A model's own may be too few to show counts."""
+    outcomes = {*map(normalised, [arguments.target, *design_columns(arguments)])}
+    return [name for name in trained_on if arguments.weights and normalised(name) not in outcomes]
+
+
 def file_options(arguments: argparse.Namespace, model: Model | None = None) -> FileOptions:
     """Gather what the arguments say about a file, and the marks that a model remembers."""
     return FileOptions(
@@ -94,14 +100,24 @@ def read_training_table(
 
 
 def read_rows(
-    factors: Sequence[Factor], options: FileOptions, path: Path, extra_columns: Sequence[str]
+    factors: Sequence[Factor],
+    options: FileOptions,
+    path: Path,
+    extra_columns: Sequence[str],
+    others: Sequence[str] = (),
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """Return the factors' columns, the `extra_columns` typed like a target, and the notices."""
+    """Return the inputs, the `extra_columns` typed like a target, and the notices.
+
+    The inputs are the factors' columns and, as written, any of the `others` that the file has.
+    """
     columns = [*dict.fromkeys(factor.column for factor in factors)]
     table = TableFile(path, [*columns, *extra_columns], options)
-    rows, numbers = table.whole(table.found), number_columns(factors)
+    wanted = {*map(normalised, others)} - {*map(normalised, columns)}
+    more = {name: name for name in table.header if normalised(name) in wanted}
+    rows = table.whole(table.found | more, unused={*more} - {*table.found.values()})
+    numbers = number_columns(factors)
     cleaned = table.cleaned(rows, dict.fromkeys([*numbers, *extra_columns]))
-    X = without_marks(rows[columns], options.missing).copy()
+    X = without_marks(rows[[*columns, *more]], options.missing).copy()
     for name in numbers:
         X[name] = as_numbers(cleaned[name])
     extras = {name: _as_labels(rows[name], cleaned[name]) for name in extra_columns}

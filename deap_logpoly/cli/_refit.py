@@ -8,7 +8,14 @@ from ..tables import normalised
 from ..tables.files import FileOptions, TableFile
 from ..terms import columns_in
 from ._output import check_writable, tell
-from ._reading import design_columns, file_options, load_model, read_rows, study_rows
+from ._reading import (
+    design_columns,
+    file_options,
+    load_model,
+    read_rows,
+    study_rows,
+    weighing_columns,
+)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -33,9 +40,11 @@ def run(arguments: argparse.Namespace) -> int:
             f"Column {taken[0]!r} is the target, weight, group or exposure, not an input."
         )
     new_columns = [name for name in dict.fromkeys(named) if name not in model.columns]
-    X, labels, notices = read_rows(model.variables, options, arguments.table, outcomes)
+    others = weighing_columns(arguments, record_of(model).formula.schema.columns)
+    X, labels, notices = read_rows(model.variables, options, arguments.table, outcomes, others)
     if new_columns:
-        X = X.join(_read_new_columns(model, TableFile(arguments.table, new_columns, options)))
+        added = _read_new_columns(model, TableFile(arguments.table, new_columns, options))
+        X = X[[name for name in X if name not in added]].join(added)
     rows = study_rows(arguments, record_of(model).task, X, labels, arguments.table.name)
     if arguments.recalibrate:
         slope = not arguments.keep_slope

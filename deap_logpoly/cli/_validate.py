@@ -7,7 +7,14 @@ from ..model import record_of
 from ..report import validation_page
 from ..storage import write_atomically
 from ._output import check_writable, tell
-from ._reading import design_columns, file_options, load_model, read_rows, study_rows
+from ._reading import (
+    design_columns,
+    file_options,
+    load_model,
+    read_rows,
+    study_rows,
+    weighing_columns,
+)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -16,7 +23,8 @@ def run(arguments: argparse.Namespace) -> int:
     arguments.exposure = arguments.exposure or record_of(model).exposure
     extras = [arguments.target, *design_columns(arguments), *arguments.by]
     options = file_options(arguments, model)
-    X, labels, notices = read_rows(model.variables, options, arguments.table, extras)
+    others = weighing_columns(arguments, record_of(model).formula.schema.columns)
+    X, labels, notices = read_rows(model.variables, options, arguments.table, extras, others)
     rows = study_rows(arguments, record_of(model).task, X, labels, arguments.table.name)
     found = validate_rows(model, rows, labels[arguments.by] if arguments.by else None)
     arguments.out.mkdir(parents=True, exist_ok=True)
