@@ -19,6 +19,9 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 import deap_logpoly as lp
+from deap_logpoly.expression import Number
+from deap_logpoly.factors import split_into_terminals
+from deap_logpoly.model import record_of
 
 from ._laws import INTERACTIONS, PLANTED, SHAPES, Case, planted, simulated
 from ._peers import PEERS, encoded, installed
@@ -46,14 +49,17 @@ def ours(case: Case, seed: int, **parameters) -> dict:
 def term_shapes(model, columns: list[str]) -> str:
     """Name the shapes of the terms that hold only these columns, such as ``step+line*line``."""
 
-    def shape(variable) -> str:
-        if variable.kind != "numeric":
-            return variable.kind
-        return "line" if variable.log_scale is None else "logarithm"
+    def shape(factor) -> str:
+        if not isinstance(factor.cell, Number):
+            return "indicator"
+        if factor.is_divisor_or_root:
+            return "power"
+        if factor.has_knot:
+            return "step" if factor.is_binary else "bend"
+        return "line" if factor.is_linear else "logarithm"
 
-    formula = model.formula
-    terms = [[formula.variables[index] for index in term] for term in formula.terms]
-    within = [term for term in terms if all(variable.column in columns for variable in term)]
+    terms = map(split_into_terminals, record_of(model).formula.terms)
+    within = [term for term in terms if all(factor.column in columns for factor in term)]
     return "+".join("*".join(map(shape, term)) for term in within)
 
 

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 import deap_logpoly as lp
-from deap_logpoly.variables import Missing
+from deap_logpoly.expression import IsMissing
+from deap_logpoly.model import record_of, summary
 
 from ..export.models import model_of
 from ..tables import model_with
@@ -46,11 +47,11 @@ def test_fit_export_and_predict(command, table):
     )
     model, front = lp.LogisticPolynomial.load("out/model.json"), pd.read_csv("out/front.csv")
     assert code == 0
-    assert model.summary() in out
+    assert summary(record_of(model), 0.95, verdicts=False) in out
     assert "Rows 160," in out
     assert "held-out AUC" in out
     assert front["held_out_auc"].tolist() == pytest.approx(
-        [*map(model.resampling.score, front["terms"])]
+        [*map(record_of(model).resampling.score, front["terms"])]
     )
     assert front.loc[front["chosen"], "terms"].tolist() == [model.n_terms]
     report = Path("out/report.html").read_text()
@@ -125,7 +126,10 @@ def test_bad_arguments_are_refused_before_the_search(command, table, monkeypatch
     assert cause in err
 
 
-def test_ctrl_c_keeps_the_front_and_the_earlier_output(command, table, monkeypatch):
+def test_ctrl_c_keeps_the_front_and_the_earlier_output(command, table, monkeypatch, request):
+    # A shell starts a background job with SIGINT ignored, and Python then sets no handler.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     table.to_csv("t.csv", index=False)
     command(*FIT, "--no-cv")
     before = contents("out")
@@ -196,7 +200,9 @@ def test_reasons_come_with_details_and_from_the_export(command, table):
 
 
 def test_predict_says_when_a_reason_is_only_a_missing_cell(command, table):
-    model_of([Missing("Income")], [(0,)], [[-1, 2]], ("good", "bad")).save("model.json")
+    model_of([IsMissing("Income", is_text=False)], [(0,)], [[-1, 2]], ("good", "bad")).save(
+        "model.json"
+    )
     table.to_csv("t.csv", index=False)
     predict = ("predict", "model.json", "t.csv", "--reasons=2")
     notice = f"only because its cell is missing: {table['Income'].isna().sum()}."

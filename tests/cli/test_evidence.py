@@ -11,6 +11,7 @@ import pytest
 import deap_logpoly as lp
 
 from ..evidence.cases import fitted, table
+from ..tables import verdict_of
 from ..test_start_up import MODEL, ROWS, imported
 
 FIT = (
@@ -66,12 +67,13 @@ def test_a_test_table_gives_the_one_verdict_on_a_linear_model(command, options):
         rows.assign(Status=2 * rows["a"] + rng.normal(size=300)).to_csv(path, index=False)
     fit, verdict = (*FIT, "--folds=2", "--generations=0"), "(?:A linear model|The formula wins)"
     assert "A linear model does as well as any" in command(*fit, "--no-cv")[1]
+    (own,) = verdict_of(lp.load("out/model.json"))
 
     out = command(*fit, options, "--test=later.csv")[1]
     for text in (" ".join(out.split()), Path("out/report.html").read_text()):
         assert len(re.findall(verdict, text)) == 1
         assert re.search(f"On later.csv: {verdict}", text)
-    assert lp.load("out/model.json").verdict == ()
+    assert [*verdict_of(lp.load("out/model.json"))] == [own]
 
 
 @pytest.mark.slow
@@ -93,7 +95,7 @@ def test_the_held_out_share_splits_no_group_but_a_test_table_may(command):
     out = command(*FIT, *DESIGN, "--no-cv", "--refit-share=0.3", "--test=t.csv")[1]
     assert "On the held-out rows: Groups" not in out
     assert "On t.csv: Groups that also have training rows" in out
-    assert "flatters the model: 42." in out
+    assert "favour the model: 42." in out
     assert "they take the 18 groups" in Path("out/report.html").read_text()
 
 
@@ -227,7 +229,7 @@ def test_every_command_takes_the_constant_model(command, kind):
     rows = write("t.csv", kind)[["Status"]].sort_values("Status")
     rows.assign(x=np.arange(240) % 40 * 17 % 40).to_csv("t.csv", index=False)
     code, out, err = command(*FIT, "--folds=2", "--generations=0", "--test=t.csv")
-    (verdict,) = lp.load("out/model.json").verdict
+    (verdict,) = verdict_of(lp.load("out/model.json"))
     assert (code, "There is no" in err) == (0, False), err
     assert out.startswith("- No formula beats the constant")
     assert verdict in html.unescape(Path("out/report.html").read_text().partition("<pre>")[0])

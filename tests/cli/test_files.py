@@ -13,8 +13,8 @@ import pytest
 import deap_logpoly as lp
 from deap_logpoly.cli._parser import make_parser
 from deap_logpoly.cli._reading import file_options, read_rows
+from deap_logpoly.expression import Number
 from deap_logpoly.model import models_json
-from deap_logpoly.variables import Numeric
 
 from ..export.models import model_of
 from ..tables import loans, model_with
@@ -254,7 +254,7 @@ def test_a_decimal_target_is_read_as_from_text(command, amounts):
 
 
 def test_a_code_in_a_narrow_float_survives_the_file(command):
-    model_of([Numeric("m", 2.0, codes=(999999999.0,))], [(0,)], [[0, 1]], ()).save("model.json")
+    model_of([Number("m", 2.0, codes=(999999999.0,))], [(0,)], [[0, 1]], ()).save("model.json")
     rows = pd.DataFrame({"m": [999999999, 3], "zone": ["a", "b"]}).astype({"m": "float32"})
     rows.to_parquet("t", partition_cols=["zone"])
     out = command("predict", "model.json", "t", "--keep=zone")[1]
@@ -280,7 +280,7 @@ def test_a_constant_model_scores_and_validates_every_row(command, table, name):
 
 
 def test_an_empty_line_in_a_file_of_one_column_keeps_its_place(command):
-    model_of([Numeric("x", 0.0)], [(0,)], [[0, 1]], ()).save("model.json")
+    model_of([Number("x", 0.0)], [(0,)], [[0, 1]], ()).save("model.json")
     Path("t.csv").write_text("x\n1\n\n3\n\n")
     assert command("predict", "model.json", "t.csv")[1].splitlines()[1:] == ["1", '""', "3"]
 

@@ -7,7 +7,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from deap_logpoly.variables import Numeric
+from deap_logpoly.expression import Number
 
 from ..export.models import model_of
 
@@ -17,7 +17,7 @@ PREDICT = ("predict", "model.json", "t.xlsx")
 
 def save(formulas, stored="<f>1+1</f><v/>", asks=False, kind=""):
     """Write the columns x, z and y to B3:D43 of a second sheet, and a model of x."""
-    model_of([Numeric("x", 0.0)], [(0,)], [[0, 1]], ()).save("model.json")
+    model_of([Number("x", 0.0)], [(0,)], [[0, 1]], ()).save("model.json")
     book = openpyxl.Workbook()
     book.active["B5"] = "=1+1"
     book.calculation.fullCalcOnLoad = asks

@@ -9,13 +9,13 @@ import pytest
 import deap_logpoly as lp
 
 from ..model.cases import regression, visits
-from ..tables import model_with
+from ..tables import changed, model_with
 
 
 @pytest.fixture
 def rows(command):
     X, counts, years = visits(300)
-    regression(X, counts / years, "poisson", years)._replace(exposure="years").save("model.json")
+    changed(regression(X, counts / years, "poisson", years), exposure="years").save("model.json")
     rows = X.assign(visits=counts, years=years, ward=np.arange(300) // 10)
     rows.to_csv("t.csv", index=False)
     return rows
@@ -57,7 +57,7 @@ def test_predict_refuses_what_has_no_meaning(command, rows):
     model_with(rows[["age"]], rows["visits"] > 6, ["age"]).save("classes.json")
     for arguments, cause in {
         "model.json t.csv --interval=90": "between 0 and 1",
-        "classes.json t.csv --interval=0.9": "for a regression",
+        "classes.json t.csv --interval=0.9": "needs a regression",
         "classes.json t.csv --exposure=years": "poisson",
     }.items():
         code, out, err = command("predict", *arguments.split())

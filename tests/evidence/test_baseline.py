@@ -14,15 +14,16 @@ from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.preprocessing import StandardScaler
 
 import deap_logpoly as lp
-from deap_logpoly.evidence import Baseline, Rows
+from deap_logpoly.evidence import Baseline
 from deap_logpoly.evidence._comparison import _verdict
+from deap_logpoly.model import record_of
 from deap_logpoly.tables import as_frame
 
 from .cases import fitted, search, table
 
 
 def baseline_of(estimator, X, y, weights=None, groups=None):
-    return Baseline(estimator, Rows.read(estimator.read_task(y), as_frame(X), y, weights, groups))
+    return Baseline(estimator, estimator.read_task(y).rows(as_frame(X), y, weights, groups))
 
 
 @pytest.mark.parametrize("columns", [3, 210])
@@ -44,6 +45,21 @@ def test_it_is_scikit_learns_model_at_its_penalty(kind, columns):
     oracle.fit(scaled, y, weights)
     expected = np.atleast_2d(oracle.coef_) @ scaled.T + np.reshape(oracle.intercept_, (-1, 1))
     assert baseline.scores(as_frame(X)) == pytest.approx(expected, abs=5e-3)
+
+
+@pytest.mark.parametrize("unit", [1, 100.5])
+@pytest.mark.parametrize("class_weight", ["balanced", {0: 1, 1: 7}])
+def test_class_weights_multiply_counts_and_sampling_weights(class_weight, unit):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(300, 3)), unit * rng.integers(1, 4, 300)
+    y = (X[:, 0] + rng.normal(size=300) > 1).astype(int)
+    baseline = baseline_of(search("binary", class_weight=class_weight), X, y, weights)
+    by_class = 1 / np.bincount(y, weights) if class_weight == "balanced" else np.array([1, 7])
+    shares = weights * by_class[y] / (weights @ by_class[y])
+    scaled = StandardScaler().fit_transform(X, sample_weight=shares)
+    oracle = LogisticRegression(C=1 / baseline.penalty, tol=1e-8).fit(scaled, y, shares)
+    expected = oracle.decision_function(scaled)
+    assert baseline.scores(as_frame(X))[0] == pytest.approx(expected, abs=5e-3)
 
 
 @pytest.mark.parametrize("family", ["gaussian", "poisson", "gamma"])
@@ -77,7 +93,9 @@ def test_rows_of_one_group_do_not_talk_it_into_a_weak_penalty():
 def test_the_difference_on_test_rows_has_delongs_paired_interval():
     (X, y), model = table("binary", seed=1), fitted("binary").model_
     baseline = baseline_of(search("binary"), *table("binary"))
-    found = lp.validate(model, X, y).beside(baseline.scores, Rows.read(model.task, X, y)).baseline
+    found = (
+        lp.validate(model, X, y).beside(baseline.scores, record_of(model).task.rows(X, y)).baseline
+    )
     events, other = (y == "good").to_numpy(), baseline.scores(X)[0]
     own_wins, other_wins = (
         (np.sign(z[events][:, None] - z[~events]) + 1) / 2
@@ -100,11 +118,11 @@ def test_the_difference_on_test_rows_has_delongs_paired_interval():
     ],
 )
 def test_the_verdict_claims_no_more_than_the_interval_shows(difference, opening):
-    task = fitted("binary").model_.task
+    task = record_of(fitted("binary").model_).task
     assert _verdict(task, (0.8 + difference[0], 0.8), difference).startswith(opening)
 
 
 def test_a_baseline_that_is_worse_than_a_guess_gives_the_formula_no_lead():
-    task, difference = fitted("binary").model_.task, (0.04, -0.2, 0.3)
+    task, difference = record_of(fitted("binary").model_).task, (0.04, -0.2, 0.3)
     assert _verdict(task, (0.5, 0.46), difference).startswith("Neither model beats a blind guess.")
     assert _verdict(task, (0.51, 0.47), difference).startswith("A linear model does about as well.")

@@ -1,13 +1,17 @@
 """The counts of a validation, and its cautions judged as a classifier would be."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix
 
 import deap_logpoly as lp
+from deap_logpoly.model import record_of
+from deap_logpoly.model._record import ColumnProfile
 
-from ..tables import model_with
+from ..tables import changed, model_with
 from .cases import fitted, table
 
 
@@ -62,8 +66,16 @@ def test_other_faults(rare, change, caution):
     assert caution in " ".join(lp.validate(rare, change(X), y).cautions)
 
 
+def without_profile(model):
+    """Give a model the stand-ins of one that was stored without a profile."""
+    profile = record_of(model).profile
+    unknown = dict.fromkeys(profile.columns, ColumnProfile(None, None, None, singletons=None))
+    lacks = ("shares of the training rows", "typical row", "training ranges")
+    return changed(model, profile=replace(profile, columns=unknown), lacks=lacks)
+
+
 def test_what_a_stored_model_did_not_record_is_unknown(rare):
-    (X, y), old = population(1), rare._replace(profile=None)
+    (X, y), old = population(1), without_profile(rare)
     found = lp.validate(old, X, y)
     assert (found.cautions, "unknown" in found.summary()) == ([], True)
     assert found.shift["missing_in_training"].isna().all()

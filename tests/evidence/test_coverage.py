@@ -8,8 +8,10 @@ import pytest
 from scipy.special import expit, softmax
 from sklearn.model_selection import KFold
 
-from deap_logpoly.evidence import Rows, Sample, measures_for
+from deap_logpoly.evidence import Sample, measures_for
 from deap_logpoly.evidence._cross_validation import _difference
+from deap_logpoly.model import record_of
+from deap_logpoly.variables import Rows
 
 from .cases import fitted
 
@@ -29,14 +31,12 @@ def study(kind, design, rng, rows):
         scores = scores[:1]
         y = truth[0] if kind == "regression" else rng.random(rows) < expit(truth[0] - 0.5)
     weights = rng.lognormal(0, 0.5, rows) if design == "weights" else np.ones(rows)
-    measures = measures_for(fitted(kind).model_.task)
+    measures = measures_for(record_of(fitted(kind).model_).task)
     drawn = Rows(
+        measures.task,
         1.0 * y,
         weights,
-        len(measures.task.labels),
-        measures.task,
-        None,
-        "",
+        weights_are="sampling" if design == "weights" else "counts",
         groups=groups if design == "groups" else None,
     )
     return measures.estimates(Sample.of(drawn, scores, measures.task.predict(scores)))
@@ -67,7 +67,7 @@ def test_coverage(kind, design):
 def test_coverage_of_the_difference_between_two_cross_validated_fits():
     """A longer least-squares fit stands in for the search. The truth is the mean of all studies."""
     rng, splits = np.random.default_rng(0), list(KFold(5).split(range(100)))
-    measures, found = measures_for(fitted("regression").model_.task), []
+    measures, found = measures_for(record_of(fitted("regression").model_).task), []
     for _ in range(STUDIES):
         X, rows = rng.normal(size=(100, 12)), []
         y = X[:, 0] + 0.4 * X[:, -1] + rng.normal(size=100)

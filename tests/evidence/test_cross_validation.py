@@ -129,7 +129,7 @@ def test_a_rare_class_needs_only_to_be_in_every_training_part():
 
 
 def test_a_threshold_needs_two_classes():
-    with pytest.raises(ValueError, match="threshold needs two classes"):
+    with pytest.raises(ValueError, match=r"threshold has no meaning.* needs two classes"):
         lp.cross_validate_search(
             search("regression", max_terms=3), *numeric(), threshold={"sensitivity": 0.9}
         )

@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from sklearn.metrics import confusion_matrix
 
 import deap_logpoly as lp
+from deap_logpoly.expression import IsMissing
 from deap_logpoly.report._figures import figures_for
-from deap_logpoly.variables import Missing
 
 from ..export.models import model_of
-from ..tables import model_with
+from ..tables import model_with, verdict_of
 from .cases import fitted, search, table
 
 
@@ -111,7 +111,7 @@ def linear_law():
 
 def test_the_page_shows_the_resampling_and_one_verdict_on_a_linear_model(linear_law):
     fit, X, y = linear_law
-    (untuned,) = fit.model_.verdict
+    (untuned,) = verdict_of(fit.model_)
     page = html.unescape(lp.html_report(fit.front_, fit.model_, X, y))
     assert untuned in page[: page.index("<h2>The formula")]
     assert "against pure noise: p < 0.001." in page[: page.index("<h2>The formula")]
@@ -151,7 +151,7 @@ def test_an_interaction_is_drawn_for_the_class_that_it_moves(figures):
 
 def test_a_column_that_counts_only_when_missing_is_drawn_as_two_bars():
     X, _ = table("binary")
-    model = model_of([Missing("Income")], [(0,)], [[1, 2]], ())
+    model = model_of([IsMissing("Income", is_text=False)], [(0,)], [[1, 2]], ())
     ax = lp.plots.plot_effect(model, X, "Income", ax=Figure().subplots())
     assert [label.get_text() for label in ax.get_yticklabels()] == ["(any amount)", "(missing)"]
     assert [bar.get_width() for bar in ax.patches] == [1, 3]

@@ -11,7 +11,7 @@ from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 
 import deap_logpoly as lp
-from deap_logpoly.expression import Number, leaves
+from deap_logpoly.model import record_of
 
 from ..tables import model_with
 from .cases import fitted, table
@@ -114,7 +114,7 @@ def test_whole_weights_are_copies_and_other_weights_have_no_scale(kind, seed):
     pd.testing.assert_frame_equal(weighted.shift, repeated.shift)
     small, large = (lp.validate(model, X, y, sample_weight=weights * k) for k in (0.001, 1000.5))
     pd.testing.assert_frame_equal(small.metrics, large.metrics)
-    assert "sampling weights" in large.summary()
+    assert "those of a survey" in " ".join(large.summary().split())
 
 
 def test_copies_within_a_group_add_no_certainty(kind, model):
@@ -165,8 +165,7 @@ def test_polars_and_a_named_column_give_the_same(kind, model):
 def test_the_shares_that_are_missing_clipped_or_unseen():
     X, y = table("binary", 200, seed=1)
     model = model_with(*table("binary"), ["Age", "Home=rent"])
-    nodes = [node for variable in model.variables for node in leaves(variable.expression())]
-    age = next(node for node in nodes if isinstance(node, Number) and node.column == "Age")
+    age = record_of(model).formula.number_of("Age")
     X["Age"] = [age.high + 1] * 30 + [age.low - 1] * 20 + [None] * 10 + [age.high] * 140
     X["Home"] = ["castle"] * 50 + ["NA"] * 4 + ["OWNER"] * 146
     found = lp.validate(model, X, y)

@@ -87,7 +87,7 @@ def test_a_true_direction_costs_nothing_and_a_false_one_is_held_at_zero(tmp_path
     [
         ({"monotone": {"Wage": 1}}, "no column 'Wage'"),
         ({"monotone": {"Home": 1}}, "'Home' holds text"),
-        ({"monotone": {"Age": 2}}, "1 or -1"),
+        ({"monotone": {"Age": 2}}, "monotone.*Age.*-1, 0 or 1"),
         ({"monotone": {"Age": 1, 0: -1}}, "'Age' cannot be both"),
         ({"monotone": {"Age": 1}, "forbidden_inputs": ["Age"]}, "'Age', which is forbidden"),
         ({"monotone": {"Age": 1}, "required_terms": [("Age", "Age")]}, "Age.*monotone"),

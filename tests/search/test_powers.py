@@ -18,6 +18,7 @@ from scipy.special import expit
 import deap_logpoly as lp
 from deap_logpoly.cli import main
 from deap_logpoly.datasets._power_laws import POWER_LAWS
+from deap_logpoly.model import record_of
 from deap_logpoly.search._power_sums import STEPS, PowerSums
 
 from ..export.test_python import assert_agrees
@@ -68,7 +69,7 @@ def test_a_product_of_terminals_reduces_to_one_exponent_for_each_column(names):
     if np.ptp(expected) < 1e-9:
         assert model.n_terms == 0
     else:
-        (factors,) = model.formula.factors
+        (factors,) = record_of(model).formula.terms
         found = math.prod(factor.values(GAS[0][factor.column].to_numpy()) for factor in factors)
         assert found == pytest.approx(expected)
         assert scores_by_hand(f"y = {model.terms[0]}", GAS[0])[:, 0] == pytest.approx(expected)
@@ -130,21 +131,24 @@ def test_powers_are_off_in_a_bare_toolbox_and_on_request(tmp_path, capsys):
         assert ("V/R" in lp.load(out / "model.json").terms) == has_ratio
 
 
-def test_powers_are_numbered_after_all_other_variables():
+def test_powers_add_terminals_and_keep_the_order_of_the_others():
     without = lp.make_regression_toolbox(*GAS, lp.Settings(bends=True)).names
     names = lp.make_regression_toolbox(*GAS, lp.Settings(bends=True, powers=True)).names
-    assert names[: len(without) + 3] == [*without, "1/n", "sqrt(n)", "1/sqrt(n)"]
+    assert names[: GAS[0].shape[1]] == without[: GAS[0].shape[1]]
+    assert [name for name in names if name in without] == without
+    assert [name for name in names if name not in without][:3] == ["1/n", "sqrt(n)", "1/sqrt(n)"]
 
 
-def test_a_checkpoint_without_powers_goes_on_without_them(tmp_path):
+def test_a_checkpoint_from_before_powers_goes_on_with_them(tmp_path):
     samples = Path(__file__).parent.parent / "samples"
     path = Path(shutil.copy(samples / "32f24dc" / "regression.checkpoint.json", tmp_path))
     X = pd.read_csv(samples / "e9da632" / "loans.csv").dropna(subset="Income")
     y = X.pop("Income")
     for generations in (4, 5):
         call = {"max_terms": 5, "folds": 3, "random_state": 0, "checkpoint": path}
-        lp.PolynomialRegressor(generations=generations, **call).fit(X, y)
-        assert json.loads(path.read_text())["content"]["identity"]["powers"] == "False"
+        fit = lp.PolynomialRegressor(generations=generations, **call).fit(X, y)
+        assert fit.logbook_.select("gen") == [*range(generations + 1)]
+        assert json.loads(path.read_text())["content"]["identity"]["powers"] == "True"
 
 
 @pytest.mark.parametrize("degree", [1, 3, 6])
@@ -152,7 +156,7 @@ def test_a_max_degree_that_is_set_bounds_the_exponents(degree):
     X, y = law("beam_deflection")
     front = lp.PolynomialRegressor(max_degree=degree, **QUICK).fit(X, y).front_
     for model in front:
-        for factors in model.formula.factors:
+        for factors in record_of(model).formula.terms:
             assert sum(abs(factor.exponent) for factor in factors) <= model.degree <= degree
 
 
@@ -163,7 +167,9 @@ def test_the_default_degree_leaves_room_for_a_law():
 
 def test_a_forbidden_pair_is_never_joined():
     front = lp.PolynomialRegressor(forbidden_pairs=[("n", "V")], **QUICK).fit(*GAS).front_
-    terms = [{v.column for v in factors} for model in front for factors in model.formula.factors]
+    terms = [
+        {v.column for v in factors} for model in front for factors in record_of(model).formula.terms
+    ]
     assert not any({"n", "V"} <= columns for columns in terms)
 
 
@@ -227,7 +233,7 @@ def test_the_fit_of_exponents_survives_awkward_tables(seed, task):
     else:
         estimator = lp.PolynomialRegressor(family=task, **quick)
     for model in estimator.fit(X, y, rng.choice([1, 1, 40], rows)).front_:
-        assert np.isfinite(model.formula.scores(pd.concat([X, 0 * X, -X]))).all()
+        assert np.isfinite(record_of(model).formula.scores(pd.concat([X, 0 * X, -X]))).all()
 
 
 def test_a_law_in_si_units_is_found():
@@ -272,7 +278,7 @@ def test_each_floor_is_printed_in_its_role_and_every_export_obeys_it():
     model = with_terms(X, y, "n*T/V", "(V)", "sqrt(V/T)", "1/n")
     text, latex = str(model), model.to_latex()
     assert (
-        "as a divisor, V is raised to at least 0.01; under a root, V is raised to at least 0"
+        "under a root, V is raised to at least 0; as a divisor, V is raised to at least 0.01"
         in text
     )
     assert re.search(r"\d/n\b", text)
