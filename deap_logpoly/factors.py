@@ -127,6 +127,8 @@ class Factor:
     def interval(self) -> Interval:
         """The values that it can take for any cell at all, and how it follows its column."""
         low, high, direction = interval_of(self.expression)
+        if isinstance(self.cell, IsCode) and self.expression != self.cell:
+            direction = None  # A centred indicator is that of an amount between others.
         if self.exponent == 1:
             return Interval(low, high, direction)
         with np.errstate(all="ignore"):

@@ -169,7 +169,7 @@ def _check_size(table: Table) -> None:
         if not isinstance(cells, pd.Categorical):
             terminals += 1
         elif name not in table.redundant:
-            levels = Levels(cells, table.rows.weights)
+            levels = Levels(cells, table.rows.weights, table.rows.sampled)
             if (count := len(levels.names)) > MAX_LEVELS:
                 raise ValueError(
                     f"Column {name!r} has {count:,} levels; the limit is {MAX_LEVELS:,}."

@@ -126,13 +126,14 @@ def _standard_error(record: Record, score: int, gradient: np.ndarray) -> float:
 class Changes:
     """Finds the changes in one set of rows for any number of formulas, sharing the work.
 
-    Changes that are `stored` name no level with few rows, as it could be one person's.
+    Changes that are `stored` for some rows name no rare level, as it could be one person's.
     """
 
     def __init__(
-        self, cells: Mapping[str, Cells], weights: np.ndarray, stored: bool = False
+        self, cells: Mapping[str, Cells], weights: np.ndarray, stored: Rows | None = None
     ) -> None:
-        self._cells, self._weights, self._fewest_rows = cells, weights, FEWEST_ROWS * stored
+        self._cells, self._weights = cells, weights
+        self._fewest_rows, self._sampled = (FEWEST_ROWS, stored.sampled) if stored else (0, None)
         self._means: dict[Term, float] = {(): 1.0}
         self._differences: dict[tuple[Term, Value, Value], float] = {}
         self._ranges: dict[tuple[str, tuple[float, ...]], list[float]] = {}
@@ -213,7 +214,7 @@ class Changes:
         nodes = [factor.cell for factor in factors]
         indicators = [node for node in nodes if isinstance(node, IsLevel)]
         if column not in self._levels:
-            self._levels[column] = level_weights(self._cells[column], self._weights)
+            self._levels[column] = level_weights(self._cells[column], self._weights, self._sampled)
         is_ordered = any(node.is_ordered for node in indicators)
         levels = self._levels[column].items()
         present = [

@@ -62,7 +62,7 @@ class Estimation:
         self.family, self._groups = task.family(rows, solver), groups
         self._counts = tuple(float(rows.weights[rows.y == k].sum()) for k in range(rows.classes))
         self._profiler = Profiler(cells, rows, task)
-        self._changes = Changes(cells, rows.observations, stored=True)
+        self._changes = Changes(cells, rows.observations, stored=rows)
 
     def fit(
         self,

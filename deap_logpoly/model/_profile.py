@@ -81,12 +81,12 @@ def counted_cells(formula: Formula, rows: Rows) -> dict[str, Cells]:
     return {name: column[counted] for name, column in cells.items()}
 
 
-def level_weights(cells: pd.Categorical, weights: np.ndarray, y: Any = 0) -> pd.Series:
+def level_weights(cells: Cells, weights: np.ndarray, sampled: Any = None, y: Any = 0) -> pd.Series:
     """Add up the weights of each level that occurs, under its usual spelling, from the commonest.
 
     A target `y` decides among equally common levels, so that their names have no say.
     """
-    levels = Levels(cells, weights)
+    levels = Levels(cells, weights, sampled)
     order = levels.by_frequency(weights * y)
     return pd.Series({levels.names[i]: levels.counts[i] for i in order}, dtype=float)
 
@@ -152,10 +152,10 @@ def _rounded_outwards(end: float, other: float) -> float:
 
 
 def _text_profile(cells: pd.Categorical, rows: Rows) -> ColumnProfile:
-    counts = level_weights(cells, rows.weights, rows.y)
+    counts = level_weights(cells, rows.weights, rows.sampled, rows.y)
     shares = (counts / rows.weights.sum()).round(9)
     return ColumnProfile(
-        next(iter(counts.index), None),
+        next(iter(counts.index[counts >= FEWEST_ROWS]), None),
         share(cells.isna(), rows.weights),
         levels=shares[counts >= FEWEST_ROWS].iloc[:_MOST_LEVELS].to_dict(),
         singletons=float(shares[counts < 2].sum()),

@@ -29,7 +29,7 @@ class ColumnProfile:
     Attributes
     ----------
     typical
-        The median, or the commonest level. It is None if no cell had a value.
+        The median, or the commonest level. It is None if there is none, or that level is rare.
     missing, clipped
         The shares of cells that are missing, and that some factor clips.
     levels

@@ -27,6 +27,7 @@ class Parser:
 
     def __init__(self, written: WrittenTerm, vocabulary: Vocabulary) -> None:
         self._written, self._vocabulary = written, vocabulary
+        self._floored: set[Expression] = set()
 
     def term(self) -> Term:
         """Read the whole text."""
@@ -36,7 +37,9 @@ class Parser:
             merged[base] = before._replace(exponent=before.exponent + exponent)
         factors = []
         for base, exponent, node in merged.values():
-            with self._at(node):
+            if base in self._floored and not exponent % 1:
+                raise self._error("under a root that a power undoes, nothing may be negative", node)
+            with self._at(node.args[0] if isinstance(node, ast.Call) else node):
                 factors += [self._vocabulary.guarded(Factor(base, exponent))] if exponent else []
         if not factors:
             raise self._written.error("it is a constant", 0)
@@ -61,14 +64,12 @@ class Parser:
     def _raised(self, node: ast.expr, exponent: float) -> list[_Power]:
         """Raise each factor of a product, which for a root is right only if none is negative."""
         powers = self._product(node)
-        for place, (base, inner, own_node) in enumerate(powers if exponent % 1 else ()):
+        for base, inner, own_node in powers if exponent % 1 else ():
             with self._at(own_node):
-                if self._vocabulary.least(base) >= 0:
-                    continue
-                if len(powers) > 1 or inner != 1:
-                    raise ValueError("under a root, the factors of a product must not be negative")
-                root = self._vocabulary.guarded(Factor(base, 0.5))
-                powers[place] = _Power(root.expression, 1.0, own_node)
+                if self._vocabulary.least(base) < 0:
+                    if len(powers) > 1 or inner != 1 or not isinstance(base, Number):
+                        raise ValueError("under a root, only a column by itself may be negative")
+                    self._floored.add(base)
         return [power._replace(exponent=power.exponent * exponent) for power in powers]
 
     def _expression(self, node: ast.expr) -> Expression:

@@ -11,7 +11,7 @@ from ..tables import find_column
 _MOST_BRACKETS, _MOST_TOKENS = 50, 500
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\w)"
-_SIGN = re.compile(r"\*\*|[-+*/^(),]|[A-Za-z]\w*(?=\s*\()", re.ASCII)
+_SIGN = re.compile(r"\*\*|[-+*/^(),]|[A-Za-z_]\w*(?=\s*\()", re.ASCII)
 _CONDITION = re.compile(
     rf"""\s* (?: is\s+missing | (?P<relation>[<>]=?|=) \s* (?P<value>{_QUOTED}|[^\]]+?)
                 (?P<or_missing>\s+or\s+missing)? ) \s*\]""",

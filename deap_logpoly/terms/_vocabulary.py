@@ -86,8 +86,11 @@ class Vocabulary:
             if (found := Factor(raised, factor.exponent)).is_defined():
                 return found
         raise ValueError(
-            f"A divisor or a logarithm must be positive for any value, and {name!r} goes down to "
-            f"{least:g} here. Give it a floor, as in max({name}, 1)."
+            f"A divisor or a logarithm must be positive, but {name!r} goes down to {least:g}. "
+            f"Give it a floor, as in max({name}, 1)."
+            if least <= 0
+            else "Only a column can be a divisor, or have a root or a logarithm, without a floor. "
+            f"Give it one, as in max({name} - 3, 1)."
         )
 
     def _of(self, column: str) -> tuple[list[Factor], list[Factor]]:

@@ -69,7 +69,7 @@ class Column:
     @cached_property
     def levels(self) -> Levels:
         """The levels of a text column."""
-        return Levels(self.cells, self.rows.weights)
+        return Levels(self.cells, self.rows.weights, self.rows.sampled)
 
     @cached_property
     def order_counts(self) -> np.ndarray:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,7 @@ class Levels:
         Each level's spellings, the commonest of them, and the weight of its cells.
     """
 
-    def __init__(self, cells: pd.Categorical, weights: np.ndarray | None = None) -> None:
+    def __init__(self, cells: pd.Categorical, weights: Any = None, sampled: Any = None) -> None:
         categories = cells.categories.tolist()
         keys = {category: normalised(category) for category in categories}
         values, merged = values_of(set(keys.values())), defaultdict(list)
@@ -41,6 +42,9 @@ class Levels:
         uses = dict(zip(categories, _totals(cells.codes, weights, len(categories)), strict=True))
         self.names = [max(level, key=uses.__getitem__) for level in self.spellings]
         self.counts = _totals(self.codes, weights, len(self.names))
+        if sampled is not None:  # A heavy weight must not make one person's cell a common level.
+            rows = _totals(self.codes, sampled, len(self.names))
+            self.counts = np.where(rows < FEWEST_ROWS, np.minimum(rows, self.counts), self.counts)
 
     def by_frequency(self, tie_breaker: np.ndarray | None = None) -> list[int]:
         """List the levels that occur, from the commonest.

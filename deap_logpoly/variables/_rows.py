@@ -100,6 +100,12 @@ class Rows:
         return np.ones(len(self.y)) if self.copies is None else self.copies
 
     @property
+    def sampled(self) -> np.ndarray | None:
+        """Under sampling weights, how many of the user's rows each row stands for."""
+        copies = np.ones(len(self.y)) if self.copies is None else self.copies
+        return copies if self.weights_are == "sampling" else None
+
+    @property
     def exposure_unit(self) -> float:
         """The exposure that a weight of 1 stands for, which is 1 where there is none."""
         return self.weight_unit if self.weights_are == "exposures" else 1.0
@@ -117,7 +123,8 @@ class Rows:
         """
         if self.groups is not None:
             return pd.factorize(self.groups)[0]
-        return None if self.weights_are == "counts" else np.arange(len(self.y))
+        is_even = self.weights_are == "sampling" and np.allclose(self.weights, 1)
+        return None if self.weights_are == "counts" or is_even else np.arange(len(self.y))
 
     def rescaled(self) -> Self:
         """Give weights that are no counts a mean of 1, over the user's rows that count."""
