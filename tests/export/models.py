@@ -9,7 +9,7 @@ import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 
-from deap_logpoly.factors import multiplied
+from deap_logpoly.factors import Factor, multiplied
 from deap_logpoly.formula import Formula
 from deap_logpoly.model._record import ColumnProfile, Profile, Record
 from deap_logpoly.model._statistics import Statistics
@@ -38,13 +38,14 @@ texts = st.sampled_from([*AWKWARD, "${x}"]) | st.text(_characters, min_size=1, m
 names = texts.filter(lambda t: t == t.strip() and max(t) <= "\uffff" and "${" not in t)
 
 
-def model_of(variables, terms, coefficients, labels=(0, 1), target="y", missing=(), cutoff=0.0):
-    """Make the model of a task that these labels imply."""
+def model_of(factors, terms, coefficients, labels=(0, 1), target="y", missing=(), cutoff=0.0):
+    """Make the model of a task that these labels imply. A bare expression is a factor too."""
+    factors = [one if isinstance(one, Factor) else Factor(one) for one in factors]
     kind = {0: "regression", 2: "binary"}.get(len(labels), "multiclass")
     task = next(task for task in TASKS if task.kind == kind)(target, tuple(labels))
-    schema = Schema(tuple(dict.fromkeys(v.column for v in variables)), True, missing)
+    schema = Schema(tuple(dict.fromkeys(f.column for f in factors)), True, missing)
     rows = tuple(tuple(map(float, row)) for row in coefficients)
-    products = tuple(multiplied(variables[index] for index in term) for term in terms)
+    products = tuple(multiplied(factors[index] for index in term) for term in terms)
     formula, count = Formula(schema, products, rows, 17), len(terms)
     statistics = Statistics(
         rows=100,

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 
-from deap_logpoly.variables import Missing, Numeric
+from deap_logpoly.expression import IsMissing, Number
+from deap_logpoly.model import record_of
 
 from ..tables import loans
 from .models import cases, close_to, frame_of, model_of, some_cases
@@ -21,7 +22,7 @@ def module_of(model):
 
 
 def assert_agrees(model, X, rows):
-    module, (*probabilities, predicted) = module_of(model), model.outputs(X).values()
+    module, (*probabilities, predicted) = module_of(model), record_of(model).outputs(X).values()
     assert [module["predict"](row) for row in rows] == close_to(predicted)
     if probabilities:
         found = pd.DataFrame([module["predict_proba"](row) for row in rows])
@@ -47,7 +48,7 @@ def test_the_members_of_a_front_score_the_rows_of_a_file(loan_classifier):
 
 
 def test_a_numeric_mark_is_missing_in_any_spelling():
-    variables = [Numeric("x", 2.0), Missing("x")]
+    variables = [Number("x", 2.0), IsMissing("x", False)]
     model = model_of(variables, [(0,), (1,)], [[0, 1, 10]], (), missing=("-99", "1e30"))
     cells = [-99, -99.0, "-99.00", np.float32(-99), 1e30, "1E30", pd.NA, np.nan, "\u221299.5"]
     assert [module_of(model)["predict"]({"x": cell}) for cell in cells] == [12] * 8 + [-99.5]
@@ -55,6 +56,6 @@ def test_a_numeric_mark_is_missing_in_any_spelling():
 
 @pytest.mark.parametrize("stray", ["old", "f", "1_000", "inf", "5%"])
 def test_a_stray_among_numbers_is_refused(stray):
-    model = model_of([Numeric("Age", 40.0)], [(0,)], [[0, 1]])
+    model = model_of([Number("Age", 40.0)], [(0,)], [[0, 1]])
     with pytest.raises(ValueError, match=stray):
         module_of(model)["predict"]({"Age": stray})

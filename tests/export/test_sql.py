@@ -9,15 +9,17 @@ import pytest
 from hypothesis import given, settings
 
 import deap_logpoly as lp
-from deap_logpoly.tables import fold
-from deap_logpoly.variables import Level, Missing, Numeric, Power, Rank, read_cells
-from deap_logpoly.variables._codes import Code
-from deap_logpoly.variables._steps import Step
+from deap_logpoly.expression import ADD, DIVIDE, SUBTRACT, IsCode, IsLevel, IsMissing, Number
+from deap_logpoly.factors import Factor, read_cells
+from deap_logpoly.functions import LN
+from deap_logpoly.functions.step import ABOVE
+from deap_logpoly.model import record_of
+from deap_logpoly.tables import checksums, fold
 
-from ..tables import loans, model_with
+from ..tables import changed, loans, model_with
 from .models import AWKWARD, cases, close_to, frame_of, model_of, some_cases
 
-AGE = model_of([Numeric("Age", fill=40.0, low=18.0, high=70.0)], [(0,)], [[-2, 0.05]])
+AGE = model_of([Number("Age", fill=40.0, low=18.0, high=70.0)], [(0,)], [[-2, 0.05]])
 
 
 def assert_agrees(database, model, table, standard=False, typed=False):
@@ -32,7 +34,7 @@ def assert_agrees(database, model, table, standard=False, typed=False):
     frame = frame_of(table)
     table = {"row": ("integer", list(range(len(frame))))} | table
     database.load(table)
-    expected = model.outputs(frame)
+    expected = record_of(model).outputs(frame)
     found = database.query(model.to_sql(dialect, table="loans", typed=typed))
     assert list(found) == [*table, *expected]
     found = found.sort_values("row")
@@ -59,7 +61,7 @@ def assert_same_reasons(database, model, table, count=3, standard=False, typed=F
     found, frame = database.query(sql).sort_values("row"), frame_of(table)
     expected = model.explain(frame, reasons=count)
     assert found.iloc[:, -count:].to_dict("list") == expected.to_dict("list")
-    for name, values in model.outputs(frame).items():
+    for name, values in record_of(model).outputs(frame).items():
         assert found[name].tolist() == close_to(values)
     return expected
 
@@ -73,7 +75,7 @@ def test_any_model_gives_the_reasons_that_predict_gives(database, case):
 
 def with_types(model, table):
     """Store the model's numbers as numbers, and every gap as NULL."""
-    frame = model.formula.inputs(frame_of(table))
+    frame = record_of(model).formula.inputs(frame_of(table))
     typed = dict(table)
     for name, cells in read_cells(model.variables, frame).items():
         kind, stored = table[name]
@@ -107,7 +109,7 @@ def test_the_typed_query_scores_a_typed_table_as_predict_does(database, case):
 @pytest.mark.parametrize("term", [(0, 0, 0), (0, 1, 1, 1)], ids=["cube", "ratio"])
 def test_the_typed_query_computes_in_doubles(database, term, kind, cells, bounds):
     fill = 1.1 * float(cells[0])
-    variables = [Numeric("d", fill, **bounds), Power("d", Numeric("d", fill, low=1e-7))]
+    variables = [Number("d", fill, **bounds), Factor(Number("d", fill, low=1e-7), -1.0)]
     model = model_of(
         variables[: 1 + max(term)], [term], [[0, fill ** (-3 if term == (0, 0, 0) else 2)]], ()
     )
@@ -122,13 +124,13 @@ def test_the_typed_query_computes_in_doubles(database, term, kind, cells, bounds
 def test_a_divisor_of_nothing_scores_the_same_everywhere(database, labels, standard, typed):
     if standard and database.dialect in ("mysql", "spark"):
         pytest.skip("Double quotes do not name a column here.")
-    floored = Numeric("z", 3.0, low=0.01)
-    root = Power("n", Numeric("n", 4.0, low=0.0), 0.5)
-    variables = [Numeric("n", 4.0), Power("z", floored), Power("z", floored, -0.5), root]
+    floored = Number("z", 3.0, low=0.01)
+    root = Factor(Number("n", 4.0, low=0.0), 0.5)
+    variables = [Number("n", 4.0), Factor(floored, -1.0), Factor(floored, -0.5), root]
     coefficients = np.outer([1, 0.3, -1.3][: 3 if labels == "abc" else 1], [0.2, 1, -3, 0.5])
     model = model_of(variables, [(0, 1, 1), (2, 2, 2), (3,)], coefficients, labels)
     table = {"n": ("integer", [1, 0, -9, None, 7, 3]), "z": ("integer", [0, 0, -2, 2, None, 2])}
-    assert np.isfinite(model.formula.scores(frame_of(table))).all()
+    assert np.isfinite(record_of(model).formula.scores(frame_of(table))).all()
     assert_agrees(database, model, table, standard, typed)
     assert_same_reasons(database, model, table, 2, standard, typed)
 
@@ -138,11 +140,11 @@ def test_a_divisor_of_nothing_scores_the_same_everywhere(database, labels, stand
 def test_tied_reasons_keep_the_order_of_the_columns(database, labels, standard):
     if standard and database.dialect in ("mysql", "spark"):
         pytest.skip("Double quotes do not name a column here.")
-    low = Numeric("n", 3.0, 0.0, log_scale=0.7, center=1.665)
+    low = SUBTRACT(LN(ADD(1.0, DIVIDE(Number("n", 3.0, 0.0), 0.7))), 1.665)
     variables = [
-        Step("a", ">", 1.0, Numeric("a", 0.0)),
-        Rank("b", "II", ("ii", "iii")),
-        Level("c", "y", ("y",), if_missing=True),
+        ABOVE(Number("a", 0.0), 1.0),
+        IsLevel("b", "II", ("ii", "iii"), is_ordered=True),
+        IsLevel("c", "y", ("y",), if_missing=True),
         low,
     ]
     rows = list(product([0, 2, None], ["I", "III", None], ["x", "y", None], [3.0, None]))
@@ -150,7 +152,7 @@ def test_tied_reasons_keep_the_order_of_the_columns(database, labels, standard):
     table = {name: (kind, [row[i] for row in rows]) for i, (name, kind) in enumerate(kinds.items())}
     coefficients = np.outer([1, 0.3, -1.3][: len(labels) or 1], [0, 0.7, 0.1, 0.1, 0.1, 5])
     model = model_of(variables, [(0, 1, 2), (2,), (1,), (0,), (3,)], coefficients, labels)
-    model = model._replace(levels={"b": ("i",), "c": ("x",)})
+    model = changed(model, levels={"b": checksums(["i"]), "c": checksums(["x"])})
     reasons = assert_same_reasons(database, model, table, 5, standard)
     assert reasons.iloc[rows.index((2, "III", None, 3.0))].tolist() == ["a", "b", "c", "", ""]
 
@@ -172,7 +174,11 @@ def test_standard_sql_does_so_on_sqlite(database, case):
 @pytest.mark.parametrize("database", ["sqlite", "duckdb", "postgres"], indirect=True)
 @pytest.mark.parametrize("labels", [(), "ab", "abc"])
 def test_standard_sql_is_portable(database, labels):
-    variables = [Numeric("Age", 40.0), Level("Home", "rent", ("rent", "École")), Missing("Age")]
+    variables = [
+        Number("Age", 40.0),
+        IsLevel("Home", "rent", ("rent", "École")),
+        IsMissing("Age", False),
+    ]
     coefficients = np.random.default_rng(0).normal(size=(3 if labels == "abc" else 1, 4)) / 10
     table = {
         "Age": ("integer", [20, None, 20, 9000, -9000]),
@@ -219,7 +225,7 @@ def test_a_value_means_the_same_however_it_is_stored(database, learnt, kind, cel
 @pytest.mark.parametrize("database", ["duckdb", "postgres", "spark"], indirect=True)
 @pytest.mark.parametrize("code", [-99.9, 999999999.0, 123456789.0])
 def test_a_code_is_found_in_a_narrow_float(database, code):
-    variables = [Numeric("m", 2.0, codes=(code,)), Code("m", code)]
+    variables = [Number("m", 2.0, codes=(code,)), IsCode("m", code)]
     model = model_of(variables, [(0,), (1,)], [[0, 1, -10]], ())
     database.load({"row": ("integer", [0, 1]), "m": ("single", [code, 3.0])})
     found = database.query(model.to_sql(database.dialect, table="loans")).sort_values("row")
@@ -240,8 +246,8 @@ def test_a_level_matches_what_it_matches_in_python(database, kind):
 @pytest.mark.slow
 def test_users_text_stays_text(database):
     levels = [*AWKWARD, "${x}", "${env:HOME}"]
-    variables = [Level("x", level, (fold(level),)) for level in levels]
-    variables += [Numeric(name, 0.0) for name in AWKWARD]
+    variables = [IsLevel("x", level, (fold(level),)) for level in levels]
+    variables += [Number(name, 0.0) for name in AWKWARD]
     terms = [(i,) for i in range(len(variables))]
     table = {"x": ("text", levels)} | {name: ("integer", [1] * len(levels)) for name in AWKWARD}
     coefficients = [np.cos(np.arange(len(terms) + 1))]
@@ -303,7 +309,7 @@ def test_the_documented_step_for_names_that_were_not_quoted(database):
 
 @pytest.mark.parametrize("labels", [(), "ab", "abc"])
 def test_tiny_and_huge_cells_and_whole_numbers(database, labels):
-    variables = [Numeric("x", 0.0), Numeric("n", 0.0, scale=2.0)]
+    variables = [Number("x", 0.0), DIVIDE(Number("n", 0.0), 2.0)]
     coefficients = [[0.5, 1, 1, -1e-3], [0, -1, 0, 0], [0, 0, -1, 1]][: 3 if labels == "abc" else 1]
     table = {
         "x": ("double", [1e-170, -1e-300, 9000.0, 0.0, 1e40]),
@@ -326,7 +332,7 @@ def test_a_model_without_terms_breaks_ties_as_predict_does(database, labels, fir
 @pytest.mark.slow
 def test_large_models(database, classes, terms):
     rng = np.random.default_rng(0)
-    variables = [Numeric(f"x{i}", 0.0, -2.0, 2.0) for i in range(30)]
+    variables = [Number(f"x{i}", 0.0, -2.0, 2.0) for i in range(30)]
     products = [(i,) for i in range(30)] + [(i, j) for i in range(30) for j in range(i, 30)]
     coefficients = rng.normal(size=(classes if classes > 2 else 1, 1 + terms)) / terms**0.5
     model = model_of(variables, products[:terms], coefficients, range(classes))

@@ -9,13 +9,18 @@ from hypothesis import assume, given, settings
 from sqlglot import exp
 
 from deap_logpoly.cli import main
-from deap_logpoly.variables import Level, Numeric
+from deap_logpoly.expression import ADD, DIVIDE, IsLevel, Number
+from deap_logpoly.functions import LN
+from deap_logpoly.model import record_of
 
 from .models import cases, model_of, some_cases
 
 DIALECTS = [None, "sqlite", "duckdb", "postgres", "mysql", "spark", "bigquery", "snowflake", "tsql"]
 LEVEL = "o'wn, with a name of forty characters: é"
-VARIABLES = [Numeric("Income", 5.0, 0.0, log_scale=2.0), Level("Home", LEVEL, (LEVEL, "a\\"))]
+VARIABLES = [
+    LN(ADD(1.0, DIVIDE(Number("Income", 5.0, 0.0), 2.0))),
+    IsLevel("Home", LEVEL, (LEVEL, "a\\")),
+]
 
 
 def small(labels=("good", "bad")):
@@ -29,10 +34,11 @@ def small(labels=("good", "bad")):
 @pytest.mark.slow
 def test_the_dialects_that_are_not_run_parse(dialect, case):
     model, _ = case
-    assume(not any(re.search(r"\\[\r\n]", name) for name in (*model.columns, *model.output_names)))
+    outputs = list(record_of(model).rule.outputs)
+    assume(not any(re.search(r"\\[\r\n]", name) for name in (*model.columns, *outputs)))
     (select,) = sqlglot.parse(model.to_sql(dialect, table="bank.o'dd; name"), dialect)
-    assert len(select.named_selects) == 1 + len(model.output_names)
-    assert dialect == "bigquery" or select.named_selects[1:] == model.output_names
+    assert len(select.named_selects) == 1 + len(outputs)
+    assert dialect == "bigquery" or select.named_selects[1:] == outputs
     assert [(table.db, table.name) for table in select.find_all(exp.Table)] == [
         ("bank", "o'dd; name")
     ]
@@ -59,7 +65,9 @@ def test_a_typed_query_has_each_term_once_and_is_short(dialect, loan_classifier)
     model = loan_classifier.front_[-1]
     sql = model.to_sql(dialect, table="loans", typed=True)
     assert sqlglot.parse_one(sql, dialect).named_selects[-1] == "prediction"
-    assert {sql.count(repr(abs(value))) for value in model.formula.coefficients[0]} == {1}
+    assert {sql.count(repr(abs(value))) for value in record_of(model).formula.coefficients[0]} == {
+        1
+    }
     assert len(sql) < 400 + 200 * model.n_terms
 
 
@@ -100,7 +108,7 @@ def test_it_says_what_it_scores(dialect):
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_each_coefficient_of_many_classes_is_written_once(dialect):
-    variables = [Numeric(f"x{i}", 5.0) for i in range(30)]
+    variables = [Number(f"x{i}", 5.0) for i in range(30)]
     model = model_of(variables, [(i,) for i in range(30)], np.full((20, 31), 0.125), range(20))
     sql = model.to_sql(dialect, table="loans")
     assert sql.count("0.125e0") == 20 * 31

@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 
 from deap_logpoly.glm import Binomial, Multinomial
 
-from ..tables import model_with
+from ..tables import cautions_of, model_with
 
 ROWS = 30_011
 
@@ -41,5 +41,5 @@ def test_near_copies_are_measured_on_all_rows():
     X = pd.DataFrame(rng.normal(size=(ROWS, 3)), columns=["a", "b", "c"])
     X["b"] = X["a"] + X["b"] / 4
     y = rng.random(ROWS) < expit(3 * X["a"] - 3 * X["b"] + X["c"])
-    (caution,) = model_with(X, y, ["a", "b", "c"], clip=False, center=False).cautions
+    (caution,) = cautions_of(model_with(X, y, ["a", "b", "c"], clip=False, center=False))
     assert f"a and b are near-copies (correlation {X['a'].corr(X['b']):.3f})" in caution

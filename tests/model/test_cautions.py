@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from ..tables import loans, model_with
+from ..tables import cautions_of, loans, model_with
 
 
 def test_an_ordinary_model_has_none():
-    assert model_with(*loans(), ["Income", "Records"]).cautions == ()
+    assert cautions_of(model_with(*loans(), ["Income", "Records"])) == ()
 
 
 @pytest.mark.parametrize(("events", "warned"), [(1, True), (19, True), (20, False)])
@@ -29,7 +29,7 @@ def test_too_few_events_for_the_terms(events, warned):
 def test_a_column_that_gives_the_target_away_is_named(leak):
     X, y = loans()
     model = model_with(X.assign(Later=leak(X, y == "bad")), y, ["Age"])
-    (caution,) = list(model.cautions)
+    (caution,) = cautions_of(model)
     assert caution.startswith("Column 'Later'")
     assert "known before the outcome?" in caution
     assert caution in model.notices

@@ -8,6 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import deap_logpoly as lp
+from deap_logpoly.model import record_of
 from deap_logpoly.tasks import classification_task, regression_task
 
 from ..tables import problem_of
@@ -46,15 +47,15 @@ def test_the_constant_model(name, tmp_path):
     )
     assert "aligned" in model.to_latex()
     formulas = model.to_sympy()
-    first = next(iter(formulas.values())) if task.score_per_class else formulas
-    assert float(first) == pytest.approx(next(iter(model.outputs(X).values()))[0])
+    first = next(iter(formulas.values())) if name == "multiclass" else formulas
+    assert float(first) == pytest.approx(next(iter(record_of(model).outputs(X).values()))[0])
 
     found = lp.validate(model, X, target, by="kind")
     assert found.metrics["value"].iloc[0] == pytest.approx(task.chance)
     assert "Performance" in found.summary()
     assert "no terms" in lp.html_report([model], model, X, target, validation=found)
     assert lp.plots.plot_explanation(model, X, ax=Figure().subplots()).get_title()
-    if task.has_event:
+    if name == "binary":
         assert model.with_threshold(X, target, sensitivity=0.9).predict(X).all()
 
 

@@ -8,6 +8,7 @@ import pytest
 
 import deap_logpoly as lp
 from deap_logpoly.cli import main
+from deap_logpoly.model import record_of
 
 GRADES = ["poor", "fair", "good", "excellent"]
 QUICK = {"max_terms": 6, "generations": 2, "random_state": 0}
@@ -25,7 +26,7 @@ def houses():
 
 
 def has_main_effects(model):
-    columns = [[model.variables[index].column for index in term] for term in model.formula.terms]
+    columns = [[factor.column for factor in term] for term in record_of(model).formula.terms]
     return {term[0] for term in columns if len(term) == 1} == set(model.columns)
 
 

@@ -11,8 +11,9 @@ from scipy.special import log_softmax, stdtrit
 
 import deap_logpoly as lp
 from deap_logpoly.cli import main
+from deap_logpoly.model import record_of
 
-from ..tables import PLAIN, loans, model_with
+from ..tables import PLAIN, changed, loans, model_with
 
 RELEASED = Path(__file__).parent.parent / "samples" / "ab170ff"
 TERMS = ["Age", ("Age", "Age"), ("Age", "Noise"), "Home=rent"]
@@ -48,7 +49,7 @@ def case(request):
     search = lp.PolynomialRegressor(
         family=request.param, required_terms=["Age"], max_terms=1, generations=0, folds=0
     )
-    constant = search.fit(X, y).model_.refit(X, y)._replace(required_terms=())
+    constant = changed(search.fit(X, y).model_.refit(X, y), required_terms=())
     return request.param, X, y, constant.refit(X, y, drop="Age", add=TERMS)
 
 
@@ -65,7 +66,7 @@ def test_effects_and_their_intervals_are_those_of_statsmodels(case):
         before, after = (design(X.assign(**{name: row[end]})) for end in ("start", "end"))
         test = fit.t_test((after - before).mean(axis=0))
         expected = [test.effect.item(), *test.conf_int()[0]]
-        if ratio := model.task.ratio:
+        if ratio := record_of(model).task.ratio:
             found = row[[ratio, f"{ratio}_lower", f"{ratio}_upper"]].tolist()
             assert found == pytest.approx(np.exp(expected), rel=1e-4)
             assert f"{row[ratio]:.3g}" in model.summary()
@@ -104,7 +105,7 @@ def test_each_of_three_classes_has_its_effects_and_one_slope_serves_all():
     assert model.recalibrate(X, y).predict_proba(X) == pytest.approx(expected, abs=1e-5)
 
 
-def test_a_released_model_has_effects_without_intervals_and_knows_its_primed_names():
+def test_a_released_model_has_effects_without_intervals_and_can_be_edited():
     model, X = lp.load(RELEASED / "credit.model.json"), pd.read_csv(RELEASED / "credit.rows.csv")
     effects = model.effects(X)
     assert set(effects["column"]) == set(model.columns)
@@ -116,7 +117,7 @@ def test_a_released_model_has_effects_without_intervals_and_knows_its_primed_nam
         Job=rng.choice(["partime", "fixed"], 400), Marital=rng.choice(["separated", "single"], 400)
     )
     X.iloc[:20, X.columns.get_loc("Income")] = np.nan
-    edited = model.refit(X, rng.choice(["bad", "good"], 400), drop=["Expenses'^2"])
+    edited = model.refit(X, rng.choice(["bad", "good"], 400), drop=["(Expenses - 51)^2"])
     assert set(model.terms) - set(edited.terms) == {"(Expenses - 51)^2"}
 
 
@@ -128,7 +129,9 @@ def test_an_edit_is_the_fit_of_statsmodels(case, tmp_path):
     income = X["Income"].fillna(X["Income"].quantile(0.5, interpolation="lower"))
     matrix = np.column_stack([design(X)[:, :2], homes, income, X["Age"] * X["Records"]])
     fit = reference(kind, y, matrix.astype(float))
-    assert next(iter(edited.outputs(X).values())) == pytest.approx(fit.fittedvalues, rel=1e-5)
+    assert next(iter(record_of(edited).outputs(X).values())) == pytest.approx(
+        fit.fittedvalues, rel=1e-5
+    )
     errors = edited.coefficient_table()["standard_error"]
     assert errors["Income"] == pytest.approx(fit.bse.iloc[4], rel=1e-4)
     assert "dropped Age^2, Age*Noise; added" in edited.summary()
@@ -140,13 +143,15 @@ def test_an_edit_is_the_fit_of_statsmodels(case, tmp_path):
 def test_a_recalibration_is_the_fit_of_statsmodels(case, slope):
     kind, _, _, model = case
     X, y = table(kind, seed=2)
-    scores = model.formula.scores(X)[0]
+    scores = record_of(model).formula.scores(X)[0]
     if slope:
         fit = reference(kind, y, sm.add_constant(scores))
     else:
         fit = reference(kind, y, np.ones(len(y)), offset=scores)
     moved = model.recalibrate(X, y, slope=slope)
-    assert next(iter(moved.outputs(X).values())) == pytest.approx(fit.fittedvalues, rel=1e-6)
+    assert next(iter(record_of(moved).outputs(X).values())) == pytest.approx(
+        fit.fittedvalues, rel=1e-6
+    )
     assert moved.terms == model.terms
     assert "Recalibrated on 400 rows" in moved.summary()
 
@@ -154,7 +159,7 @@ def test_a_recalibration_is_the_fit_of_statsmodels(case, slope):
 def test_dropping_every_term_gives_the_constant_and_none_of_the_searchs_claims(loan_classifier):
     X, y = loans()
     constant = loan_classifier.model_.refit(X, y, drop=loan_classifier.model_.terms)
-    assert (constant.n_terms, constant.columns, constant.resampling) == (0, (), None)
+    assert (constant.n_terms, constant.columns, record_of(constant).resampling) == (0, (), None)
     assert constant.predict_proba(X)[:, 1] == pytest.approx((y == "bad").mean())
     assert constant.effects(X).empty
     assert "Effects" not in constant.summary()

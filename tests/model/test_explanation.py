@@ -1,5 +1,6 @@
 """`explain` against Shapley's definition, worked out over all sets of columns."""
 
+import json
 import math
 from itertools import product
 from pathlib import Path
@@ -11,9 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import deap_logpoly as lp
+from deap_logpoly.model import messages, record_of
 
 from ..evidence.cases import fitted, table
-from ..tables import PLAIN, model_with, numeric
+from ..tables import PLAIN, cautions_of, model_with, numeric
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 
@@ -116,7 +118,7 @@ def test_an_ordinary_level_is_no_reason():
     X, _, model = houses()
     assert model.explain(X).attrs == {"reference": {"roof": "tile", "area": X["area"].median()}}
     assert "roof" not in model.explain(X, reasons=2).to_numpy()
-    assert "in 'roof', 'clay'." in " ".join(model.notes())
+    assert "in 'roof', 'clay'." in " ".join(messages(record_of(model), "note"))
 
 
 @pytest.mark.parametrize("counts", [(20, 40, 340), (40, 180, 180)])
@@ -152,10 +154,10 @@ def test_the_rows_of_each_term_and_a_caution_on_thin_ones(tmp_path):
     assert lp.load(tmp_path / "model.json") == model
     rows = model.coefficient_table()["rows"].to_dict()
     assert rows == {"intercept": 400, "area": 400, "[roof = slate]": 15, "[roof = tile]": 340}
-    assert [c for c in model.cautions if "[roof = slate] (15 of 400)" in c and "tile" not in c]
+    assert [c for c in cautions_of(model) if "[roof = slate] (15 of 400)" in c and "tile" not in c]
     doubled = model.refit(X, y, np.full(400, 2))
     assert doubled.coefficient_table()["rows"].to_dict() == {n: 2 * k for n, k in rows.items()}
-    assert not doubled.cautions
+    assert not cautions_of(doubled)
 
 
 def test_an_odds_ratio_has_its_own_interval():
@@ -164,11 +166,16 @@ def test_an_odds_ratio_has_its_own_interval():
     assert np.log(ratios).tolist() == pytest.approx(row[["coefficient", "lower", "upper"]].tolist())
 
 
-def test_a_stored_model_says_what_it_lacks_until_it_is_refitted():
+def test_a_stored_model_says_what_it_lacks_until_it_is_refitted(tmp_path):
     X, y, new = houses()
-    old = new._replace(profile=None)
+    document = json.loads((Path(__file__).with_name("houses-4.json")).read_text())
+    document["content"][0]["profile"] = None
+    (tmp_path / "old.json").write_text(json.dumps(document))
+    old = lp.load(tmp_path / "old.json")
     assert old.explain(X).attrs["reference"]["roof"] == "clay"
-    assert old.explain(X).attrs["note"] in old.notes()
-    assert old.coefficient_table()["rows"].isna().all()
-    assert "typical value unknown" in old.explain(X, reasons=2, details=True).to_csv()
+    assert old.explain(X).attrs["note"] in messages(record_of(old), "reference")
+    assert old.coefficient_table()["rows"].drop("intercept").isna().all()
+    details = old.explain(X, reasons=2, details=True).to_csv()
+    assert "reference clay" in details
+    assert "typical" not in details
     assert old.refit(X, y).explain(X).attrs == new.explain(X).attrs

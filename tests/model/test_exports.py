@@ -109,3 +109,24 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path, loan_classifier, monkey
     assert [
         lp.LogisticPolynomial.load(path) for path in tmp_path.iterdir()
     ] == loan_classifier.front_[:1]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "new", "cause"),
+    [
+        (r'"coefficients": \[\s*\[', '"coefficients": [[1.0,', "one coefficient for each term"),
+        (r'"fill": [^,]*', '"fill": "exit()"', "valid number"),
+        (r'"fill": [^,]*', '"fill": NaN', "finite"),
+        (r'"function": "\w+"', '"function": "exit"', "exit"),
+        (r'"exponent": [\d.]+', '"exponent": 0.3', "by halves"),
+        (r'"spellings": \[[^]]*\]', '"spellings": "own"', "terms.1.0.expression"),
+        (r'"column": "Age"', '"column": "Wage"', "did not have"),
+    ],
+)
+def test_a_damaged_file_of_the_current_version_is_refused(tmp_path, pattern, new, cause):
+    lp.load(SAMPLES / "model-1.json").save(path := tmp_path / "model.json")
+    text, count = re.subn(pattern, new, path.read_text())
+    assert count
+    path.write_text(text)
+    with pytest.raises(ValueError, match=f"is damaged.*{cause}"):
+        lp.load(path)

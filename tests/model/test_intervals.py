@@ -11,6 +11,7 @@ from scipy.stats import poisson
 
 import deap_logpoly as lp
 
+from ..tables import changed
 from .cases import regression, visits
 
 THIRD = Path(__file__).parent.parent / "samples" / "32f24dc"
@@ -109,7 +110,7 @@ def test_a_model_with_few_different_predictions_covers_each(line, levels):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"x": 2 + np.arange(3000) % levels})
     y, new_y = X["x"].to_numpy() + rng.normal(size=(2, 3000))
-    model = line._replace(required_terms=()).refit(X, y, drop=["x"] * (levels == 1))
+    model = changed(line, required_terms=()).refit(X, y, drop=["x"] * (levels == 1))
     assert (
         covered(model.predict_interval(X), new_y).groupby(X["x"]).mean().between(0.86, 0.94).all()
     )
@@ -128,7 +129,7 @@ def test_a_stored_model_has_the_same_intervals_unless_it_is_damaged(name, tmp_pa
     model.save(path)
     pd.testing.assert_frame_equal(lp.load(path).predict_interval(X), model.predict_interval(X))
     document = json.loads(path.read_text())
-    document["content"][0]["errors"]["quantiles"]["values"] = []
+    document["content"][0]["statistics"]["errors"]["quantiles"]["values"] = []
     path.write_text(json.dumps(document))
     with pytest.raises(ValueError, match="damaged"):
         lp.load(path)

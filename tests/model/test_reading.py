@@ -11,14 +11,17 @@ import sympy
 from scipy.special import expit, softmax
 
 import deap_logpoly as lp
-from deap_logpoly.variables import KINDS
+from deap_logpoly.export import one_line
+from deap_logpoly.model import record_of
 
 from ..export.models import learnt_from, model_of
 from ..export.test_python import assert_agrees
-from ..tables import PLAIN, loans, model_with
+from ..tables import PLAIN, kind_of, loans, model_with
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 GRADES = ["low", "mid", "high"]
+KINDS = {"numeric", "logarithm", "power", "hinge", "step"}
+KINDS |= {"level", "rank", "contrast", "missing", "code"}
 FUNCTIONS = {"ln": math.log, "asinh": math.asinh, "sqrt": math.sqrt}
 FUNCTIONS["clip"] = lambda x, a, b: min(max(x, a), b)
 
@@ -80,8 +83,8 @@ def every_kind():
     X = X[["Age", "Income", "Home"]].assign(grade=rng.choice(GRADES, 200, p=[0.2, 0.5, 0.3]))
     X.loc[:9, "Age"], X.loc[5:14, "grade"] = -7, None
     groups = {}
-    for variable in learnt_from(X, np.log(X["Income"].fillna(50))).variables:
-        groups.setdefault((variable.kind, variable.column), []).append(variable)
+    for variable in learnt_from(X, np.log(X["Income"].fillna(50))).terminals:
+        groups.setdefault((kind_of(variable), variable.column), []).append(variable)
     variables = [variable for group in groups.values() for variable in group[:3] + group[3:][-1:]]
     terms = [(i,) for i in range(len(variables))]
     terms += [(i, min(i + 4, len(variables) - 1)) for i in range(len(variables) - 1)] + [(0, 0)]
@@ -92,9 +95,10 @@ def every_kind():
 
 def test_each_kind_of_variable_has_a_name_of_its_own_without_a_prime(every_kind):
     _, model = every_kind
-    assert {type(v) for v in model.variables} == set(KINDS)
+    assert set(map(kind_of, model.variables)) == KINDS
     assert len(set(model.terms)) == model.n_terms
-    assert "'" not in str(model) + model.to_line() + model.to_latex()
+    line = one_line(record_of(model).formula, ["y"])
+    assert "'" not in str(model) + line + model.to_latex()
     assert "[grade >= high]" in model.terms
     assert r"[\text{grade} \geq \text{high}]" in model.to_latex()
     assert re.search(r"\\cdot \(\[\\text{Home} = \\text{rent}\] - 0\.\d+\)", model.to_latex())

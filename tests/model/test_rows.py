@@ -7,7 +7,7 @@ import pytest
 import deap_logpoly as lp
 from deap_logpoly.tasks import classification_task, regression_task
 
-from ..tables import problem_of
+from ..tables import cautions_of, problem_of
 
 TERMS = lp.Polynomial([(0,), (1,)])
 
@@ -67,4 +67,4 @@ def test_separation_in_a_long_table_is_judged_on_all_rows(exceptions):
     y = (score > 0) | X["b"]
     y[1] = not exceptions
     model = fitted(X, y, classification_task(y)).refit(X, y)
-    assert any("Separation" in caution for caution in model.cautions) == (not exceptions)
+    assert any("Separation" in caution for caution in cautions_of(model)) == (not exceptions)

@@ -7,6 +7,7 @@ import statsmodels.api as sm
 from scipy.special import expit, stdtrit
 
 import deap_logpoly as lp
+from deap_logpoly.model import record_of
 
 from ..tables import PLAIN, model_with
 from .cases import regression, visits
@@ -43,7 +44,7 @@ def test_fit_and_refit_have_the_cluster_robust_errors_of_statsmodels(family):
         assert table["standard_error"].tolist() == pytest.approx(expected.bse.tolist(), rel=1e-4)
         assert "take the 100 groups" in " ".join(model.summary().split())
     dose = fit.effects().set_index("column").loc["dose"]
-    value, _, upper = dose[fit.task.effect_names]
+    value, _, upper = dose[record_of(fit).task.effect_names]
     margin = upper - value if family == "gaussian" else np.log(upper / value)
     error = (dose["end"] - dose["start"]) * expected.bse["dose"]
     assert margin == pytest.approx(stdtrit(99, 0.975) * error, rel=1e-4)

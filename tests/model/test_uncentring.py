@@ -6,7 +6,8 @@ import pytest
 from scipy.special import expit
 
 import deap_logpoly as lp
-from deap_logpoly.variables import Contrast, Numeric
+from deap_logpoly.expression import without_centre
+from deap_logpoly.model import record_of
 
 from ..tables import model_with
 
@@ -28,20 +29,22 @@ def patients():
     return X, y, lp.make_toolbox(X, y, lp.Settings(bends=True, clip=False, ridge=RIDGE)).problem
 
 
+def is_centred(factor):
+    return bool(without_centre(factor.expression)[1])
+
+
 def centred_terms(problem, terms):
     centred = {
         variable.column: index
-        for index, variable in enumerate(problem.data.variables)
-        if isinstance(variable, Contrast | Numeric) and variable.center
+        for index, variable in enumerate(problem.data.terminals)
+        if is_centred(variable)
     }
     return lp.Polynomial(tuple(sorted(centred[name] for name in term.split())) for term in terms)
 
 
-def raw_terms(variables, terms, X):
+def raw_terms(terms, X):
     cells = {name: pd.Categorical(X[name]) for name in X} | {"bmi": X["bmi"].to_numpy()}
-    products = [
-        np.prod([variables[i].values(cells[variables[i].column]) for i in t], 0) for t in terms
-    ]
+    products = [np.prod([factor.values(cells[factor.column]) for factor in t], 0) for t in terms]
     return np.column_stack([np.ones(len(X)), *products])
 
 
@@ -61,9 +64,9 @@ def test_the_restated_model_is_the_ridge_fit_of_the_centred_terms(patients, term
     X, y, problem = patients
     polynomial = centred_terms(problem, terms)
     model = problem.model(polynomial, len(terms))
-    assert {v.column for v in model.variables if getattr(v, "center", 0)} == with_centres
+    assert {v.column for v in model.variables if is_centred(v)} == with_centres
 
-    centred = raw_terms(problem.data.variables, polynomial.ordered(), X)
+    centred = raw_terms(map(problem.data.term, polynomial.ordered()), X)
     penalty = RIDGE * np.diag(centred.var(axis=0))
     coefficients = np.zeros(1 + len(terms))
     for _ in range(20):
@@ -72,7 +75,7 @@ def test_the_restated_model_is_the_ridge_fit_of_the_centred_terms(patients, term
         coefficients += np.linalg.solve(information, centred.T @ (y - p) - penalty @ coefficients)
     assert model.decision_function(X) == pytest.approx(centred @ coefficients, abs=1e-5)
 
-    change = np.linalg.lstsq(raw_terms(model.variables, model.formula.terms, X), centred)[0]
+    change = np.linalg.lstsq(raw_terms(record_of(model).formula.terms, X), centred)[0]
     errors = np.sqrt(np.diag(change @ np.linalg.inv(information) @ change.T))
     assert model.coefficient_table()["standard_error"].tolist() == pytest.approx(errors, rel=1e-4)
 

@@ -64,7 +64,7 @@ def test_all_amounts_are_refused_with_advice_that_works(form, count):
 @pytest.mark.parametrize(
     ("values", "notice"),
     [
-        (["02134", "00501", "94110"], "'x' has leading zeros, as in '02134'.*the type category"),
+        (["02134", "00501", "94110"], "'x' has leading zeros.*the type category"),
         ([20200115, 20211231, 19990704], "'x' may hold dates"),
         (["202001", "202002", "202112"], "'x' may hold dates"),
         (range(1000, 1000 + ROWS), "'x' may be a row number"),

@@ -16,10 +16,9 @@ from hypothesis import strategies as st
 
 import deap_logpoly as lp
 from deap_logpoly.cli import main
+from deap_logpoly.expression import IsCode, IsLevel, Number
 from deap_logpoly.tables import Schema, read_numbers
 from deap_logpoly.tables.files import FileOptions, TableFile
-from deap_logpoly.variables import Level, Numeric
-from deap_logpoly.variables._codes import Code
 
 from ..export.models import model_of
 
@@ -121,7 +120,7 @@ ODD_ROWS = ["A4,rent,1O,", "Total,rent,3,4", "B4,castle,,", ",,,", "Note: late,,
 )
 def test_each_row_gets_one_line_or_an_error(tmp_path_factory, odd, count, title, note, constant):
     folder = tmp_path_factory.mktemp("rows")
-    model = model_of([Numeric("x", -1.0), Numeric("z", 0.0)], [(0,), (1,)], [[0, 1, 0]], ())
+    model = model_of([Number("x", -1.0), Number("z", 0.0)], [(0,), (1,)], [[0, 1, 0]], ())
     (model_of([], [], [[7]], ()) if constant else model).save(folder / "model.json")
     lines = [f"{i},own,{i},1" for i in range(count)]
     for place, line in odd.items():
@@ -194,7 +193,7 @@ def test_ordered_levels_keep_their_order(marks):
 @pytest.mark.parametrize("code", [-99.9, 999999999.0, 123456789.0])
 @pytest.mark.parametrize("dtype", ["float32", "Float32", "float[pyarrow]"])
 def test_a_code_or_mark_is_found_in_a_narrow_float(code, dtype):
-    variables = [Numeric("m", 2.0, codes=(code,)), Code("m", code)]
+    variables = [Number("m", 2.0, codes=(code,)), IsCode("m", code)]
     model = model_of(variables, [(0,), (1,)], [[0, 1, -10]], ())
     X = pd.DataFrame({"m": np.array([code, 3], dtype=np.float32)}).astype(dtype)
     assert model.predict(X).tolist() == [-8, 3]
@@ -204,7 +203,7 @@ def test_a_code_or_mark_is_found_in_a_narrow_float(code, dtype):
 
 
 def test_a_round_amount_in_a_wide_type_is_no_code_and_merged_codes_are_refused():
-    model = model_of([Numeric("m", 2.0, codes=(999999998.0, 999999999.0))], [(0,)], [[0, 1]], ())
+    model = model_of([Number("m", 2.0, codes=(999999998.0, 999999999.0))], [(0,)], [[0, 1]], ())
     X = pd.DataFrame({"m": [1e9, 999999999]})
     assert model.predict(X).tolist() == [1e9, 2]
     with pytest.raises(ValueError, match="row 0, which could be the code 999999998 or 999999999"):
@@ -212,7 +211,7 @@ def test_a_round_amount_in_a_wide_type_is_no_code_and_merged_codes_are_refused()
 
 
 def test_classes_may_be_decimals_or_bytes():
-    model = model_of([Level("x", "a", ("a",))], [(0,)], [[-1, 2]], (0, 1))
+    model = model_of([IsLevel("x", "a", ("a",))], [(0,)], [[-1, 2]], (0, 1))
     X = pd.DataFrame({"x": [b"a", b"b"]})
     assert model.roc(X, [Decimal("1.00"), Decimal("0.00")]).auc == 1
     assert model.roc(X, [b"1", b"0"]).auc == 1
@@ -224,7 +223,7 @@ def test_a_lazy_frame_is_to_be_collected():
     for use in (
         lambda: lp.LogisticPolynomialClassifier().fit(X, y),
         lambda: lp.make_toolbox(X, y),
-        lambda: model_of([Numeric("x", 0.0)], [(0,)], [[0, 1]]).predict(X),
+        lambda: model_of([Number("x", 0.0)], [(0,)], [[0, 1]]).predict(X),
     ):
         with pytest.raises(TypeError, match=r"LazyFrame holds no rows yet. Call its collect\(\)"):
             use()

@@ -136,7 +136,7 @@ def test_choosing(classifier):
     X, y = trees(seed=1)
     aucs = [roc_auc_score(y, m.predict_proba(X), multi_class="ovr") for m in classifier.front_]
     assert lp.choose_model(classifier.front_, X, y) is classifier.front_[np.argmax(aucs)]
-    with pytest.raises(ValueError, match="sensitivity needs two classes"):
+    with pytest.raises(ValueError, match=r"sensitivity has no meaning.*needs two classes"):
         lp.choose_model(classifier.front_, X, y, sensitivity=0.9)
 
 

@@ -10,7 +10,8 @@ from sklearn.metrics import d2_tweedie_score
 import deap_logpoly as lp
 from deap_logpoly.cli import main
 from deap_logpoly.tasks import regression_task
-from deap_logpoly.variables import Outcomes
+
+from ..tables import cautions_of
 
 
 def claims(rows=1500, seed=0):
@@ -78,8 +79,9 @@ def test_a_useless_term_gains_about_one(mean, unit):
             np.vstack([np.ones(1000), rng.normal(size=(2, 1000))]),
         )
         counts = rng.poisson(rng.gamma(mean * exposure * np.exp(0.3 * design[1]), 1))
-        rows = Outcomes(unit * counts / exposure, exposure, 0)
-        family = regression_task(rows.y, "poisson").family(rows)
+        rates = unit * counts / exposure
+        task = regression_task(rates, "poisson")
+        family = task.family(task.rows(design.T, rates, exposure).used())
         short, long = (family.fit(design[:size], np.zeros(size)) for size in (2, 3))
         pool = design.astype(np.float32)
         test = family.score_test(pool, short.coefficients, short.scores, np.zeros(3))
@@ -128,7 +130,7 @@ def test_a_monotone_column_keeps_its_direction():
 
 def test_a_term_of_rows_without_any_count_is_called_separated(model):
     X, counts, years = claims(seed=4)
-    (caution,) = model.refit(X, counts * (1 - X.urban) / years, years).cautions
+    (caution,) = cautions_of(model.refit(X, counts * (1 - X.urban) / years, years))
     assert caution.startswith("Separation: urban ")
 
 
@@ -150,8 +152,8 @@ def test_least_squares_points_a_skewed_target_to_this_family():
     X, _, _ = claims(300)
     counts = np.random.default_rng(0).poisson(np.exp(1 + 0.7 * X.a - 0.4 * X.b))
     least_squares = search().set_params(family="gaussian")
-    assert "poisson" in least_squares.fit(X, counts).model_.cautions[0]
-    assert not least_squares.fit(X, 100 + X.a + np.sin(counts)).model_.cautions
+    assert "poisson" in cautions_of(least_squares.fit(X, counts).model_)[0]
+    assert not cautions_of(least_squares.fit(X, 100 + X.a + np.sin(counts)).model_)
 
 
 def test_a_skewed_target_that_least_squares_suits_gets_no_such_advice():

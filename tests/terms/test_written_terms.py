@@ -13,7 +13,7 @@ from deap_logpoly.export import term_name
 from deap_logpoly.terms import Vocabulary, read_term
 
 from ..export.models import AWKWARD, learnt_from
-from ..tables import PLAIN, loans
+from ..tables import PLAIN, changed, kind_of, loans
 
 RNG, ROWS = np.random.default_rng(0), 200
 X = pd.DataFrame(
@@ -34,6 +34,11 @@ WRITTEN = {
     "max(33.5-age,0)": np.maximum(33.5 - age, 0),
     "max(z + 0.5, 0)": np.maximum(z + 0.5, 0),
     "max(-1 - z, 0)": np.maximum(-1 - z, 0),
+    "max(age - 40, 1)": np.maximum(age - 40, 1),
+    "exp(z)": np.exp(z),
+    "1/max(age - 30, 1)": 1 / np.maximum(age - 30, 1),
+    "sqrt(z)": np.sqrt(np.maximum(z, 0)),
+    "sqrt(pay^2*age)": np.sqrt(pay**2 * age),
     "[age > 33]": age > 33,
     "[z >= -0.5]*pay": (z >= -0.5) * pay,
     "[savings = 0]": savings == 0,
@@ -63,7 +68,7 @@ def search(*required, **settings):
 
 @pytest.fixture(scope="module")
 def constant():
-    return search("z")[0]._replace(required_terms=()).refit(X, y, drop="z")
+    return changed(search("z")[0], required_terms=()).refit(X, y, drop="z")
 
 
 @pytest.mark.parametrize("text", WRITTEN)
@@ -85,7 +90,7 @@ def test_every_printed_variable_is_read_back_as_itself():
     rows.loc[:9, "Age"] = -7
     data = learnt_from(rows, np.log(rows["Income"].fillna(50)) + np.arcsinh(rows["tails"]))
     vocabulary = Vocabulary(data)
-    for variable in (data.variables[index] for index in data.offered):
+    for variable in (data.terminals[index] for index in data.offered):
         name = term_name([variable])
         ((found,),) = read_term([f"({name})"], vocabulary)
         cells = data.cells[variable.column]
@@ -95,8 +100,8 @@ def test_every_printed_variable_is_read_back_as_itself():
 @pytest.mark.parametrize("name", AWKWARD)
 def test_a_quoted_name_is_read_as_it_is_printed(name):
     data = learnt_from(pd.DataFrame({name: pay, "home": home.replace("own", name)}), y)
-    factors = [v for v in data.variables if v.kind == "power" or getattr(v, "level", "") == name]
-    term = factors[0], factors[1]
+    level = next(v for v in data.terminals if getattr(v.expression, "level", "") == name)
+    term = level, next(v for v in data.terminals if kind_of(v) == "power")
     assert read_term([term_name(term)], Vocabulary(data)) == [term]
 
 
@@ -123,17 +128,16 @@ def test_the_factors_of_one_column_share_its_fill(constant):
     older = X["age"] > 40
     model = bent.refit(X[older], y[older], add=["age", "pay/age^2"])
     gap = X[:1].assign(age=np.nan)
-    assert model.predict(gap) == model.predict(gap.assign(age=bent.variables[0].source.fill))
+    assert model.predict(gap) == model.predict(gap.assign(age=bent.variables[0].cell.fill))
 
 
 @pytest.mark.parametrize(
     ("text", "place", "problem"),
     [
         ("max(age - , 0)", ", 0", "expected a number"),
-        ("max(age - 4, 1)", "1", "expected 0"),
         ("pay/agee", "agee", "no column 'agee'. The nearest name is 'age'"),
         ("pay + age", "+", "one product"),
-        ("exp(pay)", "exp", "one of max"),
+        ("sin(pay)", "sin", "one of asinh, exp, ln, logistic, max"),
         ("pay^0.3", "pay", "halves"),
         ("pay^1e9", "pay", "up to 20"),
         ("2*pay", "2", "coefficient"),
@@ -182,3 +186,17 @@ def test_a_column_that_training_lacked_can_be_added(constant, tmp_path, monkeypa
     command = "refit model.json new.csv --target y --out new.json --add new/age --add kind"
     assert main(command.split()) == 0
     assert lp.load("new.json").predict(rows) == pytest.approx(model.predict(rows))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("sqrt(z^2)", "(z^2)^0.5", "(z^2)^1.5", "sqrt(z*z)", "sqrt((age - 45)^2)"),
+        *('sqrt(z*"pay/age")', "sqrt(z*pay)", "sqrt(z^2*pay)", "sqrt(pay/z^2)"),
+        *("sqrt(z)^2", "sqrt(z)*sqrt(z)", "sqrt(z^3/z)"),
+    ],
+)
+def test_a_root_of_negative_values_is_refused_and_never_becomes_another_term(text, constant):
+    for attempt in (lambda: constant.refit(X, y, add=[text]), lambda: search(text)):
+        with pytest.raises(ValueError, match=r"under a root.*negative"):
+            attempt()

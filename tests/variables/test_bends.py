@@ -12,9 +12,9 @@ from scipy.special import expit
 from sklearn.metrics import log_loss
 
 import deap_logpoly as lp
-from deap_logpoly.variables._knots import roundest
+from deap_logpoly.functions.knots import roundest
 
-from ..tables import PLAIN, loans, model_with
+from ..tables import PLAIN, kind_of, loans, model_with
 
 
 def ages(rows=3000, seed=0):
@@ -57,9 +57,10 @@ def test_the_exports_and_the_file_carry_a_bend(bent, tmp_path):
 def test_a_stored_bend_of_another_columns_number_is_refused(bent, tmp_path):
     bent.save(path := tmp_path / "model.json")
     document = json.loads(path.read_text())
-    document["content"][0]["variables"][0]["source"]["column"] = "Noise"
+    arguments = document["content"][0]["formula"]["terms"][0][0]["expression"]["arguments"]
+    arguments[1] = arguments[0]["arguments"][0] | {"column": "Noise"}
     path.write_text(json.dumps(document))
-    with pytest.raises(ValueError, match=r"damaged.*of one column"):
+    with pytest.raises(ValueError, match=r"damaged.*must read one column"):
         lp.load(path)
 
 
@@ -76,11 +77,13 @@ def test_bends_follow_clipping_unless_they_are_asked_for(parameters, bends):
     assert any("max(" in term for model in front for term in model.terms) == bends
 
 
-def test_a_bare_toolbox_has_bends_on_request_and_after_its_other_terminals():
+def test_a_bare_toolbox_has_bends_on_request_and_after_its_first_terminals():
     plain, bending = (lp.make_toolbox(*loans(), lp.Settings(bends=b)).names for b in (None, True))
     first_bend = next(i for i, name in enumerate(bending) if name.startswith("max("))
-    assert bending[:first_bend] == plain[:first_bend]
-    assert first_bend >= loans()[0].shape[1]
+    first = plain.index("[Income is missing]")
+    assert bending[:first] == plain[:first]
+    assert set(plain) < set(bending)
+    assert first_bend >= first >= loans()[0].shape[1]
     assert not [name for name in plain if name.startswith("max(")]
 
 
@@ -150,7 +153,7 @@ def test_a_step_scores_alike_in_four_and_eight_bytes(trained_in):
     X = pd.DataFrame({"ltv": rng.integers(1, 10, 900) / 10, "age": rng.integers(20, 70, 900)})
     X["rate"] = rng.choice([0.7, 1.1], 900)
     toolbox = lp.make_toolbox(X.astype(trained_in), X["ltv"] > 0.3, lp.Settings(bends=True))
-    steps = [variable for variable in toolbox.problem.data.variables if variable.kind == "step"]
+    steps = [factor for factor in toolbox.problem.data.terminals if kind_of(factor) == "step"]
     assert {"[ltv > 0.35]", "[age > 40]", "[rate <= 1]"} <= set(toolbox.names)
     for step in steps:
         cells = X[step.column].to_numpy(float)

@@ -4,6 +4,7 @@ import pytest
 from scipy.special import expit
 
 import deap_logpoly as lp
+from deap_logpoly.expression import without_centre
 
 from ..tables import loans, model_with
 
@@ -30,8 +31,9 @@ def test_a_code_gets_an_indicator_and_enters_no_percentile_or_fill(declared):
     amounts = X["Months"].where(X["Months"] != -7)
     (learnt,) = model_with(X, y, ["Months"], special_values=declared).variables
     (expected,) = model_with(X.assign(Months=amounts), y, ["Months"]).variables
-    for step in ("fill", "low", "high", "center"):
-        assert getattr(learnt, step) == getattr(expected, step)
+    for step in ("fill", "low", "high"):
+        assert getattr(learnt.cell, step) == getattr(expected.cell, step)
+    assert without_centre(learnt.expression)[1] == without_centre(expected.expression)[1]
     assert "[Months = -7]" in search(X, y, special_values=declared).terms
 
 
@@ -54,7 +56,7 @@ def test_an_undeclared_code_gets_a_notice_and_stays_an_amount(code):
     X, y = bureau(code)
     model = model_with(X, y, ["Months"])
     assert f"special_values={{'Months': [{code}]}}" in " ".join(model.notices)
-    assert model.variables[0].fill == code
+    assert model.variables[0].cell.fill == code
     assert "special_values" not in " ".join(
         model_with(X, y, ["Months"], special_values=[code]).notices
     )
@@ -73,7 +75,7 @@ def test_an_ordinary_scale_gets_no_such_notice(values):
         ({"Wage": [-7]}, "no column 'Wage'"),
         ({"Home": [-7]}, "'Home' holds text"),
         ({"Age": range(100)}, "'Age' leave it no other value"),
-        (["none"], "finite numbers"),
+        (["none"], "special_values.*valid number"),
     ],
 )
 def test_bad_codes_name_the_cause(declared, cause):

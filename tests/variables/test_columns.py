@@ -4,10 +4,11 @@ import pytest
 from sklearn.metrics import get_scorer
 
 import deap_logpoly as lp
+from deap_logpoly.expression import without_centre
 from deap_logpoly.tables import fold
 from deap_logpoly.tasks import choose_task
 
-from ..tables import PLAIN, loans, model_with
+from ..tables import PLAIN, kind_of, loans, model_with
 
 
 def front(X, y, **keywords):
@@ -80,7 +81,7 @@ def test_rare_and_unseen_levels_switch_no_indicator_on():
     rows = pd.DataFrame({"Home": ["parents", "boat", "castle", " RENT"]})
     intercept, rent = model.coefficient_table()["coefficient"][["intercept", "[Home = rent]"]]
     assert model.decision_function(rows) == pytest.approx([intercept] * 3 + [intercept + rent])
-    assert "'boat'" in " ".join(model.notices)
+    assert "under 5 rows, which get no term: 1 of 4." in " ".join(model.notices)
 
 
 def test_transforms_come_from_the_training_rows_and_can_be_turned_off():
@@ -88,15 +89,16 @@ def test_transforms_come_from_the_training_rows_and_can_be_turned_off():
     X["Income"] = X["Income"].where(X["Income"].isna(), np.exp(X["Noise"] + (y == "bad")))
     (learnt,) = model_with(X, y, ["Income"]).variables
     tails = X.groupby(y)["Income"].quantile([0.025, 0.975])
-    assert learnt.fill == pytest.approx(X["Income"].median(), rel=0.01)
-    assert (learnt.low, learnt.high) == pytest.approx((tails.min(), tails.max()), rel=0.3)
-    assert learnt.log_scale
-    for step, field, off in [
-        ("log", "log_scale", None),
-        ("clip", "high", None),
-        ("center", "center", 0),
-    ]:
-        assert getattr(model_with(X, y, ["Income"], **{step: False}).variables[0], field) == off
+    assert learnt.cell.fill == pytest.approx(X["Income"].median(), rel=0.01)
+    assert (learnt.cell.low, learnt.cell.high) == pytest.approx((tails.min(), tails.max()), rel=0.3)
+    (unlogged,), (unclipped,), (uncentred,) = (
+        model_with(X, y, ["Income"], **{step: False}).variables
+        for step in ("log", "clip", "center")
+    )
+    assert not learnt.is_linear
+    assert unlogged.is_linear
+    assert unclipped.cell.high == np.inf
+    assert without_centre(uncentred.expression)[1] == 0
     assert model_with(X, y, ["Income"], **PLAIN).terms == ["Income"]
 
 
@@ -148,12 +150,12 @@ def towns(count, rows, columns=1):
     [
         (lambda: np.ones((2, 20_001)), "limit is 20,000"),
         (lambda: towns(5001, 20_000).assign(x=range(20_000)).iloc[:, ::-1], "has 5,001 levels"),
-        (lambda: towns(4900, 24_500, columns=9), "gives 44,100 variables"),
+        (lambda: towns(4900, 24_500, columns=9), "has 44,100 numbers and levels"),
     ],
 )
 @pytest.mark.slow
 def test_a_table_past_a_limit_is_refused_before_any_column_is_learnt(monkeypatch, table, refusal):
-    monkeypatch.delattr("deap_logpoly.variables._training.Column")
+    monkeypatch.delattr("deap_logpoly.terminals.Column")
     X = table()
     with pytest.raises(ValueError, match=refusal):
         lp.make_toolbox(X, np.arange(len(X)) % 2)
@@ -175,7 +177,9 @@ def test_a_missing_boolean_counts_as_the_commoner_level_alone(share):
     flags = pd.Series(np.arange(100) < 100 * share, dtype=object).mask(np.arange(100) % 10 == 0)
     X = pd.DataFrame({"flag": flags, "x": np.sqrt(np.arange(100))})
     data = lp.make_toolbox(X, np.arange(100) % 2, lp.Settings(bends=True)).problem.data
-    levels = [v for v in map(data.variables.__getitem__, data.offered) if v.kind == "level"]
+    levels = [
+        v.cell for v in map(data.terminals.__getitem__, data.offered) if kind_of(v) == "level"
+    ]
     assert {v.level: v.if_missing for v in levels} == {"True": share > 0.5, "False": share < 0.5}
 
 
