@@ -19,7 +19,7 @@ from .evidence import (
     validate_rows,
     verdicts,
 )
-from .folds import marked_weights, splits_of
+from .folds import splits_of
 from .model import Model, bullets, models_json, readable, record_of, summary, with_exposure
 from .report import front_table, front_text, html_report
 from .roc import ROCCurve
@@ -72,7 +72,7 @@ class Analysis:
             self.model,
             self.rows.X,
             self.rows.decoded,
-            sample_weight=marked_weights(self.rows),
+            sample_weight=self.rows.sample_weight,
             validation=[*self.validations, *filter(None, [self.folds])],
             refit=self.refit,
             notices=self.notices,
@@ -118,7 +118,7 @@ def analyse(
     _check_goal(rows, [rows.counted], goal)
     folds, notices = _possible_folds(rows, goal, folds, seed) if cross_validate else (None, [])
 
-    table = rows.X, rows.decoded, marked_weights(rows)
+    table = rows.X, rows.decoded, rows.sample_weight
     search.fit(*table, groups=rows.groups)
     front = [model.with_threshold(*table, **goal) if goal else model for model in search.front_]
     front = [with_exposure(model, rows.exposure) for model in front]
@@ -129,7 +129,7 @@ def analyse(
     _validate(found, search, unseen)
     if held_out.any():
         with found.attempt("refit on the untouched rows"):
-            weights = marked_weights(spare)
+            weights = spare.sample_weight
             found.refit = model.refit(spare.X, spare.decoded, weights, groups=spare.groups)
     if folds is not None and not found.interrupted:
         with found.attempt("cross-validation, because one fold failed"):
@@ -139,7 +139,7 @@ def analyse(
                 rows.decoded,
                 cv=folds,
                 groups=rows.groups,
-                sample_weight=marked_weights(rows),
+                sample_weight=rows.sample_weight,
                 threshold=goal,
                 random_state=seed,
                 n_jobs=search.n_jobs,

@@ -3,12 +3,10 @@
 import math
 import warnings
 from collections.abc import Iterable
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.model_selection import check_cv
 
 from .variables import Rows
@@ -75,19 +73,6 @@ def splits_of(rows: Rows, cv: Any, seed: int) -> list[Split]:
     for train, _ in splits:
         rows.target.check_variety(rows.y[train], "the training rows of one fold")
     return splits
-
-
-def marked_weights(rows: Rows) -> pd.Series:
-    """Give the weights with their meaning, as a part of a table may look unlike the whole."""
-    weights = pd.Series(rows.weights)
-    weights.attrs["weights_are"] = rows.weights_are
-    return weights
-
-
-def as_marked(rows: Rows, sample_weight: Any) -> Rows:
-    """Keep the meaning of the weights that rows were read with, if those were `marked_weights`."""
-    marks = getattr(sample_weight, "attrs", {})
-    return replace(rows, weights_are=marks.get("weights_are", rows.weights_are))
 
 
 def _numbered(rows: Rows, count: int, seed: int) -> list[np.ndarray]:

@@ -14,7 +14,6 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from ..evolution import Toolbox
-from ..folds import as_marked
 from ..model import Task, choose_model, record_of
 from ..running import RandomState, Result
 from ..search import Problem, Settings, training_set
@@ -66,7 +65,7 @@ class SearchEstimator(BaseEstimator):
         if y is None or not (isinstance(y, list) or hasattr(y, "name") or hasattr(y, "columns")):
             y = column_or_1d(y, warn=True)
         task = self.read_task(y)
-        rows = as_marked(task.rows(X, y, sample_weight, groups), sample_weight)
+        rows = task.rows(X, y, sample_weight, groups)
         class_weights = self.class_weights(rows)
         data = training_set(rows, task, settings, alternatives=True)
         problem = Problem(data, task, settings, class_weights=class_weights)

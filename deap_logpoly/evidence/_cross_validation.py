@@ -12,7 +12,7 @@ from sklearn.base import clone
 from tqdm import tqdm
 
 from ..estimators import SearchEstimator
-from ..folds import Split, as_marked, marked_weights, splits_of
+from ..folds import Split, splits_of
 from ..model import record_of
 from ..roc import ROCCurve, check_goal
 from ..running import RandomState, draw_seed, run_jobs
@@ -77,7 +77,7 @@ def cross_validate_search(
     if threshold:
         task.check_option("event", "threshold")
         check_goal(**threshold)
-    rows = as_marked(task.rows(as_frame(X), y, sample_weight, groups), sample_weight)
+    rows = task.rows(as_frame(X), y, sample_weight, groups)
     splits, measures = splits_of(rows, cv, draw_seed(random_state)), measures_for(task)
     search = clone(classifier).set_params(checkpoint=None, progress=False, n_jobs=None)
     trial = _Trial(search, measures, rows, threshold)
@@ -133,7 +133,7 @@ class _Trial:
         seen, unseen, measures = self.rows[train], self.rows[test], self.measures
         # A user's subclass need not take groups, unless there are some.
         groups = {} if seen.groups is None else {"groups": seen.groups}
-        fitted = clone(self.search).fit(seen.X, seen.decoded, marked_weights(seen), **groups)
+        fitted = clone(self.search).fit(seen.X, seen.decoded, seen.sample_weight, **groups)
         if fitted.stop_reason_ == "interrupted":
             raise KeyboardInterrupt
         model, baseline = fitted.model_, Baseline(fitted, seen)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import TypeAdapter
+from pydantic import FiniteFloat, TypeAdapter
 
 from ..expression import ADD, Expression, IsCode, IsLevel, IsMissing, Number, minus, scaled
 from ..factors import Factor, Term, multiplied
@@ -16,6 +16,8 @@ from ..tables import Schema, checksums, widen
 
 Entry = dict[str, Any]
 
+_TEXTS = TypeAdapter(tuple[str, ...]).validate_python
+_NUMBER = TypeAdapter(FiniteFloat).validate_python
 _STATISTICS = """
     rows counts deviance measures ridge standard_errors searched dispersion correlations term_sizes
     strengths spread recalibrated groups events errors shrunk
@@ -31,7 +33,7 @@ def _from_version_1(entries: list[Entry], _: None) -> list[Entry]:
         for variable in entry["variables"]:
             if variable["kind"] == "level":
                 known = entry["levels"].get(variable["column"], ())
-                (variable["spellings"],) = widen([variable["spellings"]], known)
+                (variable["spellings"],) = widen([_TEXTS(variable["spellings"])], known)
         classes, events = entry["classes"], entry.pop("events")
         changed = {
             "task": "binary",
@@ -61,6 +63,10 @@ def _nested(entry: Entry) -> Entry:
 
     variables = entry.pop("variables")
     factors = dict(enumerate(map(_factor, variables)))
+    if {index for term in entry["terms"] for index in term} != factors.keys():
+        raise ValueError("the terms must use the variables, and nothing else")
+    if {len(row) for row in entry["coefficients"]} != {1 + len(entry["terms"])}:
+        raise ValueError("there must be one coefficient for each term")
     terms = [multiplied(factors[index] for index in term) for term in entry.pop("terms")]
     filled = {one["column"] for one in variables if one.get("source", one).get("filled", True)}
     _fill_in(entry, terms, filled)
@@ -134,9 +140,9 @@ def _expression(old: Entry) -> Expression:
             if old["log_scale"] is not None:
                 value = scaled(value, old["log_scale"])
                 value = FUNCTIONS["asinh"](value) if old.get("signed") else LN(ADD(1.0, value))
-            return scaled(minus(value, old["center"]), old["scale"])
+            return scaled(minus(value, _NUMBER(old["center"])), _NUMBER(old["scale"]))
         case "level" | "rank":
-            spellings, is_ordered = tuple(old["spellings"]), old["kind"] == "rank"
+            spellings, is_ordered = _TEXTS(old["spellings"]), old["kind"] == "rank"
             return IsLevel(
                 column, old["level"], spellings, old.get("if_missing", False), is_ordered
             )

@@ -107,7 +107,8 @@ class Task(Target, ABC):
             if absent := np.sum(pd.isna(groups) & ~np.isnan(encoded) & (weights > 0)):
                 raise ValueError(f"Every row needs a group, but {absent:,} have none.")
         rows = Rows(self, encoded, weights, X=X, groups=groups)
-        return replace(rows, weights_are=self.weight_kind(rows))
+        known = getattr(sample_weight, "attrs", {}).get("weights_are")
+        return replace(rows, weights_are=known or self.weight_kind(rows))
 
     def weight_kind(self, rows: Rows) -> WeightKind:
         """Tell what the weights of some rows mean."""

@@ -83,6 +83,13 @@ class Rows:
         return pd.Series(values, name=self.target.name)
 
     @property
+    def sample_weight(self) -> pd.Series:
+        """The weights with their meaning, as a part of a table may look unlike the whole."""
+        weights = pd.Series(self.weights)
+        weights.attrs["weights_are"] = self.weights_are
+        return weights
+
+    @property
     def counted(self) -> np.ndarray:
         """The positions of the rows that have a target and a weight."""
         return np.flatnonzero(~np.isnan(self.y) & (self.weights > 0))
