@@ -13,7 +13,7 @@ def lp(doctest_namespace):
 @pytest.fixture
 def two_folds(monkeypatch):
     """Give a fit two resampled searches by default, where a short table would get five."""
-    monkeypatch.setattr("deap_logpoly.selection._running.usual_count", lambda rows: 2)
+    monkeypatch.setattr("deap_logpoly.estimators._folds.usual_count", lambda rows: 2)
 
 
 @pytest.fixture(autouse=True)

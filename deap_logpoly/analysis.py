@@ -25,7 +25,7 @@ from .report import front_table, front_text, html_report
 from .roc import ROCCurve
 from .storage import write_together
 from .tables import argument
-from .variables import Rows
+from .training import Rows
 
 _USUAL_FOLDS = 5
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import check_cv
 
-from .variables import Rows
+from .training import Rows
 
 PARTS = 5
 """A fold holds out one part in so many, unless a user asks for another number."""

@@ -14,7 +14,7 @@ from .factors import Factor, Term, multiplied
 from .functions import PROPOSERS, level_indicators, transformed
 from .polynomial import Monomial
 from .tables import MAX_COLUMNS, checksums
-from .variables import (
+from .training import (
     FEWEST_ROWS,
     MAX_LEVELS,
     Column,

@@ -15,7 +15,7 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 import deap_logpoly as lp
-from deap_logpoly.datasets._power_laws import POWER_LAWS
+from deap_logpoly.datasets._known_laws import POWER_LAWS
 
 from ._results import parser_for, save_table, show
 

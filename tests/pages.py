@@ -7,7 +7,7 @@ import pytest
 def without_figures(request, monkeypatch):
     """Drawing takes most of a small run's time, so only the tests that ask for `figures` draw."""
     if "figures" not in request.fixturenames:
-        monkeypatch.setattr("deap_logpoly.report._rendering._image", lambda *_: "data:,")
+        monkeypatch.setattr("deap_logpoly.report._pages._image", lambda *_: "data:,")
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ from scipy.special import expit
 
 import deap_logpoly as lp
 from deap_logpoly import terminals
+from deap_logpoly.estimators import _search
 from deap_logpoly.model import record_of
-from deap_logpoly.selection import _search
 
 from . import samples_1948543 as calls
 from .samples_1948543 import FOLDER, ROWS

@@ -11,7 +11,7 @@ from ..running import draw_seed
 from ..search import Settings, training_set
 from ..tables import normalised
 from ..tasks import Regression, choose_task, regression_task
-from ..variables import Rows
+from ..training import Rows
 from ._output import INTERRUPTED, check_writable, tell
 from ._reading import (
     design_columns,

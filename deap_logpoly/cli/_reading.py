@@ -14,7 +14,7 @@ from ..model import Model, Task, read_models, record_of
 from ..tables import as_numbers, normalised, parse_numbers, read_numbers, read_text, without_marks
 from ..tables.files import FileOptions, TableFile
 from ..tasks import TASKS
-from ..variables import MAX_CLASSES, Rows, distinct_values, read_column
+from ..training import MAX_CLASSES, Rows, distinct_values, read_column
 from ._parser import MARKS, SEPARATORS
 
 

@@ -1,7 +1,6 @@
 """Tables to try the methods on, real and simulated."""
 
-from ._ionosphere import load_ionosphere
 from ._known_laws import make_known_law
-from ._two_class import make_two_class, two_class_probability
+from ._tables import load_ionosphere, make_two_class, two_class_probability
 
 __all__ = ["load_ionosphere", "make_known_law", "make_two_class", "two_class_probability"]

@@ -1,11 +1,10 @@
-"""The search behind scikit-learn's interface."""
+"""The estimators, with scikit-learn's interface. They predict first, and then shorten.
 
-from ._classifier import LogisticPolynomialClassifier
-from ._estimator import SearchEstimator
-from ._regressor import PolynomialRegressor
+Searches on folds, and one on all rows, find formulas. Held-out rows weigh those and ridges into a
+reference, which predicts well but is no formula. The front holds the formulas that come nearest to
+it, and the chosen one is the shortest that stays near. A separate test looks for any signal.
+"""
 
-__all__ = [
-    "LogisticPolynomialClassifier",
-    "PolynomialRegressor",
-    "SearchEstimator",
-]
+from ._estimators import LogisticPolynomialClassifier, PolynomialRegressor, SearchEstimator
+
+__all__ = ["LogisticPolynomialClassifier", "PolynomialRegressor", "SearchEstimator"]

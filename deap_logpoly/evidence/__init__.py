@@ -7,23 +7,18 @@ from typing import TYPE_CHECKING
 
 import lazy_loader
 
+from ._classes import against_the_rest, confusion
 from ._comparison import CrossValidation
-from ._multiclass import against_the_rest, confusion
-from ._sample import COVERAGE, Sample, quantile_groups
+from ._measures import COVERAGE, Sample, quantile_groups
 from ._tasks import measures_for
 from ._validation import Validation, validate, validate_rows
 from ._verdict import model_cautions, verdicts
 
 if TYPE_CHECKING:
-    from ._baseline import Baseline
-    from ._cross_validation import cross_validate_search
+    from ._cross_validation import Baseline, cross_validate_search
 else:  # These search, and so load DEAP and scikit-learn. Judging a finished model needs neither.
     __getattr__, _, _ = lazy_loader.attach(
-        __name__,
-        submod_attrs={
-            "_baseline": ["Baseline"],
-            "_cross_validation": ["cross_validate_search"],
-        },
+        __name__, submod_attrs={"_cross_validation": ["Baseline", "cross_validate_search"]}
     )
 
 __all__ = [

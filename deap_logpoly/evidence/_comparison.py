@@ -9,8 +9,7 @@ from functools import partial
 import pandas as pd
 
 from ..model import Task, estimate_text, number_text
-from ._measures import Measures
-from ._sample import Estimate, Sample
+from ._measures import Estimate, Measures, Sample
 
 _SMALL_LEAD = 0.02
 """Up to this difference in AUC or R squared, two models are called about equal."""

@@ -8,8 +8,7 @@ import pandas as pd
 
 from ..model import estimate_text, number_text
 from ..tasks import Regression
-from ._measures import Measures
-from ._sample import COVERAGE, Estimate, Sample, quantile_groups
+from ._measures import COVERAGE, Estimate, Measures, Sample, quantile_groups
 
 _DECILES = 10
 _HARMLESS_BIAS = 0.2

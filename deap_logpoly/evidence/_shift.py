@@ -19,8 +19,8 @@ from ..model import (
     unseen_levels,
 )
 from ..tables import Cells, fold, matches, normalised, widen
-from ..variables import Rows
-from ._sample import Sample
+from ..training import Rows
+from ._measures import Sample
 
 _KINDS = ("clipped", "missing", "unseen")
 _FALSE_ALARMS = 0.01

@@ -4,9 +4,8 @@ from typing import Any
 
 from ..model import Task
 from ..tasks import Binary, LogLink, Multiclass, Regression
-from ._binary import BinaryMeasures
+from ._classes import BinaryMeasures, MulticlassMeasures
 from ._measures import Measures
-from ._multiclass import MulticlassMeasures
 from ._regression import LogLinkMeasures, RegressionMeasures
 
 _MEASURES: dict[type[Task], Any] = {

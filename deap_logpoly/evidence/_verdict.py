@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..factors import read_cells
 from ..model import UNSTABLE, Model, messages, record_of
 from ..tables import argument
-from ..variables import Rows, may_be_row_number
+from ..training import Rows, may_be_row_number
 from ._comparison import CrossValidation
 from ._validation import Validation
 

@@ -1,7 +1,6 @@
 """The polynomial search in DEAP's terms: the toolbox and the term operators."""
 
 from ._evaluation import TreeEvaluator
-from ._making import make_regression_toolbox, make_toolbox
 from ._operators import (
     cxTerms,
     genTerms,
@@ -13,7 +12,7 @@ from ._operators import (
     mutSwapTerm,
     mutTerms,
 )
-from ._toolbox import Toolbox
+from ._toolbox import Toolbox, make_regression_toolbox, make_toolbox
 
 __all__ = [
     "Toolbox",

@@ -3,8 +3,7 @@
 from ._latex import to_latex
 from ._names import event_text, quoted, term_name, term_names
 from ._python import to_python
-from ._reasons import Reasons
-from ._rule import Rule, exact
+from ._rule import Reasons, Rule, exact
 from ._sympy import to_sympy
 from ._text import Layout, formula_text, one_line, to_text
 

@@ -15,7 +15,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ..folds import splits_of
-from ..variables import Rows, Target
+from ..training import Rows, Target
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 

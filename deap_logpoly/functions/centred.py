@@ -7,7 +7,7 @@ import numpy as np
 
 from ..expression import IsCode, IsLevel, minus
 from ..factors import Factor
-from ..variables import Column
+from ..training import Column
 from .indicators import level_indicators
 from .knots import roundest
 from .linear import safe_scale

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..expression import SUBTRACT, Function, Number, minus
 from ..factors import KNOT_COST, Factor
-from ..variables import Column
+from ..training import Column
 from .knots import coarse_knots, fine_knots, has_knots
 from .linear import safe_scale
 

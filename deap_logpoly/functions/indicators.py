@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..expression import IsCode, IsLevel, IsMissing
 from ..factors import Factor
-from ..variables import FEWEST_ROWS, Column, spellings_of
+from ..training import FEWEST_ROWS, Column, spellings_of
 
 
 def propose(column: Column) -> Iterator[Factor]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..variables import Column, quantiles
+from ..training import Column, quantiles
 
 FEWEST_ROWS_BESIDE = 15
 """The rows that a knot needs on either side."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..expression import Expression, minus, scaled
 from ..factors import Factor
-from ..variables import Column, quantiles
+from ..training import Column, quantiles
 from .logarithm import logged
 
 _SAFE_MAGNITUDES = (1e-9, 1e12)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..expression import ADD, Expression, Function, scaled
 from ..factors import Factor
-from ..variables import Column, quantiles, standardised
+from ..training import Column, quantiles, standardised
 
 LN = Function(
     "ln",

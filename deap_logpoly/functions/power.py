@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..expression import scaled
 from ..factors import Factor
-from ..variables import Column
+from ..training import Column
 from .linear import safe_scale
 from .logarithm import floor_under
 

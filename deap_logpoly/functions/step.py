@@ -6,7 +6,7 @@ import numpy as np
 
 from ..expression import Function
 from ..factors import KNOT_COST, Factor
-from ..variables import Column
+from ..training import Column
 from .knots import FEWEST_ROWS_BESIDE, fine_knots, has_knots, point_masses, roundest
 
 

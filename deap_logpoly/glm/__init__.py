@@ -3,17 +3,14 @@
 Arrays hold one term a row, with the intercept first, and one table row a column.
 """
 
-from ._binomial import Binomial
+from ._constrained import Ridge, fit_with_signs, tune_ridge
 from ._design import Design, TermColumns
-from ._family import Family, Fit
+from ._family import Family, Fit, separating_terms
 from ._gaussian import Gaussian
-from ._multinomial import Multinomial
-from ._ridge import Ridge, tune_ridge
+from ._logistic import Binomial, Multinomial
+from ._quasi_likelihood import QuasiLikelihood
 from ._score_test import ScoreTest, screen_products
-from ._separation import separating_terms
-from ._signs import fit_with_signs
-from ._solvers import SOLVERS
-from ._threads import single_threaded
+from ._solvers import SOLVERS, single_threaded
 
 __all__ = [
     "SOLVERS",
@@ -23,6 +20,7 @@ __all__ = [
     "Fit",
     "Gaussian",
     "Multinomial",
+    "QuasiLikelihood",
     "Ridge",
     "ScoreTest",
     "TermColumns",

@@ -6,12 +6,15 @@ the penalised sum of squared coefficients.
 """
 
 import math
+import threading
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import islice
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
+from threadpoolctl import ThreadpoolController
 
 _MAX_STEPS = 200
 _CONVERGED = 1e-5
@@ -138,3 +141,34 @@ def solver_of(hessian: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """Solve for any right side: by Cholesky, or by least squares if the matrix is singular."""
     factor, failed = dpotrf(hessian)
     return lambda right: (np.linalg.lstsq(hessian, right) if failed else dpotrs(factor, right))[0]
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class single_threaded:
+    """Holds BLAS to one thread for as long as any thread is inside such a block.
+
+    On matrices of this size more threads are slower, fight with other workers, and change the
+    last digits of a result.
+    """
+
+    _lock = threading.Lock()
+    _depth = 0
+    _limits: Any = None
+
+    def __enter__(self) -> None:
+        cls = single_threaded
+        with cls._lock:
+            if cls._depth == 0:
+                cls._limits = _blas().limit(limits=1)
+            cls._depth += 1
+
+    def __exit__(self, *exception: object) -> None:
+        cls = single_threaded
+        with cls._lock:
+            cls._depth -= 1
+            if cls._depth == 0:
+                cls._limits.restore_original_limits()

@@ -82,7 +82,7 @@ def _from_version_4(old: Content, run: Resumed) -> Content:
             new["identity"]["data"] = data.digest
             break
     weights = np.bincount(data.copy_of, table.given.weights)
-    weights /= min(weights.sum() / data.rows.count, 1)
+    weights = weights / min(weights.sum() / data.rows.count, 1)
     rows = replace(data.rows, weights=weights, weights_are="counts")
     has_powers = stored.get("powers", str("primitives" in stored and data.transforms.powers))
     transforms = replace(data.transforms, powers=has_powers == "True")

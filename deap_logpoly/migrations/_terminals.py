@@ -14,7 +14,7 @@ from ..expression import IsLevel, IsMissing, Number
 from ..factors import Factor
 from ..functions import centred, hinge, indicators, knots, linear, logarithm, power, step
 from ..terminals import TrainingSet
-from ..variables import Column, Transforms
+from ..training import Column, Transforms
 
 
 class _Stage(IntEnum):

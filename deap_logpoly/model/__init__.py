@@ -1,11 +1,9 @@
 """Fitted models of any task: prediction, statistics, the file format and choosing from a front."""
 
-from ._choice import choose_model
-from ._estimation import Shrinkage
 from ._intervals import AmountErrors, CountErrors, Errors, Unseen
-from ._making import ModelMaker, SampleFit
+from ._making import ModelMaker, SampleFit, Shrinkage
 from ._messages import fit_notes, messages
-from ._model import Model, models_json, read_models, record_of, with_exposure
+from ._model import Model, choose_model, models_json, read_models, record_of, with_exposure
 from ._profile import (
     counted_cells,
     is_clipped,
@@ -19,9 +17,15 @@ from ._profile import (
 )
 from ._record import ColumnProfile, FittedFormula, Profile, Record
 from ._resampling import UNSTABLE, Resampling
-from ._statistics import Statistics, check_confidence, information_criteria
 from ._summary import readable, summary
-from ._task import EVENTS_PER_TERM, Performance, Task
+from ._task import (
+    EVENTS_PER_TERM,
+    Performance,
+    Statistics,
+    Task,
+    check_confidence,
+    information_criteria,
+)
 from ._wording import bullets, count_text, estimate_text, number_text, pair_text, value_text
 
 __all__ = [

@@ -12,7 +12,7 @@ from ..formula import Formula
 from ..tables import Schema, argument, find_column, normalised
 from ..terminals import TrainingSet, learn_terminals
 from ..terms import Vocabulary, column_name, columns_in, is_arithmetic, read_term
-from ..variables import Declarations, Rows, Transforms, read_table
+from ..training import Declarations, Rows, Transforms, read_table
 from ._record import Record
 
 

@@ -14,11 +14,11 @@ from ..expression import IsCode, IsLevel, IsMissing, Label
 from ..factors import Factor, Term
 from ..formula import Formula, saturated
 from ..tables import Cells, read_text
-from ..variables import FEWEST_ROWS, Rows, check_weights, counts_or_sampling, in_order
+from ..training import FEWEST_ROWS, Rows, check_weights, counts_or_sampling, in_order
 from ._layout import column_order
 from ._profile import NO_TERM, counted_cells, level_weights
 from ._record import Change, Record, Value
-from ._statistics import check_confidence
+from ._task import check_confidence
 
 _Range = tuple[float, float]
 _SHARES = np.array([0.01, 0.05, 0.25, 0.75, 0.95, 0.99])

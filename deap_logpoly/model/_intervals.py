@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field
 from scipy.special import betainc, ndtr, ndtri, stdtrit
 
-from ..variables import in_order
+from ..training import in_order
 
 _STORED_QUANTILES = 33
 _BINS, _FEWEST_IN_A_BIN = (1, 2, 3, 5, 8), 25

@@ -16,7 +16,7 @@ from ..expression import Number
 from ..factors import Factor, read_cells
 from ..formula import Formula
 from ..tables import Cells, checksum, read_text
-from ..variables import FEWEST_ROWS, Levels, Rows, in_order, quantiles
+from ..training import FEWEST_ROWS, Levels, Rows, in_order, quantiles
 from ._record import ColumnProfile, Profile, Record
 from ._task import Task
 from ._wording import pair_text

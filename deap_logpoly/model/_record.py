@@ -13,10 +13,9 @@ from pydantic import ConfigDict, Field, PlainSerializer, PlainValidator, TypeAda
 
 from ..export import Rule
 from ..formula import Formula
-from ..variables import Target
+from ..training import Target
 from ._resampling import Resampling
-from ._statistics import Statistics, check_confidence
-from ._task import Task
+from ._task import Statistics, Task, check_confidence
 
 Value = float | str | None
 """A number, a level, or None for a missing cell."""

@@ -10,9 +10,9 @@ from ..expression import IsLevel
 from ..formula import Formula
 from ..glm import Design, Family, Fit, TermColumns
 from ..tables import Cells
-from ..variables import Rows, check_order
+from ..training import Rows, check_order
 from ._editing import edit
-from ._estimation import Estimation, group_shares, term_statistics
+from ._making import Estimation, group_shares, term_statistics
 from ._profile import counted_cells, range_notices
 from ._record import Record
 

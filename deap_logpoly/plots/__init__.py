@@ -3,8 +3,7 @@
 from ._axes import literal as literal
 from ._axes import shorten_numbers as shorten_numbers
 from ._effects import plot_effect, plot_interaction
-from ._explanation import plot_explanation, plot_forest
-from ._models import plot_calibration, plot_front, plot_roc
+from ._models import plot_calibration, plot_explanation, plot_forest, plot_front, plot_roc
 from ._runs import plot_comparison, plot_convergence, plot_history, plot_ranks, plot_tree
 
 __all__ = [

@@ -1,22 +1,53 @@
 """The report on a search, and the page of a validation."""
 
+import base64
+import io
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
 from typing import Any
 
+import jinja2
 import numpy as np
 
 from .. import plots
 from ..evidence import CrossValidation, Sample, Validation, measures_for, model_cautions, verdicts
-from ..model import Model, fit_notes, messages, record_of
+from ..model import Model, estimate_text, fit_notes, messages, number_text, record_of
 from ..tables import as_frame
 from ..tasks import LogisticPolynomial
 from . import _tables
 from ._figures import Figures, figures_for
-from ._rendering import render
 
 _MOST_EFFECTS, _MOST_INTERACTIONS, _MOST_FORESTS = 8, 3, 6
+
+
+def render(template: str, **content: Any) -> str:
+    """Fill one of this package's templates."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"number": number_text, "estimate": estimate_text, "image": _image}
+    return environment.get_template(template).render(**content)
+
+
+def _image(draw: Callable[..., object], width: float = 4, height: float = 2.9) -> str:
+    """Draw an SVG as a data URL. As an image it can run nothing, whatever text it holds."""
+    import matplotlib.figure
+
+    buffer = io.BytesIO()
+    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "report", "font.size": 9}
+    style |= {"axes.spines.top": False, "axes.spines.right": False, "legend.fontsize": 8}
+    # The browser sets the text, so it does not matter that Matplotlib's font lacks a script.
+    with matplotlib.rc_context(style), warnings.catch_warnings(action="ignore"):
+        figure = matplotlib.figure.Figure(figsize=(width, height), layout="constrained")
+        draw(ax=figure.subplots())
+        figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
 def html_report(

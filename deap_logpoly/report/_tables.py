@@ -9,7 +9,7 @@ import pandas as pd
 from ..evidence import CrossValidation
 from ..export import one_line
 from ..model import Model, Task, estimate_text, number_text, readable, record_of, value_text
-from ..variables import Rows, quantiles
+from ..training import Rows, quantiles
 
 _EXPLAINED_ROWS = 20_000
 

@@ -5,13 +5,18 @@ A toolbox may tell a run more about itself, as ours does. It may have an `Evalua
 """
 
 from ._checkpoint import Checkpoint, Folds, Found, identity_of, seed_to_resume
-from ._evaluator import Evaluator, Map, evaluator_of
+from ._evaluator import Evaluator, Map, check_limits, evaluator_of
 from ._evolve import Result, evolve
 from ._identity import describe_operators, describe_parameters, function_of
-from ._limits import check_limits
 from ._plan import new_population, plan_for
-from ._seeding import RandomState, borrowed_generators, draw_seed, seed_generation
-from ._workers import DaskMap, run_jobs
+from ._workers import (
+    DaskMap,
+    RandomState,
+    borrowed_generators,
+    draw_seed,
+    run_jobs,
+    seed_generation,
+)
 
 __all__ = [
     "Checkpoint",

@@ -1,12 +1,16 @@
 """Saving a run to a file, and taking it up again."""
 
+import array
+import copy
 import re
+import warnings
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from deap import base, tools
+import numpy as np
+from deap import base, gp, tools
 from pydantic import Field
 
 from ..factors import Factor
@@ -15,15 +19,108 @@ from ..migrations import CHECKPOINT_MIGRATIONS, Resumed
 from ..pareto import ThresholdFitness, keeps_values
 from ..polynomial import Monomial, Polynomial, product
 from ..storage import Format, PathLike, from_tagged, to_tagged, write_atomically
+from ..trees import TreeText
 from ._evaluator import evaluator_of
-from ._identity import describe_operators, describe_toolbox
+from ._identity import describe_operators, describe_toolbox, primitive_sets
 from ._plan import Plan, archive_of, new_population, plan_for
 from ._run import Run
-from ._seeding import RandomState, borrowed_generators, draw_seed
-from ._stored import Codec, StoredIndividual
+from ._workers import RandomState, borrowed_generators, draw_seed
 
+_NUMBER = int | float | np.integer | np.floating | np.bool_
 _ARCHIVE_ARGUMENTS = ("maxsize", "best_per_size", "distance", "neighbours")
 _TERMINAL = re.compile(r"\bARG(\d+)\b")
+
+
+@dataclass(frozen=True)
+class StoredIndividual:
+    """A text or a list of numbers, with the attributes of the individual and of its fitness."""
+
+    genes: str | list[Any]
+    attributes: dict[str, Any] = field(default_factory=dict)
+    fitness: dict[str, Any] = field(default_factory=dict)
+
+
+class Codec:
+    """Turns the individuals of one toolbox into what JSON can hold, and back."""
+
+    def __init__(self, toolbox: base.Toolbox) -> None:
+        self._toolbox = toolbox
+        self._left_out: set[str] = set()
+
+    def encode(self, individual: Any) -> StoredIndividual:
+        """Store an individual, or raise an error that says why it cannot be stored."""
+        return StoredIndividual(
+            self._genes(individual),
+            self._attributes(individual, but="fitness"),
+            self._attributes(individual.fitness, but="evaluation"),
+        )
+
+    def decode(self, stored: StoredIndividual, template: Any) -> Any:
+        """Make an individual of the same class as `template`."""
+        if isinstance(stored.genes, str) != isinstance(template, gp.PrimitiveTree):
+            raise ValueError("The checkpoint is damaged, or holds individuals of another kind.")
+        genes = self._trees.read(stored.genes) if isinstance(stored.genes, str) else stored.genes
+        individual = _refilled(template, genes)
+        for name, data in stored.attributes.items():
+            value, usual = from_tagged(data), getattr(template, name, None)
+            # The strategy of an evolution strategy is a list or an array of a class of its own.
+            if isinstance(value, list) and isinstance(usual, list | array.array):
+                value = _refilled(usual, value)
+            vars(individual)[name] = value
+        del individual.fitness.values
+        for name, data in stored.fitness.items():
+            vars(individual.fitness)[name] = from_tagged(data)
+        return individual
+
+    def _genes(self, individual: Any) -> str | list[Any]:
+        if isinstance(individual, gp.PrimitiveTree):
+            return self._trees.write(individual)
+        if isinstance(individual, np.ndarray) and individual.dtype.kind in "biuf":
+            return individual.tolist()
+        is_list = isinstance(individual, list | array.array)
+        if is_list and all(issubclass(kind, _NUMBER) for kind in set(map(type, individual))):
+            return list(individual)
+        raise TypeError(
+            "A checkpoint holds trees or lists of numbers, and this "
+            f"{type(individual).__name__} is neither. Run it without a checkpoint."
+        )
+
+    def _attributes(self, owner: Any, but: str) -> dict[str, Any]:
+        attributes = {}
+        for name, value in vars(owner).items():
+            if name == but or name in self._left_out:
+                continue
+            try:
+                attributes[name] = to_tagged(value)
+            except TypeError as problem:
+                self._left_out.add(name)
+                warnings.warn(
+                    f"The checkpoint leaves out the attribute {name!r}, as {problem}. "
+                    "A resumed run may differ from an unbroken one.",
+                    stacklevel=2,
+                )
+        return attributes
+
+    @cached_property
+    def _trees(self) -> TreeText:
+        found = primitive_sets(self._toolbox)
+        if len(found) != 1:
+            raise ValueError(
+                "A checkpoint of trees needs their primitive set. Assign toolbox.pset."
+            )
+        return TreeText(found[0])
+
+
+def _refilled(template: Any, genes: list[Any]) -> Any:
+    """Copy a list or an array of any class, and give the copy other contents."""
+    if isinstance(template, np.ndarray):
+        filled = np.array(genes, dtype=template.dtype).view(type(template))
+        vars(filled).update(copy.deepcopy(vars(template)))
+        return filled
+    filled = copy.deepcopy(template)
+    del filled[:]
+    filled.extend(genes)
+    return filled
 
 
 @dataclass(frozen=True)

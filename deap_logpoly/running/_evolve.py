@@ -8,10 +8,10 @@ from deap import base, tools
 
 from ..storage import PathLike
 from ._checkpoint import Checkpoint, seed_to_resume
-from ._limits import Limits
+from ._evaluator import Limits
 from ._plan import Algorithm, plan_for
 from ._run import Run
-from ._seeding import RandomState
+from ._workers import RandomState
 
 
 class Result:

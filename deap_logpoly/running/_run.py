@@ -7,9 +7,9 @@ from deap import algorithms, base, tools
 from tqdm import tqdm
 
 from ..glm import single_threaded
-from ._limits import Limits, OutOfFits
+from ._evaluator import Limits, OutOfFits
 from ._plan import Plan, WatchedSelector, archive_of, new_population
-from ._seeding import borrowed_generators, seed_generation
+from ._workers import borrowed_generators, seed_generation
 
 
 class Run:

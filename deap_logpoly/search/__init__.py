@@ -1,15 +1,13 @@
 """The search without DEAP: its settings, which polynomials it admits, their fits and moves."""
 
-from ._cache import Tally
 from ._criterion import ALIASED, is_aliased
 from ._exponents import MOST_PRODUCTS, with_exponents
-from ._fitting import Candidate
+from ._fitting import Candidate, Tally
 from ._forms import Forms
 from ._grammar import Grammar
-from ._moves import Moves
+from ._moves import Move, Moves
 from ._problem import Problem
 from ._settings import Settings
-from ._stepwise import Move
 from ._training import training_set
 
 __all__ = [

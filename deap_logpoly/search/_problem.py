@@ -11,9 +11,8 @@ from ..glm import single_threaded
 from ..model import FittedFormula, ModelMaker, Resampling, SampleFit, Task
 from ..polynomial import Polynomial
 from ..terminals import TerminalValues, TrainingSet
-from ._cache import FitCache
 from ._criterion import Criterion
-from ._fitting import Fitter
+from ._fitting import FitCache, Fitter
 from ._forms import Forms
 from ._grammar import Grammar
 from ._moves import MoveRanker

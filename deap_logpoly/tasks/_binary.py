@@ -15,7 +15,7 @@ from ..functions import LOGISTIC
 from ..glm import Binomial, Family
 from ..model import Model, Performance, Record, Statistics, Task, information_criteria
 from ..roc import Ranker, ROCCurve
-from ..variables import Rows, read_classes
+from ..training import Rows, read_classes
 
 
 class Binary(Task):

@@ -22,7 +22,7 @@ from ..model import (
     information_criteria,
 )
 from ..roc import ClassCurves, Ranker, ROCCurve
-from ..variables import Rows, find_classes
+from ..training import Rows, find_classes
 
 
 class Multiclass(Task):

@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..export import quoted
 from ..expression import Label
-from ..glm import Family, Gaussian
+from ..glm import Family, Gaussian, QuasiLikelihood
 from ..model import (
     AmountErrors,
     Errors,
@@ -26,8 +26,7 @@ from ..model import (
     information_criteria,
 )
 from ..tables import argument
-from ..variables import Rows, read_response, standardised
-from ._quasi_likelihood import QuasiLikelihood
+from ..training import Rows, read_response, standardised
 
 _SKEWED = 1.0
 _COMPARED_ROWS = 2000

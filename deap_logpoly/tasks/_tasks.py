@@ -6,11 +6,10 @@ from ..expression import Label
 from ..model import Model, Task
 from ..storage import PathLike
 from ..tables import argument
-from ..variables import MAX_CLASSES, distinct_values, find_classes, is_key_name
+from ..training import MAX_CLASSES, distinct_values, find_classes, is_key_name
 from ._binary import Binary
-from ._gamma import Gamma
+from ._log_link import Gamma, Poisson
 from ._multiclass import Multiclass
-from ._poisson import Poisson
 from ._regression import Regression
 
 TASKS: tuple[type[Task], ...] = (Binary, Multiclass, Regression, Poisson, Gamma)

@@ -1,6 +1,6 @@
 """Terms as users write them, for ``required_terms`` and ``refit(add=...)``. None is evaluated."""
 
-from ._reader import column_name, columns_in, is_arithmetic, read_term
+from ._parser import column_name, columns_in, is_arithmetic, read_term
 from ._vocabulary import Vocabulary
 
 __all__ = ["Vocabulary", "column_name", "columns_in", "is_arithmetic", "read_term"]

@@ -119,7 +119,7 @@ def test_users_text_stays_text_in_the_report_and_the_csv(command, table, figures
     ],
 )
 def test_bad_arguments_are_refused_before_the_search(command, table, monkeypatch, argument, cause):
-    monkeypatch.delattr("deap_logpoly.estimators._estimator.search_and_choose")
+    monkeypatch.delattr("deap_logpoly.estimators._estimators.search_and_choose")
     table.to_csv("t.csv", index=False)
     code, _, err = command(*FIT, argument)
     assert code == 1

@@ -134,7 +134,7 @@ def test_the_flags_for_shapes_and_codes(command):
     ],
 )
 def test_bad_options_are_refused_before_the_search(command, monkeypatch, kind, arguments, cause):
-    monkeypatch.delattr("deap_logpoly.estimators._estimator.search_and_choose")
+    monkeypatch.delattr("deap_logpoly.estimators._estimators.search_and_choose")
     write("t.csv", kind)
     code, _, err = command(*FIT, *arguments.split())
     assert (code, cause in err) == (1, True), err
@@ -151,7 +151,7 @@ def test_bad_options_are_refused_before_the_search(command, monkeypatch, kind, a
     ],
 )
 def test_a_bad_test_table_is_refused_before_the_search(command, monkeypatch, spoil, cause):
-    monkeypatch.delattr("deap_logpoly.estimators._estimator.search_and_choose")
+    monkeypatch.delattr("deap_logpoly.estimators._estimators.search_and_choose")
     spoil(write("t.csv", "binary")).to_csv("later.csv", index=False)
     code, _, err = command(*FIT, "--test=later.csv")
     assert (code, "--test later.csv: " in err, cause in err) == (1, True, True), err

@@ -11,7 +11,7 @@ from sklearn.model_selection import KFold
 from deap_logpoly.evidence import Sample, measures_for
 from deap_logpoly.evidence._cross_validation import _difference
 from deap_logpoly.model import record_of
-from deap_logpoly.variables import Rows
+from deap_logpoly.training import Rows
 
 from .cases import fitted
 

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from deap_logpoly.factors import Factor, multiplied
 from deap_logpoly.formula import Formula
 from deap_logpoly.model._record import ColumnProfile, Profile, Record
-from deap_logpoly.model._statistics import Statistics
+from deap_logpoly.model._task import Statistics
 from deap_logpoly.tables import Schema, normalised
 from deap_logpoly.tasks import TASKS, Regression
 from deap_logpoly.terminals import learn_terminals
-from deap_logpoly.variables import Declarations, Transforms, read_table
+from deap_logpoly.training import Declarations, Transforms, read_table
 
 from ..tables import kind_of
 

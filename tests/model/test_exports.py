@@ -85,7 +85,7 @@ def test_a_version_1_model_opens_whole(tmp_path):
         ('"scale": 1.0', '"scale": NaN', "finite"),
         ('"events": ', '"hits": ', "damaged.*events"),
         ('"searched": true', '"searched": "no"', "valid boolean"),
-        ('"spellings": [', '"spellings": "own", "was": [', "valid array"),
+        ('"spellings": [', '"spellings": "own", "was": [', "valid tuple"),
         ('"column": "Age"', '"column": "Wage"', "did not have"),
     ],
     ids=lambda text: text[:20],

@@ -115,8 +115,8 @@ def test_statistics_reach_the_logbook(toolbox):
 @pytest.mark.slow
 def test_memory_levels_off_in_a_search_that_keeps_finding_new_polynomials(monkeypatch):
     # Smaller caches fill sooner, which keeps the test short.
-    monkeypatch.setattr("deap_logpoly.search._cache._MOST_CACHED", 30)
-    monkeypatch.setattr("deap_logpoly.search._cache._MOST_REMEMBERED", 30)
+    monkeypatch.setattr("deap_logpoly.search._fitting._MOST_CACHED", 30)
+    monkeypatch.setattr("deap_logpoly.search._fitting._MOST_REMEMBERED", 30)
     monkeypatch.setattr("deap_logpoly.evolution._guide._CACHED_RANKINGS", 10)
     monkeypatch.setattr("deap_logpoly.search._grammar._CACHED_TERMS", 100)
     monkeypatch.setattr("deap_logpoly.glm._design._MOST_CACHED", 30)

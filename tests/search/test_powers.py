@@ -17,7 +17,7 @@ from scipy.special import expit
 
 import deap_logpoly as lp
 from deap_logpoly.cli import main
-from deap_logpoly.datasets._power_laws import POWER_LAWS
+from deap_logpoly.datasets._known_laws import POWER_LAWS
 from deap_logpoly.model import record_of
 from deap_logpoly.search._power_sums import STEPS, PowerSums
 

@@ -1,5 +1,5 @@
 """A model as SQL: what differs among databases, the printer of nodes, and the whole statement."""
 
-from ._statement import write_sql
+from ._printer import write_sql
 
 __all__ = ["write_sql"]

@@ -1,9 +1,12 @@
-"""A rule's factors, scores and outputs, as SQL."""
+"""A rule as SQL: its factors, scores, outputs and reasons, in one expression or a SELECT."""
 
 import math
 import operator
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+
+from scipy.special import expit
 
 from ...expression import (
     ADD,
@@ -24,13 +27,15 @@ from ...expression import (
 from ...factors import Factor
 from ...formula import Formula
 from ...functions import EXP_LIMIT
-from ...tables import MISSING_MARKERS
-from .._rule import Rule, signed_parts
+from ...tables import MISSING_MARKERS, argument
+from .._names import event_text, quoted
+from .._rule import Reasons, Rule, signed_parts
 from ._cells import Cell, TypedCell
-from ._dialects import Dialect, constant, first_of
+from ._dialects import Dialect, constant, find_dialect, first_of
 
 _INDICATOR = "CASE WHEN {} THEN 1e0 ELSE 0e0 END"
 _RELATIVE_ODDS = f"CASE WHEN {{0}} - {{1}} < -{EXP_LIMIT} THEN 0e0 ELSE EXP({{0}} - {{1}}) END"
+Steps = Mapping[str, Mapping[str, str]]
 
 
 class Printer:
@@ -151,3 +156,148 @@ def _largest_score(formula: Formula) -> float:
     """Bound the scores of all possible rows."""
     sizes = [1.0, *(math.prod(factor.largest for factor in term) for term in formula.terms)]
     return max(sum(map(operator.mul, map(abs, row), sizes)) for row in formula.coefficients)
+
+
+def write_reasons(
+    reasons: Reasons, formula: Formula, printer: Printer, dialect: Dialect
+) -> dict[str, str]:
+    """Add the steps that rank the columns to a stepwise printer, and give the output columns."""
+    ranks: list[str] = []
+    if formula.terms:
+        (unit,) = printer.share("unit", [_unit(reasons, formula, printer)])
+        parts = _contributions(reasons, formula, printer)
+        rounded = printer.share("part", [f"FLOOR(({part}) / {unit} + 5e-1)" for part in parts])
+        ranks = printer.share("rank", [_rank(place, rounded) for place in range(len(rounded))])
+    outputs = {}
+    for place, heading in enumerate(reasons.names, start=1):
+        pairs = zip(ranks, formula.columns, strict=True) if place <= len(ranks) else ()
+        cases = [(f"{rank} = {place}", dialect.string(column)) for rank, column in pairs]
+        outputs[heading] = first_of(cases, dialect.string(""))
+    return outputs
+
+
+def _unit(reasons: Reasons, formula: Formula, printer: Printer) -> str:
+    """Write the unit to which a row's contributions are rounded."""
+    sizes = [
+        f"(ABS({factor}) + {constant(abs(reference))})"
+        for factor, reference in zip(printer.factors, reasons.reference, strict=True)
+    ]
+    terms = [
+        " * ".join([constant(coefficient), *(sizes[index] for index in term)])
+        for coefficient, term in zip(
+            reasons.unit_coefficients(formula), formula.positions, strict=True
+        )
+    ]
+    return "\n    + ".join([constant(reasons.smallest_unit), *terms])
+
+
+def _contributions(reasons: Reasons, formula: Formula, printer: Printer) -> list[str]:
+    """Write each column's Shapley value: its change, times the mean product of the others."""
+    parts: list[list[str]] = [[] for _ in formula.columns]
+    factors, terms = printer.factors, reasons.factors(formula)
+    for coefficient, term in zip(_coefficients(formula, printer), terms, strict=True):
+        starts, changes = {}, {}
+        for column, indices in term.items():
+            starts[column] = constant(math.prod(reasons.reference[i] for i in indices))
+            changes[column] = f"({' * '.join(factors[i] for i in indices)} - {starts[column]})"
+        for column, change in changes.items():
+            products = []
+            for step, weight in reasons.quadrature(len(changes)):
+                others = [
+                    f"({starts[other]} + {constant(step)} * {changes[other]})"
+                    for other in changes
+                    if other != column
+                ]
+                products.append(" * ".join([constant(weight), *others]))
+            parts[column].append(f"{coefficient} * ({' + '.join(products)}) * {change}")
+    return ["\n    + ".join(summands) for summands in parts]
+
+
+def _coefficients(formula: Formula, printer: Printer) -> list[str]:
+    """Write each term's coefficient. With several scores it is that of the row's highest."""
+    _, *by_term = zip(*formula.coefficients, strict=True)
+    if len(formula.coefficients) == 1:
+        return [constant(coefficient) for (coefficient,) in by_term]
+    places = [str(place) for place in range(len(printer.scores))]
+    (highest,) = printer.share("class", [at_highest(places, printer.scores)])
+    choices = [
+        " ".join(f"WHEN {score} THEN {constant(value)}" for score, value in enumerate(values))
+        for values in by_term
+    ]
+    return printer.share("slope", [f"CASE {highest} {cases} END" for cases in choices])
+
+
+def _rank(place: int, parts: Sequence[str]) -> str:
+    """Count the columns that come before one, and add 1. One that raises nothing has rank 0."""
+    own = parts[place]
+    before = [f"{other} >= {own}" for other in parts[:place]]
+    before += [f"{other} > {own}" for other in parts[place + 1 :]]
+    count = " + ".join(["1", *(f"CASE WHEN {test} THEN 1 ELSE 0 END" for test in before)])
+    return f"CASE WHEN {own} > 0 THEN {count} ELSE 0 END"
+
+
+def write_sql(
+    rule: Rule, dialect_name: str | None, table: str | None, reasons: Reasons | None, typed: bool
+) -> str:
+    """Write a SELECT of a table's columns and a rule's outputs or, without a table, the first."""
+    dialect = find_dialect(dialect_name)
+    if table is None:
+        if reasons or len(rule.scores) > 1:
+            raise ValueError(
+                f"{'Reasons' if reasons else 'Three or more classes'} do not fit in one SQL "
+                "expression. For a SELECT, name the table to score with "
+                f"{argument('table', 'NAME')}."
+            )
+        return f"{_comment(rule)}\n{Printer(rule, dialect, '', typed).outputs[0]}"
+
+    if not all(parts := table.split(".")):
+        raise ValueError(f"The table must be given as name or schema.name, not as {table!r}.")
+    source = ".".join(map(dialect.quoted, parts)) + " AS t"
+    printer = Printer(rule, dialect, "t.", typed, stepwise=reasons is not None)
+    values = dict(zip(rule.outputs, printer.outputs, strict=True))
+    if typed and len(rule.labels) == 2 and not reasons:
+        # The label follows from the probability, so that the sum is written once.
+        probability, label = dialect.output_names(values)
+        choice = printer.label([f"p.{probability}", constant(expit(rule.cutoff))])
+        inner = f"SELECT t.*,{_listed({probability: values['probability']})}\nFROM {source}"
+        return f"SELECT {_comment(rule)}\n  p.*,{_listed({label: choice})}\nFROM ({inner}) AS p"
+    if reasons:
+        values |= write_reasons(reasons, rule.formula, printer, dialect)
+    outputs = dict(zip(dialect.output_names(values), values.values(), strict=True))
+    lines = [f"SELECT {_comment(rule)}", f"  t.*,{_listed(outputs)}", f"FROM {source}"]
+    return "\n".join(lines + _joins(printer.steps, dialect, source))
+
+
+def _joins(steps: Steps, dialect: Dialect, source: str) -> list[str]:
+    """Make the steps' values known in each row, without adding them to the table's columns."""
+    if not steps:
+        return []
+    if form := dialect.lateral:
+        return [form.format(_listed(values), f"{step}_") for step, values in steps.items()]
+    # Without LATERAL, each distinct outcome of the first step is scored, and its rows look it up.
+    (last, first), *others = steps.items()
+    tables = [f"logpoly_{last} AS MATERIALIZED (SELECT DISTINCT{_listed(first)}\nFROM {source})"]
+    for step, values in others:
+        select = f"SELECT s.*,{_listed(values)}\nFROM logpoly_{last} AS s"
+        tables.append(f"logpoly_{step} AS MATERIALIZED ({select})")
+        last = step
+    return [
+        "LEFT JOIN (WITH " + ",\n".join(tables) + f"\nSELECT * FROM logpoly_{last}) AS s",
+        "  ON " + "\n  AND ".join(f"s.{name} = {value}" for name, value in first.items()),
+    ]
+
+
+def _listed(values: Mapping[str, str]) -> str:
+    return ",".join(f"\n  {value} AS {name}" for name, value in values.items())
+
+
+def _comment(rule: Rule) -> str:
+    """Say what is scored. Spaces keep users' text from ending the comment or naming a variable."""
+    match rule.scored_labels:
+        case []:
+            text = f"The prediction of {quoted(rule.target)}"
+        case [event]:
+            text = f"The probability that {event_text(rule.target, event)}"
+        case _:
+            text = f"The probability of each class of {quoted(rule.target)}"
+    return f"/* {re.sub(r'(?<=[*/$])(?=[*/{(])', ' ', text)} */"

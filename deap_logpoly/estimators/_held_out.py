@@ -1,0 +1,119 @@
+"""What the folds say about the front: each repeats the projection, and scores its held-out rows."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..model import Errors
+from ..search import Problem
+from ._projection import Projection
+from ._reference import Reference
+from ._rule import chosen_size, gain_p_value
+from ._sample import ENOUGH_ROWS, Sample, pooled, pooled_rows
+
+_RELATED, _NEARLY_EQUAL = 0.6, 0.95
+"""The correlations from which a column may stand in for another, and from which it always can."""
+
+
+class HeldOut:
+    """The held-out scores of the formulas of up to `longest` terms.
+
+    Attributes
+    ----------
+    scores
+        For each number of terms from 0, the scores of the pooled rows.
+    losses, measures
+        For each number of terms, the mean loss in the whole table's mix of classes, and the AUC or
+        the share of the loss that is explained.
+    columns
+        For each fold, the columns of the terms that earn their whole penalty.
+    """
+
+    def __init__(
+        self, problem: Problem, folds: Sequence[Sample], reference: Reference, longest: int
+    ) -> None:
+        self._problem, self._rows = problem, pooled_rows(folds)
+        self._outcomes = problem.data.reweighted(problem.rows)[self._rows]
+        self._family, terminals = problem.fitter.family[self._rows], problem.data.terminals
+        # A sample that balances the classes moves the intercept, which the losses must undo.
+        self._shift: np.ndarray | float = 0.0
+        if self._outcomes.classes:
+            whole = problem.task.family(problem.data.rows).intercept
+            self._shift = np.expand_dims(whole - problem.fitter.family.intercept, -1)
+        self.columns: list[set[str]] = []
+        by_fold = []
+        for fold, lines, own in zip(
+            folds, reference.fold_lines, reference.fold_scores, strict=True
+        ):
+            projection = Projection(
+                problem.grammar,
+                fold,
+                lines,
+                own,
+                reference.fold_noise,
+                reference.tamed,
+                ENOUGH_ROWS,
+            )
+            path = projection.path(longest)
+            distances = {size: member.distance for size, member in path.items()}
+            # Faint terms help to predict, but are no sign that their columns matter.
+            rows, coefficients = fold.family.weights.sum(), fold.family.basis.shape[1]
+            size = chosen_size(distances, rows, coefficients, least=2, share=1)
+            self.columns.append({terminals[i].column for t in path[size].polynomial for i in t})
+            scores = [fold.scores([])]
+            for size in range(1, longest + 1):
+                scores.append(projection.scores(path[size]) if size in path else scores[-1])
+            by_fold.append(np.array(scores))
+        self.scores = pooled(folds, by_fold)
+        self.losses = [self._loss(scores) for scores in self.scores]
+        self.measures = [self.measure(scores) for scores in self.scores]
+
+    def measure(self, scores: np.ndarray) -> float:
+        """Give the task's measure of some scores of the pooled rows."""
+        task, rows = self._problem.task, self._outcomes
+        if not rows.classes:
+            return 1 - self._loss(scores) / self._loss(self.scores[0])
+        # The folds' own constants differ, and would rank the rows by their fold.
+        scores = scores - self.scores[0] + self.scores[0].mean(axis=-1, keepdims=True)
+        return task.measures(rows.y, self._family.model_scores(scores), rows.weights)[task.measure]
+
+    def gain_p_value(self, scores: np.ndarray, other: np.ndarray, units: np.ndarray) -> float:
+        """Test whether some scores beat `other` ones, given the unit of each searched row."""
+        gains = self._family.losses(other) - self._family.losses(scores)
+        return gain_p_value(gains, self._family.weights, units[self._rows])
+
+    def errors(self, size: int, fitted: np.ndarray) -> Errors | None:
+        """Learn a regression's errors, for a formula with these scores in the searched rows."""
+        rows = self._problem.data.rows[self._problem.rows[self._rows]]
+
+        def scores() -> np.ndarray:
+            both = self.scores[size], fitted[self._rows]
+            return np.array([self._family.model_scores(one) for one in both])
+
+        return self._problem.task.errors(rows, scores, len(np.unique(self._rows)))
+
+    def stability(self) -> dict[str, float]:
+        """Give the share of the folds that use each column, if any does."""
+        counts = Counter(column for columns in self.columns for column in columns)
+        names = filter(counts.get, self._problem.data.cells)
+        return {name: counts[name] / len(self.columns) for name in names}
+
+    def stand_ins(self, chosen: Sequence[str]) -> dict[str, tuple[str, ...]]:
+        """For each chosen column, name the correlated ones that folds took in its place."""
+        found = {}
+        for column, correlations in self._problem.forms.correlations(chosen).items():
+            instead = set().union(*(columns for columns in self.columns if column not in columns))
+            rivals = [
+                other
+                for other, correlation in correlations.sort_values(ascending=False).items()
+                if other not in chosen
+                and correlation >= (_RELATED if other in instead else _NEARLY_EQUAL)
+            ]
+            if rivals:
+                found[column] = tuple(rivals)
+        return found
+
+    def _loss(self, scores: np.ndarray) -> float:
+        losses = self._family.losses(scores + self._shift)
+        return float(np.average(losses, weights=self._outcomes.weights))

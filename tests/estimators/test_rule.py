@@ -1,0 +1,101 @@
+"""The rules for the signal and the size, on made-up tables."""
+
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import ttest_1samp
+
+from deap_logpoly.estimators._rule import (
+    LEVEL,
+    chosen_size,
+    gain_p_value,
+    lines_p_value,
+    signal_p_value,
+)
+
+
+@pytest.mark.parametrize(
+    ("distances", "rows", "coefficients", "size"),
+    [
+        ([200, 50, 10, 9.2, 8.5], 100, 1, 2),
+        ([200, 50, 10, 8.5, 8], 100, 1, 3),
+        ([200, 50, 10, 8.5, 8], 400, 1, 2),
+        ([200, 50, 10, 7, 6.5], 10_000, 1, 2),
+        ([200, 50, 10, 8.5, 8], 100, 2, 2),
+        ([200, 100, 99.9, 20, 20], 100, 1, 3),
+        ([2, 1, 0.5, 0.1, 0.05], 100, 1, 3),
+        ([0, 0, 0], 100, 1, 1),
+        ([5], 100, 1, 0),
+    ],
+)
+def test_a_term_must_bring_the_formula_nearer_by_its_penalty(distances, rows, coefficients, size):
+    assert chosen_size(dict(enumerate(distances)), rows, coefficients) == size
+
+
+@given(st.lists(st.floats(0, 1e4), min_size=2, max_size=8), st.integers(30, 1000))
+def test_more_rows_never_buy_more_terms_at_the_same_distances(distances, rows):
+    distances = dict(enumerate(sorted(np.round(distances, 3), reverse=True)))
+    assert chosen_size(distances, 100 * rows, 1) <= chosen_size(distances, rows, 1)
+
+
+def centred(values):
+    return values - values.mean(axis=-1, keepdims=True)
+
+
+def test_the_p_value_of_one_line_is_that_of_all_permutations():
+    rng = np.random.default_rng(0)
+    line = centred(rng.normal(size=8))
+    residuals = centred(0.5 * line + rng.normal(size=8))
+    permuted = np.array(list(itertools.permutations(residuals)))
+    exact = np.mean(abs(permuted @ line) >= abs(line @ residuals) - 1e-12)
+    assert 0.02 < exact < 0.5
+    found = lines_p_value(line[None], residuals[None], np.ones(8), np.arange(8), seed=0)
+    assert found == pytest.approx(exact, abs=0.04)
+
+
+def p_values(draw, units, count=100):
+    tables = (draw(np.random.default_rng(seed)) for seed in range(count))
+    ones = np.ones(len(units))
+    return np.array(
+        [lines_p_value(centred(x), centred(y)[None], ones, units, 1) for x, y in tables]
+    )
+
+
+def test_noise_has_uniform_p_values_and_many_faint_effects_do_not():
+    def draw(rng, slope=0.0):
+        x = rng.normal(size=(10, 80))
+        return x, slope * x.sum(axis=0) + rng.normal(size=80)
+
+    noise = p_values(draw, np.arange(80))
+    assert 0.07 <= np.mean(noise <= 0.15) <= 0.23
+    assert np.mean(noise) == pytest.approx(0.5, abs=0.08)
+    assert np.mean(p_values(lambda rng: draw(rng, 0.15), np.arange(80), 30) <= 0.15) > 0.7
+
+
+def test_groups_are_not_taken_for_a_signal_and_do_not_hide_one():
+    groups = np.arange(100) // 10
+
+    def draw(rng, slope=0.0):
+        x = rng.normal(size=(3, 10))[:, groups] + 0.5 * rng.normal(size=(3, 100))
+        return x, slope * x[0] + rng.normal(size=10)[groups] + 0.5 * rng.normal(size=100)
+
+    assert np.mean(p_values(draw, np.arange(100), 40) <= 0.15) > 0.7
+    assert np.mean(p_values(draw, groups, 40) <= 0.15) < 0.3
+    assert np.mean(p_values(lambda rng: draw(rng, 3), groups, 10) <= 0.15) > 0.8
+
+
+def test_the_gain_is_tested_as_scipy_tests_the_means_of_units():
+    gains = np.random.default_rng(0).normal(0.2, 1, 60)
+    expected = ttest_1samp(gains.reshape(20, 3).mean(axis=1), 0, alternative="greater").pvalue
+    assert gain_p_value(gains, np.ones(60), np.arange(60) // 3) == pytest.approx(expected)
+
+
+def test_the_two_tests_together_spend_the_level():
+    grid = (np.arange(1000) + 0.5) / 1000
+    by_lines = np.mean([signal_p_value(p, 1) <= LEVEL for p in grid])
+    by_gain = np.mean([signal_p_value(1, p) <= LEVEL for p in grid])
+    assert by_lines + by_gain == pytest.approx(LEVEL)
+    assert signal_p_value(1, 1) == 1
