@@ -144,7 +144,7 @@ class Factor:
 
     @property
     def is_bounded(self) -> bool:
-        """Whether it stays within limits, however wild a cell is. A divisor's floor is no help."""
+        """Whether it stays within limits, for any cell at all. A divisor's floor is no help."""
         return self.is_binary or (self.largest < math.inf and self.exponent > 0)
 
     @cached_property

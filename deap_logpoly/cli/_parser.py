@@ -159,7 +159,7 @@ def _add_export_arguments(parser: argparse.ArgumentParser) -> None:
     sql.add_argument(
         "--typed",
         action="store_true",
-        help="trust that numbers are stored as numbers and gaps as NULL, for a far shorter query",
+        help="trust that numbers are stored as numbers and missing cells as NULL: far shorter SQL",
     )
 
 

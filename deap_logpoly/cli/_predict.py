@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
     record = record_of(model)
     table, exposure = _open_table(model, arguments)
     numbers = list(dict.fromkeys([*number_columns(model.variables), *filter(None, [exposure])]))
-    tally = _Tally(model)
+    tally = _CellCounts(model)
     # A fault in the last row must not leave the first million on standard output.
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
         headings = _scored(model, _blank_row(model, exposure), arguments, exposure)
@@ -137,7 +137,7 @@ def _spread(values: Any, scored_rows: Any, all_rows: Any) -> Any:
     return pd.Series(values, scored_rows.index, dtype).reindex(all_rows.index)
 
 
-class _Tally:
+class _CellCounts:
     """Counts the cells that the model had to do without, or that are unlike those of training."""
 
     def __init__(self, model: Model) -> None:

@@ -162,7 +162,7 @@ def _check_classes(y: pd.Series, declared: Sequence[str]) -> None:
     if absent := [label for label in declared if normalised(label) not in found]:
         raise ValueError(
             f"--class={absent[0]} is not among the classes of {target}: {target.examples()}. A "
-            "mark of --missing is always a gap, and so is NA among numbers or booleans."
+            "mark of --missing is always a missing cell, and so is NA among numbers or booleans."
         )
     unsure = [x for x in target.markers if normalised(str(x)) not in map(normalised, declared)]
     if unsure and 2 < len(target.labels) <= MAX_CLASSES + len(unsure):

@@ -14,8 +14,8 @@ from ..training import FEWEST_PATTERNS
 from ._held_out import HeldOut
 from ._projection import RIDGE, Projected, Projection
 from ._reference import Reference
-from ._rule import LEVEL, chosen_size, lines_p_value, signal_p_value, sums_by
-from ._sample import Sample, pooled
+from ._rule import LEVEL, chosen_size, linear_p_value, signal_p_value, sums_by
+from ._sample import Fold, pooled
 
 _ONE_STANDARD_ERROR = 0.16
 """The p-value under which a formula is said to beat the ridge."""
@@ -24,15 +24,15 @@ _MOST_CASES = 10_000
 
 
 def projected_front(
-    problem: Problem, folds: Sequence[Sample], whole: Sample, seed: int, notices: list[str]
+    problem: Problem, folds: Sequence[Fold], whole: Fold, seed: int, notices: list[str]
 ) -> list[Any]:
     """Fit the formula of each size that comes nearest to the reference, and choose one."""
     family, units = problem.fitter.family, problem.data.units(problem.rows)
     reference = Reference(problem, folds, whole, rows_per_unit=len(units) / (units.max() + 1))
     longest = max(len(sample.found.formulas) for sample in (*folds, whole)) - 1
-    others = [*reference.lines, *(term for fold in folds for term in fold.found.terms)]
+    others = [*reference.linear, *(term for fold in folds for term in fold.found.terms)]
     projection = Projection(
-        problem.grammar, whole, others, reference.scores, reference.noise, reference.tamed
+        problem.grammar, whole, others, reference.scores, reference.noise, reference.winsorised
     )
     path = projection.path(longest)
     held_out, shortest = HeldOut(problem, folds, reference, longest), min(path)
@@ -41,9 +41,9 @@ def projected_front(
     gain = held_out.gain_p_value(
         pooled(folds, reference.fold_scores), held_out.scores[shortest], units
     )
-    p_value = signal_p_value(_lines_p_value(problem, units, seed), gain)
+    p_value = signal_p_value(_linear_p_value(problem, units, seed), gain)
     distances = {size: path[size].distance for size in estimates}
-    # A probability is bounded. In a number, each further term is one more that can go wild.
+    # A probability is bounded. In a number, each further term is one more that is unbounded.
     least = 1 if problem.task.labels else 2
     guess = chosen_size(distances, family.weights.sum(), family.basis.shape[1], least)
     sound = [size for size in estimates if held_out.losses[size] < held_out.losses[shortest]]
@@ -65,7 +65,7 @@ def projected_front(
         losses=tuple(held_out.losses),
         scores=tuple(held_out.measures),
         linear_score=held_out.measure(ridge),
-        beats_linear=beats_ridge if reference.has_all_lines else None,
+        beats_linear=beats_ridge if reference.has_all_linear_terms else None,
         stability=held_out.stability() if has_signal else dict.fromkeys(columns, 1.0),
         stand_ins=held_out.stand_ins(columns),
         p_value=p_value,
@@ -79,7 +79,7 @@ def projected_front(
 
 
 def _estimates(
-    problem: Problem, whole: Sample, path: dict[int, Projected], held_out: HeldOut
+    problem: Problem, whole: Fold, path: dict[int, Projected], held_out: HeldOut
 ) -> dict[int, FittedFormula]:
     """Estimate the formula of each size, up to the first that separates the classes."""
     estimates: dict[int, FittedFormula] = {}
@@ -106,11 +106,11 @@ def criterion_front(problem: Problem, front: list[Any], seed: int, notices: list
     if model.criterion > min(other.criterion for other in front):
         return front
     units = problem.data.units(problem.rows)
-    has_signal = not shortest and _lines_p_value(problem, units, seed) <= LEVEL
+    has_signal = not shortest and _linear_p_value(problem, units, seed) <= LEVEL
     return front if has_signal else [model, *front]
 
 
-def _lines_p_value(problem: Problem, units: np.ndarray, seed: int) -> float:
+def _linear_p_value(problem: Problem, units: np.ndarray, seed: int) -> float:
     """Test the ranks of the plain columns, which neither outliers nor the target have shaped."""
     data, fitter, family = problem.data, problem.fitter, problem.fitter.family
     required = problem.grammar.completed([]).ordered()
@@ -119,10 +119,11 @@ def _lines_p_value(problem: Problem, units: np.ndarray, seed: int) -> float:
     residuals = np.atleast_2d(family.working_values(scores)[0])
     variances = family.expecting(scores).working_values(scores)[1]
     weights = variances.clip(min=1e-9 * variances.max()) if scores.ndim == 1 else family.weights
-    lines = rankdata([fitter.values[index] for index in problem.forms.plainest], axis=1)
-    # Only what the required terms leave of a line can score. Rounding clears one that they span.
-    slopes = np.linalg.lstsq((design * weights**0.5).T, (lines * weights**0.5).T)[0]
-    lines = (lines - slopes.T @ design).round(6)
+    linear = rankdata([fitter.values[index] for index in problem.forms.plainest], axis=1)
+    # Only what the required terms leave of a linear term can score. Rounding clears one that they
+    # span.
+    slopes = np.linalg.lstsq((design * weights**0.5).T, (linear * weights**0.5).T)[0]
+    linear = (linear - slopes.T @ design).round(6)
 
     patterns = data.input_patterns(problem.rows)
     counts = data.rows[problem.rows].observations.round().astype(int)
@@ -133,8 +134,8 @@ def _lines_p_value(problem: Problem, units: np.ndarray, seed: int) -> float:
         # Whole levels that change places would show nothing, so the merged cases are parted again.
         rows = np.repeat(np.arange(len(counts)), counts)
         residuals, weights = (residuals / counts)[:, rows], (weights / counts)[rows]
-        return lines_p_value(lines[:, rows], residuals, weights, np.arange(len(rows)), seed)
+        return linear_p_value(linear[:, rows], residuals, weights, np.arange(len(rows)), seed)
     # Rows with equal inputs may be copies or repeated measurements, so they move as one.
     rows = np.unique(patterns, return_index=True)[1]
     residuals, weights = sums_by(patterns, residuals), np.bincount(patterns, weights)
-    return lines_p_value(lines[:, rows], residuals, weights, units[rows], seed)
+    return linear_p_value(linear[:, rows], residuals, weights, units[rows], seed)

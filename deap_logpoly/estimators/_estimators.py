@@ -89,7 +89,7 @@ class SearchEstimator(BaseEstimator):
         return self.model_.predict(X)
 
     def merged_settings(self) -> Settings:
-        """Merge the parameters into the settings. Bends and powers come with clipping."""
+        """Merge the parameters into the settings. Hinges and powers come with clipping."""
         if not isinstance(self.settings, Settings | None):
             raise TypeError(f"settings must be a Settings object, not {self.settings!r}.")
         given = {name: v for name, v in self._arguments_of(Settings).items() if v is not None}
@@ -139,7 +139,7 @@ class LogisticPolynomialClassifier(ClassifierMixin, SearchEstimator):
     max_terms, max_degree, required_terms, forbidden_inputs, forbidden_pairs, bends, powers, \
 monotone, special_values, hierarchy, ordered, generations, population_size
         Fields of `Settings`. None keeps the value in `settings`: by default at most 30 terms, of
-        degree at most 6, with bends and powers.
+        degree at most 6, with hinges and powers.
     folds
         How many searches hold out a fifth of the rows each, to weigh the formulas. None gives five,
         or four for a long table. With 0 there is one search, and its criterion chooses.

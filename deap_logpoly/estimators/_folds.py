@@ -23,7 +23,7 @@ from ..search import Forms, Problem, Settings
 from ..storage import PathLike
 from ..terminals import TrainingSet
 from ..training import FEWEST_PATTERNS
-from ._sample import MixedTable, Sample
+from ._sample import Fold, MixedTable
 
 _ENOUGH_HELD_OUT_ROWS = 2000
 _LEAST_GENERATIONS = 20
@@ -214,10 +214,10 @@ class FoldRunner:
         """What the finished folds found, in their order."""
         return [found for _, found in sorted(self._finished.items())]
 
-    def samples(self, table: MixedTable) -> list[Sample]:
+    def samples(self, table: MixedTable) -> list[Fold]:
         """List the finished folds, in their order."""
         return [
-            Sample(self._problem, table, found, self._held_out[n], self._training(n).terminals)
+            Fold(self._problem, table, found, self._held_out[n], self._training(n).terminals)
             for n, found in sorted(self._finished.items())
         ]
 

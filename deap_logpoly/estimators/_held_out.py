@@ -10,7 +10,7 @@ from ..search import Problem
 from ._projection import Projection
 from ._reference import Reference
 from ._rule import chosen_size, gain_p_value
-from ._sample import ENOUGH_ROWS, Sample, pooled, pooled_rows
+from ._sample import ENOUGH_ROWS, Fold, pooled, pooled_rows
 
 _RELATED, _NEARLY_EQUAL = 0.6, 0.95
 """The correlations from which a column may stand in for another, and from which it always can."""
@@ -31,7 +31,7 @@ class HeldOut:
     """
 
     def __init__(
-        self, problem: Problem, folds: Sequence[Sample], reference: Reference, longest: int
+        self, problem: Problem, folds: Sequence[Fold], reference: Reference, longest: int
     ) -> None:
         self._problem, self._rows = problem, pooled_rows(folds)
         self._outcomes = problem.data.reweighted(problem.rows)[self._rows]
@@ -43,16 +43,16 @@ class HeldOut:
             self._shift = np.expand_dims(whole - problem.fitter.family.intercept, -1)
         self.columns: list[set[str]] = []
         by_fold = []
-        for fold, lines, own in zip(
-            folds, reference.fold_lines, reference.fold_scores, strict=True
+        for fold, linear, own in zip(
+            folds, reference.fold_linear_terms, reference.fold_scores, strict=True
         ):
             projection = Projection(
                 problem.grammar,
                 fold,
-                lines,
+                linear,
                 own,
                 reference.fold_noise,
-                reference.tamed,
+                reference.winsorised,
                 ENOUGH_ROWS,
             )
             path = projection.path(longest)

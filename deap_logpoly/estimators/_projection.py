@@ -12,12 +12,12 @@ import numpy as np
 from ..glm import Fit, fit_with_signs
 from ..polynomial import Monomial, Polynomial
 from ..search import Grammar, is_aliased
-from ._sample import Sample
+from ._sample import Fold
 
 RIDGE = 0.1
 """The reference has done the shrinking. This only keeps the solver on its quick path."""
 _KNOT = 0.5
-"""Among formulas of one size, a knot counts as this much distance, as a line reads better."""
+"""Among formulas of one size, a knot counts as this much distance, as it reads worse."""
 _COLLINEAR = 1e-8
 
 
@@ -36,7 +36,7 @@ class Projection:
     ----------
     reference, noise
         Its scores for all rows, and the dispersion that is the unit of a distance.
-    tamed
+    winsorised
         Gives the form in which a term is offered.
     most_rows
         Only so many of the rows that the sample has `seen` are used. They are in random order.
@@ -45,11 +45,11 @@ class Projection:
     def __init__(
         self,
         grammar: Grammar,
-        sample: Sample,
+        sample: Fold,
         others: list[Monomial],
         reference: np.ndarray,
         noise: float,
-        tamed: Callable[[Monomial], Monomial],
+        winsorised: Callable[[Monomial], Monomial],
         most_rows: int | None = None,
     ) -> None:
         self._grammar, self._sample, self._rows = grammar, sample, sample.seen[:most_rows]
@@ -57,8 +57,8 @@ class Projection:
         self._family = sample.expecting(reference, self._rows)
         self._least_loss = self._family.negative_log_likelihood(own)
         self._scale = 2 * sample.family.weights.sum() / self._family.weights.sum() / noise
-        self._tamed = tamed
-        terms = list(map(tamed, [*filter(grammar.allows, others), *sample.found.terms]))
+        self._tamed = winsorised
+        terms = list(map(winsorised, [*filter(grammar.allows, others), *sample.found.terms]))
         terms += sorted(grammar.required)
         # Under a hierarchy, any factor may come in as a term of its own.
         factors = [(index,) for term in terms for index in term if grammar.hierarchy]

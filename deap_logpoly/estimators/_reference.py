@@ -16,10 +16,10 @@ from ..glm import Family, Ridge, tune_ridge
 from ..polynomial import Monomial, product
 from ..search import Problem
 from ._rule import SHARE
-from ._sample import Sample, pooled, pooled_rows
+from ._sample import Fold, pooled, pooled_rows
 
 _MOST_COEFFICIENTS = 200
-"""A wider table gives its strongest lines. A formula could hold only a few of the others."""
+"""A wider table gives its strongest linear. A formula could hold only a few of the others."""
 _PENALTIES = 10 * 3.0 ** -np.arange(12)
 """From the strongest, and for each term, so that all terms together have one prior variance."""
 _PULL = 40.0
@@ -28,7 +28,7 @@ _ROUNDING = 1e-14
 """With less than this share of the loss left, a fit has only rounding errors to explain."""
 
 
-def lines_of(problem: Problem) -> list[Monomial]:
+def linear_terms(problem: Problem) -> list[Monomial]:
     """List a term for each number, level and missing indicator. A long tail is winsorised."""
     data = problem.data
     forms = {data.terminals[place].shape: place for place in data.long_tailed.values()}
@@ -39,28 +39,28 @@ def lines_of(problem: Problem) -> list[Monomial]:
     return [(forms.get(data.terminals[index].shape, index),) for index in plain]
 
 
-def strongest(problem: Problem, sample: Sample, lines: list[Monomial]) -> list[Monomial]:
-    """Keep as many lines as a ridge can hold, by their score statistic in the training rows."""
+def strongest(problem: Problem, sample: Fold, linear: list[Monomial]) -> list[Monomial]:
+    """Keep as many terms as a ridge can hold, by their score statistic in the training rows."""
     most = max(_MOST_COEFFICIENTS // sample.family.basis.shape[1], problem.settings.max_terms)
-    if len(lines) <= most:
-        return lines
+    if len(linear) <= most:
+        return linear
     residuals = np.atleast_2d(sample.family.working_values(sample.own(sample.base))[0])
-    slopes = sample.own(sample.columns.design(lines).matrix[1:]) @ residuals.T
-    return [lines[place] for place in np.argsort(-(slopes**2).sum(axis=1), kind="stable")[:most]]
+    slopes = sample.own(sample.columns.design(linear).matrix[1:]) @ residuals.T
+    return [linear[place] for place in np.argsort(-(slopes**2).sum(axis=1), kind="stable")[:most]]
 
 
-def kernel_features(sample: Sample, lines: np.ndarray) -> np.ndarray:
-    """Turn standardised lines into features whose ridge approximates that of a Gaussian kernel."""
+def kernel_features(sample: Fold, linear: np.ndarray) -> np.ndarray:
+    """Turn standardised terms into features whose ridge approximates that of a Gaussian kernel."""
     count = _MOST_COEFFICIENTS // 2 // sample.family.basis.shape[1]
-    centres = sample.own(lines)[:, :count]  # The rows are in random order.
+    centres = sample.own(linear)[:, :count]  # The rows are in random order.
     kernel = Nystroem(n_components=centres.shape[1], random_state=0, n_jobs=1).fit(centres.T)
-    features = kernel.transform(lines.T).T
+    features = kernel.transform(linear.T).T
     features -= features.mean(axis=1, keepdims=True)
     return features / (features.std() or 1)
 
 
 def tuned_scores(
-    problem: Problem, samples: Sequence[Sample], features: Sequence[np.ndarray]
+    problem: Problem, samples: Sequence[Fold], features: Sequence[np.ndarray]
 ) -> list[np.ndarray]:
     """Give each sample's scores, weakening the penalty while the held-out loss falls.
 
@@ -105,13 +105,13 @@ class Reference:
     best
         The last search's formula in which every term pays its whole penalty.
     ridge_scores
-        Each fold's ridge of the lines alone.
-    lines, fold_lines, has_all_lines
+        Each fold's ridge of the linear terms alone.
+    linear, fold_linear_terms, has_all_linear_terms
         The terms of the ridges, and whether the table has no others.
     """
 
     def __init__(
-        self, problem: Problem, folds: Sequence[Sample], whole: Sample, rows_per_unit: float
+        self, problem: Problem, folds: Sequence[Fold], whole: Fold, rows_per_unit: float
     ) -> None:
         self._problem, self._folds, self._whole = problem, folds, whole
         self._held_out = problem.fitter.family[pooled_rows(folds)]
@@ -127,11 +127,11 @@ class Reference:
             left = _share_left(whole.family, whole.own(self.scores), whole.own(whole.base))
             self.noise = self._dispersion * left
 
-    def tamed(self, term: Monomial) -> Monomial:
+    def winsorised(self, term: Monomial) -> Monomial:
         """Clip a term's numbers, unless it is in the `best` formula or there is little to fear.
 
         In a short table a weak term has not shown that it holds beyond the training range, and one
-        wild cell would ruin a number's prediction. A probability is bounded anyway.
+        outlying cell would ruin a number's prediction. A probability is bounded anyway.
         """
         problem = self._problem
         if term in self.best or problem.task.labels or not self._whole.has_mixed_rows:
@@ -142,10 +142,10 @@ class Reference:
     def _fit_ridges(self) -> list[list[np.ndarray]]:
         """Give the scores of each kind of ridge: in each fold, and last from all rows."""
         problem, samples = self._problem, [*self._folds, self._whole]
-        lines = lines_of(problem)
-        kept = [strongest(problem, sample, lines) for sample in samples]
-        *self.fold_lines, self.lines = kept
-        self.has_all_lines = len(self.lines) == len(lines)
+        linear = linear_terms(problem)
+        kept = [strongest(problem, sample, linear) for sample in samples]
+        *self.fold_linear_terms, self.linear = kept
+        self.has_all_linear_terms = len(self.linear) == len(linear)
         values = [s.columns.design(own).matrix[1:] for s, own in zip(samples, kept, strict=True)]
         kinds = [tuned_scores(problem, samples, values)]
         self.ridge_scores = kinds[0][:-1]
@@ -171,8 +171,9 @@ class Reference:
             dispersion = self._repeats * self._dispersion
             return _weights(family, pooled(some, base), held_out, len(ridges), dispersion)
 
-        # Weights from all folds flatter a fold's held-out score. Those from the others alone are so
-        # noisy that a faint signal looks worse than none. So a fold gets the mean of both.
+        # Weights from all folds make a fold's held-out score optimistic. Those from the others
+        # alone are so noisy that a faint signal looks worse than none. So a fold gets the mean of
+        # both.
         overall, self.fold_scores = weights(range(len(folds))), []
         for number, fold in enumerate(folds):
             others = [other for other in range(len(folds)) if other != number] or [number]
@@ -204,7 +205,7 @@ class Reference:
         """
         family, rows = self._whole.family, pooled_rows(self._folds)
         own = self._left([fold.scores(fold.found.formula(len(terms))) for fold in self._folds])
-        if own >= 1:  # Such formulas only fit a few wild rows.
+        if own >= 1:  # Such formulas only fit a few outlying rows.
             return False
         base_loss = self._held_out.negative_log_likelihood(self._base)
         unit = 2 * base_loss / self._repeats / self.fold_noise
@@ -226,13 +227,13 @@ def _share_left(family: Family, scores: np.ndarray, base: np.ndarray) -> float:
     return max(loss(scores) / max(loss(base), 1e-300), 0) + _ROUNDING
 
 
-def _parts(sample: Sample, ridges: list[np.ndarray], sizes: list[int]) -> np.ndarray:
+def _parts(sample: Fold, ridges: list[np.ndarray], sizes: list[int]) -> np.ndarray:
     """Give what each ridge, and the formula of each size, add to the shortest formula's scores."""
     formulas = [sample.scores(sample.found.formula(size)) for size in sizes]
     return np.array([*ridges, *formulas]) - sample.base
 
 
-def _combined(sample: Sample, parts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _combined(sample: Fold, parts: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return sample.calibrated(sample.base + np.tensordot(weights, parts, 1))
 
 

@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 LEVEL = 0.15
 """Above this p-value the answer is the constant. Missing a faint signal costs more than usual."""
 _GAIN_SHARE = 0.1
-"""The share of the level that the held-out gain may spend. The lines' test has far more power."""
+"""The share of the level that the held-out gain may spend. The other test has far more power."""
 _DRAWS = 1000
 _ROWS_PER_UNIT = 200
 SHARE = 0.05
@@ -36,23 +36,23 @@ def chosen_size(
     return min(longer, key=lambda size: distances[size] + penalty * size, default=shortest)
 
 
-def signal_p_value(lines_p_value: float, gain_p_value: float) -> float:
-    """Join the two tests. Hidden interactions have no lines, but show a held-out gain."""
-    return min(lines_p_value / (1 - _GAIN_SHARE), gain_p_value / _GAIN_SHARE, 1.0)
+def signal_p_value(linear_p_value: float, gain_p_value: float) -> float:
+    """Join the two tests. Hidden interactions have no linear terms, but show a held-out gain."""
+    return min(linear_p_value / (1 - _GAIN_SHARE), gain_p_value / _GAIN_SHARE, 1.0)
 
 
-def lines_p_value(
-    lines: np.ndarray, residuals: np.ndarray, weights: np.ndarray, units: np.ndarray, seed: int
+def linear_p_value(
+    linear: np.ndarray, residuals: np.ndarray, weights: np.ndarray, units: np.ndarray, seed: int
 ) -> float:
-    """Test whether any line is related to the residuals, by random permutations of those.
+    """Test whether any linear term is related to the residuals, by random permutations of those.
 
-    The statistics are the sum of the lines' squared scores, for many faint effects, and the
+    The statistics are the sum of the linear terms' squared scores, for many faint effects, and the
     greatest, for one. The units' totals are permuted among the units, and what is left of each
     residual within its unit. A change of sign would take skewed noise for a signal.
 
     Parameters
     ----------
-    lines : ndarray of shape (lines, rows)
+    linear : ndarray of shape (linear, rows)
     residuals : ndarray of shape (a fit's scores, rows)
         Each is multiplied by its weight.
     weights, units : ndarray of shape (rows,)
@@ -60,15 +60,15 @@ def lines_p_value(
     """
     rng, sizes = np.random.default_rng(seed), np.bincount(units, weights)
     shares, residuals = weights / sizes[units], residuals / (abs(residuals).max() or 1)
-    means, totals = sums_by(units, lines * shares), sums_by(units, residuals)
+    means, totals = sums_by(units, linear * shares), sums_by(units, residuals)
     places = rng.permuted(np.tile(np.arange(len(sizes)), (_DRAWS, 1)), axis=1)
     scores = _permuted_scores(means, totals, sizes, places)
     if len(rows := np.flatnonzero(shares < 1)):
         rows = rows[np.argsort(units[rows], kind="stable")]
         places = np.argsort(units[rows] + rng.random((_DRAWS, len(rows))), axis=1)
-        lines, residuals = lines - means[:, units], residuals - totals[:, units] * shares
+        linear, residuals = linear - means[:, units], residuals - totals[:, units] * shares
         sizes = weights * (1 - shares)
-        scores += _permuted_scores(lines[:, rows], residuals[:, rows], sizes[rows], places)
+        scores += _permuted_scores(linear[:, rows], residuals[:, rows], sizes[rows], places)
     squares = np.sum(scores**2, axis=0, dtype=float)
     squares = squares / (np.mean(squares, axis=0) + 1e-300)
     statistics = np.array([squares.sum(axis=1), squares.max(axis=1, initial=0)]).round(4)
@@ -77,20 +77,20 @@ def lines_p_value(
 
 
 def _permuted_scores(
-    lines: np.ndarray, residuals: np.ndarray, sizes: np.ndarray, places: np.ndarray
+    linear: np.ndarray, residuals: np.ndarray, sizes: np.ndarray, places: np.ndarray
 ) -> np.ndarray:
-    """Score the lines in each draw, of which the first is the table as it is.
+    """Score the linear terms in each draw, of which the first is the table as it is.
 
     Residuals change places at equal spread. That grows as the root of the size for independent
     cases, and as the size for copies or a group's effect, so the likeliest power is taken.
     """
     spreads = (sizes / np.exp(np.log(sizes).mean())) ** np.linspace(0, 1, 11)[:, None]
     spread = spreads[np.argmin(spreads**-2 @ np.sum(residuals**2, axis=0))]
-    places[0], lines = np.arange(len(sizes)), (lines * spread).astype(np.float32)
+    places[0], linear = np.arange(len(sizes)), (linear * spread).astype(np.float32)
     scores, squares = [], 1e-30
     for row in (residuals / spread).astype(np.float32):
         drawn = row.take(places)
-        scores.append(drawn @ lines.T)
+        scores.append(drawn @ linear.T)
         squares += drawn**2 @ (spread**2).astype(np.float32)
     # A rare event that moves from a small unit to a large one would swell its whole draw.
     return np.array(scores) * np.sqrt(np.take(squares, 0) / squares)[:, None]

@@ -34,13 +34,13 @@ class MixedTable(NamedTuple):
     parents: np.ndarray
 
 
-def mixed_table(problem: Problem, lines: list[Monomial], seed: int) -> MixedTable:
+def mixed_table(problem: Problem, linear: list[Monomial], seed: int) -> MixedTable:
     """Make each new row from a searched row and a near neighbour, by a coin toss for each cell."""
     rng, count = np.random.default_rng(seed), len(problem.rows)
     first = np.arange(max(count, ENOUGH_ROWS)) % count
     second = first.copy()
     if count < ENOUGH_ROWS:
-        distances = euclidean_distances(problem.fitter.design(lines).T)
+        distances = euclidean_distances(problem.fitter.design(linear).T)
         nearest = np.argsort(distances.round(6), kind="stable")[:, 1 : 1 + _NEIGHBOURS]
         second[count:] = nearest[first[count:], rng.integers(_NEIGHBOURS, size=len(first) - count)]
     parents = np.array([first, second])
@@ -51,7 +51,7 @@ def mixed_table(problem: Problem, lines: list[Monomial], seed: int) -> MixedTabl
     return MixedTable(replace(problem.data[problem.rows[first]], cells=cells), parents)
 
 
-class Sample:
+class Fold:
     """A fold, or the search on all rows, which holds out none.
 
     Scores are on the scale of the problem's family, and their last axis is the rows of the `table`.
@@ -123,12 +123,12 @@ class Sample:
         return self._problem.fitter.family[self._parents[rows]].expecting(scores[..., rows])
 
 
-def pooled(folds: Sequence[Sample], scores: Sequence[np.ndarray]) -> np.ndarray:
+def pooled(folds: Sequence[Fold], scores: Sequence[np.ndarray]) -> np.ndarray:
     """Join what each fold has for the rows that it holds out."""
     parts = [own[..., fold.held_out] for fold, own in zip(folds, scores, strict=True)]
     return np.concatenate(parts, axis=-1)
 
 
-def pooled_rows(folds: Sequence[Sample]) -> np.ndarray:
+def pooled_rows(folds: Sequence[Fold]) -> np.ndarray:
     """Give the positions of the `pooled` rows. With over five folds, some come again."""
     return np.concatenate([fold.held_out for fold in folds])

@@ -13,8 +13,8 @@ from ..search import Problem
 from ..trees import Individual
 from ._choice import criterion_front, projected_front
 from ._folds import Controls, FoldRunner, found_by
-from ._reference import lines_of
-from ._sample import Sample, mixed_table
+from ._reference import linear_terms
+from ._sample import Fold, mixed_table
 
 
 class Outcome(NamedTuple):
@@ -50,9 +50,9 @@ def search_and_choose(problem: Problem, controls: Controls) -> Outcome:
 
     with single_threaded():
         if runner.found:
-            table = mixed_table(problem, lines_of(problem), seed)
+            table = mixed_table(problem, linear_terms(problem), seed)
             none = np.zeros(len(problem.rows), dtype=bool)
-            whole = Sample(problem, table, found_by(toolbox, result), none, problem.data.terminals)
+            whole = Fold(problem, table, found_by(toolbox, result), none, problem.data.terminals)
             front = projected_front(problem, runner.samples(table), whole, seed, runner.notices)
         else:
             front = [toolbox.model(member, runner.notices) for member in result.archive]

@@ -9,7 +9,7 @@ import lazy_loader
 
 from ._classes import against_the_rest, confusion
 from ._comparison import CrossValidation
-from ._measures import COVERAGE, Sample, quantile_groups
+from ._measures import COVERAGE, ScoredRows, quantile_groups
 from ._tasks import measures_for
 from ._validation import Validation, validate, validate_rows
 from ._verdict import model_cautions, verdicts
@@ -25,7 +25,7 @@ __all__ = [
     "COVERAGE",
     "Baseline",
     "CrossValidation",
-    "Sample",
+    "ScoredRows",
     "Validation",
     "against_the_rest",
     "confusion",

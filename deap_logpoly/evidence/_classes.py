@@ -11,7 +11,7 @@ from scipy.special import expit, log_softmax, logsumexp
 from ..glm import Binomial
 from ..model import count_text
 from ..tasks import Binary
-from ._measures import Estimate, Measures, Sample
+from ._measures import Estimate, Measures, ScoredRows
 
 _MAX_LOGIT = 30
 """No table could tell log-odds beyond this from a certainty, so they are clipped."""
@@ -45,10 +45,10 @@ class BinaryMeasures(Measures):
         "specificity": "spec.",
     }
 
-    def performance(self, sample: Sample) -> tuple[float, np.ndarray]:
+    def performance(self, sample: ScoredRows) -> tuple[float, np.ndarray]:
         return delong(sample)
 
-    def totals(self, sample: Sample) -> dict[str, float]:
+    def totals(self, sample: ScoredRows) -> dict[str, float]:
         events, flagged = sample.y == 1, sample.predicted == 1
         return {
             "observed": sample.total(events),
@@ -63,7 +63,7 @@ class BinaryMeasures(Measures):
         table = counts.set_axis(["rows", "observed", "expected", "TP", "FP", "FN", "TN"], axis=1)
         return {"Events, and the true and false positives and negatives": table.map(count_text)}
 
-    def estimates(self, sample: Sample) -> dict[str, Estimate]:
+    def estimates(self, sample: ScoredRows) -> dict[str, Estimate]:
         events, flagged = sample.y == 1, sample.predicted == 1
         return {
             "auc": auc_interval(sample, *delong(sample)),
@@ -76,14 +76,14 @@ class BinaryMeasures(Measures):
             "npv": sample.share(~events, ~flagged),
         }
 
-    def columns(self, name: str, sample: Sample) -> dict[str, np.ndarray]:
+    def columns(self, name: str, sample: ScoredRows) -> dict[str, np.ndarray]:
         return {"event": sample.y.astype(int), name: self.task.expected(sample.scores)[0]}
 
-    def counts(self, sample: Sample) -> str:
+    def counts(self, sample: ScoredRows) -> str:
         return f"{super().counts(sample)}, {sample.cases(sample.y == 1):,} events"
 
 
-def delong(sample: Sample) -> tuple[float, np.ndarray]:
+def delong(sample: ScoredRows) -> tuple[float, np.ndarray]:
     """Return the AUC, and the rows' influence on it (DeLong, DeLong and Clarke-Pearson, 1988).
 
     A row's placement is the share of the other class that it is ranked rightly against.
@@ -98,7 +98,7 @@ def delong(sample: Sample) -> tuple[float, np.ndarray]:
     return auc, of_events + sample.mean(1 - share_below(events), ~events)[1]
 
 
-def auc_interval(sample: Sample, auc: float, influence: np.ndarray) -> Estimate:
+def auc_interval(sample: ScoredRows, auc: float, influence: np.ndarray) -> Estimate:
     """Give DeLong's interval, unless a perfect ranking would leave it no width.
 
     Each case of the rarest class then counts as one successful trial.
@@ -108,7 +108,7 @@ def auc_interval(sample: Sample, auc: float, influence: np.ndarray) -> Estimate:
     return Estimate(*np.clip(sample.interval(auc, influence), 0, 1))
 
 
-def calibration_slope(sample: Sample) -> Estimate:
+def calibration_slope(sample: ScoredRows) -> Estimate:
     """Regress the events on their log-odds. Under separation the slope has no interval."""
     logits = sample.scores[0].clip(-_MAX_LOGIT, _MAX_LOGIT)
     if not (np.ptp(sample.y) and np.ptp(logits)):
@@ -121,7 +121,7 @@ def calibration_slope(sample: Sample) -> Estimate:
     return sample.interval(fit.coefficients[1], _influence(sample, design, fit.scores)[1])
 
 
-def _calibration_intercept(sample: Sample) -> Estimate:
+def _calibration_intercept(sample: ScoredRows) -> Estimate:
     """Find what must be added to every log-odds for the expected events to equal the observed."""
     logits = sample.scores[0].clip(-_MAX_LOGIT, _MAX_LOGIT)
     if not np.ptp(sample.y):
@@ -132,7 +132,7 @@ def _calibration_intercept(sample: Sample) -> Estimate:
     return sample.interval(shift, _influence(sample, np.ones((1, len(logits))), logits + shift)[0])
 
 
-def _influence(sample: Sample, design: np.ndarray, logits: np.ndarray) -> np.ndarray:
+def _influence(sample: ScoredRows, design: np.ndarray, logits: np.ndarray) -> np.ndarray:
     """Give the rows' influence on logistic coefficients, with the shape of the `design`.
 
     For independent rows the likelihood gives the size of a residual, and so the usual errors.
@@ -151,13 +151,13 @@ class MulticlassMeasures(Measures):
     }
     totals_title = "Right predictions, observed and expected"
 
-    def performance(self, sample: Sample) -> tuple[float, np.ndarray]:
+    def performance(self, sample: ScoredRows) -> tuple[float, np.ndarray]:
         """The mean AUC is over the classes that these rows have."""
         present = (part for part in against_the_rest(sample) if part.y.any())
         aucs, influences = zip(*map(delong, present), strict=True)
         return float(np.mean(aucs)), np.mean(influences, axis=0)
 
-    def totals(self, sample: Sample) -> dict[str, float]:
+    def totals(self, sample: ScoredRows) -> dict[str, float]:
         """Without a label, ``observed`` and ``expected`` count the right predictions."""
         labels, probabilities = self.task.labels, self.task.expected(sample.scores)
         totals = {
@@ -175,7 +175,7 @@ class MulticlassMeasures(Measures):
     def calibrated(self) -> dict[str, tuple[str, str]]:
         return {f"[{k}]": (f"probabilities of {k!r}", "such rows") for k in self.task.labels}
 
-    def estimates(self, sample: Sample) -> dict[str, Estimate]:
+    def estimates(self, sample: ScoredRows) -> dict[str, Estimate]:
         truth = sample.y == np.arange(len(sample.scores))[:, None]
         logs = log_softmax(sample.scores, axis=0)
         parts = dict(zip(self.task.labels, against_the_rest(sample), strict=True))
@@ -188,7 +188,7 @@ class MulticlassMeasures(Measures):
             "log_loss": sample.loss(*sample.mean(-(logs * truth).sum(axis=0))),
         } | {f"{name}[{label}]": each[label][name] for name in _OF_EACH_CLASS for label in each}
 
-    def details(self, sample: Sample, figures: pd.Series) -> dict[str, pd.DataFrame]:
+    def details(self, sample: ScoredRows, figures: pd.Series) -> dict[str, pd.DataFrame]:
         labels = self.task.labels
         table = {
             heading: [figures[f"{name}[{label}]"] for label in labels]
@@ -202,20 +202,20 @@ class MulticlassMeasures(Measures):
             "Each class against the rest": pd.DataFrame(table, list(labels)),
         }
 
-    def columns(self, name: str, sample: Sample) -> dict[str, np.ndarray]:
+    def columns(self, name: str, sample: ScoredRows) -> dict[str, np.ndarray]:
         pairs = zip(self.task.labels, self.task.expected(sample.scores), strict=True)
         observed = self.task.decode(sample.y.astype(int))
         return {"observed": observed} | {f"{name}_{label}": values for label, values in pairs}
 
 
-def confusion(sample: Sample) -> np.ndarray:
+def confusion(sample: ScoredRows) -> np.ndarray:
     """Add up the weights by observed class (in rows) and predicted class (in columns)."""
     table = np.zeros((sample.classes, sample.classes))
     np.add.at(table, (sample.y.astype(int), sample.predicted.astype(int)), sample.weights)
     return table
 
 
-def against_the_rest(sample: Sample) -> list[Sample]:
+def against_the_rest(sample: ScoredRows) -> list[ScoredRows]:
     """Make a sample of two classes for each class, whose score is its log-odds."""
     return [
         replace(

@@ -9,7 +9,7 @@ from functools import partial
 import pandas as pd
 
 from ..model import Task, estimate_text, number_text
-from ._measures import Estimate, Measures, Sample
+from ._measures import Estimate, Measures, ScoredRows
 
 _SMALL_LEAD = 0.02
 """Up to this difference in AUC or R squared, two models are called about equal."""
@@ -41,7 +41,7 @@ class CrossValidation:
     recurrence: pd.Series
     column_recurrence: pd.Series
     measures: Measures
-    samples: dict[str, Sample]
+    samples: dict[str, ScoredRows]
 
     @property
     def task(self) -> Task:
@@ -71,14 +71,14 @@ class CrossValidation:
 class BaselineResult:
     """How the baseline did on the rows of a validation. `difference` is the formula less it."""
 
-    sample: Sample
+    sample: ScoredRows
     value: float
     difference: Estimate
     finding: str
     verdict: str
 
     @classmethod
-    def of(cls, measures: Measures, formula: Sample, baseline: Sample) -> "BaselineResult":
+    def of(cls, measures: Measures, formula: ScoredRows, baseline: ScoredRows) -> "BaselineResult":
         """Pair the two models row by row, which for the AUC is DeLong's test."""
         own, own_influence = measures.performance(formula)
         value, influence = measures.performance(baseline)

@@ -26,7 +26,7 @@ from ..tables import as_frame
 from ..terminals import TerminalValues
 from ..training import Rows
 from ._comparison import CrossValidation
-from ._measures import Measures, Sample
+from ._measures import Measures, ScoredRows
 from ._tasks import measures_for
 
 _MOST_CELLS = 20_000_000
@@ -174,7 +174,7 @@ def cross_validate_search(
     rows = task.rows(as_frame(X), y, sample_weight, groups)
     splits, measures = splits_of(rows, cv, draw_seed(random_state)), measures_for(task)
     search = clone(classifier).set_params(checkpoint=None, progress=False, n_jobs=None)
-    trial = _Trial(search, measures, rows, threshold)
+    trial = _FoldJob(search, measures, rows, threshold)
     running = run_jobs(trial.run, splits, n_jobs)
     bar = tqdm(running, total=len(splits), unit="fold", leave=False, disable=not progress)
     finished = dict(iter(bar))
@@ -191,7 +191,7 @@ def cross_validate_search(
     for name in folds[0].samples:
         scores = np.hstack([fold.samples[name].scores for fold in folds])
         predicted = np.hstack([fold.samples[name].predicted for fold in folds])
-        samples[name] = Sample.of(rows[held_out], scores, predicted)
+        samples[name] = ScoredRows.of(rows[held_out], scores, predicted)
         columns |= measures.columns(name, samples[name])
     columns["fold"] = np.repeat(range(len(tests)), [len(test) for test in tests])
     return CrossValidation(
@@ -209,14 +209,14 @@ def cross_validate_search(
 # size it, and so draw from `random` while a search in another thread does.
 @dataclass(frozen=True)
 class _Fold:
-    samples: dict[str, Sample]
+    samples: dict[str, ScoredRows]
     figures: dict[str, dict[str, float]]
     terms: list[str]
     columns: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _FoldJob:
     search: SearchEstimator
     measures: Measures
     rows: Rows
@@ -240,7 +240,7 @@ class _Trial:
             if self.threshold:
                 curve = ROCCurve.from_scores(seen.y, score(seen.X)[0], seen.rescaled().weights)
                 cutoff = curve.threshold_for(**self.threshold)
-            samples[name] = Sample.of(unseen, scores, measures.task.predict(scores, cutoff))
+            samples[name] = ScoredRows.of(unseen, scores, measures.task.predict(scores, cutoff))
             values = measures.metrics(samples[name])["value"]
             figures[name] = values[list(measures.in_folds)].to_dict() | {"terms": terms}
         return _Fold(samples, figures, model.terms, model.columns)

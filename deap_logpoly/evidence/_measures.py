@@ -32,7 +32,7 @@ class Estimate(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sample(Rows):
+class ScoredRows(Rows):
     """Rows that a model has scored.
 
     To first order, the error of any measure is a weighted sum of one *influence* for each row.
@@ -53,13 +53,13 @@ class Sample(Rows):
     ends: np.ndarray | None = None
 
     @classmethod
-    def of(cls, rows: Rows, scores: np.ndarray, predicted: np.ndarray) -> Sample:
+    def of(cls, rows: Rows, scores: np.ndarray, predicted: np.ndarray) -> ScoredRows:
         """Take the rows that count."""
         counted = rows.counted
         return cls(**rows.used().parts(), scores=scores[:, counted], predicted=predicted[counted])
 
     @classmethod
-    def scored_by(cls, model: Record, rows: Rows) -> Sample:
+    def scored_by(cls, model: Record, rows: Rows) -> ScoredRows:
         """Score some rows, and give a regression's predictions their intervals."""
         scores = model.formula.scores(rows.X)
         sample = cls.of(rows, scores, model.task.predict(scores, model.cutoff))
@@ -160,7 +160,7 @@ class Measures(ABC):
         return {name: self.titles[name].lower() for name in list(self.titles)[1:]}
 
     @abstractmethod
-    def performance(self, sample: Sample) -> tuple[float, np.ndarray]:
+    def performance(self, sample: ScoredRows) -> tuple[float, np.ndarray]:
         """Return the task's own measure, and the rows' influence on it."""
 
     def totals_table(self, counts: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -168,7 +168,7 @@ class Measures(ABC):
         return {self.totals_title: counts[["rows", "observed", "expected"]].map(count_text)}
 
     @abstractmethod
-    def totals(self, sample: Sample) -> dict[str, float]:
+    def totals(self, sample: ScoredRows) -> dict[str, float]:
         """Count what was ``observed`` and ``expected``, and for classes the confusion table."""
 
     @property
@@ -176,11 +176,13 @@ class Measures(ABC):
     def calibrated(self) -> dict[str, tuple[str, str]]:
         """By the suffix of its totals and measures, what is predicted and what the totals count."""
 
-    def shift(self, sample: Sample, metrics: pd.DataFrame, suffix: str) -> tuple[pd.Series, float]:
+    def shift(
+        self, sample: ScoredRows, metrics: pd.DataFrame, suffix: str
+    ) -> tuple[pd.Series, float]:
         """Give how far the predictions are too low on the whole, and the most that does no harm."""
         return metrics.loc[f"calibration_intercept{suffix}"], _HARMLESS_SHIFT
 
-    def losses(self, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    def losses(self, sample: ScoredRows) -> tuple[np.ndarray, np.ndarray]:
         """Give each row's loss under the model, and under the best constant."""
         classes = np.arange(len(self.task.labels))[-len(sample.scores) :, None]
         truth, shares = sample.y == classes, self.task.expected(sample.scores)
@@ -188,22 +190,22 @@ class Measures(ABC):
         return ((truth - shares) ** 2).sum(axis=0), ((truth - rates) ** 2).sum(axis=0)
 
     @abstractmethod
-    def estimates(self, sample: Sample) -> dict[str, Estimate]:
+    def estimates(self, sample: ScoredRows) -> dict[str, Estimate]:
         """Compute the measures that have `titles`, and any details."""
 
     @abstractmethod
-    def columns(self, name: str, sample: Sample) -> dict[str, np.ndarray]:
+    def columns(self, name: str, sample: ScoredRows) -> dict[str, np.ndarray]:
         """Give the target, and the output of the model with this `name`, as a table's columns."""
 
-    def details(self, sample: Sample, figures: pd.Series) -> dict[str, pd.DataFrame]:
+    def details(self, sample: ScoredRows, figures: pd.Series) -> dict[str, pd.DataFrame]:
         """Lay out further tables by title. `figures` holds the text of every estimate."""
         return {}
 
-    def counts(self, sample: Sample) -> str:
+    def counts(self, sample: ScoredRows) -> str:
         """Say how much there is to judge by."""
         return f"{sample.cases():,} rows"
 
-    def caution(self, sample: Sample) -> str:
+    def caution(self, sample: ScoredRows) -> str:
         """Say in a word or two why the measures of these rows mean little, if they do."""
         if np.ptp(sample.y) == 0:
             return "one class" if sample.classes else "one value"
@@ -211,13 +213,15 @@ class Measures(ABC):
         few = sample.cases() < _FEW_ROWS or any(count < _FEW_OF_A_CLASS for count in classes)
         return "small" if few else ""
 
-    def metrics(self, sample: Sample) -> pd.DataFrame:
+    def metrics(self, sample: ScoredRows) -> pd.DataFrame:
         """Tabulate the measures with their intervals."""
         with np.errstate(all="ignore"):  # What the rows cannot tell comes out as NaN.
             found = self.estimates(sample)
         return pd.DataFrame(found.values(), pd.Index(found, name="measure"), dtype=float)
 
-    def faults(self, sample: Sample, metrics: pd.DataFrame, training_size: float) -> Iterator[str]:
+    def faults(
+        self, sample: ScoredRows, metrics: pd.DataFrame, training_size: float
+    ) -> Iterator[str]:
         """Name the faults of calibration that are both beyond chance and large enough to matter.
 
         A model's own intercept has the sampling error of its training rows. That is allowed for, or

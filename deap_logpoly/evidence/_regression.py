@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..model import estimate_text, number_text
 from ..tasks import Regression
-from ._measures import COVERAGE, Estimate, Measures, Sample, quantile_groups
+from ._measures import COVERAGE, Estimate, Measures, ScoredRows, quantile_groups
 
 _DECILES = 10
 _HARMLESS_BIAS = 0.2
@@ -43,14 +43,16 @@ class RegressionMeasures(Measures):
     def by_level(self) -> dict[str, str]:
         return {"rmse": "RMSE", "mae": "MAE", "calibration_slope": "slope"}
 
-    def performance(self, sample: Sample) -> tuple[float, np.ndarray]:
+    def performance(self, sample: ScoredRows) -> tuple[float, np.ndarray]:
         unexplained, influence = _ratio(sample, *self.losses(sample))
         return 1 - unexplained, -influence
 
-    def totals(self, sample: Sample) -> dict[str, float]:
+    def totals(self, sample: ScoredRows) -> dict[str, float]:
         return {"observed": sample.total(sample.y), "expected": sample.total(sample.predicted)}
 
-    def faults(self, sample: Sample, metrics: pd.DataFrame, training_size: float) -> Iterator[str]:
+    def faults(
+        self, sample: ScoredRows, metrics: pd.DataFrame, training_size: float
+    ) -> Iterator[str]:
         yield from super().faults(sample, metrics, training_size)
         if sample.ends is not None and self.performance(sample)[0] < 1 - 1e-9:
             coverage, _, upper = metrics.loc["interval_coverage"]
@@ -58,11 +60,11 @@ class RegressionMeasures(Measures):
             if upper + 2 * training_error < COVERAGE and coverage < COVERAGE - _HARMLESS_MISS:
                 yield f"The {COVERAGE:.0%} prediction intervals hold only {coverage:.0%} of rows."
 
-    def losses(self, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    def losses(self, sample: ScoredRows) -> tuple[np.ndarray, np.ndarray]:
         mean = np.average(sample.y, weights=sample.weights)
         return self.task.deviances(sample.y, sample.predicted), self.task.deviances(sample.y, mean)
 
-    def estimates(self, sample: Sample) -> dict[str, Estimate]:
+    def estimates(self, sample: ScoredRows) -> dict[str, Estimate]:
         residuals = sample.y - sample.predicted
         found = {
             self.task.measure: self._deviance_explained(sample),
@@ -78,15 +80,17 @@ class RegressionMeasures(Measures):
             found["interval_width"] = Estimate(sample.mean(upper - lower)[0])
         return found
 
-    def columns(self, name: str, sample: Sample) -> dict[str, np.ndarray]:
+    def columns(self, name: str, sample: ScoredRows) -> dict[str, np.ndarray]:
         return {"observed": sample.y, name: sample.predicted}
 
-    def shift(self, sample: Sample, metrics: pd.DataFrame, suffix: str) -> tuple[pd.Series, float]:
+    def shift(
+        self, sample: ScoredRows, metrics: pd.DataFrame, suffix: str
+    ) -> tuple[pd.Series, float]:
         # An exact formula leaves only rounding errors, whose mean says nothing.
         error = max(metrics.loc["rmse", "value"], 1e-6 * np.ptp(sample.y))
         return metrics.loc["calibration_intercept"], _HARMLESS_BIAS * error
 
-    def _deviance_explained(self, sample: Sample) -> Estimate:
+    def _deviance_explained(self, sample: ScoredRows) -> Estimate:
         if not np.ptp(sample.y):
             return Estimate()
         unexplained = sample.loss(*_ratio(sample, *self.losses(sample)))
@@ -98,11 +102,11 @@ class LogLinkMeasures(RegressionMeasures):
 
     loss_title = "mean deviance"
 
-    def estimates(self, sample: Sample) -> dict[str, Estimate]:
+    def estimates(self, sample: ScoredRows) -> dict[str, Estimate]:
         ratio = sample.loss(*_ratio(sample, sample.y, sample.predicted))
         return super().estimates(sample) | {"observed_over_expected": ratio}
 
-    def details(self, sample: Sample, figures: pd.Series) -> dict[str, pd.DataFrame]:
+    def details(self, sample: ScoredRows, figures: pd.Series) -> dict[str, pd.DataFrame]:
         """Set predicted against observed means, where single rows scatter too much to be read."""
         table = [
             {
@@ -115,22 +119,24 @@ class LogLinkMeasures(RegressionMeasures):
         title = "Predicted against observed means, by decile of the prediction"
         return {title: pd.DataFrame(table, range(1, len(table) + 1))}
 
-    def shift(self, sample: Sample, metrics: pd.DataFrame, suffix: str) -> tuple[pd.Series, float]:
+    def shift(
+        self, sample: ScoredRows, metrics: pd.DataFrame, suffix: str
+    ) -> tuple[pd.Series, float]:
         return np.log(metrics.loc["observed_over_expected"].clip(lower=1e-300)), _HARMLESS_MISS
 
 
-def _calibration_slope(sample: Sample) -> Estimate:
+def _calibration_slope(sample: ScoredRows) -> Estimate:
     if not np.ptp(sample.predicted):
         return Estimate()
     x, y = _centred(sample, sample.predicted), _centred(sample, sample.y)
     return sample.interval(*_ratio(sample, x * y, x * x))
 
 
-def _centred(sample: Sample, values: np.ndarray) -> np.ndarray:
+def _centred(sample: ScoredRows, values: np.ndarray) -> np.ndarray:
     return values - np.average(values, weights=sample.weights)
 
 
-def _ratio(sample: Sample, above: np.ndarray, below: np.ndarray) -> tuple[float, np.ndarray]:
+def _ratio(sample: ScoredRows, above: np.ndarray, below: np.ndarray) -> tuple[float, np.ndarray]:
     """Return the ratio of two means, and the rows' influence on it by the delta method."""
     (top, on_top), (bottom, on_bottom) = sample.mean(above), sample.mean(below)
     return top / bottom, (on_top - top / bottom * on_bottom) / bottom

@@ -20,7 +20,7 @@ from ..model import (
 )
 from ..tables import Cells, fold, matches, normalised, widen
 from ..training import Rows
-from ._measures import Sample
+from ._measures import ScoredRows
 
 _KINDS = ("clipped", "missing", "unseen")
 _FALSE_ALARMS = 0.01
@@ -41,7 +41,7 @@ class _Share(NamedTuple):
     before: float
 
 
-def shift(model: Record, rows: Rows, sample: Sample) -> tuple[pd.DataFrame, list[str]]:
+def shift(model: Record, rows: Rows, sample: ScoredRows) -> tuple[pd.DataFrame, list[str]]:
     """Tabulate the shares of missing, clipped and unseen cells, and name the real shifts."""
     shares, profile = list(_shares(model, rows)), model.profile
     headings = [f"{kind}{when}" for kind in _KINDS for when in ("", "_in_training")]
@@ -100,7 +100,7 @@ def _tail_flags(
     ]
 
 
-def _beyond_chance(shares: list[_Share], sample: Sample, profile: Profile) -> list[_Share]:
+def _beyond_chance(shares: list[_Share], sample: ScoredRows, profile: Profile) -> list[_Share]:
     """Keep the changes that are large enough to matter, and that pass a test of two proportions.
 
     Bonferroni's rule divides the false alarms among the tests. Groups and weights are taken to

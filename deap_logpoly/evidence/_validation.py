@@ -26,7 +26,7 @@ from ..tables import as_frame, find_column, normalised, numbers_in, read_text
 from ..tasks import LogisticPolynomial
 from ..training import Rows, one_for_each_row
 from ._comparison import BaselineResult
-from ._measures import Measures, Sample
+from ._measures import Measures, ScoredRows
 from ._shift import shift, shift_table
 from ._tasks import measures_for
 
@@ -103,7 +103,7 @@ class Validation:
     notes: list[str]
     model: Model
     name: str
-    sample: Sample
+    sample: ScoredRows
     counts: pd.DataFrame
     baseline: BaselineResult | None = None
 
@@ -132,7 +132,7 @@ class Validation:
     def beside(self, baseline: Callable[[Any], np.ndarray], rows: Rows) -> Validation:
         """Return a copy that also holds how a function that scores raw rows does on these."""
         scores = baseline(rows.X)
-        sample = Sample.of(rows, scores, self._measures.task.predict(scores))
+        sample = ScoredRows.of(rows, scores, self._measures.task.predict(scores))
         return replace(self, baseline=BaselineResult.of(self._measures, self.sample, sample))
 
     @property
@@ -202,7 +202,7 @@ def validate_rows(
     rows.check_variety()
     record = record_of(model)
     measures = measures_for(record.task)
-    sample = replace(Sample.scored_by(record, rows), confidence=confidence)
+    sample = replace(ScoredRows.scored_by(record, rows), confidence=confidence)
     metrics, inputs = measures.metrics(sample), record.formula.inputs(rows.X)
     breakdown, positions = ("level", {}) if by is None else rows_by_level(by, rows)
     parts = {level: sample[members] for level, members in positions.items()}
@@ -223,13 +223,13 @@ def validate_rows(
     return Validation(metrics, levels, shares, cautions, notes, model, rows.name, sample, counts)
 
 
-def _counts(measures: Measures, sample: Sample, parts: dict[str, Sample]) -> pd.DataFrame:
+def _counts(measures: Measures, sample: ScoredRows, parts: dict[str, ScoredRows]) -> pd.DataFrame:
     names = ["all", *("all (the level)" if level == "all" else level for level in parts)]
     totals = [{"rows": part.cases()} | measures.totals(part) for part in (sample, *parts.values())]
     return pd.DataFrame(totals, names)
 
 
-def _by_level(measures: Measures, parts: dict[str, Sample], breakdown: str) -> pd.DataFrame:
+def _by_level(measures: Measures, parts: dict[str, ScoredRows], breakdown: str) -> pd.DataFrame:
     """Measure each level. A slope from a few rows would be noise, so a small level gets none."""
     tables = {}
     for level, part in parts.items():
@@ -240,7 +240,7 @@ def _by_level(measures: Measures, parts: dict[str, Sample], breakdown: str) -> p
     return pd.concat(tables, names=[breakdown])
 
 
-def _constant_cautions(model: Model, measures: Measures, sample: Sample) -> Iterator[str]:
+def _constant_cautions(model: Model, measures: Measures, sample: ScoredRows) -> Iterator[str]:
     own, constant = np.average(measures.losses(sample), axis=1, weights=sample.weights)
     if model.n_terms and own >= constant:
         yield (
@@ -261,7 +261,9 @@ def _overlap_cautions(
             yield f"Groups that also have training rows, and so favour the model: {len(shared):,}."
 
 
-def _notes(model: Model, rows: Rows, sample: Sample, levels: pd.DataFrame | None) -> Iterator[str]:
+def _notes(
+    model: Model, rows: Rows, sample: ScoredRows, levels: pd.DataFrame | None
+) -> Iterator[str]:
     if isinstance(model, LogisticPolynomial):
         yield f"The event is {model.event}, and the model's threshold is {model.threshold:.4g}."
         if not sample.predicted.any():

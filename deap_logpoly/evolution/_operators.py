@@ -51,7 +51,7 @@ def mutSwapTerm(individual: Tree, guide: Guide) -> tuple[Tree]:
 
 
 def mutAddProduct(individual: Tree, guide: Guide) -> tuple[Tree]:
-    """Screen a random block of products of centred variables, and add the best if it pays.
+    """Screen a random block of products of centred terminals, and add the best if it pays.
 
     This crosses in one step to a law such as a parity, none of whose parts has an effect. The
     parent's terms that do not pay their price are dropped at the same time.

@@ -17,14 +17,14 @@ from sklearn.preprocessing import StandardScaler
 from ..folds import splits_of
 from ..training import Rows, Target
 
-Folds = list[tuple[np.ndarray, np.ndarray]]
+Splits = list[tuple[np.ndarray, np.ndarray]]
 
 _SINGULAR = 1e-10
 """The least variance of standardised columns, in any direction, that QDA can be fitted to."""
 _MAX_COVARIANCE_BYTES = 2**30
 
 
-def selection_folds(cv: Any, events: np.ndarray, seed: int, groups: Any) -> Folds:
+def selection_folds(cv: Any, events: np.ndarray, seed: int, groups: Any) -> Splits:
     """Split as `cv` says. By default, make two repeats of ten folds, or of as many as can be."""
     units = np.arange(len(events)) if groups is None else pd.factorize(np.asarray(groups))[0]
     if len(units) != len(events) or units.min() < 0:
@@ -51,7 +51,7 @@ def standardised_qda() -> Pipeline:
 
 
 def make_scorer(
-    estimator: Any, X: np.ndarray, y: np.ndarray, folds: Folds
+    estimator: Any, X: np.ndarray, y: np.ndarray, folds: Splits
 ) -> "QDAScorer | AnyScorer":
     """Take the tuned path for plain QDA, if its covariances fit in memory."""
     plain = QuadraticDiscriminantAnalysis()
@@ -72,7 +72,7 @@ class AnyScorer:
     estimator: Any
     X: np.ndarray
     y: np.ndarray
-    folds: Folds
+    folds: Splits
 
     def __call__(self, subset: np.ndarray) -> float:
         try:
@@ -108,7 +108,7 @@ class QDAScorer:
     a batch of small Cholesky factors. Arrays are indexed by (fold, class, ...).
     """
 
-    def __init__(self, X: np.ndarray, y: np.ndarray, folds: Folds) -> None:
+    def __init__(self, X: np.ndarray, y: np.ndarray, folds: Splits) -> None:
         columns, longest = X.shape[1], max(len(test) for _, test in folds)
         self._covariances = np.zeros((len(folds), 2, columns, columns))
         self._deviations = np.zeros((len(folds), 2, columns, longest))

@@ -23,7 +23,7 @@ from ..desirability import LargerIsBetter, Overall, SmallerIsBetter
 from ..running import Evaluator, Map, RandomState, describe_parameters, evolve, seed_to_resume
 from ..storage import PathLike
 from ..training import read_classes
-from ._scoring import AnyScorer, Folds, make_scorer, selection_folds
+from ._scoring import AnyScorer, Splits, make_scorer, selection_folds
 
 _MOST_CACHED = 50_000
 _FREE = {"generations", "max_time", "max_fits", "patience", "callback", "progress", "n_jobs"}
@@ -139,7 +139,7 @@ class SubsetEvaluator(Evaluator):
 
 
 def describe_selection(
-    parameters: dict[str, Any], X: np.ndarray, events: np.ndarray, folds: Folds
+    parameters: dict[str, Any], X: np.ndarray, events: np.ndarray, folds: Splits
 ) -> dict[str, str]:
     """Describe what a checkpoint must match: the rows, the folds and the selector's parameters."""
     identity = {"data": _digest([X, events]), "folds": _digest([p for f in folds for p in f])}
@@ -190,7 +190,7 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
     ----------
     support_ : ndarray of bool
     fitness_, auc_ : float
-        Those of the best subset. The search has flattered them; to estimate performance,
+        Those of the best subset. The search makes them optimistic; to estimate performance,
         cross-validate a ``Pipeline`` that holds the selector.
     logbook_ : tools.Logbook
         For each generation: ``gen``, ``nevals``, ``fits``, the ``mean`` fitness, and the ``best``
@@ -288,7 +288,7 @@ class GeneticFeatureSelector(SelectorMixin, BaseEstimator):
 
     def _rows_and_folds(
         self, X: Any, y: Any, X_eval: Any, y_eval: Any, groups: Any, seed: int
-    ) -> tuple[np.ndarray, np.ndarray, Folds]:
+    ) -> tuple[np.ndarray, np.ndarray, Splits]:
         checks = {"dtype": float, "ensure_all_finite": "allow-nan" if self._allows_nan() else True}
         X, y = validate_data(self, X, y, ensure_min_samples=2, **checks)
         classes = read_classes(y)

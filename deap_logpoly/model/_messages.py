@@ -158,7 +158,7 @@ def _thin_terms(record: Record) -> list[str]:
         return []
     return [
         f"Few {what} stand behind {', '.join(thin)}. Such a term is zero in all other rows, so "
-        "its coefficient is poorly known, and a row that switches it on may get a wild prediction."
+        "its coefficient is poorly known, and may give a row that has it an extreme prediction."
     ]
 
 

@@ -267,8 +267,8 @@ class Model:
         reasons
             Add the columns ``reason_1`` and so on, as `explain` gives them. They need a table.
         typed
-            Trust that numbers are stored as numbers and gaps as NULL. The query is then short
-            enough to review, with each term once.
+            Trust that numbers are stored as numbers and missing cells as NULL. The query is then
+            short enough to review, with each term once.
         """
         wanted = None if reasons is None else _explanation.request(self._record, reasons)
         return export.to_sql(self._record.rule, dialect, table, wanted, typed)

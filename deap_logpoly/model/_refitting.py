@@ -175,7 +175,7 @@ def _solve(
     def loss(parameters: np.ndarray) -> float:
         return family.negative_log_likelihood(scores(parameters))
 
-    # Under a log link, one wild row can put the intercept far from that of the constant model.
+    # Under a log link, one extreme row can put the intercept far from that of the constant model.
     start = min((start - shift for shift in (0, offset.max(), offset.min())), key=loss)
     options = {"gtol": 1e-12 * hessian(start)[0, 0]}
     found = minimize(

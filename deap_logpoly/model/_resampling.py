@@ -39,7 +39,7 @@ class Resampling:
     best_guess
         Without a signal, the terms of the member that would have been chosen.
     tried_curves
-        Whether the settings allowed bends or products.
+        Whether the settings allowed hinges or products.
     """
 
     folds: int
@@ -81,7 +81,7 @@ class Resampling:
         if (self.p_value or 0) > _CONVINCING:
             return [f"The evidence of a signal is weak ({self.p_text()}): it may be chance."]
         if _is_linear(formula):
-            plain = "A linear model does as well as any: the formula has no bend or product."
+            plain = "A linear model does as well as any: the formula has no hinge or product."
             return [plain] if self.tried_curves else []
         if self.beats_linear is False:
             return [

@@ -8,14 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import expit
 
-from ..evidence import COVERAGE, Sample, against_the_rest, confusion, quantile_groups
+from ..evidence import COVERAGE, ScoredRows, against_the_rest, confusion, quantile_groups
 from ..expression import Label
 from ..model import Model, Record, count_text, record_of
 from ..plots import literal, plot_roc, shorten_numbers
 from ..roc import ROCCurve
 from ..tasks import LogisticPolynomial, MultinomialPolynomial, RegressionPolynomial
 
-Samples = Mapping[str, Sample]
+Samples = Mapping[str, ScoredRows]
 """Scored rows by the name of their model. The first is the polynomial."""
 Figures = dict[str, Callable[..., object]]
 """By caption, functions that draw on ``ax``."""
@@ -121,7 +121,7 @@ def _decision_curve(samples: Samples, threshold: float, ax: Axes) -> None:
     ax.legend(frameon=False, loc="upper right", labelspacing=0.2)
 
 
-def _confusion(sample: Sample, labels: Sequence[Label], ax: Axes) -> None:
+def _confusion(sample: ScoredRows, labels: Sequence[Label], ax: Axes) -> None:
     counts = confusion(sample)
     shares = 100 * counts / counts.sum(axis=1, keepdims=True).clip(min=1e-300)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=100, aspect="auto", interpolation="none")
@@ -135,7 +135,7 @@ def _confusion(sample: Sample, labels: Sequence[Label], ax: Axes) -> None:
     ax.set(xlabel="Predicted class", ylabel="Observed class")
 
 
-def _observed(sample: Sample, record: Record, ax: Axes) -> None:
+def _observed(sample: ScoredRows, record: Record, ax: Axes) -> None:
     """Draw totals, since the interval of a rate depends on its exposure too."""
     means = sample.predicted * sample.exposures
     _scatter(ax, means, sample.y * sample.exposures, "Observed")
@@ -147,7 +147,7 @@ def _observed(sample: Sample, record: Record, ax: Axes) -> None:
         ax.legend(frameon=False, loc="upper left")
 
 
-def _residuals(sample: Sample, variance_power: float, ax: Axes) -> None:
+def _residuals(sample: ScoredRows, variance_power: float, ax: Axes) -> None:
     residuals, label = sample.y - sample.predicted, "Observed less predicted"
     if variance_power:
         residuals *= np.sqrt(sample.weights / sample.predicted**variance_power)

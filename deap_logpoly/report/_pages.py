@@ -12,7 +12,14 @@ import jinja2
 import numpy as np
 
 from .. import plots
-from ..evidence import CrossValidation, Sample, Validation, measures_for, model_cautions, verdicts
+from ..evidence import (
+    CrossValidation,
+    ScoredRows,
+    Validation,
+    measures_for,
+    model_cautions,
+    verdicts,
+)
 from ..model import Model, estimate_text, fit_notes, messages, number_text, record_of
 from ..tables import as_frame
 from ..tasks import LogisticPolynomial
@@ -91,7 +98,7 @@ def html_report(
     if folds:
         samples = {title: folds.samples[name] for name, title in _tables.model_names(folds).items()}
     else:
-        samples = {"This model": Sample.scored_by(record, rows)}
+        samples = {"This model": ScoredRows.scored_by(record, rows)}
     typical = _tables.typical_inputs(rows)
     ranked = _tables.importances(model, typical)
     return render(

@@ -102,7 +102,7 @@ class _Search:
         return found
 
     def _approximate_near(self, fixed: Sequence[Monomial], products: Sequence[Product]) -> None:
-        """Approximate the likelihood anew, as it is not quadratic. Wild scores are held back."""
+        """Approximate the likelihood anew, as it is not quadratic. Extreme scores are held back."""
         scores = self._sums.fitted(self._design(fixed, products)).reshape(self._scores.shape)
         low, high = self._scores.min(), self._scores.max()
         self._approximate_at(scores.clip(2 * low - high, 2 * high - low))

@@ -28,12 +28,12 @@ from ..storage import PathLike
 from ..tables import as_frame, find_column
 from ._findings import Findings, performance_of
 from ._store import DESIGN, KEY, Store
-from ._trial import Design, Measure, Table, Trial, is_estimator
+from ._trial import Measure, StudyDesign, StudyTable, Trial, is_estimator
 
 _SET_BY_THE_STUDY = ("random_state", "max_fits", "n_jobs", "progress")
 
 
-def read_table(name: str, parts: Any) -> Table:
+def read_table(name: str, parts: Any) -> StudyTable:
     """Check ``(X, y)`` or ``(X, y, true_columns)``. A column is a name or a position."""
     if not (isinstance(parts, tuple | list) and len(parts) in (2, 3)):
         raise TypeError(
@@ -41,14 +41,14 @@ def read_table(name: str, parts: Any) -> Table:
             "seed that returns one of these."
         )
     if len(parts) == 2:
-        return Table(parts[0], parts[1], None)
+        return StudyTable(parts[0], parts[1], None)
     X, y, given = parts
     names = list(as_frame(X).columns)
     true = [names[c] if isinstance(c, Integral) else find_column(c, names) for c in given]
-    return Table(X, y, frozenset(true))
+    return StudyTable(X, y, frozenset(true))
 
 
-def describe_table(table: Table) -> dict[str, str]:
+def describe_table(table: StudyTable) -> dict[str, str]:
     """Fingerprint all of the rows. A toolbox knows only those that it was trained on."""
     texts = [
         pd.DataFrame(p).to_csv(index=False, header=False, lineterminator="\n") for p in table[:2]
@@ -60,7 +60,7 @@ def describe_table(table: Table) -> dict[str, str]:
 
 
 def examine(
-    variants: Mapping[str, Any], table: Table, design: Design
+    variants: Mapping[str, Any], table: StudyTable, design: StudyDesign
 ) -> dict[str, tuple[dict[str, str], str]]:
     """Give each variant's identity on a table, and the measure that will judge its models."""
     try:  # No variant has said yet whether the target holds classes.
@@ -199,7 +199,7 @@ def compare(
         raise ValueError("A study needs at least one variant, table, seed and budget.")
     if min(budgets[0], max_fits) < 1 or min(seeds) < 0:
         raise ValueError("max_fits and the budgets must be at least 1, and the seeds at least 0.")
-    design = Design(max_fits, budgets, train_size, split_seed, dict(measures or {}), stats)
+    design = StudyDesign(max_fits, budgets, train_size, split_seed, dict(measures or {}), stats)
     arguments = repr((max_fits, budgets, train_size))
     identities = {DESIGN: {"arguments": arguments, "split_seed": str(split_seed)}}
     rows, judged_by = {}, {}
@@ -240,7 +240,7 @@ def compare(
     return results
 
 
-def _describe_measures(design: Design, columns: list[str]) -> dict[str, dict[str, str]]:
+def _describe_measures(design: StudyDesign, columns: list[str]) -> dict[str, dict[str, str]]:
     """Check the user's measures and statistics, and describe them for the store."""
     identities = {}
     for name, measure in design.measures.items():

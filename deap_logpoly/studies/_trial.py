@@ -28,7 +28,7 @@ _FEWEST_FITS_PER_GENERATION = 0.05
 _MILESTONES = 10
 
 
-class Table(NamedTuple):
+class StudyTable(NamedTuple):
     """The rows of a study, and the columns of their law if that is known."""
 
     X: Any
@@ -37,7 +37,7 @@ class Table(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Design:
+class StudyDesign:
     """What all runs of a study share. `compare` describes the fields."""
 
     max_fits: int
@@ -72,7 +72,7 @@ class Design:
             *(f"progress_at_{fits}" for fits in self.milestones),
         ]
 
-    def split(self, table: Table, seed: int, stratified: bool) -> list[Any]:
+    def split(self, table: StudyTable, seed: int, stratified: bool) -> list[Any]:
         """Return ``X, X_test, y, y_test`` for the run with this seed."""
         return train_test_split(
             table.X,
@@ -94,9 +94,9 @@ class Trial:
 
     key: Key
     variant: Any
-    table: Table
+    table: StudyTable
     measure: str
-    design: Design
+    design: StudyDesign
 
     def run(self) -> tuple[dict[str, Any], list[tuple[type[Warning], str]]]:
         """Return the run's row, and its warnings, which a worker could not show."""
@@ -213,7 +213,7 @@ class Trial:
     def _hypervolume(self, points: list[tuple[int, float]]) -> float:
         """Average over the sizes. Taking the best so far would let held-out rows choose."""
         chance, sizes = CHANCE[self.measure], range(1, self.design.budgets[-1] + 1)
-        # R squared has no lower bound, and one wild formula would swamp a study.
+        # R squared has no lower bound, and one unbounded formula would swamp a study.
         return fmean(max(-1, (self._within(points, k) - chance) / (1 - chance)) for k in sizes)
 
     def _statistics(self, logbook: tools.Logbook) -> dict[str, float]:

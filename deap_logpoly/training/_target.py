@@ -174,7 +174,7 @@ def _factorize(series: pd.Series, classes: Sequence[Label] = ()) -> tuple[np.nda
     missing = np.array([not str(label).strip() for label in labels], dtype=bool)
     markers = np.array([*map(_is_marker, labels)], dtype=bool)
     others = classes or [labels[i] for i in np.flatnonzero(~markers)]
-    # Among words, "NA" may be North America. Among numbers or booleans it can only be a gap.
+    # Among words, "NA" may be North America. Among numbers or booleans it can only be missing.
     if markers.any() and len(others) > 1 and all(map(_is_number_or_boolean, others)):
         missing |= markers
     renumbered = np.where(missing, -1, np.cumsum(~missing) - 1)
@@ -214,7 +214,7 @@ def _position(label: Label, classes: Sequence[Label]) -> int:
     if key not in keys and {BOOLEANS.get(str(k), k) for k in keys} == {0, 1}:
         key, *keys = (BOOLEANS.get(str(k), k) for k in (key, *keys))
     if keys.count(key) != 1:
-        remedy = f" If it marks a gap, empty those cells or, for a file, pass --missing={label}."
+        remedy = f" If it means missing, empty those cells or, for a file, pass --missing={label}."
         raise ValueError(
             f"{label!r} is not one of the classes: {', '.join(map(repr, classes))}."
             + remedy * _is_marker(label)

@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from scipy.special import expit
 
 import deap_logpoly as lp
-from deap_logpoly.estimators._choice import _lines_p_value
+from deap_logpoly.estimators._choice import _linear_p_value
 from deap_logpoly.model import record_of
 from deap_logpoly.search import Problem, training_set
 
@@ -216,7 +216,7 @@ def awkward_p_value(kind, seed, effect=0.0):
     problem = Problem(
         training_set(task.rows(X, y, weights, groups), task, settings), task, settings
     )
-    return _lines_p_value(problem, problem.data.units(problem.rows), seed)
+    return _linear_p_value(problem, problem.data.units(problem.rows), seed)
 
 
 @pytest.mark.parametrize(

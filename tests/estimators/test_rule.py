@@ -12,7 +12,7 @@ from deap_logpoly.estimators._rule import (
     LEVEL,
     chosen_size,
     gain_p_value,
-    lines_p_value,
+    linear_p_value,
     signal_p_value,
 )
 
@@ -52,7 +52,7 @@ def test_the_p_value_of_one_line_is_that_of_all_permutations():
     permuted = np.array(list(itertools.permutations(residuals)))
     exact = np.mean(abs(permuted @ line) >= abs(line @ residuals) - 1e-12)
     assert 0.02 < exact < 0.5
-    found = lines_p_value(line[None], residuals[None], np.ones(8), np.arange(8), seed=0)
+    found = linear_p_value(line[None], residuals[None], np.ones(8), np.arange(8), seed=0)
     assert found == pytest.approx(exact, abs=0.04)
 
 
@@ -60,7 +60,7 @@ def p_values(draw, units, count=100):
     tables = (draw(np.random.default_rng(seed)) for seed in range(count))
     ones = np.ones(len(units))
     return np.array(
-        [lines_p_value(centred(x), centred(y)[None], ones, units, 1) for x, y in tables]
+        [linear_p_value(centred(x), centred(y)[None], ones, units, 1) for x, y in tables]
     )
 
 

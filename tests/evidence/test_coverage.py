@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit, softmax
 from sklearn.model_selection import KFold
 
-from deap_logpoly.evidence import Sample, measures_for
+from deap_logpoly.evidence import ScoredRows, measures_for
 from deap_logpoly.evidence._cross_validation import _difference
 from deap_logpoly.model import record_of
 from deap_logpoly.training import Rows
@@ -39,7 +39,7 @@ def study(kind, design, rng, rows):
         weights_are="sampling" if design == "weights" else "counts",
         groups=groups if design == "groups" else None,
     )
-    return measures.estimates(Sample.of(drawn, scores, measures.task.predict(scores)))
+    return measures.estimates(ScoredRows.of(drawn, scores, measures.task.predict(scores)))
 
 
 def coverage(kind, design, studies=STUDIES):

@@ -20,7 +20,7 @@ _FAR_FROM_ONE = re.compile(r"-?([1-9]\d{7,14}|0\.000\d*[1-9]|\d(\.\d+)?e[-+]?\d\
 Cases = list[tuple[str, str]]
 
 
-class Cell:
+class GuardedCell:
     """One column of the row that is being scored, and the spellings of a missing cell."""
 
     def __init__(self, dialect: Dialect, column: str, prefix: str, missing: Sequence[str]) -> None:
@@ -29,11 +29,11 @@ class Cell:
         self._text = dialect.text.format(x=self._raw)
 
     def is_missing(self) -> str:
-        """Test for a gap, or for any of its spellings."""
+        """Test for a missing cell, or for any of its spellings."""
         return self._is_one_of(self._missing)
 
     def is_level(self, node: IsLevel) -> str:
-        """Test for a level, or for a gap if that counts as the level."""
+        """Test for a level, or for a missing cell if that counts as the level."""
         return self._is_one_of((*node.spellings, *(self._missing if node.if_missing else ())))
 
     def number(self, node: Number) -> str:
@@ -110,8 +110,8 @@ class Cell:
         return self._dialect.as_double(self._dialect.cast_from.format(x=self._raw, text=self._text))
 
 
-class TypedCell(Cell):
-    """A cell of a table that stores numbers as numbers, and gaps as NULL."""
+class TypedCell(GuardedCell):
+    """A cell of a table that stores numbers as numbers, and missing cells as NULL."""
 
     def is_missing(self) -> str:
         return f"{self._raw} IS NULL"

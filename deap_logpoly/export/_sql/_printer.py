@@ -30,7 +30,7 @@ from ...functions import EXP_LIMIT
 from ...tables import MISSING_MARKERS, argument
 from .._names import event_text, quoted
 from .._rule import Reasons, Rule, signed_parts
-from ._cells import Cell, TypedCell
+from ._cells import GuardedCell, TypedCell
 from ._dialects import Dialect, constant, find_dialect, first_of
 
 _INDICATOR = "CASE WHEN {} THEN 1e0 ELSE 0e0 END"
@@ -54,7 +54,7 @@ class Printer:
         self._rule, self._dialect, self._stepwise = rule, dialect, stepwise or rule.per_class
         self._typed, formula = typed, rule.formula
         missing = (*MISSING_MARKERS, *formula.schema.missing_spellings)
-        kind = TypedCell if typed else Cell
+        kind = TypedCell if typed else GuardedCell
         self._cells = {name: kind(dialect, name, prefix, missing) for name in formula.columns}
         self.factors = self.share("v", map(self._factor, formula.factors))
         terms = [" * ".join(self.factors[place] for place in term) for term in formula.positions]

@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"\W*\d[\d\W]*(e[-+]?\d+)?")
 _TOTALS = ("total", "totals", "grand total")
 
 
-class Layout:
+class TableLayout:
     """The table in some blocks of text cells. Its header is the row with most of the `names`.
 
     In `padded` blocks, such as a sheet's, a note in one cell arrives as long as any other row.

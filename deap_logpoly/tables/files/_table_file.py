@@ -16,7 +16,7 @@ from .._cells import as_numbers, parse_numbers, read_numbers, without_marks
 from .._frame import MAX_COLUMNS, find_column, from_arrow
 from ._decimal_mark import DecimalMark, is_mostly_numbers
 from ._delimited import SPACED, detect_separator, read_delimited
-from ._layout import Layout, Part
+from ._layout import Part, TableLayout
 from ._workbook import is_workbook, read_workbook, stored_numbers, uncalculated
 
 _BATCH_CELLS = 500_000
@@ -76,8 +76,8 @@ class TableFile:
         self._path, self._options, self._separator = path, options, ""
         self._stored_numbers: Callable[[], np.ndarray] | None = None
         self._uncalculated: Callable[[], dict[str, pd.Series]] = dict
-        self._source: Parquet | Layout
-        lay_out = partial(Layout, names=[*wanted, *options.likely], marks=options.missing)
+        self._source: Parquet | TableLayout
+        lay_out = partial(TableLayout, names=[*wanted, *options.likely], marks=options.missing)
         if path.is_dir() or path.suffix.lower() in (".parquet", ".pq"):
             self._source = Parquet(path)
         elif is_workbook(path):
@@ -117,7 +117,7 @@ class TableFile:
     def cleaned(self, frame: pd.DataFrame, candidates: Collection[str]) -> pd.DataFrame:
         """Empty the marked cells of whole columns, and give numbers among `candidates` a point."""
         frame = without_marks(frame, self._options.missing).copy()
-        if isinstance(self._source, Layout):
+        if isinstance(self._source, TableLayout):
             numbers = [frame[name] for name in candidates if is_mostly_numbers(frame[name])]
             mark = self._decimal_mark(numbers)
             for column in numbers:
@@ -130,7 +130,7 @@ class TableFile:
 
         def clean(frame: pd.DataFrame) -> pd.DataFrame:
             frame = without_marks(frame, self._options.missing).copy(deep=False)
-            for name in numbers if isinstance(self._source, Layout) else ():
+            for name in numbers if isinstance(self._source, TableLayout) else ():
                 plain = mark.plain(frame[name])
                 frame[name] = mark.rewrite(frame[name]) if plain is None else plain
             return without_marks(frame, self._options.missing)

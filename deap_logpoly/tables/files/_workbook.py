@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from .._arguments import argument
 from ._delimited import TEXT
-from ._layout import Layout
+from ._layout import TableLayout
 
 _MAX_MEGABYTES, _BLOCK_ROWS = 1024, 20_000
 
@@ -27,8 +27,8 @@ def is_workbook(path: Path) -> bool:
 
 
 def read_workbook(
-    path: Path, sheet: str | None, lay_out: Callable[..., Layout]
-) -> tuple[Layout, CalamineSheet]:
+    path: Path, sheet: str | None, lay_out: Callable[..., TableLayout]
+) -> tuple[TableLayout, CalamineSheet]:
     """Find the table on the named sheet, or else on the visible one that has the wanted columns."""
     try:
         if zipfile.is_zipfile(path):
