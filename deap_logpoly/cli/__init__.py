@@ -4,5 +4,3 @@ Each command has a module of its name, which is imported only when that command 
 """
 
 from ._main import main
-
-__all__ = ["main"]

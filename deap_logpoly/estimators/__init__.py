@@ -6,5 +6,3 @@ it, and the chosen one is the shortest that stays near. A separate test looks fo
 """
 
 from ._estimators import LogisticPolynomialClassifier, PolynomialRegressor, SearchEstimator
-
-__all__ = ["LogisticPolynomialClassifier", "PolynomialRegressor", "SearchEstimator"]

@@ -20,20 +20,3 @@ else:  # These search, and so load DEAP and scikit-learn. Judging a finished mod
     __getattr__, _, _ = lazy_loader.attach(
         __name__, submod_attrs={"_cross_validation": ["Baseline", "cross_validate_search"]}
     )
-
-__all__ = [
-    "COVERAGE",
-    "Baseline",
-    "CrossValidation",
-    "ScoredRows",
-    "Validation",
-    "against_the_rest",
-    "confusion",
-    "cross_validate_search",
-    "measures_for",
-    "model_cautions",
-    "quantile_groups",
-    "validate",
-    "validate_rows",
-    "verdicts",
-]

@@ -13,19 +13,3 @@ from ._operators import (
     mutTerms,
 )
 from ._toolbox import Toolbox, make_regression_toolbox, make_toolbox
-
-__all__ = [
-    "Toolbox",
-    "TreeEvaluator",
-    "cxTerms",
-    "genTerms",
-    "make_regression_toolbox",
-    "make_toolbox",
-    "mutAddProduct",
-    "mutAddTerm",
-    "mutChangeFactor",
-    "mutDropTerm",
-    "mutExponents",
-    "mutSwapTerm",
-    "mutTerms",
-]

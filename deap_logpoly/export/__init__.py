@@ -15,21 +15,3 @@ def to_sql(
     from ._sql import write_sql
 
     return write_sql(rule, dialect, table, reasons, typed)
-
-
-__all__ = [
-    "Layout",
-    "Reasons",
-    "Rule",
-    "event_text",
-    "exact",
-    "formula_text",
-    "one_line",
-    "quoted",
-    "term_name",
-    "term_names",
-    "to_latex",
-    "to_python",
-    "to_sympy",
-    "to_text",
-]

@@ -26,16 +26,3 @@ FUNCTIONS = {
     if isinstance(function, Function)
 }
 PROPOSERS = [module.propose for module in _MODULES if hasattr(module, "propose")]
-
-__all__ = [
-    "EXP",
-    "EXP_LIMIT",
-    "FUNCTIONS",
-    "LN",
-    "LOGISTIC",
-    "MAXIMUM",
-    "PROPOSERS",
-    "floor_under",
-    "level_indicators",
-    "transformed",
-]

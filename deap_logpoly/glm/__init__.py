@@ -11,22 +11,3 @@ from ._logistic import Binomial, Multinomial
 from ._quasi_likelihood import QuasiLikelihood
 from ._score_test import ScoreTest, screen_products
 from ._solvers import SOLVERS, single_threaded
-
-__all__ = [
-    "SOLVERS",
-    "Binomial",
-    "Design",
-    "Family",
-    "Fit",
-    "Gaussian",
-    "Multinomial",
-    "QuasiLikelihood",
-    "Ridge",
-    "ScoreTest",
-    "TermColumns",
-    "fit_with_signs",
-    "screen_products",
-    "separating_terms",
-    "single_threaded",
-    "tune_ridge",
-]

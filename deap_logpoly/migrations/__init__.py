@@ -6,5 +6,3 @@ the last is checked like any new file.
 
 from ._models import MODEL_MIGRATIONS
 from ._runs import CHECKPOINT_MIGRATIONS, STUDY_MIGRATIONS, Resumed
-
-__all__ = ["CHECKPOINT_MIGRATIONS", "MODEL_MIGRATIONS", "STUDY_MIGRATIONS", "Resumed"]

@@ -15,22 +15,3 @@ from ._fitness import (
     size_of,
 )
 from ._selection import NearestNeighbours, NicheCount, selNichedPareto, selROCLexicase
-
-__all__ = [
-    "AUCFitness",
-    "Archive",
-    "ErrorFitness",
-    "Evaluation",
-    "NearestNeighbours",
-    "NicheCount",
-    "ROCFitness",
-    "ThresholdFitness",
-    "fit_of",
-    "further_objectives",
-    "is_dominated",
-    "keeps_values",
-    "roc_values",
-    "selNichedPareto",
-    "selROCLexicase",
-    "size_of",
-]

@@ -2,5 +2,3 @@
 
 from ._pages import html_report, validation_page
 from ._tables import front_table, front_text
-
-__all__ = ["front_table", "front_text", "html_report", "validation_page"]

@@ -17,28 +17,3 @@ from ._workers import (
     run_jobs,
     seed_generation,
 )
-
-__all__ = [
-    "Checkpoint",
-    "DaskMap",
-    "Evaluator",
-    "Folds",
-    "Found",
-    "Map",
-    "RandomState",
-    "Result",
-    "borrowed_generators",
-    "check_limits",
-    "describe_operators",
-    "describe_parameters",
-    "draw_seed",
-    "evaluator_of",
-    "evolve",
-    "function_of",
-    "identity_of",
-    "new_population",
-    "plan_for",
-    "run_jobs",
-    "seed_generation",
-    "seed_to_resume",
-]

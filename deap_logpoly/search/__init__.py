@@ -9,19 +9,3 @@ from ._moves import Move, Moves
 from ._problem import Problem
 from ._settings import Settings
 from ._training import training_set
-
-__all__ = [
-    "ALIASED",
-    "MOST_PRODUCTS",
-    "Candidate",
-    "Forms",
-    "Grammar",
-    "Move",
-    "Moves",
-    "Problem",
-    "Settings",
-    "Tally",
-    "is_aliased",
-    "training_set",
-    "with_exponents",
-]

@@ -2,5 +2,3 @@
 
 from ._compare import compare
 from ._statistics import paired_intervals, summarise
-
-__all__ = ["compare", "paired_intervals", "summarise"]

@@ -16,31 +16,3 @@ from ._cells import (
 )
 from ._frame import MAX_COLUMNS, Schema, as_frame, find_column, from_arrow
 from ._spellings import BOOLEANS, checksum, checksums, fold, normalised, values_of, widen
-
-__all__ = [
-    "BOOLEANS",
-    "MAX_COLUMNS",
-    "MISSING_MARKERS",
-    "Cells",
-    "Schema",
-    "argument",
-    "arguments_spelt_by",
-    "as_frame",
-    "as_numbers",
-    "checksum",
-    "checksums",
-    "describe_non_numbers",
-    "find_column",
-    "fold",
-    "from_arrow",
-    "matches",
-    "normalised",
-    "numbers_in",
-    "parse_numbers",
-    "read_numbers",
-    "read_text",
-    "stored_forms",
-    "values_of",
-    "widen",
-    "without_marks",
-]

@@ -5,18 +5,3 @@ from ._log_link import LogLink
 from ._multiclass import Multiclass, MultinomialPolynomial
 from ._regression import Regression, RegressionPolynomial
 from ._tasks import TASKS, choose_task, classification_task, load, regression_task
-
-__all__ = [
-    "TASKS",
-    "Binary",
-    "LogLink",
-    "LogisticPolynomial",
-    "Multiclass",
-    "MultinomialPolynomial",
-    "Regression",
-    "RegressionPolynomial",
-    "choose_task",
-    "classification_task",
-    "load",
-    "regression_task",
-]

@@ -2,5 +2,3 @@
 
 from ._parser import column_name, columns_in, is_arithmetic, read_term
 from ._vocabulary import Vocabulary
-
-__all__ = ["Vocabulary", "column_name", "columns_in", "is_arithmetic", "read_term"]

@@ -3,14 +3,3 @@
 from ._initialiser import genUniformSize
 from ._primitives import Individual, add_input, make_pset, set_terms, tree_of, within_caps
 from ._text import TreeText
-
-__all__ = [
-    "Individual",
-    "TreeText",
-    "add_input",
-    "genUniformSize",
-    "make_pset",
-    "set_terms",
-    "tree_of",
-    "within_caps",
-]

@@ -4,5 +4,3 @@ It is a package of its own so that scoring a DataFrame does not import the parse
 """
 
 from ._table_file import FileOptions, TableFile
-
-__all__ = ["FileOptions", "TableFile"]
