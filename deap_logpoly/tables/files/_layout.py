@@ -59,6 +59,7 @@ class TableLayout:
         width = max(self._fewest, first.iloc[at].count()) if fullest else 0
         self.header = [name or f"Unnamed: {i}" for i, name in enumerate(header[:width])]
         self._blocks = chain([first.iloc[at + 1 :]], blocks)
+        self._header_line = first.index[at] if len(first) else 0
 
     def matches(self, row: list[str]) -> int:
         """Count the names that a row holds."""

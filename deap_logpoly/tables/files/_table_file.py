@@ -1,9 +1,8 @@
 """A table file as DataFrames: delimited text, a workbook or Parquet."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,7 @@ from .._frame import MAX_COLUMNS, find_column, from_arrow
 from ._decimal_mark import DecimalMark, is_mostly_numbers
 from ._delimited import SPACED, detect_separator, read_delimited
 from ._layout import Part, TableLayout
-from ._workbook import is_workbook, read_workbook, stored_numbers, uncalculated
+from ._workbook import SheetLayout, is_workbook, read_workbook
 
 _BATCH_CELLS = 500_000
 _MAX_MEGABYTES, _MAX_CELLS = 2048, 200_000_000
@@ -74,19 +73,16 @@ class TableFile:
         if not streamed and path.stat().st_size > _MAX_MEGABYTES * 2**20:
             raise ValueError(f"{path} is over the limit of {_MAX_MEGABYTES:,} MB.")
         self._path, self._options, self._separator = path, options, ""
-        self._stored_numbers: Callable[[], np.ndarray] | None = None
-        self._uncalculated: Callable[[], dict[str, pd.Series]] = dict
         self._source: Parquet | TableLayout
-        lay_out = partial(TableLayout, names=[*wanted, *options.likely], marks=options.missing)
+        names = [*wanted, *options.likely]
         if path.is_dir() or path.suffix.lower() in (".parquet", ".pq"):
             self._source = Parquet(path)
         elif is_workbook(path):
-            self._source, sheet = read_workbook(path, options.sheet, lay_out)
-            self._stored_numbers = cache(partial(stored_numbers, sheet))
-            self._uncalculated = partial(uncalculated, path, sheet, self._source.header)
+            self._source = read_workbook(path, options.sheet, names, options.missing)
         else:
             self._separator = options.separator or detect_separator(path, options.encoding)
-            self._source = lay_out(read_delimited(path, options.encoding, self._separator))
+            blocks = read_delimited(path, options.encoding, self._separator)
+            self._source = TableLayout(blocks, names, options.missing)
         self.header, self.notices = self._source.header, self._source.notices
         if not self.header:
             raise ValueError("The table is empty.")
@@ -150,10 +146,10 @@ class TableFile:
         return DecimalMark(self._options.decimal, self._separator, columns, self._is_text)
 
     def _is_text(self, column: pd.Series) -> np.ndarray:
-        if self._stored_numbers is None:
+        if not isinstance(self._source, SheetLayout):
             return np.ones(len(column), dtype=bool)
         place = self.header.index(self.found.get(column.name, column.name))
-        return ~self._stored_numbers()[column.index - 1, place]
+        return ~self._source.stored_numbers[column.index - 1, place]
 
     def _read_again(self, names: list[str]) -> Iterator[pd.Series]:
         table = TableFile(self._path, self.found, self._options, streamed=True)
@@ -169,19 +165,11 @@ class TableFile:
         names, counts = [*columns.values()], Counter(self.header)
         if repeated := [name for name in names if counts[name] > 1]:
             raise ValueError(f"More than one column is named {repeated[0]!r}.")
-        formulas = {
-            n: rows for n, rows in self._uncalculated().items() if n in {*names} - {*unused}
-        }
-        for rows, skipped in self._source.parts(names):
-            for name, is_empty in formulas.items():
-                # A formula in a title or a total does no harm.
-                faulty = is_empty | is_empty.index.isin(rows.index.difference(skipped))
-                if faulty.any():
-                    raise ValueError(
-                        f"Column {name!r} of {self._path} has formulas whose values were never "
-                        f"calculated, as in row {faulty.idxmax()}. Open the file in a spreadsheet "
-                        "program, and save it again."
-                    )
+        if isinstance(self._source, SheetLayout):
+            parts = self._source.calculated_parts({*names}.difference(unused))
+        else:
+            parts = self._source.parts(names)
+        for rows, skipped in parts:
             if len(rows):
                 frame = rows[names].set_axis([*columns], axis="columns")
                 yield frame, frame.drop(skipped) if len(skipped) else frame

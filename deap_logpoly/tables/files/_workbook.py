@@ -2,7 +2,8 @@
 
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
@@ -14,9 +15,44 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from .._arguments import argument
 from ._delimited import TEXT
-from ._layout import TableLayout
+from ._layout import Part, TableLayout
 
 _MAX_MEGABYTES, _BLOCK_ROWS = 1024, 20_000
+
+
+class SheetLayout(TableLayout):
+    """The table on one sheet of the workbook at `path`."""
+
+    def __init__(
+        self, path: Path, sheet: CalamineSheet, names: Collection[str], marks: Collection[str]
+    ) -> None:
+        super().__init__(_blocks(sheet), names, marks, padded=True)
+        self._path, self._sheet = path, sheet
+
+    @cached_property
+    def stored_numbers(self) -> np.ndarray:
+        """Flags for the cells that the sheet stores as numbers, and not as text."""
+        rows = self._sheet.iter_rows()
+        return np.array([[isinstance(cell, float) for cell in row] for row in rows])
+
+    def calculated_parts(self, needed: Collection[str]) -> Iterable[Part]:
+        """Give the `parts`, unless a `needed` column has a formula without a value."""
+        try:
+            cells = [*_uncalculated_cells(self._path, self._sheet.name)]
+        except (ElementTree.ParseError, KeyError) as error:
+            raise ValueError(f"{self._path} is not a readable workbook: {error}") from None
+        # A formula in a title or a total does no harm, and the totals are known only at the end.
+        parts = list(self.parts(needed)) if cells else self.parts(needed)
+        _, blank_columns = self._sheet.start or (0, 0)
+        names = dict(enumerate(self.header, blank_columns + 1))
+        for row, column in cells:
+            if names.get(column) in needed and row > self._header_line and row not in self._remarks:
+                raise ValueError(
+                    f"Column {names[column]!r} of {self._path} has formulas whose values were "
+                    f"never calculated, as in row {row}. Open the file in a spreadsheet program, "
+                    "and save it again."
+                )
+        return parts
 
 
 def is_workbook(path: Path) -> bool:
@@ -27,8 +63,8 @@ def is_workbook(path: Path) -> bool:
 
 
 def read_workbook(
-    path: Path, sheet: str | None, lay_out: Callable[..., TableLayout]
-) -> tuple[TableLayout, CalamineSheet]:
+    path: Path, sheet: str | None, names: Collection[str], marks: Collection[str]
+) -> SheetLayout:
     """Find the table on the named sheet, or else on the visible one that has the wanted columns."""
     try:
         if zipfile.is_zipfile(path):
@@ -41,37 +77,14 @@ def read_workbook(
         sheets = {name: book.get_sheet_by_name(name) for name in ([sheet] if sheet else visible)}
     except (zipfile.BadZipFile, CalamineError) as error:
         raise ValueError(f"{path} is not a readable workbook: {error}") from None
-    layouts = {name: lay_out(_blocks(cells), padded=True) for name, cells in sheets.items()}
+    layouts = {name: SheetLayout(path, cells, names, marks) for name, cells in sheets.items()}
     most = max(layout.matches(layout.header) for layout in layouts.values())
     fitting = [name for name, layout in layouts.items() if layout.matches(layout.header) == most]
     if most and len(fitting) > 1:
         raise ValueError(
             f"The sheets {fitting} all have the columns. Name one with {argument('sheet')}."
         )
-    widest = max(fitting, key=lambda name: len(layouts[name].header))
-    return layouts[widest], sheets[widest]
-
-
-def stored_numbers(sheet: CalamineSheet) -> np.ndarray:
-    """Flag the cells that a sheet stores as numbers, and not as text."""
-    return np.array([[isinstance(cell, float) for cell in row] for row in sheet.iter_rows()])
-
-
-def uncalculated(path: Path, sheet: CalamineSheet, header: list[str]) -> dict[str, pd.Series]:
-    """Find each column's formulas without a value. By row, tell if they leave a table row empty."""
-    try:
-        cells = [*_uncalculated_cells(path, sheet.name)]
-    except (ElementTree.ParseError, KeyError) as error:
-        raise ValueError(f"{path} is not a readable workbook: {error}") from None
-    if not (cells and sheet.start):
-        return {}
-    texts, found = pd.concat(_blocks(sheet)), {}
-    filled = texts.index[(texts != "").any(axis="columns")]
-    for column, rows in pd.DataFrame(cells).groupby(1)[0]:
-        if 0 <= (place := column - 1 - sheet.start[1]) < len(header):
-            heading = (texts[place].str.strip() == header[place]).idxmax()
-            found[header[place]] = (~rows.isin(filled) & (rows > heading)).set_axis(rows)
-    return found
+    return layouts[max(fitting, key=lambda name: len(layouts[name].header))]
 
 
 def _uncalculated_cells(path: Path, sheet: str) -> Iterator[tuple[int, int]]:
