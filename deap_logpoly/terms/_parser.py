@@ -3,8 +3,7 @@
 import ast
 import itertools
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -25,27 +24,28 @@ class _Power(NamedTuple):
     node: ast.expr
 
 
-class Parser:
+class Parser(WrittenTerm):
     """Turns one written term into factors. Any function of the package's table may be in it."""
 
-    def __init__(self, written: WrittenTerm, vocabulary: Vocabulary) -> None:
-        self._written, self._vocabulary = written, vocabulary
+    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+        super().__init__(text, vocabulary.columns)
+        self._vocabulary = vocabulary
         self._floored: set[Expression] = set()
 
     def term(self) -> Term:
         """Read the whole text."""
         merged: dict[Expression, _Power] = {}
-        for base, exponent, node in self._product(self._written.tree()):
+        for base, exponent, node in self._product(self.tree()):
             before = merged.get(base, _Power(base, 0.0, node))
             merged[base] = before._replace(exponent=before.exponent + exponent)
         factors = []
         for base, exponent, node in merged.values():
             if base in self._floored and not exponent % 1:
-                raise self._error("under a root that a power undoes, nothing may be negative", node)
-            with self._at(node.args[0] if isinstance(node, ast.Call) else node):
+                raise self.error("under a root that a power undoes, nothing may be negative", node)
+            with self.pointing_to(node.args[0] if isinstance(node, ast.Call) else node):
                 factors += [self._vocabulary.guarded(Factor(base, exponent))] if exponent else []
         if not factors:
-            raise self._written.error("it is a constant", 0)
+            raise self.error("it is a constant", 0)
         return tuple(factors)
 
     def _product(self, node: ast.expr) -> list[_Power]:
@@ -57,18 +57,20 @@ class Parser:
             case ast.BinOp(left, ast.Div(), right) if _constant(right) is None:
                 return self._product(left) + self._raised(right, -1)
             case ast.BinOp(left, ast.Pow(), right):
-                return self._raised(left, self._number(right))
+                if (exponent := _constant(right)) is None:
+                    raise self.error("expected a number", right)
+                return self._raised(left, exponent)
             case ast.Call(ast.Name("sqrt"), [inner]):
                 return self._raised(inner, 0.5)
         if _constant(node) is not None:
-            raise self._error("leave out coefficients", node)
+            raise self.error("leave out coefficients", node)
         return [_Power(self._expression(node), 1.0, node)]
 
     def _raised(self, node: ast.expr, exponent: float) -> list[_Power]:
         """Raise each factor of a product, which for a root is right only if none is negative."""
         powers = self._product(node)
         for base, inner, own_node in powers if exponent % 1 else ():
-            with self._at(own_node):
+            with self.pointing_to(own_node):
                 if self._vocabulary.least(base) < 0:
                     if len(powers) > 1 or inner != 1 or not isinstance(base, Number):
                         raise ValueError("under a root, only a column by itself may be negative")
@@ -79,26 +81,26 @@ class Parser:
         if (constant := _constant(node)) is not None:
             return constant
         match node:
-            case ast.Name(name) if name in self._written.mentions:
-                return self._mentioned(self._written.mentions[name])
+            case ast.Name(name) if name in self.mentions:
+                return self._mentioned(self.mentions[name])
             case ast.BinOp(left, ast.Add() | ast.Sub() as sign, right):
                 if _constant(left) is None and _constant(right) is None:
-                    place = self._written.place_of((left.end_col_offset or 0) + 1)
+                    place = self.place_of((left.end_col_offset or 0) + 1)
                     problem = "a term is one product, so give each part of a sum on its own"
-                    raise self._written.error(problem, place)
+                    raise self.error(problem, place)
                 function = ADD if isinstance(sign, ast.Add) else SUBTRACT
                 return function(self._expression(left), self._expression(right))
             case ast.BinOp(left, ast.Div(), right) if (scale := _constant(right) or 0) > 0:
                 return DIVIDE(self._expression(left), scale)
             case ast.Call(ast.Name(name), arguments, []):
                 values = [self._expression(argument) for argument in arguments]
-                with self._at(node):
+                with self.pointing_to(node):
                     return _called(name, values)
-        raise self._error("expected one column, moved or scaled by a number, or a function", node)
+        raise self.error("expected one column, moved or scaled by a number, or a function", node)
 
     def _mentioned(self, mention: Mention) -> Expression:
         vocabulary, (column, place, relation, value, or_missing) = self._vocabulary, mention
-        with self._at(place):
+        with self.pointing_to(place):
             if relation is None:
                 return vocabulary.amount(column)
             if relation == "is missing":
@@ -111,24 +113,6 @@ class Parser:
             if relation == "=":
                 return IsCode(column, float(value))
             return FUNCTIONS[relation](vocabulary.amount(column), float(value))
-
-    def _number(self, node: ast.expr) -> float:
-        if (number := _constant(node)) is None:
-            raise self._error("expected a number", node)
-        return number
-
-    def _error(self, problem: str, node: ast.expr) -> ValueError:
-        return self._written.error(problem, self._written.place_of(node.col_offset))
-
-    @contextmanager
-    def _at(self, place: ast.expr | int) -> Iterator[None]:
-        """Point a complaint from within the block to a node, or to a place in the text."""
-        try:
-            yield
-        except ValueError as error:
-            if isinstance(place, int):
-                raise self._written.error(str(error), place) from None
-            raise self._error(str(error), place) from None
 
 
 def _called(name: str, arguments: list[Expression]) -> Expression:
@@ -193,7 +177,7 @@ def read_term(term: Sequence[Any], vocabulary: Vocabulary) -> list[Term]:
 def _options(factor: Any, vocabulary: Vocabulary) -> list[Term]:
     columns = vocabulary.columns
     if is_arithmetic(factor, columns):
-        return [Parser(WrittenTerm(factor, columns), vocabulary).term()]
+        return [Parser(factor, vocabulary).term()]
     if level := _level(str(factor), columns):
         return [(Factor(vocabulary.level(*level)),)]
     return [(one,) for one in vocabulary.whole(column_name(factor, columns))]

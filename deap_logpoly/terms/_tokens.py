@@ -3,7 +3,8 @@
 import ast
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from ..tables import find_column
@@ -70,14 +71,24 @@ class WrittenTerm:
         """Find the place in the text that goes with a node's offset."""
         return self._places[offset] if offset < len(self._places) else len(self.text)
 
-    def error(self, problem: str, place: int) -> ValueError:
-        """Make an error that points to a place in the text."""
+    def error(self, problem: str, place: int | ast.expr) -> ValueError:
+        """Make an error that points to a place in the text, or to a node of the `tree`."""
+        if isinstance(place, ast.expr):
+            place = self.place_of(place.col_offset)
         problem = problem[0].lower() + problem[1:].rstrip(".")
         shown = "".join(letter if letter.isprintable() else " " for letter in self.text)
         return ValueError(
             f"Cannot read the term {self.text!r} at character {place + 1}: {problem}.\n"
             f"  {shown}\n  {' ' * place}^"
         )
+
+    @contextmanager
+    def pointing_to(self, place: int | ast.expr) -> Iterator[None]:
+        """Turn a complaint from within the block into an `error`."""
+        try:
+            yield
+        except ValueError as error:
+            raise self.error(str(error), place) from None
 
     def _word_at(self, place: int) -> tuple[str, int]:
         """Translate one token, and say where it ends."""
@@ -98,10 +109,8 @@ class WrittenTerm:
             found = self.text[place : place + 1]
             raise self.error(f"{found!r} has no meaning here" if found else "it ends early", place)
         written = self._unquoted(name[0], place)
-        try:
+        with self.pointing_to(place):
             return Mention(find_column(written, self._columns), place), name.end()
-        except ValueError as error:
-            raise self.error(str(error), place) from None
 
     def _condition(self, place: int) -> tuple[Mention, int]:
         mention, end = self._column(self._after_spaces(place + 1))
