@@ -21,7 +21,7 @@ from ..polynomial import Monomial, Polynomial, product
 from ..storage import Format, PathLike, from_tagged, to_tagged, write_atomically
 from ..trees import TreeText
 from ._evaluator import evaluator_of
-from ._identity import describe_operators, describe_toolbox, primitive_sets
+from ._identity import describe_operators, describe_toolbox, differences, primitive_sets
 from ._plan import Plan, archive_of, new_population, plan_for
 from ._run import Run
 from ._workers import RandomState, borrowed_generators, draw_seed
@@ -318,8 +318,7 @@ class Checkpoint:
         if problem:
             known = Resumed(self._identity, problem.data, problem.rows, problem.class_weights)
         saved = _FORMAT.load(self.path, known, function=FUNCTIONS)
-        # Only what the file names is compared, so a later release may add a setting.
-        changed = [key for key, was in saved.identity.items() if self._identity.get(key, "") != was]
+        changed = differences(saved.identity, self._identity)
         if changed := changed + ["random_state"] * (saved.seed != seed):
             raise self.refusal(", ".join(changed))
         if problem is None:

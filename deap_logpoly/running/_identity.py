@@ -19,6 +19,7 @@ import pandas as pd
 from deap import base, gp
 
 _LIBRARIES = ("deap", "deap_logpoly", "numpy", "pandas", "scipy", "sklearn")
+_KEYWORD = re.compile(r"([^\W\d]\w*)=")
 _DEEPEST = 6
 """A wrapper can hold itself, and so nesting needs a limit."""
 
@@ -50,6 +51,18 @@ def describe_parameters(parameters: dict[str, Any], but: Collection[str]) -> dic
         else:
             identity[name] = re.sub(" at 0x[0-9A-Fa-f]+", "", repr(value))
     return identity
+
+
+def differences(recorded: dict[str, str], identity: dict[str, str]) -> list[str]:
+    """Name what has changed. Only what was recorded counts, so a release may add a setting."""
+    changed = []
+    for key, was in recorded.items():
+        if (now := identity.get(key, "")) != was:
+            entries = set(was.split(", ")) ^ set(now.split(", "))
+            names = sorted({found[1] for entry in entries if (found := _KEYWORD.match(entry))})
+            is_named = names and key.endswith("'s arguments")
+            changed.append(f"{key} ({', '.join(names)})" if is_named else key)
+    return changed
 
 
 def describe_toolbox(toolbox: base.Toolbox) -> dict[str, str]:

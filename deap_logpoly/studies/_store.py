@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..migrations import STUDY_MIGRATIONS
+from ..running import differences
 from ..storage import Format, PathLike, write_atomically
 
 Key = tuple[str, str, int]
@@ -53,9 +54,7 @@ class Store:
             raise ValueError(f"{self._path} is damaged.")
         recorded = content.identities
         for part, identity in self._identities.items():
-            if changed := [
-                k for k, was in recorded.get(part, {}).items() if identity.get(k) != was
-            ]:
+            if changed := differences(recorded.get(part, {}), identity):
                 raise ValueError(
                     f"{self._path} holds another study: {part} differs in {', '.join(changed)}. "
                     "The file is untouched; delete it or name another."

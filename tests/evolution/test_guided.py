@@ -104,7 +104,7 @@ def test_the_greedy_share_goes_to_low_criteria_and_is_part_of_a_checkpoint(toolb
 
     assert mean_criterion(1) < mean_criterion(0.5) < mean_criterion(0)
     toolbox.register("select", lp.selNichedPareto, **toolbox.select.keywords | {"greedy_share": 0})
-    with pytest.raises(ValueError, match="differs in select's arguments"):
+    with pytest.raises(ValueError, match=r"differs in select's arguments \(greedy_share\)"):
         lp.evolve(toolbox, checkpoint=path)
     paper = lp.make_toolbox(*numeric(), lp.Settings.paper())
     assert paper.select.keywords["greedy_share"] == 0

@@ -170,7 +170,7 @@ def test_a_global_that_an_operator_reads_is_compared_unless_it_assigns_it(tmp_pa
     for generations in (1, 2):
         lp.evolve(toolbox, generations=generations, checkpoint=tmp_path / "run.json")
     monkeypatch.setitem(globals(), "SIZE", 3)
-    with pytest.raises(ValueError, match="differs in select's arguments"):
+    with pytest.raises(ValueError, match=r"differs in select's arguments \(SIZE\)"):
         lp.evolve(toolbox, checkpoint=tmp_path / "run.json")
 
 
