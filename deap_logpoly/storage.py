@@ -5,6 +5,7 @@ import json
 import math
 import os
 import secrets
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -142,13 +143,19 @@ class Format(Generic[T]):
         if isinstance(error, UnicodeDecodeError):
             problem = "it is not UTF-8 text"
         elif isinstance(error, ValidationError):
-            # Of the members of a union, that which got furthest was meant.
-            fault = max(
-                error.errors(), key=lambda one: (one["type"] == "value_error", len(one["loc"]))
-            )
+            fault = _telling_fault(error.errors())
             place = ".".join(str(part) for part in fault["loc"] if "[" not in str(part))
             problem = ": ".join(filter(None, [place, fault["msg"].removeprefix("Value error, ")]))
         return ValueError(f"{path} is damaged, or is not a {self.name} file ({problem}).")
+
+
+def _telling_fault(faults: Sequence[Mapping[str, Any]]) -> Mapping[str, Any]:
+    """Pick a fault of the union's member that was meant: it got furthest, with fewest faults."""
+    counts = Counter(one["loc"][:-1] for one in faults)
+    return max(
+        faults,
+        key=lambda one: (one["type"] == "value_error", len(one["loc"]), -counts[one["loc"][:-1]]),
+    )
 
 
 def to_tagged(value: Any, exact: bool = True) -> Any:

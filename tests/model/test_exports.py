@@ -119,7 +119,8 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path, loan_classifier, monkey
         (r'"fill": [^,]*', '"fill": NaN', "finite"),
         (r'"function": "\w+"', '"function": "exit"', "exit"),
         (r'"exponent": [\d.]+', '"exponent": 0.3', "by halves"),
-        (r'"spellings": \[[^]]*\]', '"spellings": "own"', "terms.1.0.expression"),
+        (r'"spellings": \[[^]]*\]', '"spellings": "own"', "terms.1.0.expression.IsLevel.spellings"),
+        (r'"spellings": \[[^]]*\],', "", "IsLevel.spellings: Field required"),
         (r'"column": "Age"', '"column": "Wage"', "did not have"),
     ],
 )
