@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from inspect import signature
 from math import pi
 from typing import Any
@@ -63,7 +64,6 @@ POWER_LAWS: dict[str, Callable[..., Any]] = {
     "lens_maker": lambda n, R1, R2: (n - 1) * (1 / R1 - 1 / R2),
     "jerk_motion": lambda x0, v, a, j, t: x0 + v * t + a * t**2 / 2 + j * t**3 / 6,
 }
-Draw = Callable[[np.random.Generator, tuple[int, int]], np.ndarray]
 
 
 def simulate_power_law(
@@ -83,33 +83,21 @@ def simulate_power_law(
 class Law:
     """How the inputs are drawn, how many there are and count, and what those make of the log-odds.
 
-    `log_odds` takes the true columns, in an array of shape (true columns, rows).
+    `draw` takes a generator and a ``size``. `log_odds` takes the true columns, in an array of shape
+    (true columns, rows).
     """
 
-    draw: Draw
+    draw: Callable[..., Any]
     columns: int
     true_columns: int
     log_odds: Callable[[np.ndarray], np.ndarray]
 
 
-def _bits(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
-    return rng.integers(0, 2, shape)
-
-
-def _genotypes(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
-    return rng.binomial(2, 0.5, shape)
-
-
-def _normal(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
-    return rng.standard_normal(shape)
-
-
-def _skewed(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
-    return rng.lognormal(0, 0.8, shape)
-
-
-def _measured(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
-    return rng.normal(50, 10, shape)
+_bits = partial(np.random.Generator.integers, low=0, high=2)
+_genotypes = partial(np.random.Generator.binomial, n=2, p=0.5)
+_normal = np.random.Generator.standard_normal
+_skewed = partial(np.random.Generator.lognormal, mean=0, sigma=0.8)
+_measured = partial(np.random.Generator.normal, loc=50, scale=10)
 
 
 def _either(is_likely: np.ndarray) -> np.ndarray:
@@ -229,7 +217,7 @@ def _simulate_classes(
     law = LAWS[name]
     width = law.columns if idle_columns is None else law.true_columns + idle_columns
     names = [f"x{number}" for number in range(1, width + 1)]
-    X = pd.DataFrame(law.draw(rng, (rows, width)), columns=names)
+    X = pd.DataFrame(law.draw(rng, size=(rows, width)), columns=names)
     # The true columns are spread out, so that a search gains nothing by trying the first first.
     shares = [(number + 0.5) / law.true_columns for number in range(law.true_columns)]
     true_columns = [names[int(share * width)] for share in shares]

@@ -116,8 +116,8 @@ class Validation:
             parts.append("\n".join([title, *(line.rstrip() for line in lines)]))
         return "\n\n".join(filter(None, [*parts, bullets(self.notes)]))
 
-    def tables(self, between: str = " ") -> dict[str, pd.DataFrame]:
-        """Write the tables for reading, by title. `between` goes before a level's interval."""
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Write the tables for reading, by title."""
         measures = self._measures
         figures, titles = self.metrics.apply(estimate_text, axis=1), measures.titles
         heading = f"value ({100 * self.sample.confidence:g}% interval)"
@@ -125,7 +125,7 @@ class Validation:
         tables["Performance"] = figures.filter(list(titles)).rename(titles).to_frame(heading)
         tables |= measures.details(self.sample, figures)
         if self.by is not None:
-            tables[f"By {self.by.index.names[0]}"] = _level_table(self.by, measures, between)
+            tables[f"By {self.by.index.names[0]}"] = _level_table(self.by, measures)
         tables |= shift_table(self.shift)
         return {title: table.rename_axis(None) for title, table in tables.items()}
 
@@ -281,7 +281,7 @@ def _notes(
     yield from rows.weight_notices()
 
 
-def _level_table(by: pd.DataFrame, measures: Measures, between: str) -> pd.DataFrame:
+def _level_table(by: pd.DataFrame, measures: Measures) -> pd.DataFrame:
     """Give each level a line. The task's own measure and the slope come with their intervals."""
     table = pd.DataFrame()
     measure = measures.task.measure
@@ -290,7 +290,7 @@ def _level_table(by: pd.DataFrame, measures: Measures, between: str) -> pd.DataF
         if name in (measure, "calibration_slope"):
             # Without an interval, such as an AUC of 1 from one event, the figure would mislead.
             estimates = estimates.mask(estimates["lower"].isna(), axis="index")
-            table[heading] = estimates.apply(estimate_text, axis=1, between=between)
+            table[heading] = estimates.apply(estimate_text, axis=1)
         else:
             table[heading] = estimates["value"].map(number_text)
     own = by.xs(measure, level=1)

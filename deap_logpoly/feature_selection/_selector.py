@@ -94,7 +94,7 @@ class SubsetEvaluator(Evaluator):
         super().__init__()
         self._scorer, self._merit = scorer, merit
         self._cache: dict[str | None, tuple[float, float]] = {}
-        self.has_scored, self._is_checked = False, False
+        self.has_scored = False
 
     def __call__(self, bits: Sequence[int]) -> tuple[float]:
         return self.evaluate_all(self, [bits], [self.read(bits)], map)[0]
@@ -113,17 +113,13 @@ class SubsetEvaluator(Evaluator):
             for key, bits in zip(keys, individuals, strict=True)
             if key not in self._cache
         }
+        is_first = not self.tally.fits
         for key, auc in zip(new, map_(self._scorer, new.values()), strict=True):
             merit = self._merit(auc, new[key].size) if self._merit and auc else auc
             self._cache[key] = auc, float(merit)
             self.tally.count(key)
             self.has_scored |= auc > 0
-        if (
-            new
-            and not (self.has_scored or self._is_checked)
-            and isinstance(self._scorer, AnyScorer)
-        ):
-            self._is_checked = True
+        if new and is_first and not self.has_scored and isinstance(self._scorer, AnyScorer):
             self._scorer.check_usable(next(iter(new.values())))
         return [self._cache[key][1:] for key in keys]
 
