@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -20,14 +21,29 @@ from .evidence import (
     verdicts,
 )
 from .folds import splits_of
-from .model import Model, bullets, models_json, readable, record_of, summary, with_exposure
-from .report import front_table, front_text, html_report
+from .model import (
+    Model,
+    bullets,
+    leading_effects,
+    messages,
+    models_json,
+    readable,
+    record_of,
+    sections,
+    short_text,
+    statistics_text,
+    with_exposure,
+)
+from .report import choice_table, front_table, html_report
 from .roc import ROCCurve
 from .storage import write_together
 from .tables import argument
 from .training import Rows
 
 _USUAL_FOLDS = 5
+_SCREEN = 40
+"""The lines of an answer. A command adds one about what it read, and one about what it wrote."""
+_FEWEST_EFFECTS, _MOST_NOTICES = 4, 3
 
 
 @dataclass
@@ -43,24 +59,82 @@ class Analysis:
     refit: Model | None = None
     notices: list[str] = field(default_factory=list)
 
-    def summary(self) -> str:
-        """Describe the whole result as text, with what matters most first."""
-        model, folds, validations = self.model, self.folds, self.validations
-        opening = [*verdicts(model, folds, validations), *model_cautions(model, self.rows)]
-        opening += [f"On {v.name}: {caution}" for v in validations for caution in v.cautions]
+    def screen(self) -> str:
+        """Give the formula, how well it does, its effects and any caution, in one screen.
+
+        If room is short, the terms share lines. Then the weakest effects give way.
+        """
+        record = record_of(self.model)
+        cautions = bullets([*self._cautions(), *self._leading_notices()], "Cautions")
+
+        def text(is_packed: bool, effects: int) -> str:
+            opening = self._opening(is_packed)
+            return sections(opening, leading_effects(record, effects), cautions)
+
+        def excess(answer: str) -> int:
+            return len(answer.splitlines()) + len(self.notices) - _SCREEN
+
+        count = len(record.changes)
+        for is_packed in (False, True):
+            if (surplus := excess(whole := text(is_packed, count))) <= 0:
+                return whole
+        # One more line counts the effects that were left out.
+        return text(True, max(count - surplus - 1, _FEWEST_EFFECTS))
+
+    def details(self) -> str:
+        """Describe the whole result: also the front, the coefficients and every notice."""
+        record, front = record_of(self.model), choice_table(self.front, self.model)
+        members = [line.rstrip() for line in front.to_string(index=False).splitlines()]
         parts = [
-            bullets(opening),
-            front_text(front_table(self.front, model)),
-            summary(record_of(model), 0.95, verdicts=False),
+            self._opening(is_packed=False),
+            bullets(self._cautions(), "Cautions"),
+            "\n".join(["The front", *members]),
+            statistics_text(record),
+            bullets(messages(record, "notice"), "Data notices"),
         ]
         if self.refit:
             table = readable(self.refit.coefficient_table()).to_string()
             parts.append(f"The same terms, refitted on untouched rows\n{table}")
-        if folds:
-            is_judged = any(validation.baseline for validation in validations)
-            table = folds.summary().round(3).to_string() if is_judged else repr(folds)
+        if self.folds:
+            table = self.folds.summary().round(3).to_string()
             parts.append(f"Cross-validation of the whole search\n{table}")
-        return "\n\n".join(filter(None, [*parts, *(v.summary() for v in validations)]))
+        return sections(*parts, *(validation.summary() for validation in self.validations))
+
+    def _opening(self, is_packed: bool) -> str:
+        """Print the formula with any threshold that was set, and how well it does."""
+        record = record_of(self.model)
+        formula, findings = (
+            short_text(record, is_packed),
+            verdicts(self.model, self.folds, self.validations),
+        )
+        if record.cutoff:
+            decision = record.task.decision_text(
+                record.cutoff, record.cutoff_reason, "{:.6g}".format
+            )
+            formula += f"\n{decision}"
+        if not (self.folds or self.validations or record.resampling):
+            findings.append(
+                "No rows were held out. On the training rows, which is optimistic: "
+                f"{record.task.measure.upper()} {self.model.performance():.3f}."
+            )
+        return sections(formula, bullets(findings, "How well it does"))
+
+    def _cautions(self) -> list[str]:
+        unseen = [f"On {v.name}: {caution}" for v in self.validations for caution in v.cautions]
+        return [*model_cautions(self.model, self.rows), *unseen]
+
+    def _leading_notices(self) -> list[str]:
+        """Give the first notices about the table, and count the others.
+
+        Those that only count missing cells can wait, as the formula says what it does with them.
+        """
+        notices = messages(record_of(self.model), "notice")
+        shown = [text for text in notices if " is missing in " not in text][:_MOST_NOTICES]
+        if rest := len(notices) - len(shown):
+            shown.append(
+                f"Further notices about the table, in the report or with --verbose: {rest}."
+            )
+        return shown
 
     def write(self, out: Path) -> list[Path]:
         """Write the model, the front and the report. An interrupted run replaces no model."""
@@ -102,12 +176,12 @@ def analyse(
     search: SearchEstimator,
     rows: Rows,
     *,
-    goal: Mapping[str, Any],
-    cross_validate: bool,
-    folds: int | None,
-    refit_share: float | None,
     test: Rows | None,
     seed: int,
+    goal: Mapping[str, Any] = MappingProxyType({}),
+    cross_validate: bool = False,
+    folds: int | None = None,
+    refit_share: float | None = None,
 ) -> Analysis:
     """Search, set each member's threshold for `goal`, and gather the evidence on unseen rows.
 

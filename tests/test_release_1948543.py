@@ -30,6 +30,11 @@ def close_to(column, tolerance):
     return pytest.approx(list(column), rel=tolerance, abs=tolerance) if is_number else list(column)
 
 
+def without_floors(text):
+    """The floor of a logarithm has moved from its name to a footnote."""
+    return re.sub(r"ln\(max\((\w+), [\d.]+\)\)", r"ln(\1)", text)
+
+
 def copy_of(name, folder):
     """Give a copy of a sample, and its content."""
     path = Path(shutil.copy(FOLDER / name, folder))
@@ -45,8 +50,16 @@ def test_a_model_predicts_prints_and_exports_the_same(name):
         outputs |= dict(model.predict_interval(FIRST))
     for output, values in outputs.items():
         assert list(values) == close_to(expected[f"{name}:{output}"], 1e-12)
-    assert (model.terms, str(model)) == (stored["terms"], stored["str"])
-    assert model.to_text() == stored["to_text"]
+    assert model.terms == list(map(without_floors, stored["terms"]))
+    assert (
+        str(model).partition("\nwhere")[0] == without_floors(stored["str"]).partition("\nwhere")[0]
+    )
+    text = model.to_text()
+    for column, floor in set(re.findall(r"ln\(max\((\w+), ([\d.]+)\)\)", stored["to_text"])):
+        note = f"in a logarithm, {column} is raised to at least {floor}; "
+        assert text.count(note) == 1
+        text = text.replace(note, "")
+    assert text == without_floors(stored["to_text"])
     exec(model.to_python(), module)
     exported = [module["predict"](row) for row in FIRST.to_dict("records")]
     assert exported == close_to(expected[f"{name}:prediction"], 1e-9)
@@ -80,7 +93,7 @@ def test_a_checkpoints_trees_are_the_same_terms_and_predict_the_same(
     for tree, position in zip(result.population, stored["population"], strict=True):
         numbers = re.findall(r"\d+", stored["individuals"][position]["genes"])
         now = [toolbox.names[int(node.name[3:])] for node in tree if not node.arity]
-        assert now == [NAMES[name][int(number)] for number in numbers]
+        assert now == [without_floors(NAMES[name][int(number)]) for number in numbers]
     for tree, old in zip(toolbox.archive, ARCHIVES[name], strict=True):
         model = toolbox.model(tree)
         if name == "class_weight":

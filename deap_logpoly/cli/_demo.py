@@ -1,14 +1,15 @@
 """Find a short formula for a table of breast tumours, and judge it on rows that it never saw."""
 
 import argparse
+from dataclasses import replace
 
 from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import train_test_split
 
+from ..analysis import analyse
 from ..estimators import LogisticPolynomialClassifier
-from ..evidence import validate
-from ..report import front_table, front_text
-from ._output import INTERRUPTED
+from ..tasks import choose_task
+from ._output import INTERRUPTED, tell
 
 _MAX_TERMS = 5
 
@@ -27,10 +28,10 @@ def run(arguments: argparse.Namespace) -> int:
     )
     search = LogisticPolynomialClassifier(
         max_terms=_MAX_TERMS, progress=not arguments.quiet, random_state=arguments.seed
-    ).fit(X, y)
-    front = front_table(search.front_, search.model_)
-    front.insert(3, "test_auc", [member.roc(X_test, y_test).auc for member in search.front_])
-    print(f"The best formula of each size\n{front_text(front)}\n")
-    print(f"The formula that was chosen, without the test rows\n{search.model_.summary()}\n")
-    print(validate(search.model_, X_test, y_test).summary())
-    return INTERRUPTED if search.stop_reason_ == "interrupted" else 0
+    )
+    task = choose_task(y)
+    test = replace(task.rows(X_test, y_test), name="the test rows")
+    found = analyse(search, task.rows(X, y), test=test, seed=arguments.seed)
+    print(found.screen())
+    tell(*found.notices)
+    return INTERRUPTED if found.interrupted else 0

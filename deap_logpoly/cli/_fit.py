@@ -13,14 +13,7 @@ from ..tables import normalised
 from ..tasks import Regression, choose_task, regression_task
 from ..training import Rows
 from ._output import INTERRUPTED, check_writable, tell
-from ._reading import (
-    design_columns,
-    file_options,
-    read_rows,
-    read_training_table,
-    study_rows,
-    weighing_columns,
-)
+from ._reading import design_columns, file_options, read_rows, read_training_table, study_rows
 
 _GOAL = ("sensitivity", "specificity", "costs", "rule", "confidence")
 _TASK_OPTIONS = {
@@ -61,9 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         files = found.write(arguments.out)
     finally:  # A full disk must not cost the results, nor a closed pipe the files.
-        print(found.summary())
-        for notice in found.notices:
-            tell(notice)
+        print(found.details() if arguments.verbose else found.screen())
+        tell(*found.notices)
     tell(f"Wrote {', '.join(file.name for file in files)} to {files[0].parent}")
     return INTERRUPTED if found.interrupted else 0
 
@@ -100,10 +92,9 @@ def _test_rows(
     """Read and check the table of ``--test``. It needs every column that the search could use."""
     data = training_set(rows, task, settings)
     usable = [data.terminals[index] for index in data.offered]
-    extras, name = [arguments.target, *design_columns(arguments)], arguments.test.name
-    options, others = file_options(arguments), weighing_columns(arguments, data.schema.columns)
+    path, name, options = arguments.test, arguments.test.name, file_options(arguments)
     try:
-        X, labels, skipped = read_rows(usable, options, arguments.test, extras, others)
+        X, labels, skipped = read_rows(arguments, path, options, usable, data.schema.columns)
         test = study_rows(arguments, task, X, labels, name)
         test.check_variety()
     except ValueError as error:

@@ -16,6 +16,7 @@ def check_writable(out: Path) -> None:
         raise ValueError(f"Cannot write to the folder {out}: {error.strerror}.") from None
 
 
-def tell(message: str) -> None:
+def tell(*messages: str) -> None:
     """Print to standard error, which keeps standard output for the result."""
-    print(message, file=sys.stderr)
+    for message in messages:
+        print(message, file=sys.stderr)

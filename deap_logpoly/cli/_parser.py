@@ -212,6 +212,7 @@ def _add_run_arguments(parser: argparse.ArgumentParser) -> None:
     add("--checkpoint", type=Path, metavar="FILE", help="save the main search, and resume it")
     add("--jobs", type=int, metavar="N", help="cores to use; -1 is all (1)")
     add("--quiet", action="store_true", help="show no progress")
+    add("--verbose", action="store_true", help="also print the front, coefficients and all notices")
 
 
 def _add_table_arguments(parser: argparse.ArgumentParser) -> None:

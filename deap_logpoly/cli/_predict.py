@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from ..expression import IsMissing
 from ..factors import factor_values, read_cells
 from ..model import Model, messages, out_of_range, range_notice, record_of
-from ..tables import normalised, read_text
+from ..tables import normalised
 from ..tables.files import TableFile
 from ..tasks import LogisticPolynomial
 from ._output import tell
@@ -73,13 +73,9 @@ def run(arguments: argparse.Namespace) -> int:
         spool.seek(0)
         shutil.copyfileobj(spool, sys.stdout)
     about_reasons = messages(record, "reference") if arguments.reasons else ()
-    for notice in (*table.notices, *tally.notices(), *about_reasons):
-        tell(notice)
-    event = (
-        f" The probability is that of {model.event}."
-        if isinstance(model, LogisticPolynomial)
-        else ""
-    )
+    tell(*table.notices, *tally.notices(), *about_reasons)
+    is_binary = isinstance(model, LogisticPolynomial)
+    event = f" The probability is that of {model.event}." if is_binary else ""
     tell(f"Scored {tally.rows:,} rows.{event}")
     return 0
 
@@ -152,19 +148,18 @@ class _CellCounts:
     def add(self, rows: Any, reasons: list[Any]) -> None:
         """Count some rows. Each of the `reasons` names a column, or none, for every row."""
         self.rows += len(rows)
-        for name, is_text in {v.column: v.is_text for v in self._model.variables}.items():
-            cells = read_text(rows[name]) if is_text else rows[name]
-            missing = np.asarray(cells.isna())
+        cells = read_cells(self._model.variables, rows)
+        for name, column in cells.items():
+            missing = pd.isna(column)
             self._missing[name] += int(missing.sum())
             self._blamed[name] += sum(int((names[missing] == name).sum()) for names in reasons)
         for name, counts in self._model.unseen_levels(rows).items():
             self._unseen[name] += sum(counts.values())
             self._examples.setdefault(name, next(iter(counts))[:80])
-        for name, far in out_of_range(
-            self._record, read_cells(self._model.variables, rows)
-        ).items():
-            self._far[name] += len(far)
-            self._examples.setdefault(name, rows.index[far[0]])
+        for name, flags in out_of_range(self._record, cells).items():
+            if flags.any():
+                self._far[name] += int(flags.sum())
+                self._examples.setdefault(name, rows.index[flags.argmax()])
 
     def notices(self) -> Iterator[str]:
         for name, count in self._far.items():

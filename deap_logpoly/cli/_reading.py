@@ -41,12 +41,6 @@ def design_columns(arguments: argparse.Namespace) -> list[str]:
     return names
 
 
-def weighing_columns(arguments: argparse.Namespace, trained_on: Sequence[str]) -> list[str]:
-    """List the inputs that tell what weights mean. A model's own may be too few to show counts."""
-    outcomes = {*map(normalised, [arguments.target, *design_columns(arguments)])}
-    return [name for name in trained_on if arguments.weights and normalised(name) not in outcomes]
-
-
 def file_options(arguments: argparse.Namespace, model: Model | None = None) -> FileOptions:
     """Gather what the arguments say about a file, and the marks that a model remembers."""
     return FileOptions(
@@ -100,19 +94,23 @@ def read_training_table(
 
 
 def read_rows(
-    factors: Sequence[Factor],
-    options: FileOptions,
+    arguments: argparse.Namespace,
     path: Path,
-    extra_columns: Sequence[str],
-    others: Sequence[str] = (),
+    options: FileOptions,
+    factors: Sequence[Factor],
+    trained_on: Sequence[str],
+    by: Sequence[str] = (),
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """Return the inputs, the `extra_columns` typed like a target, and the notices.
+    """Return the inputs, the target with the `design_columns` and those of `by`, and the notices.
 
-    The inputs are the factors' columns and, as written, any of the `others` that the file has.
+    The inputs are the factors' columns. Those may be too few to show that weights are counts, so
+    with weights any others that the model was `trained_on` come too, as they are written.
     """
     columns = [*dict.fromkeys(factor.column for factor in factors)]
+    outcomes = [arguments.target, *design_columns(arguments)]
+    extra_columns, others = [*outcomes, *by], trained_on if arguments.weights else ()
     table = TableFile(path, [*columns, *extra_columns], options)
-    wanted = {*map(normalised, others)} - {*map(normalised, columns)}
+    wanted = {*map(normalised, others)} - {*map(normalised, [*columns, *outcomes])}
     more = {name: name for name in table.header if normalised(name) in wanted}
     rows = table.whole(table.found | more, unused={*more} - {*table.found.values()})
     numbers = number_columns(factors)

@@ -8,14 +8,7 @@ from ..tables import normalised
 from ..tables.files import FileOptions, TableFile
 from ..terms import columns_in
 from ._output import check_writable, tell
-from ._reading import (
-    design_columns,
-    file_options,
-    load_model,
-    read_rows,
-    study_rows,
-    weighing_columns,
-)
+from ._reading import design_columns, file_options, load_model, read_rows, study_rows
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -40,8 +33,8 @@ def run(arguments: argparse.Namespace) -> int:
             f"Column {taken[0]!r} is the target, weight, group or exposure, not an input."
         )
     new_columns = [name for name in dict.fromkeys(named) if name not in model.columns]
-    others = weighing_columns(arguments, record_of(model).formula.schema.columns)
-    X, labels, notices = read_rows(model.variables, options, arguments.table, outcomes, others)
+    known = record_of(model).formula.schema.columns
+    X, labels, notices = read_rows(arguments, arguments.table, options, model.variables, known)
     if new_columns:
         added = _read_new_columns(model, TableFile(arguments.table, new_columns, options))
         X = X[[name for name in X if name not in added]].join(added)
@@ -56,8 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
     arguments.out.parent.mkdir(parents=True, exist_ok=True)
     new.save(arguments.out)
     print(new.summary())
-    for notice in (*notices, f"Wrote {arguments.out}"):
-        tell(notice)
+    tell(*notices, f"Wrote {arguments.out}")
     return 0
 
 

@@ -7,29 +7,21 @@ from ..model import record_of
 from ..report import validation_page
 from ..storage import write_atomically
 from ._output import check_writable, tell
-from ._reading import (
-    design_columns,
-    file_options,
-    load_model,
-    read_rows,
-    study_rows,
-    weighing_columns,
-)
+from ._reading import file_options, load_model, read_rows, study_rows
 
 
 def run(arguments: argparse.Namespace) -> int:
     model, page = load_model(arguments), arguments.out / "validation.html"
     check_writable(arguments.out)
     arguments.exposure = arguments.exposure or record_of(model).exposure
-    extras = [arguments.target, *design_columns(arguments), *arguments.by]
-    options = file_options(arguments, model)
-    others = weighing_columns(arguments, record_of(model).formula.schema.columns)
-    X, labels, notices = read_rows(model.variables, options, arguments.table, extras, others)
+    options, known = file_options(arguments, model), record_of(model).formula.schema.columns
+    X, labels, notices = read_rows(
+        arguments, arguments.table, options, model.variables, known, arguments.by
+    )
     rows = study_rows(arguments, record_of(model).task, X, labels, arguments.table.name)
     found = validate_rows(model, rows, labels[arguments.by] if arguments.by else None)
     arguments.out.mkdir(parents=True, exist_ok=True)
     write_atomically(page, validation_page(found))
     print(found.summary())
-    for notice in (*notices, f"Wrote {page}"):
-        tell(notice)
+    tell(*notices, f"Wrote {page}")
     return 0

@@ -29,9 +29,17 @@ def verdicts(
     if folds:
         compared.append(f"In cross-validation: {folds.verdict(judge=not compared)}")
     record = record_of(model)
-    if compared and record.resampling:
-        silent = replace(record.resampling, beats_linear=None, tried_curves=False)
-        record = replace(record, resampling=silent)
+    if resampling := record.resampling:
+        silent = replace(resampling, beats_linear=None)
+        record = replace(
+            record, resampling=replace(silent, tried_curves=False) if compared else silent
+        )
+        if not compared and model.n_terms:
+            compared.append(
+                "On the held-out rows that chose the size, so a little optimistic: "
+                f"{record.task.measure.upper()} {resampling.score(model.n_terms):.3f}, against "
+                f"{resampling.linear_score:.3f} for ridge {record.task.baseline_title}."
+            )
     return [*messages(record, "verdict"), *compared]
 
 

@@ -1,7 +1,7 @@
 """Printers of a model's `Rule`. Each knows the nodes of an expression, and no task or function."""
 
 from ._latex import to_latex
-from ._names import event_text, quoted, term_name, term_names
+from ._names import event_text, has_logarithm, quoted, symbol_count, term_name, term_names
 from ._python import to_python
 from ._rule import Reasons, Rule, exact
 from ._sympy import to_sympy

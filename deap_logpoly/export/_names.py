@@ -4,16 +4,32 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from ..expression import Expression, IsCode, IsLevel, IsMissing, Label, Number, bracketed, spell
+from ..expression import (
+    ADD,
+    DIVIDE,
+    SUBTRACT,
+    Call,
+    Expression,
+    IsCode,
+    IsLevel,
+    IsMissing,
+    Label,
+    Number,
+    bracketed,
+    interpret,
+    is_call,
+    nodes_of,
+    spell,
+)
 from ..factors import Factor, Term
 from ..formula import Formula
 from ._rule import Rule, exact
 
 _HUGE = 1e200
+DIVISOR, LOGARITHM = "as a divisor", "in a logarithm"
 
 _FORMS = {
     "=": "[{} = {}]",
@@ -41,7 +57,7 @@ class Footnotes:
     bounds
         For each column whose bounds would suit all of its factors, its number with those bounds.
     floors
-        By column and role, the floor of its divisors and of its roots, if they agree on one.
+        By column and role, the floor of its divisors, of its roots and of its logarithms.
     filled_levels
         The indicators that are 1 in a missing cell. One that also occurs without that is not here.
     """
@@ -63,31 +79,44 @@ class Footnotes:
         filled = [x for x in levels if x.if_missing and replace(x, if_missing=False) not in levels]
         roles = defaultdict(list)
         for factor in factors:
-            if factor.is_divisor_or_root and isinstance(factor.cell, Number):
-                roles[factor.column, _role(factor)].append(factor.cell)
+            if isinstance(factor.cell, Number) and (role := _role(factor)):
+                roles[factor.column, role].append(factor.cell)
+        # The lowest floor of a role is true of all its factors. Any higher one stays in its name.
+        lowest = {role: min(own, key=lambda number: number.low) for role, own in roles.items()}
         floors = {
-            role: first.low
-            for role, (first, *others) in roles.items()
-            if set(others) <= {first} and first.low > -math.inf and first.high == math.inf
+            role: number.low
+            for role, number in lowest.items()
+            if number.low > -math.inf and number.high == math.inf
         }
         return cls(numbers, bounds, floors, tuple(filled))
 
     def floors_of(self, column: str) -> dict[str, float]:
-        """Give the column's floor as a divisor and under a root, unless its bounds say it all."""
+        """Give the column's floor in each of its roles, unless its bounds say it all."""
         own = {role: low for (name, role), low in self.floors.items() if name == column}
         return {} if column in self.bounds else own
 
-    def shorten(self, node: Expression) -> Expression:
-        """Take from a leaf what a footnote says about it."""
-        if isinstance(node, Number) and node.column in self.bounds:
-            return replace(node, low=-math.inf, high=math.inf)
+    def shorten(self, node: Expression, role: str = "") -> Expression:
+        """Take from a leaf, in a factor of some `role`, what a footnote says about it."""
+        if isinstance(node, Number):
+            floor = self.floors.get((node.column, role))
+            if node.column in self.bounds or (node.low, node.high) == (floor, math.inf):
+                return replace(node, low=-math.inf, high=math.inf)
         if isinstance(node, IsLevel) and node in self.filled_levels:
             return replace(node, if_missing=False)
         return node
 
 
+def has_logarithm(factor: Factor) -> bool:
+    """Tell whether a factor has a function that is defined only above 0."""
+    calls = (node for node in nodes_of(factor.expression) if isinstance(node, Call))
+    return any(call.function.needs_positive for call in calls)
+
+
 def _role(factor: Factor) -> str:
-    return "as a divisor" if factor.exponent < 0 else "under a root"
+    """Say why a factor needs a floor, if it does."""
+    if factor.is_divisor_or_root:
+        return DIVISOR if factor.exponent < 0 else "under a root"
+    return LOGARITHM if has_logarithm(factor) else ""
 
 
 def _shared_bounds(factors: Sequence[Factor]) -> Number | None:
@@ -168,11 +197,8 @@ class Notation:
         return self.product(others)
 
     def _base(self, factor: Factor, footnotes: Footnotes) -> str:
-        is_noted = factor.is_divisor_or_root and (factor.column, _role(factor)) in footnotes.floors
-
-        def leaf(node: Any) -> str:
-            is_raised = is_noted and isinstance(node, Number)
-            return self.leaf(replace(node, low=-math.inf) if is_raised else footnotes.shorten(node))
+        def leaf(node: Expression) -> str:
+            return self.leaf(footnotes.shorten(node, _role(factor)))
 
         return bracketed(factor.expression, spell(factor.expression, leaf, self.language))
 
@@ -197,6 +223,22 @@ def term_names(formula: Formula, notation: Notation | None = None) -> list[str]:
     """Name each term, by default in plain text."""
     footnotes = Footnotes.of(formula)
     return [(notation or TEXT).term(term, footnotes) for term in formula.terms]
+
+
+def symbol_count(formula: Formula) -> int:
+    """Count the columns, numbers and functions of a formula. Signs and footnotes are free."""
+
+    def of_call(node: Call, counts: list[int]) -> int:
+        is_sign = node.function.is_comparison or is_call(node, ADD, SUBTRACT, DIVIDE)
+        is_hinge = node.function.name == "max" and node.arguments[-1] == 0
+        return sum(counts) + (not is_sign) - is_hinge  # A reader takes in "max(..., 0)" as one.
+
+    factors = [factor for term in formula.terms for factor in term]
+    trees = [
+        interpret(f.expression, lambda leaf: 1 + isinstance(leaf, IsCode), of_call) for f in factors
+    ]
+    exponents = sum(abs(factor.exponent) != 1 for factor in factors)
+    return int(np.size(formula.coefficients)) + sum(trees) + exponents
 
 
 def event_text(target: str, label: Label) -> str:

@@ -10,7 +10,7 @@ from ..expression import IsLevel, Number
 from ..factors import Factor
 from ..formula import Formula
 from ..functions import EXP_LIMIT, LN
-from ._names import TEXT, Footnotes, column_text, term_names
+from ._names import DIVISOR, LOGARITHM, TEXT, Footnotes, column_text, term_names
 from ._rule import Rule, exact, signed_parts
 
 _LINE = 100
@@ -32,6 +32,11 @@ class Layout:
         What the exponential of the polynomial is called, under a log link.
     fills
         Rounded fills, to print in place of the exact ones.
+    reach
+        By column, the least and greatest value that a bound could change. A bound that does not
+        cut into them is left out, unless it guards a divisor.
+    is_packed
+        Whether a long formula fills its lines, and does not give each term or footnote its own.
     """
 
     coefficients: Sequence[Sequence[float]]
@@ -39,6 +44,8 @@ class Layout:
     filled: Collection[str]
     exponential: str | None = None
     fills: Mapping[str, float] = field(default_factory=dict)
+    reach: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    is_packed: bool = False
 
 
 def formula_text(
@@ -51,7 +58,9 @@ def formula_text(
     polynomials = [signed_parts(row, terms, exact, "*") for row in rows]
     lines = [f"{name} = {' '.join(parts)}" for name, parts in zip(left, polynomials, strict=True)]
     if max(map(len, lines)) > _LINE and len(left) == 1:
-        lines = [f"{left[0]} = " + "\n    ".join(polynomials[0])]
+        first, *others = polynomials[0]
+        parts = [f"{left[0]} = {first}", *others]
+        lines = ["\n    ".join(_packed(parts, " ") if layout.is_packed else parts)]
     elif max(map(len, lines)) > _LINE:
         table = pd.DataFrame(dict(zip(left, rows, strict=True)), ["1 (the intercept)", *terms])
         lines = [
@@ -59,24 +68,35 @@ def formula_text(
             table.to_string(float_format=lambda number: f" {exact(number)}"),
         ]
     lines += _power_law(formula, layout)
-    used = (factor.column for place in layout.order for factor in formula.terms[place])
-    notes = _footnotes(formula, list(dict.fromkeys(used)), layout.filled, layout.fills)
-    if link_note:
-        notes.insert(0, link_note)
-    if notes:
-        lines += ["where", *(f"  {note}" for note in notes)]
+    notes = [*filter(None, [link_note]), *_footnotes(formula, layout)]
+    if notes and layout.is_packed:
+        lines.append("\n  ".join(_packed([f"where {notes[0]}", *notes[1:]], "; ")))
+    elif notes:
+        lines.append("\n  ".join(["where", *notes]))
     return "\n".join(lines)
+
+
+def _packed(parts: Sequence[str], separator: str) -> list[str]:
+    """Join some parts into lines that leave room for an indent, and never split a part."""
+    lines = [parts[0]]
+    for part in parts[1:]:
+        if len(lines[-1] + separator + part) <= _LINE - 4:
+            lines[-1] += separator + part
+        else:
+            lines.append(part)
+    return lines
 
 
 def one_line(formula: Formula, left: Sequence[str]) -> str:
     """Write the whole formula for one cell of a table."""
-    terms, columns = term_names(formula), formula.columns
+    terms = term_names(formula)
     number: Callable[[float], str] = f"{{:.{formula.digits}g}}".format
     equations = [
         f"{name} = {' '.join(signed_parts(row, terms, number, '*'))}"
         for name, row in zip(left, formula.coefficients, strict=True)
     ]
-    return " | ".join(equations + _footnotes(formula, columns, columns, {}))
+    layout = Layout(formula.coefficients, range(len(terms)), formula.columns)
+    return " | ".join(equations + _footnotes(formula, layout))
 
 
 def to_text(rule: Rule, layout: Layout) -> str:
@@ -98,7 +118,7 @@ def _power_law(formula: Formula, layout: Layout) -> list[str]:
     (intercept, *slopes), footnotes = layout.coefficients[0], Footnotes.of(formula)
     terms = [(formula.terms[place], slopes[place]) for place in layout.order]
     powers = [
-        (TEXT.leaf(footnotes.shorten(factors[0].cell)), slope)
+        (TEXT.leaf(footnotes.shorten(factors[0].cell, LOGARITHM)), slope)
         for factors, slope in terms
         if factors == (Factor(LN(factors[0].cell)),)
     ]
@@ -112,19 +132,22 @@ def _power_law(formula: Formula, layout: Layout) -> list[str]:
     return [f"that is, {layout.exponential} = {TEXT.product(factors)}{others}"]
 
 
-def _footnotes(
-    formula: Formula, columns: Sequence[str], filled: Collection[str], fills: Mapping[str, float]
-) -> list[str]:
+def _footnotes(formula: Formula, layout: Layout) -> list[str]:
     """Say in one line for each column how it is clipped and filled."""
-    footnotes, lines = Footnotes.of(formula), []
-    for column in columns:
+    footnotes, lines, filled = Footnotes.of(formula), [], layout.filled
+    used = (factor.column for place in layout.order for factor in formula.terms[place])
+    for column in dict.fromkeys(used):
         name, notes = column_text(column), []
-        if column in footnotes.bounds:
-            notes.append(_bounds_text(footnotes.bounds[column]))
+        least, greatest = layout.reach.get(column, (-math.inf, math.inf))
+        if bounds := footnotes.bounds.get(column):
+            divides = any(factor.exponent < 0 for factor in formula.factors_of(column))
+            low = bounds.low if divides or least < bounds.low else -math.inf
+            notes += _bounds_text(name, low, bounds.high if bounds.high < greatest else math.inf)
         for role, floor in footnotes.floors_of(column).items():
-            notes.append(f"{role}, {name} is raised to at least {exact(floor)}")
+            if role == DIVISOR or least < floor:
+                notes.append(f"{role}, {name} is raised to at least {exact(floor)}")
         number = footnotes.numbers.get(column)
-        fill = number and exact(fills.get(column, number.fill))
+        fill = number and exact(layout.fills.get(column, number.fill))
         if number and column in filled:
             notes.append(f"a missing {name} is filled with {fill}")
         if number and number.codes:
@@ -138,11 +161,12 @@ def _footnotes(
     return lines
 
 
-def _bounds_text(number: Number) -> str:
-    name = column_text(number.column)
-    if number.high == math.inf:
-        return f"{name} is raised to at least {exact(number.low)}"
-    return f"{name} is clipped to between {exact(number.low)} and {exact(number.high)}"
+def _bounds_text(name: str, low: float, high: float) -> list[str]:
+    if high == math.inf:
+        return [f"{name} is raised to at least {exact(low)}"] if low > -math.inf else []
+    if low == -math.inf:
+        return [f"{name} is lowered to at most {exact(high)}"]
+    return [f"{name} is clipped to between {exact(low)} and {exact(high)}"]
 
 
 def _level_text(level: IsLevel) -> str:

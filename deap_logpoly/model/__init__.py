@@ -1,6 +1,7 @@
 """Fitted models of any task: prediction, statistics, the file format and choosing from a front."""
 
 from ._intervals import AmountErrors, CountErrors, Errors, Unseen
+from ._layout import short_text
 from ._making import ModelMaker, SampleFit, Shrinkage
 from ._messages import fit_notes, messages
 from ._model import Model, choose_model, models_json, read_models, record_of, with_exposure
@@ -17,13 +18,14 @@ from ._profile import (
 )
 from ._record import ColumnProfile, FittedFormula, Profile, Record
 from ._resampling import UNSTABLE, Resampling
-from ._summary import readable, summary
-from ._task import (
-    EVENTS_PER_TERM,
-    Performance,
-    Statistics,
-    Task,
-    check_confidence,
-    information_criteria,
+from ._summary import EFFECTS_LEGEND, leading_effects, readable, statistics_text
+from ._task import EVENTS_PER_TERM, Performance, Statistics, Task, check_confidence
+from ._wording import (
+    bullets,
+    count_text,
+    estimate_text,
+    number_text,
+    pair_text,
+    sections,
+    value_text,
 )
-from ._wording import bullets, count_text, estimate_text, number_text, pair_text, value_text

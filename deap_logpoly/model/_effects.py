@@ -172,17 +172,20 @@ class Changes:
     def _number_pairs(
         self, formula: Formula, factors: Sequence[Factor]
     ) -> Sequence[tuple[Value, Value]]:
-        """Go between the quartiles or, if only indicators are used, from an amount to each."""
+        """Go between the quartiles of any amounts, and from an amount to each indicator."""
         column = factors[0].column
         nodes = [factor.cell for factor in factors]
+        codes = tuple(dict.fromkeys(node.code for node in nodes if isinstance(node, IsCode)))
+        missing = [None] if IsMissing(column, False) in nodes else []
         if number := formula.number_of(column):
             first, start, end, last = self._range(column, number.codes) or [number.fill] * 4
-            tails = [(first, start), (end, last)]
-            return [(start, end), *self._acting(formula, column, (start, end), tails)]
-        codes = tuple(dict.fromkeys(node.code for node in nodes if isinstance(node, IsCode)))
+            tails = self._acting(formula, column, (start, end), [(first, start), (end, last)])
+            # From the fill, only the indicator moves, so its effect is its own coefficient.
+            filled = [*(code for code in codes if code in number.codes), *missing]
+            return [(start, end), *tails, *((number.fill, cell) for cell in filled)]
         # Any other amount scores alike, so one that the rows lack will do if they have none.
         start = (self._range(column, codes) or [max(codes, default=0.0) + 1] * 4)[1]
-        return [(start, end) for end in (*codes, *[None] * (IsMissing(column, False) in nodes))]
+        return [(start, cell) for cell in (*codes, *missing)]
 
     def _acting(
         self, formula: Formula, column: str, middle: _Range, tails: list[_Range]
@@ -209,7 +212,7 @@ class Changes:
         return self._ranges[column, codes]
 
     def _level_pairs(self, factors: Sequence[Factor]) -> list[tuple[Value, Value]]:
-        """Set each level with a term, and the commonest without one, against the commonest."""
+        """Set each level with a term against the commonest without one, as a coefficient does."""
         column = factors[0].column
         nodes = [factor.cell for factor in factors]
         indicators = [node for node in nodes if isinstance(node, IsLevel)]
@@ -220,7 +223,11 @@ class Changes:
         present = [
             name if is_ordered or rows >= self._fewest_rows else NO_TERM for name, rows in levels
         ]
-        candidates: list[Value] = [*present[:1], *(node.level for node in indicators), *present]
+        has_term = np.zeros(len(present), dtype=bool)
+        for node in indicators:
+            has_term |= _values_at(Factor(node), present) != 0
+        reference = [present[has_term.argmin()]] if present else []
+        candidates: list[Value] = [*reference, *(node.level for node in indicators), *present]
         if IsMissing(column, True) in nodes:
             candidates.append(None)
         # Levels that switch on the same indicators score alike, so the first stands for them all.

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..export import Layout
+from ..export import Layout, formula_text
 from ..factors import degree_of
 from ._record import Record
 from ._wording import pair_text
@@ -23,7 +23,7 @@ def exact_layout(record: Record) -> Layout:
 
 
 def rounded_layout(record: Record) -> Layout:
-    """Round the coefficients and the fills, and keep every footnote."""
+    """Round the coefficients and the fills, and leave out the bounds that change no row."""
     statistics, sizes = record.statistics, np.array(record.statistics.term_sizes, dtype=float)
     tolerance = record.task.printing_tolerance(statistics.measures, statistics.spread)
     rows = zip(record.formula.coefficients, statistics.standard_errors, strict=True)
@@ -31,18 +31,22 @@ def rounded_layout(record: Record) -> Layout:
         _rounded(np.array(row), errors, sizes, tolerance, record.formula.digits)
         for row, errors in rows
     ]
-    fills = {}
+    fills, reach = {}, {}
     for name, column in record.profile.columns.items():
         if (number := record.formula.number_of(name)) and column.usual_range:
             fill, (low, high) = number.fill, column.usual_range
             fills[name] = float(pair_text(fill, fill + (high - low) / 100)[0])
-    return replace(exact_layout(record), coefficients=coefficients, fills=fills)
+        if column.limits:
+            # The limits are rounded outwards, so they may pass a bound that no cell does.
+            reach[name] = column.limits if column.clipped else (math.inf, -math.inf)
+    return replace(exact_layout(record), coefficients=coefficients, fills=fills, reach=reach)
 
 
-def short_layout(record: Record) -> Layout:
-    """Round the coefficients, and leave out the fills that no training row needed."""
+def short_text(record: Record, is_packed: bool = False) -> str:
+    """Print the rounded formula, without the fills that no training row needed."""
     filled = [name for name, column in record.profile.columns.items() if column.missing != 0]
-    return replace(rounded_layout(record), filled=filled)
+    layout = replace(rounded_layout(record), filled=filled, is_packed=is_packed)
+    return formula_text(record.formula, record.task.left_sides, layout, record.task.link_note)
 
 
 def column_order(record: Record) -> list[str]:

@@ -127,10 +127,11 @@ class Model:
         return _profile.unseen_levels(self._record, X)
 
     def out_of_range(self, X: Any) -> pd.DataFrame:
-        """Flag the numbers that lie far beyond the training range, where the formula still moves.
+        """Flag the numbers that lie far beyond the training range, even where the formula is flat.
 
-        Far is by more than half of the range's width or, for a divisor or logarithm, below half of
-        the least value. A value that the formula clips is not flagged.
+        Far is by at least half of the range's width, on a scale that turns logarithmic in a heavy
+        tail. A divisor or logarithm of the column is judged too. Stray training cells, which are
+        that far from all others, do not count as range.
 
         Returns
         -------
@@ -140,9 +141,8 @@ class Model:
         self._record.require("training ranges")
         inputs = self._record.formula.inputs(X)
         cells = read_cells(self.variables, inputs)
-        flags = {name: np.zeros(len(inputs), bool) for name in cells if cells[name].dtype == float}
-        for name, rows in _profile.out_of_range(self._record, cells).items():
-            flags[name][rows] = True
+        numeric = [name for name in cells if cells[name].dtype == float]
+        flags = dict.fromkeys(numeric, False) | _profile.out_of_range(self._record, cells)
         return pd.DataFrame(flags, inputs.index)
 
     def effects(
@@ -157,8 +157,8 @@ class Model:
 
         A number moves from its lower to its upper quartile, or over a wider range if those are
         equal. If it acts mostly in a tail, that range has a further row. A level is set against
-        the commonest one. The intervals have the caveats of the coefficients', and are NaN for a
-        model that was stored without its covariance.
+        the commonest one without a term, and a missing number against its fill. The intervals have
+        the caveats of the coefficients', and are NaN for a model stored without its covariance.
 
         Parameters
         ----------
@@ -322,9 +322,7 @@ class Model:
         return hash(self._record.formula)
 
     def __str__(self) -> str:
-        layout = _layout.short_layout(self._record)
-        task = self._record.task
-        return export.formula_text(self._record.formula, task.left_sides, layout, task.link_note)
+        return _layout.short_text(self._record)
 
     def __repr__(self) -> str:
         measure = f"training {self._record.task.measure.upper()} {self.performance():.4f}"

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..expression import Number
+from ..export import has_logarithm
+from ..expression import Number, interval_of
 from ..factors import Factor, read_cells
 from ..formula import Formula
 from ..tables import Cells, checksum, read_text
@@ -24,10 +25,6 @@ from ._wording import pair_text
 NO_TERM = "(a level without a term)"
 _MOST_LEVELS = 50
 _TAIL = 0.05
-_FAR = 0.5
-"""How far past the training range a value must lie, as a share of that range's width."""
-_NOTICEABLE, _LARGE = 0.01, 2.0
-"""Moves of a score, in its standard deviations over the training rows."""
 
 
 class Profiler:
@@ -37,7 +34,6 @@ class Profiler:
         self._cells, self._rows, self._sample_size = cells, rows, rows.count
         self._counts, self._events = rows.observations, task.events(rows)
         self._columns: dict[tuple[str, tuple[float, ...]], ColumnProfile] = {}
-        self._clipped: dict[tuple[Number, ...], float] = {}
         self._non_zero: dict[Factor, np.ndarray] = {}
         self._totals: dict[frozenset[Factor], tuple[int, int]] = {}
 
@@ -58,11 +54,8 @@ class Profiler:
                 self._columns[name, codes] = _text_profile(cells, self._rows)
             else:
                 self._columns[name, codes] = _number_profile(cells, codes, self._rows.weights)
-        if not numbers:
-            return self._columns[name, codes]
-        if numbers not in self._clipped:
-            self._clipped[numbers] = share(is_clipped(cells, numbers), self._rows.weights)
-        return replace(self._columns[name, codes], clipped=self._clipped[numbers])
+        clipped = share(is_clipped(cells, numbers), self._rows.weights)
+        return replace(self._columns[name, codes], clipped=clipped)
 
     def _totals_of(self, factors: frozenset[Factor]) -> tuple[int, int]:
         """Count the rows in which a term is not zero, and their events."""
@@ -127,16 +120,52 @@ def _number_profile(
     if not amounts.any():
         return ColumnProfile(None, share(missing, weights))
     x, own_weights = in_order(cells[amounts], weights[amounts])
-    least, greatest = x[[0, -1]].tolist()
     low, median, high = quantiles(x, own_weights, np.array([_TAIL, 0.5, 1 - _TAIL])).tolist()
+    places = _compressed(x, median, high - low)
+    top = _last_before_strays(places, own_weights)
+    bottom = -1 - _last_before_strays(-places[::-1], own_weights[::-1])
     return ColumnProfile(
         median,
         share(missing, weights),
         usual_range=(low, high),
         below=share(amounts & (cells < low), weights),
         above=share(amounts & (cells > high), weights),
-        limits=(_rounded_outwards(least, greatest), _rounded_outwards(greatest, least)),
+        limits=_rounded_range(*x[[0, -1]].tolist()),
+        known_range=_rounded_range(*x[[bottom, top]].tolist()),
     )
+
+
+def _compressed(values: np.ndarray, median: float, usual_width: float) -> np.ndarray:
+    """Give the scale on which distances are judged: even near the median, logarithmic far from it.
+
+    The next record of a heavy tail is a multiple of the last one, and is no surprise.
+    """
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.arcsinh((values - median) / usual_width) if usual_width else values - median
+
+
+def _fence(start: Any, end: Any) -> Any:
+    """Give the point past the upper `end` of a `_compressed` range from which a value is far.
+
+    That is half the width further on or, on the long side of a skewed range, that side's length.
+    """
+    return end + np.maximum((end - start) / 2, end)
+
+
+def _last_before_strays(ascending: np.ndarray, weights: np.ndarray) -> int:
+    """Find the greatest value but for a few that are far from the rest, as is 500 typed for 50."""
+    total, cumulative = weights.sum(), weights.cumsum()
+    few = min(FEWEST_ROWS, _TAIL * total)
+    # Strays at the other end must not widen the range.
+    start = ascending[cumulative.searchsorted(few)]
+    last = np.flatnonzero((total - cumulative[:-1] < few) & (ascending[:-1] > start))
+    with np.errstate(over="ignore", invalid="ignore"):
+        is_gap = ascending[last + 1] > _fence(start, ascending[last])
+    return int(last[is_gap.argmax()]) if is_gap.any() else len(ascending) - 1
+
+
+def _rounded_range(least: float, greatest: float) -> tuple[float, float]:
+    return _rounded_outwards(least, greatest), _rounded_outwards(greatest, least)
 
 
 def _rounded_outwards(end: float, other: float) -> float:
@@ -176,40 +205,50 @@ def unseen_levels(record: Record, X: Any) -> dict[str, dict[str, int]]:
 
 
 def out_of_range(record: Record, cells: Mapping[str, Cells]) -> dict[str, np.ndarray]:
-    """Give, by column, the positions of the values that take the formula far from what it knows.
+    """Flag, in each numeric column, the values that lie far beyond the training range.
 
-    A divisor does that near 0, without going far. So a value under half of a positive range counts
-    too, if it makes a large move.
+    No row bears a formula out there, whether it moves or stays flat. A divisor or a logarithm goes
+    far while its column only nears 0, so it is judged on its own scale too.
     """
-    formula, needed, held = record.formula, {}, {}
+    flags = {}
     for name, column in record.profile.columns.items():
-        if column.limits is None or not (number := formula.number_of(name)):
+        if column.trusted is None or column.usual_range is None:
             continue
-        x, (low, high) = cells[name], column.limits
-        floor, ceiling = low - _FAR * (high - low), high + _FAR * (high - low)
-        rows = np.flatnonzero((x < max(floor, low / 2 if low > 0 else -math.inf)) | (x > ceiling))
-        if len(rows) and len(rows := rows[~np.isin(x[rows], number.codes)]):
-            is_far = (x[rows] < floor) | (x[rows] > ceiling)
-            needed[name], held[name] = (rows, np.where(is_far, _NOTICEABLE, _LARGE)), x.copy()
-            held[name][rows] = x[rows].clip(low, high)
-    found = {}
-    for name, (rows, least_moves) in needed.items():
-        inside = {other: column[rows] for other, column in {**cells, **held}.items()}
-        outside = inside | {name: cells[name][rows]}
-        moves = abs(formula.scores_of(outside, len(rows)) - formula.scores_of(inside, len(rows)))
-        found[name] = rows[moves.max(axis=0) > least_moves * record.statistics.spread]
-    return {name: rows for name, rows in found.items() if len(rows)}
+        x, marks = cells[name], np.array([column.typical, *column.usual_range, *column.trusted])
+        with np.errstate(over="ignore", invalid="ignore"):
+            is_far = _is_far(x, marks)
+            for factor in record.formula.factors_of(name):
+                if factor.exponent < 0 or has_logarithm(factor):
+                    is_far |= _is_far(factor.values(x), factor.values(marks))
+                    # A floor that keeps the factor finite hides how far a value under it lies.
+                    if 0 < (floor := interval_of(factor.cell).low) < column.trusted[0]:
+                        is_far |= x < floor
+        number = record.formula.number_of(name)
+        codes = number.codes if number else record.special_values.get(name, ())
+        flags[name] = is_far & ~np.isnan(x) & ~np.isin(x, codes)
+    return flags
+
+
+def _is_far(values: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """The `marks` are the median, the ends of the usual range, and the ends of the whole range."""
+    median, width = marks[0], np.ptp(marks[1:3])
+    low, high = np.sort(_compressed(marks[3:], median, width))
+    places = _compressed(values, median, width)
+    return (places > _fence(low, high)) | (-places > _fence(-high, -low))
 
 
 def range_notices(record: Record, cells: Mapping[str, Cells], index: pd.Index) -> list[str]:
     """Say which columns are `out_of_range`. The `index` names the rows."""
-    found = out_of_range(record, cells).items()
-    return [range_notice(record.profile, name, len(rows), index[rows[0]]) for name, rows in found]
+    return [
+        range_notice(record.profile, name, flags.sum(), index[flags.argmax()])
+        for name, flags in out_of_range(record, cells).items()
+        if flags.any()
+    ]
 
 
 def range_notice(profile: Any, column: str, count: int, first_row: object) -> str:
     """Name a column, count its rows that are out of range, and give the training range."""
-    low, high = pair_text(*profile.columns[column].limits)
+    low, high = pair_text(*profile.columns[column].trusted)
     return (
         f"Column {column!r} is far outside its training range, {low} to {high}, in {count:,} "
         f"{'row (row' if count == 1 else 'rows (the first is row'} {first_row}), where the formula "

@@ -40,6 +40,8 @@ class ColumnProfile:
         The 5th and 95th percentiles of a number, and the shares of cells beyond them.
     limits
         Its least and greatest value, rounded outwards.
+    known_range
+        The same without stray cells, for the rows that gave the formula its shape.
     """
 
     typical: float | str | None
@@ -51,6 +53,12 @@ class ColumnProfile:
     below: float = 0.0
     above: float = 0.0
     limits: tuple[float, float] | None = None
+    known_range: tuple[float, float] | None = None
+
+    @property
+    def trusted(self) -> tuple[float, float] | None:
+        """The range that new values are compared with. Older files have only the `limits`."""
+        return self.known_range or self.limits
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool)
     )
     # The formula's shape still comes from the earlier rows, so their ranges stay.
     columns = {
-        name: replace(column, limits=record.profile.columns[name].limits or column.limits)
+        name: replace(column, known_range=record.profile.columns[name].trusted or column.trusted)
         for name, column in estimate.profile.columns.items()
     }
     return _after(

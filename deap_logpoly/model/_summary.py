@@ -1,34 +1,46 @@
 """A model's summary: its rule, its tables and its messages."""
 
 import html
-import textwrap
 from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from ..export import Layout, quoted, term_names, to_text
-from ..formula import Formula
+from ..expression import Label, Number
 from ._effects import critical_value, effects
 from ._layout import rounded_layout, term_order
 from ._messages import fit_notes, messages
 from ._record import Record
-from ._wording import WIDTH, aligned_texts, bullets, pair_text, value_text
+from ._wording import aligned_texts, bullets, pair_text, paragraphs, sections, value_text
+
+EFFECTS_LEGEND = (
+    "A number moves from its lower to its upper quartile, or further if those are equal, and has a "
+    "further row if it acts mostly in a tail. A level is set against the commonest one without a "
+    "term, and a missing number against its fill. The other columns stay as they are."
+)
 
 
-def summary(record: Record, confidence: float, verdicts: bool = True) -> str:
+def summary(record: Record, confidence: float) -> str:
     """Join the scoring rule, the fit, the effects, the coefficients and the messages."""
-    table = _in_reading_order(record, coefficient_table(record, confidence))
-    sections = [
+    return sections(
         rule_text(record, rounded_layout(record), "{:.6g}".format),
-        _paragraphs([*(messages(record, "verdict") if verdicts else ()), fit_notes(record)[0]]),
-        _bullets("History", messages(record, "history")),
+        paragraphs(messages(record, "verdict")),
+        statistics_text(record, confidence),
+        bullets(messages(record, "notice", "caution"), "Data notices"),
+    )
+
+
+def statistics_text(record: Record, confidence: float = 0.95) -> str:
+    """Print the fit, all effects and the coefficients, with the notes on how to read them."""
+    table = _in_reading_order(record, coefficient_table(record, confidence))
+    return sections(
+        paragraphs(fit_notes(record)[:1]),
+        bullets(messages(record, "history"), "History"),
         _effects_text(record, confidence),
         "Coefficients\n" + readable(table, confidence).to_string(),
-        _bullets("Notes", messages(record, "resampling", "note", "lack", "reference")),
-        _bullets("Data notices", messages(record, "notice", "caution")),
-    ]
-    return "\n\n".join(section for section in sections if section)
+        bullets(messages(record, "resampling", "note", "lack", "reference"), "Notes"),
+    )
 
 
 def rule_text(record: Record, layout: Layout, number: Callable[[float], str]) -> str:
@@ -60,7 +72,7 @@ def coefficient_table(record: Record, confidence: float) -> pd.DataFrame:
         "upper": coefficients + margins,
     }
     if record.task.ratio:
-        meaningful = np.array([False, *_stands_alone(record.formula)]) & ~np.isnan(errors)
+        meaningful = np.array([False, *_has_ratio(record)]) & ~np.isnan(errors)
         with np.errstate(over="ignore"):
             ratios = np.exp([coefficients, columns["lower"], columns["upper"]])
         columns.update(
@@ -77,11 +89,21 @@ def coefficient_table(record: Record, confidence: float) -> pd.DataFrame:
     return pd.DataFrame(columns, index)
 
 
-def _stands_alone(formula: Formula) -> list[bool]:
-    """Tell for each term whether it alone gives the effect of one unit of its column."""
+def _has_ratio(record: Record) -> list[bool]:
+    """Tell for each term whether it alone gives an effect: of an indicator, or of one unit.
+
+    A level has a ratio only if that is the one in the effects, so that no two references meet.
+    """
+    formula = record.formula
     others = {factor.column for term in formula.terms if len(term) > 1 for factor in term}
     others |= {factor.column for factor in formula.factors if not factor.in_units}
-    return [term[0].column not in others for term in formula.terms]
+    found = []
+    for term, alone in zip(formula.terms, np.eye(len(formula.terms)), strict=True):
+        if record.changes and not isinstance(term[0].cell, Number):
+            found.append(any(np.allclose(change.terms, alone) for change in record.changes))
+        else:
+            found.append(term[0].column not in others)
+    return found
 
 
 def readable(table: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
@@ -112,33 +134,50 @@ def _in_reading_order(record: Record, table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _effects_text(record: Record, confidence: float) -> str:
-    """Print the effects in the training rows, beside the stability of each column."""
-    task = record.task
+def _effects_table(record: Record, label: Label | None, confidence: float) -> pd.DataFrame:
+    """Write one score's effects in the training rows, indexed by their columns."""
+    names, table = record.task.effect_names, effects(record, None, label, confidence)
+    shown = pd.DataFrame(map(pair_text, table["start"], table["end"]), columns=["from", "to"])
+    texts = [aligned_texts(row, 3) for row in table[names].to_numpy()]
+    shown[names[0].replace("_", " ")] = [effect for effect, _, _ in texts]
+    shown[f"{100 * confidence:g}% interval"] = [
+        "-" if lower == "-" else f"{lower} to {upper}" for _, lower, upper in texts
+    ]
+    if record.resampling:
+        shares = record.resampling.stability_of(list(table["column"]))
+        shown["stability"] = [f"{share:.0%}" for share in shares]
+    return shown.set_axis([quoted(column) for column in table["column"]])
+
+
+def leading_effects(record: Record, most: int) -> str:
+    """Print at `most` so many effects, from the strongest column. Classes stand side by side."""
     if not record.changes:
         return ""
-    names, parts = task.effect_names, []
-    for label in task.scored_labels:
-        table = effects(record, None, label, confidence)
-        shown = pd.DataFrame(map(pair_text, table["start"], table["end"]), columns=["from", "to"])
-        if label is not None:
-            shown.insert(0, "class", value_text(str(label)))
-        texts = [aligned_texts(row, 3) for row in table[names].to_numpy()]
-        shown[names[0].replace("_", " ")] = [effect for effect, _, _ in texts]
-        shown[f"{100 * confidence:g}% interval"] = [
-            "-" if lower == "-" else f"{lower} to {upper}" for _, lower, upper in texts
-        ]
-        if record.resampling:
-            shares = record.resampling.stability_of(list(table["column"]))
-            shown["stability"] = [f"{share:.0%}" for share in shares]
-        parts.append(shown.set_axis([quoted(column) for column in table["column"]]))
-    legend = (
-        "A number moves from its lower to its upper quartile, or further if those are equal, and a "
-        "level is set against the commonest. The other columns stay as they are."
+    tables = {label: _effects_table(record, label, 0.95) for label in record.task.scored_labels}
+    table = next(iter(tables.values())).drop(columns="stability", errors="ignore")
+    title = (
+        "Effects of changing one column. The intervals ignore the search, so they are too narrow."
     )
-    numbers = [change.column for change in record.changes if isinstance(change.end, float)]
-    if any(numbers.count(name) > 1 and record.formula.number_of(name) for name in numbers):
-        legend += " A number that acts mostly in a tail has a further row for that range."
+    if len(tables) > 1:
+        scores = [own["effect"].rename(value_text(str(label))) for label, own in tables.items()]
+        table = pd.concat([table[["from", "to"]], *scores], axis="columns")
+        title = "Effects of changing one column, on each class's score"
+    lines = [title, table[:most].to_string(col_space=8)]
+    if len(table) > most:
+        lines.append(f"Further effects, in the report or from fit --verbose: {len(table) - most}.")
+    return "\n".join(lines)
+
+
+def _effects_text(record: Record, confidence: float) -> str:
+    """Print all effects in the training rows, and say how to read them."""
+    if not record.changes:
+        return ""
+    parts = []
+    for label in record.task.scored_labels:
+        parts.append(_effects_table(record, label, confidence))
+        if label is not None:
+            parts[-1].insert(0, "class", value_text(str(label)))
+    legend = EFFECTS_LEGEND
     acting = {change.column for change in record.changes if any(change.terms)}
     if idle := [column for column in record.formula.columns if column not in acting]:
         legend += (
@@ -147,14 +186,4 @@ def _effects_text(record: Record, confidence: float) -> str:
         )
     if record.resampling:
         legend += " Stability is the share of the resampled searches that use the column."
-    return f"Effects\n{pd.concat(parts).to_string(col_space=8)}\n{_paragraphs([legend])}"
-
-
-def _paragraphs(texts: Sequence[str]) -> str:
-    """Wrap each text to the page's width."""
-    return "\n".join(textwrap.fill(text, WIDTH) for text in texts)
-
-
-def _bullets(heading: str, notes: Sequence[str]) -> str:
-    """List some notes under a heading, or give nothing if there are none."""
-    return f"{heading}\n{bullets(notes)}" if notes else ""
+    return f"Effects\n{pd.concat(parts).to_string(col_space=8)}\n{paragraphs([legend])}"

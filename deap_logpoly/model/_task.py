@@ -92,16 +92,18 @@ class Statistics:
     errors: Errors | None = None
     shrunk: bool = False
 
+    def criteria_text(self, deviance: float, parameters: int) -> str:
+        """Add Akaike's and Schwarz's criteria to a list. They need a maximised likelihood."""
+        if self.shrunk or self.ridge:
+            return ""
+        aic, bic = (deviance + price * parameters for price in (2, math.log(self.rows)))
+        return f", AIC {aic:.2f}, BIC {bic:.2f}"
+
 
 def check_confidence(confidence: float) -> None:
     """Raise `ValueError` unless this can be the level of an interval."""
     if not 0 < confidence < 1:
         raise ValueError(f"confidence must be between 0 and 1, not {confidence}.")
-
-
-def information_criteria(deviance: float, parameters: int, rows: float) -> str:
-    """State Akaike's and Schwarz's criteria."""
-    return f"AIC {deviance + 2 * parameters:.2f}, BIC {deviance + math.log(rows) * parameters:.2f}"
 
 
 class Performance(NamedTuple):

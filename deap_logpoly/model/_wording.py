@@ -70,6 +70,17 @@ def count_text(value: float) -> str:
     return f"{value:.1f}" if abs(value) >= 1 else f"{value:.2g}"
 
 
-def bullets(lines: Iterable[str]) -> str:
-    """Write sentences as a list that fits a terminal."""
-    return "\n".join(textwrap.fill(f"- {line}", WIDTH, subsequent_indent="  ") for line in lines)
+def bullets(lines: Iterable[str], heading: str = "") -> str:
+    """Write sentences as a list that fits a terminal. An empty list needs no `heading`."""
+    items = [textwrap.fill(f"- {line}", WIDTH, subsequent_indent="  ") for line in lines]
+    return "\n".join([heading, *items] if heading and items else items)
+
+
+def paragraphs(texts: Iterable[str]) -> str:
+    """Wrap each text to the page's width."""
+    return "\n".join(textwrap.fill(text, WIDTH) for text in texts)
+
+
+def sections(*texts: str) -> str:
+    """Put a blank line between those texts that are not empty."""
+    return "\n\n".join(filter(None, texts))

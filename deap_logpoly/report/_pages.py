@@ -20,7 +20,15 @@ from ..evidence import (
     model_cautions,
     verdicts,
 )
-from ..model import Model, estimate_text, fit_notes, messages, number_text, record_of
+from ..model import (
+    EFFECTS_LEGEND,
+    Model,
+    estimate_text,
+    fit_notes,
+    messages,
+    number_text,
+    record_of,
+)
 from ..tables import as_frame
 from ..tasks import LogisticPolynomial
 from . import _tables
@@ -120,9 +128,11 @@ def html_report(
             name: partial(plots.plot_effect, model, typical, name)
             for name in ranked.index[:_MOST_EFFECTS]
         },
-        forests=_forests(model, typical),
+        legend=EFFECTS_LEGEND,
+        # The stored effects are those that the summary prints. Older files have none.
+        forests=_forests(model, None if record.changes else typical),
         interactions=_interactions(model, typical, list(ranked.index)),
-        front=_tables.front_table(front, model),
+        front=_tables.choice_table(front, model),
         front_plot=partial(plots.plot_front, front, chosen=model),
     )
 

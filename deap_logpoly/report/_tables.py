@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..evidence import CrossValidation
-from ..export import one_line
+from ..export import one_line, symbol_count
 from ..model import Model, Task, estimate_text, number_text, readable, record_of, value_text
 from ..training import Rows, quantiles
 
@@ -19,7 +19,8 @@ def front_table(front: Sequence[Model], chosen: Model) -> pd.DataFrame:
     members = []
     for model in front:
         record = record_of(model)
-        measure, member = record.task.measure, {"terms": model.n_terms, "degree": model.degree}
+        measure, symbols = record.task.measure, symbol_count(record.formula)
+        member = {"terms": model.n_terms, "symbols": symbols, "degree": model.degree}
         scores = {f"training_{measure}": model.performance()}
         if record.resampling:
             scores[f"held_out_{measure}"] = record.resampling.score(model.n_terms)
@@ -102,17 +103,14 @@ def _percentages(recurrence: pd.Series, names: list[str]) -> pd.Series:
     return recurrence.astype(float).reindex(names, fill_value=0).map("{:.0%}".format)
 
 
-def front_text(table: pd.DataFrame) -> str:
-    """Print a `front_table` with the chosen row marked."""
-    shown = table.drop(columns=["formula", "chosen"]).rename(columns=_heading)
-    shown[""] = ["<- chosen" if chosen else "" for chosen in table["chosen"]]
-    text = shown.to_string(
-        index=False, float_format="{:.3f}".format, formatters={"criterion": "{:.1f}".format}
-    )
-    return "\n".join(line.rstrip() for line in text.splitlines())
-
-
-def _heading(name: str) -> str:
-    """Turn a name such as ``held_out_auc`` into ``held-out AUC``."""
-    rows, _, measure = name.rpartition("_")
-    return f"{rows.replace('_', '-')} {measure.upper()}" if rows else name
+def choice_table(front: Sequence[Model], chosen: Model) -> pd.DataFrame:
+    """Write those figures of a `front_table` that explain the choice, and mark the chosen row."""
+    table = front_table(front, chosen)
+    score = table.filter(regex="^(training|held_out)_").columns[-1]  # Held-out, if there is one.
+    rows, _, measure = score.rpartition("_")
+    shown = table[["terms", "symbols"]].copy()
+    shown[f"{rows.replace('_', '-')} {measure.upper()}"] = table[score].map(number_text)
+    # A member may have been picked by hand, or by an earlier release's rule.
+    if chosen.criterion == table["criterion"].min():
+        shown["criterion (least wins)"] = table["criterion"].map("{:.1f}".format)
+    return shown.assign(**{"": np.where(table["chosen"], "<- chosen", "")})

@@ -13,7 +13,7 @@ from ..export import event_text, quoted
 from ..expression import Label
 from ..functions import LOGISTIC
 from ..glm import Binomial, Family
-from ..model import Model, Performance, Record, Statistics, Task, information_criteria
+from ..model import Model, Performance, Record, Statistics, Task
 from ..roc import Ranker, ROCCurve
 from ..training import Rows, read_classes
 
@@ -65,8 +65,8 @@ class Binary(Task):
     def fit_text(self, found: Statistics, terms: int) -> str:
         return (
             f"Rows {found.rows:,.10g}, events {found.counts[1]:,.10g}, terms {terms}. "
-            f"On these rows: AUC {found.measures['auc']:.4f}, deviance {found.deviance:.2f}, "
-            f"{information_criteria(found.deviance, 1 + terms, found.rows)}."
+            f"On these rows: AUC {found.measures['auc']:.4f}, deviance {found.deviance:.2f}"
+            f"{found.criteria_text(found.deviance, 1 + terms)}."
         )
 
     def decision_text(self, cutoff: float, reason: str, number: Callable[[float], str]) -> str:

@@ -12,15 +12,7 @@ from scipy.special import softmax
 from ..export import quoted
 from ..expression import Label
 from ..glm import Family, Multinomial
-from ..model import (
-    EVENTS_PER_TERM,
-    Model,
-    Performance,
-    Record,
-    Statistics,
-    Task,
-    information_criteria,
-)
+from ..model import EVENTS_PER_TERM, Model, Performance, Record, Statistics, Task
 from ..roc import ClassCurves, Ranker, ROCCurve
 from ..training import Rows, find_classes
 
@@ -97,8 +89,8 @@ class Multiclass(Task):
         parameters = (1 + terms) * (len(self.labels) - 1)
         return (
             f"Rows {found.rows:,.10g}, classes {len(self.labels)}, terms {terms}. On these "
-            f"rows: mean AUC {found.measures['auc']:.4f}, deviance {found.deviance:.2f}, "
-            f"{information_criteria(found.deviance, parameters, found.rows)}."
+            f"rows: mean AUC {found.measures['auc']:.4f}, deviance {found.deviance:.2f}"
+            f"{found.criteria_text(found.deviance, parameters)}."
         )
 
     def decision_text(self, cutoff: float, reason: str, number: Callable[[float], str]) -> str:

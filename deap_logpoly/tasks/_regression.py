@@ -14,17 +14,7 @@ import pandas as pd
 from ..export import quoted
 from ..expression import Label
 from ..glm import Family, Gaussian, QuasiLikelihood
-from ..model import (
-    AmountErrors,
-    Errors,
-    Model,
-    Performance,
-    Record,
-    Statistics,
-    Task,
-    Unseen,
-    information_criteria,
-)
+from ..model import AmountErrors, Errors, Model, Performance, Record, Statistics, Task, Unseen
 from ..tables import argument
 from ..training import Rows, read_response, standardised
 
@@ -127,8 +117,8 @@ class Regression(Task):
     def _measures_text(self, found: Statistics, terms: int) -> str:
         error = max(found.measures["mse"], sys.float_info.min)
         deviance = found.rows * (math.log(2 * math.pi * error) + 1)
-        criteria = information_criteria(deviance, 1 + terms, found.rows)
-        return f"R2 {found.measures['r2']:.4f}, RMSE {math.sqrt(error):.5g}, {criteria}"
+        criteria = found.criteria_text(deviance, 1 + terms)
+        return f"R2 {found.measures['r2']:.4f}, RMSE {math.sqrt(error):.5g}{criteria}"
 
     def degrees_of_freedom(self, rows: float, terms: int) -> float:
         return rows - terms - 1

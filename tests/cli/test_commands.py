@@ -9,7 +9,7 @@ import pytest
 
 import deap_logpoly as lp
 from deap_logpoly.expression import IsMissing
-from deap_logpoly.model import record_of, summary
+from deap_logpoly.model import record_of, statistics_text
 
 from ..export.models import model_of
 from ..tables import model_with
@@ -33,9 +33,12 @@ def contents(folder):
 def test_the_demo_shows_a_formula_of_named_columns_and_its_evidence(command):
     code, out, err = command("demo", "--seed=1")
     assert code == 0
-    assert all(part in out for part in ("<- chosen", "P(tumour = malignant)", "odds ratio"))
+    assert all(
+        part in out for part in ("logistic regression", "P(tumour = malignant)", "odds ratio")
+    )
     assert any(column in out for column in ("radius", "area", "perimeter", "concave_points"))
-    assert float(re.search(r"^AUC +([\d.]+) \(", out, re.M)[1]) > 0.95
+    assert float(re.search(r"AUC\s([\d.]+)\sagainst", out)[1]) > 0.95
+    assert len(out.splitlines()) <= 40
     assert "gen" in err
 
 
@@ -43,11 +46,11 @@ def test_the_demo_shows_a_formula_of_named_columns_and_its_evidence(command):
 def test_fit_export_and_predict(command, table):
     table.assign(ID=table.index + 500).to_csv("t.csv", index=False)
     code, out, _ = command(
-        *FIT, "--folds=2", "--positive=bad", "--sensitivity=0.9", "--refit-share=0.2"
+        *FIT, "--folds=2", "--positive=bad", "--sensitivity=0.9", "--refit-share=0.2", "--verbose"
     )
     model, front = lp.LogisticPolynomial.load("out/model.json"), pd.read_csv("out/front.csv")
     assert code == 0
-    assert summary(record_of(model), 0.95, verdicts=False) in out
+    assert statistics_text(record_of(model)) in out
     assert "Rows 160," in out
     assert "held-out AUC" in out
     assert front["held_out_auc"].tolist() == pytest.approx(
@@ -159,12 +162,12 @@ def test_the_sheet_can_be_named(command, table):
         table[120:].to_excel(workbook, sheet_name="South", index=False)
     fit = ("fit", "t.xlsx", *FIT[2:], "--no-cv")
     assert "--sheet" in command(*fit)[2]
-    assert "Rows 80," in command(*fit, "--sheet=South")[1]
+    assert "Rows 80," in command(*fit, "--sheet=South", "--verbose")[1]
 
 
 def test_the_separator_can_be_named(command, table):
     table.to_csv("t.csv", index=False, sep="|")
-    assert "Rows 200," in command(*FIT, "--no-cv", "--separator=bar")[1]
+    assert "Rows 200," in command(*FIT, "--no-cv", "--separator=bar", "--verbose")[1]
     assert command(*FIT, "--no-cv", "--separator=comma")[0] == 1
 
 

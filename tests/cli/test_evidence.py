@@ -42,7 +42,9 @@ def judged(model, rows, **options):
 @pytest.mark.parametrize("kind", ["binary", "multiclass", "regression"])
 def test_fit_and_validate(command, kind, figures):
     _, later = write("t.csv", kind), write("later.csv", kind, seed=1)
-    code, out, _ = command(*FIT, *DESIGN, "--folds=2", "--refit-share=0.3", "--test=later.csv")
+    code, out, _ = command(
+        *FIT, *DESIGN, "--folds=2", "--refit-share=0.3", "--test=later.csv", "--verbose"
+    )
     model, report = lp.load("out/model.json"), Path("out/report.html").read_text()
     assert (code, type(model)) == (0, type(fitted(kind).model_))
     expected = judged(model, later, by="Home")
@@ -79,7 +81,9 @@ def test_a_test_table_gives_the_one_verdict_on_a_linear_model(command, options):
 @pytest.mark.slow
 def test_weights_and_groups_reach_the_search_the_threshold_and_the_folds(command):
     rows = write("t.csv", "binary")
-    out = command(*FIT, *DESIGN, "--ignore=person", "--folds=2", "--sensitivity=0.8")[1]
+    out = command(*FIT, *DESIGN, "--ignore=person", "--folds=2", "--sensitivity=0.8", "--verbose")[
+        1
+    ]
     X, y, weights = rows.iloc[:, :5], rows["Status"], rows["Weight"]
     search = lp.LogisticPolynomialClassifier(generations=1, max_terms=3, folds=2, random_state=0)
     search.fit(X, y, weights, rows["Person"])
@@ -87,7 +91,9 @@ def test_weights_and_groups_reach_the_search_the_threshold_and_the_folds(command
     assert lp.load("out/model.json").to_text() == expected.to_text()
     assert "Weight" not in Path("out/model.json").read_text()
     design = {"groups": rows["Person"], "sample_weight": weights, "threshold": {"sensitivity": 0.8}}
-    assert repr(lp.cross_validate_search(search, X, y, cv=2, **design)) in out
+    folds = lp.cross_validate_search(search, X, y, cv=2, **design)
+    assert folds.summary().round(3).to_string() in out
+    assert " ".join(out.split()).count(folds.verdict()) == 1
 
 
 def test_the_held_out_share_splits_no_group_but_a_test_table_may(command):
@@ -210,7 +216,7 @@ def test_an_ordered_column_is_read_from_both_files(command, levels):
         table = {"stage": np.array(levels)[stage], "x": rng.normal(size=200), "Status": y}
         pd.DataFrame(table).to_csv(path, index=False)
     options = "--no-cv", "--max-terms=1", "--test=later.csv", f"--ordered=Stage={','.join(levels)}"
-    code, out, err = command(*FIT, *options)
+    code, out, err = command(*FIT, *options, "--verbose")
     assert code == 0, err
     assert lp.load("out/model.json").terms[0].replace('"', "") == f"[stage >= {levels[2]}]"
     assert "On later.csv: 200 rows" in out
@@ -231,7 +237,7 @@ def test_every_command_takes_the_constant_model(command, kind):
     code, out, err = command(*FIT, "--folds=2", "--generations=0", "--test=t.csv")
     (verdict,) = verdict_of(lp.load("out/model.json"))
     assert (code, "There is no" in err) == (0, False), err
-    assert out.startswith("- No formula beats the constant")
+    assert "How well it does\n- No formula beats the constant" in out
     assert verdict in html.unescape(Path("out/report.html").read_text().partition("<pre>")[0])
     assert command("validate", "out/model.json", *FIT[1:3], "--out=out")[0] == 0
     scored = command("predict", "out/model.json", "t.csv", "--reasons=1", "--details")[1]

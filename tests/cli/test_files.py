@@ -162,7 +162,7 @@ def test_the_decimal_mark_can_be_named(command, loan_classifier):
 
 def test_a_data_row_that_names_the_target_is_not_the_header(command, table):
     table.replace({"bad": "Status"}).dropna().to_csv("t.csv")
-    out = command("fit", "t.csv", "--target=Status", *QUICK)[1]
+    out = command("fit", "t.csv", "--target=Status", *QUICK, "--verbose")[1]
     assert f"Rows {len(table.dropna())}," in out
 
 
@@ -190,7 +190,7 @@ def test_fit_and_its_model_honour_the_marks_for_a_missing_cell(command, table):
 
 def test_a_mark_does_not_take_away_one_of_two_classes(command, table):
     table.assign(Status=table["Status"].map({"bad": 1, "good": -1})).to_csv("t.csv", index=False)
-    out = command("fit", "t.csv", "--target=Status", *QUICK, "--missing=-1")
+    out = command("fit", "t.csv", "--target=Status", *QUICK, "--missing=-1", "--verbose")
     assert f"Rows {len(table)}," in out[1]
 
 
@@ -211,8 +211,9 @@ def test_reasons_and_kept_cells_stay_text(command, table):
 
 
 def read_rows_for(model, path, extra_columns):
-    arguments = make_parser().parse_args(["predict", "model.json", str(path)])
-    return read_rows(model.variables, file_options(arguments, model), path, extra_columns)
+    target, *by = extra_columns
+    arguments = make_parser().parse_args(["validate", "model.json", str(path), "--target", target])
+    return read_rows(arguments, path, file_options(arguments, model), model.variables, (), by)
 
 
 def test_rows_for_a_model_are_typed_with_their_extra_columns(table, tmp_path):

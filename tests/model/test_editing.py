@@ -189,8 +189,8 @@ def test_the_effects_of_ordered_levels_come_in_their_order():
     order = ["none", "mild", "moderate", "severe"]
     X["pain"] = pd.cut(X["Noise"], [-9, -1, 0.5, 1, 9], labels=order)
     effects = model_with(X, y, ["pain>=mild", "pain>=moderate", "pain>=severe"]).effects(X)
-    assert effects["start"].tolist() == ["mild"] * 3
-    assert effects["end"].tolist() == ["none", "moderate", "severe"]
+    assert effects["start"].tolist() == ["none"] * 3
+    assert effects["end"].tolist() == ["mild", "moderate", "severe"]
 
 
 def test_a_straight_line_can_be_dropped_without_its_column():

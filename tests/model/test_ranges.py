@@ -50,14 +50,51 @@ def test_a_classifier_flags_its_numeric_columns(classes):
         assert len(seen) == 1
 
 
-def test_a_value_is_not_flagged_where_the_formula_stands_still():
+def test_a_value_is_flagged_where_the_formula_stands_still_but_a_code_is_not():
     X, counts, _ = visits()
-    assert not regression(X, counts, clip=True).out_of_range(AGES).any(axis=None)
+    assert regression(X, counts, clip=True).out_of_range(AGES)["age"].tolist() == [0, 1, 0, 0, 0, 1]
     coded = regression(X.mask(X > 67, 999), counts, special_values=[999])
     assert coded.out_of_range(AGES)["age"].tolist() == [0, 0, 0, 0, 0, 1]
     names = lp.make_toolbox(X, counts > 6, lp.Settings(bends=True)).names
     bend = model_of_names(X, counts > 6, [[next(n for n in names if n.startswith("max(age - "))]])
-    assert bend.out_of_range(AGES)["age"].tolist() == [0, 1, 0, 0, 0, 0]
+    assert bend.out_of_range(AGES)["age"].tolist() == [0, 1, 0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("strays", [[500], [500, 480], [500, -400]])
+def test_stray_training_cells_do_not_hide_a_far_row(strays, tmp_path):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.normal(50, 10, 200), "b": rng.normal(size=200)})
+    y = 0.3 * X["a"] + X["b"] + rng.normal(size=200)
+    X.loc[: len(strays) - 1, "a"] = strays
+    regression(X, y).save(tmp_path / "model.json")
+    model, rows = lp.load(tmp_path / "model.json"), pd.DataFrame({"a": [200, 85, 50], "b": 0})
+    assert model.out_of_range(rows)["a"].tolist() == [True, False, False]
+    assert model.out_of_range(X).sum().to_dict() == {"a": len(strays), "b": 0}
+    with pytest.warns(UserWarning, match="'a' is far outside"):
+        model.predict(rows)
+    assert any(
+        "'a' is far" in caution for caution in lp.validate(model, rows, [60, 25, 15]).cautions
+    )
+
+
+def test_a_yearly_trend_is_flagged_a_decade_on():
+    X = pd.DataFrame({"year": np.repeat(np.arange(2015, 2025), 20)})
+    model = regression(X, 1.5 * X["year"] + np.sin(X.index))
+    assert model.out_of_range(pd.DataFrame({"year": [2026, 2035]}))["year"].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("spread", [0.5, 1, 2])
+def test_a_heavy_tail_is_almost_free_of_flags(spread):
+    X = pd.DataFrame(np.random.default_rng(0).lognormal(0, spread, (6000, 5))).add_prefix("x")
+    model = regression(X[:1000], np.log(X[:1000]).sum(axis="columns"))
+    assert model.out_of_range(X).any(axis="columns").mean() < 0.001
+
+
+def test_a_logarithm_is_flagged_at_zero():
+    X = pd.DataFrame({"dose": np.random.default_rng(0).lognormal(0, 2, 300)})
+    y = np.log(X["dose"]) + np.sin(X.index)
+    model = regression(X, y).refit(X, y, add=["ln(dose)"])
+    assert model.out_of_range(pd.DataFrame({"dose": [0, 1, np.nan]}))["dose"].tolist() == [1, 0, 0]
 
 
 def test_a_divisor_is_flagged_near_zero_and_a_straight_line_is_not():

@@ -41,6 +41,8 @@ def by_hand(text, row):
         amounts[name] = min(max(amounts[name], float(low)), float(high))
     for name, low in re.findall(r"  (\w+) is raised to at least ([^;\s]+)", text):
         amounts[name] = max(amounts[name], float(low))
+    for name, high in re.findall(r"(\w+) is lowered to at most ([^;\s]+)", text):
+        amounts[name] = min(amounts[name], float(high))
 
     def indicator(match):
         name, relation, value = match[1].split(" ", 2)

@@ -249,7 +249,7 @@ def test_a_law_in_si_units_is_found():
     ("family", "text"),
     [
         ("gaussian", r"y = kg/m\^2\nwhere\n  m is raised to at least 0.01$"),
-        ("gamma", r"ln\(mean y\) = ln\(kg\) - 2\*ln\(m\)\nthat is, mean y = kg/m\^2\nwhere\n"),
+        ("gamma", r"ln\(mean y\) = ln\(kg\) - 2\*ln\(m\)\nthat is, mean y = kg/m\^2$"),
     ],
 )
 def test_an_exact_body_mass_index_prints_as_it_is_written(family, text):
@@ -267,7 +267,7 @@ def test_a_logarithm_goes_on_below_the_training_rows_and_prints_its_floor():
     model = lp.PolynomialRegressor(family="poisson", **QUICK).fit(X, y).model_
     new = pd.DataFrame({"k": 1.0, "m": [5, 1, 0.1, 0]})
     assert model.predict(new) == pytest.approx(2 / np.sqrt([5, 1, 0.1, 0.1]), rel=0.01)
-    assert "m is raised to at least 0.1" in str(model)
+    assert "m is raised to at least 0.1" in model.to_text()
     product = re.search("that is, mean (.*)", str(model))[1]
     assert scores_by_hand(product, X)[:, 0] == pytest.approx(y, rel=0.01)
 
@@ -276,7 +276,8 @@ def test_a_logarithm_goes_on_below_the_training_rows_and_prints_its_floor():
 def test_each_floor_is_printed_in_its_role_and_every_export_obeys_it():
     X, y = law("ideal_gas")
     model = with_terms(X, y, "n*T/V", "(V)", "sqrt(V/T)", "1/n")
-    text, latex = str(model), model.to_latex()
+    text, latex = model.to_text(), model.to_latex()
+    assert "under a root" not in str(model)
     assert (
         "under a root, V is raised to at least 0; as a divisor, V is raised to at least 0.01"
         in text

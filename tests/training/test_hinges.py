@@ -107,10 +107,10 @@ def test_no_rounder_knot_was_to_be_had(start, width, share):
     assert roundness(round(100 * knot)) == max(map(roundness, range(start, start + width + 1)))
 
 
-def test_the_short_form_keeps_every_bound_but_no_fill_that_training_did_without():
+def test_the_short_form_has_no_bound_or_fill_that_training_did_without():
     X, y = lp.datasets.load_ionosphere()
     model = model_with(X, y, ["x5"])
-    assert str(model).endswith("x5 is clipped to between -1 and 1")
+    assert "where" not in str(model)
     assert re.search(r"x5 is clipped to between -1 and 1; a missing x5 is filled", model.to_text())
     assert re.search(r"clip.*a missing Income is filled", str(model_with(*loans(), ["Income"])))
 
