@@ -7,7 +7,6 @@ from ._models import plot_calibration, plot_explanation, plot_forest, plot_front
 from ._runs import plot_comparison, plot_convergence, plot_history, plot_ranks, plot_tree
 
 __all__ = [
-    "literal",
     "plot_calibration",
     "plot_comparison",
     "plot_convergence",
@@ -20,5 +19,4 @@ __all__ = [
     "plot_ranks",
     "plot_roc",
     "plot_tree",
-    "shorten_numbers",
 ]
