@@ -51,7 +51,7 @@ class Function:
     limits: tuple[float, float] = (-math.inf, math.inf)
     needs_positive: bool = False
     is_comparison: bool = False
-    cost: int = 1
+    cost: float = 1
 
     def __call__(self, *arguments: Expression) -> Call:
         return Call(self, arguments)
@@ -209,7 +209,7 @@ def substituted(expression: Expression, changes: Mapping[Any, Expression]) -> Ex
     return expression.function(*(substituted(one, changes) for one in expression.arguments))
 
 
-def _operator(name: str, numpy: Any, sign: str, slope: int, cost: int, **own: Any) -> Function:
+def _operator(name: str, numpy: Any, sign: str, slope: int, cost: float, **own: Any) -> Function:
     languages = ("sql", "python", "sympy", "latex", "text")
     templates: dict[str, Any] = dict.fromkeys(languages, f"{{}} {sign} {{}}")
     return Function(name, numpy, slopes=(1, slope), cost=cost, **templates | own)

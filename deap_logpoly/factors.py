@@ -7,11 +7,13 @@ import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from .expression import (
     ADD,
@@ -33,16 +35,21 @@ from .expression import (
 from .polynomial import HIGHEST_DEGREE
 from .tables import Cells, fold, matches, read_numbers, read_text
 
-TRANSFORM_COST, POWER_COST, KNOT_COST = 1, 2, 3
-"""The deviance that a search pays for each of these, as the rows helped to choose it."""
+TRANSFORM_COST, POWER_COST, KNOT_COST = 0.25, 0.5, 0.75
+"""What a reader pays for each of these, where a plain column costs 1."""
 
 
 @dataclass(frozen=True)
 class Factor:
-    """An expression of one column, raised to a whole or half exponent."""
+    """An expression of one column, raised to a whole or half exponent.
+
+    A function may propose it at a `surcharge` on its `cost`, as for a knot that is not round. That
+    only guides a search, and is no part of a formula.
+    """
 
     expression: Expression
     exponent: float = 1.0
+    surcharge: Annotated[float, Field(exclude=True)] = field(default=0, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if len({node for node in nodes_of(self.expression) if isinstance(node, Cell)}) != 1:
@@ -92,8 +99,8 @@ class Factor:
         return self._is_step or (self.is_linear and DIVIDE not in self._functions)
 
     @cached_property
-    def cost(self) -> int:
-        """The deviance that a search pays for it, beyond what the plain column would cost."""
+    def cost(self) -> float:
+        """What a reader pays for it beyond the plain column, which costs 1."""
         cell, costs = self.cell, [function.cost for function in self._functions]
         if isinstance(cell, Number) and (cell.low, cell.high) != (-math.inf, math.inf):
             costs.append(TRANSFORM_COST)

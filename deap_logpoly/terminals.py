@@ -9,9 +9,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from .expression import substituted
 from .factors import Factor, Term, multiplied
-from .functions import PROPOSERS, level_indicators, transformed
+from .functions import PROPOSERS, first_form, level_indicators
 from .polynomial import Monomial
 from .tables import MAX_COLUMNS, checksums
 from .training import (
@@ -26,8 +25,6 @@ from .training import (
 )
 
 _MAX_TERMINALS = 2 * MAX_COLUMNS
-_OUTLYING = 1.7
-"""In a few hundred normal numbers, the range is about 1.5 times that of the middle 95%."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +34,12 @@ class TrainingSet(Table):
     Attributes
     ----------
     terminals
-        First come each number with its transforms and each level, so that in a table of numbers
-        terminal i is column i. The other forms follow, and last those that were `adopted`.
+        First come each number and each level, so that in a table of numbers terminal i is column i.
+        The other forms follow, and last those that were `adopted`.
     offered
         The positions of the terminals that a search may propose.
     leaks
         Notices about columns that give the target away.
-    outlying
-        The columns that reach much further than their bounds, as a normal one does not.
-    long_tailed
-        For each column that has outliers or gets a logarithm, the position of its first terminal.
     required
         The terms of every formula, each with whether its factors must keep their very forms.
     """
@@ -55,8 +48,6 @@ class TrainingSet(Table):
     terminals: list[Factor]
     offered: list[int]
     leaks: tuple[str, ...]
-    outlying: frozenset[str]
-    long_tailed: Mapping[str, int]
     required: Mapping[Monomial, bool] = field(default_factory=dict)
 
     @cached_property
@@ -91,25 +82,6 @@ class TrainingSet(Table):
             found.append(places[factor])
         return found
 
-    def relearnt(self) -> TrainingSet:
-        """Learn bounds and logarithms afresh, as they alone have seen the target.
-
-        The terminals keep their positions, so a polynomial means the same before and after. A
-        column without a long tail stays, as its bounds hardly change its linear term.
-        """
-        terminals, bounds = list(self.terminals), {}
-        for name, place in self.long_tailed.items():
-            old, terminals[place] = (
-                terminals[place],
-                transformed(Column(self, name, self.transforms)),
-            )
-            if old.is_bounded:
-                bounds[old.cell] = terminals[place].cell
-        for place, terminal in enumerate(terminals):
-            if terminal.has_knot and terminal.cell in bounds:
-                terminals[place] = Factor(substituted(terminal.expression, bounds))
-        return replace(self, terminals=terminals)
-
 
 class TerminalValues:
     """The terminals in some rows, each computed when it is asked for: ``values[i]``."""
@@ -128,22 +100,17 @@ def learn_terminals(table: Table, transforms: Transforms) -> TrainingSet:
     """Ask each function for the factors that it can make from each column."""
     _check_size(table)
     first, others = list[Factor](), list[Factor]()
-    notices, leaks, outlying, long_tailed = list(table.notices), list[str](), set(), {}
+    notices, leaks = list(table.notices), list[str]()
     for name in table.cells:
         column, is_used = Column(table, name, transforms), name not in table.redundant
         if not column.is_text:
-            first.append(transformed(column))
+            first.append(first_form(column))
         elif is_used:
             first += map(Factor, level_indicators(column))
         if not is_used:
             continue
-        if not column.is_text:
-            if not column.amounts.size:
-                raise ValueError(f"The special values of column {name!r} leave it no other value.")
-            if _has_outliers(column):
-                outlying.add(name)
-            if name in outlying or not first[-1].is_linear:
-                long_tailed[name] = len(first) - 1
+        if not (column.is_text or column.amounts.size):
+            raise ValueError(f"The special values of column {name!r} leave it no other value.")
         others += [factor for propose in PROPOSERS for factor in propose(column)]
         notices += column_notices(column)
         leaks += filter(None, [leak_notice(column)])
@@ -157,8 +124,6 @@ def learn_terminals(table: Table, transforms: Transforms) -> TrainingSet:
         terminals=terminals,
         offered=offered,
         leaks=tuple(leaks),
-        outlying=frozenset(outlying),
-        long_tailed=long_tailed,
     )
 
 
@@ -179,8 +144,3 @@ def _check_size(table: Table) -> None:
         raise ValueError(
             f"The table has {terminals:,} numbers and levels; the limit is {_MAX_TERMINALS:,}."
         )
-
-
-def _has_outliers(column: Column) -> bool:
-    ends, clipped = column.amounts[[0, -1]], column.clipped
-    return bool(np.ptp(ends) > _OUTLYING * np.ptp(ends.clip(clipped.low, clipped.high)))

@@ -1,4 +1,4 @@
-"""From the searches' formulas to the front, with its chosen member and the evidence."""
+"""From the folds to the last search's problem, and from its archive to the front."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,14 +8,21 @@ from scipy.stats import rankdata
 
 from ..export import term_names
 from ..folds import PARTS
-from ..model import FittedFormula, Resampling, Shrinkage
-from ..search import Problem
+from ..model import Resampling
+from ..polynomial import Polynomial
+from ..search import Prices, Problem, chance_gain, is_aliased
 from ..training import FEWEST_PATTERNS
 from ._held_out import HeldOut
-from ._projection import RIDGE, Projected, Projection
 from ._reference import Reference
-from ._rule import LEVEL, chosen_size, linear_p_value, signal_p_value, sums_by
-from ._sample import Fold, pooled
+from ._rule import (
+    LEVEL,
+    gain_p_value,
+    linear_p_value,
+    prices_against,
+    signal_p_value,
+    sums_by,
+)
+from ._sample import Fold, pooled, pooled_rows
 
 _ONE_STANDARD_ERROR = 0.16
 """The p-value under which a formula is said to beat the ridge."""
@@ -23,75 +30,90 @@ _MOST_CASES = 10_000
 """More cases than this take too long to permute one by one."""
 
 
-def projected_front(
-    problem: Problem, folds: Sequence[Fold], whole: Fold, seed: int, notices: list[str]
-) -> list[Any]:
-    """Fit the formula of each size that comes nearest to the reference, and choose one."""
-    family, units = problem.fitter.family, problem.data.units(problem.rows)
-    reference = Reference(problem, folds, whole, rows_per_unit=len(units) / (units.max() + 1))
-    longest = max(len(sample.found.formulas) for sample in (*folds, whole)) - 1
-    others = [*reference.linear, *(term for fold in folds for term in fold.found.terms)]
-    projection = Projection(
-        problem.grammar, whole, others, reference.scores, reference.noise, reference.winsorised
-    )
-    path = projection.path(longest)
-    held_out, shortest = HeldOut(problem, folds, reference, longest), min(path)
-    estimates = _estimates(problem, whole, path, held_out)
+class Choice:
+    """What the folds decide: the reference, whether there is any signal, and the price of a term.
 
-    gain = held_out.gain_p_value(
-        pooled(folds, reference.fold_scores), held_out.scores[shortest], units
-    )
-    p_value = signal_p_value(_linear_p_value(problem, units, seed), gain)
-    distances = {size: path[size].distance for size in estimates}
-    # A probability is bounded. In a number, each further term is one more that is unbounded.
-    least = 1 if problem.task.labels else 2
-    guess = chosen_size(distances, family.weights.sum(), family.basis.shape[1], least)
-    sound = [size for size in estimates if held_out.losses[size] < held_out.losses[shortest]]
-    has_signal = p_value <= LEVEL and bool(sound)
-    chosen = min(sound, key=lambda size: abs(size - guess)) if has_signal else shortest
+    Attributes
+    ----------
+    problem
+        That of the last search, which comes as near to the reference as the prices allow.
+    starts
+        The folds' formulas, from which it may start.
+    """
 
-    front, best = {}, -np.inf
-    for size, estimate in estimates.items():
-        performance = estimate.statistics.measures[problem.task.measure]
-        if size in (chosen, guess) or (size > 0 and performance > best):
-            front[size], best = estimate, max(best, performance)
-    columns = front[chosen].formula.columns
-    ridge = pooled(folds, reference.ridge_scores)
-    beats_ridge = held_out.gain_p_value(held_out.scores[chosen], ridge, units) < _ONE_STANDARD_ERROR
-    resampling = Resampling(
-        folds=len(folds),
-        chosen_terms=chosen,
-        has_signal=has_signal,
-        losses=tuple(held_out.losses),
-        scores=tuple(held_out.measures),
-        linear_score=held_out.measure(ridge),
-        beats_linear=beats_ridge if reference.has_all_linear_terms else None,
-        stability=held_out.stability() if has_signal else dict.fromkeys(columns, 1.0),
-        stand_ins=held_out.stand_ins(columns),
-        p_value=p_value,
-        best_guess=() if has_signal else tuple(term_names(front[guess].formula)),
-        tried_curves=problem.grammar.max_degree > 1 or bool(problem.settings.bends),
-    )
-    return [
-        problem.model(path[size].polynomial, None, estimate, resampling, notices)
-        for size, estimate in front.items()
-    ]
+    def __init__(self, problem: Problem, folds: Sequence[Fold], seed: int) -> None:
+        self._folds, self._units = folds, problem.data.units(problem.rows)
+        self._held_out = problem.family[pooled_rows(folds)]
+        self._reference = reference = Reference(problem, folds, self._units)
+        bases = pooled(folds, [fold.base for fold in folds])
+        gain = self._gain_p_value(pooled(folds, reference.fold_scores), bases)
+        self._p_value = signal_p_value(_linear_p_value(problem, self._units, seed), gain)
+        self._has_signal = self._p_value <= LEVEL
 
+        grammar, (_, scores, family) = problem.grammar, reference.predictions(with_target=False)
+        required = grammar.completed([]).ordered()
+        nearest = reference.whole.fitted(required, family, reference.whole.seen, ridge=0.0)
+        distance = max(family.deviance(nearest) - family.deviance(scores), 1e-9)
+        # Without a signal a term costs all that there is to gain, so that none is worth it.
+        prices = Prices(distance, distance, distance, 0.0)
+        if self._has_signal:
+            rows, coefficients = family.weights.sum(), family.basis.shape[1]
+            chance = chance_gain(problem.data)
+            prices = prices_against(distance, reference.trust, rows, coefficients, chance)
+        self.problem = problem.against(reference.predictions(self._has_signal), prices)
+        starts = (grammar.completed(grammar.repaired(one)) for one in reference.formulas)
+        self.starts = list(filter(grammar.can_write, dict.fromkeys(starts)))
 
-def _estimates(
-    problem: Problem, whole: Fold, path: dict[int, Projected], held_out: HeldOut
-) -> dict[int, FittedFormula]:
-    """Estimate the formula of each size, up to the first that separates the classes."""
-    estimates: dict[int, FittedFormula] = {}
-    for size, member in path.items():
-        # Mixed rows have had their say in the intercept, but the real rows' mean should be met.
-        scores = whole.family.model_scores(whole.own(whole.calibrated(member.fit.scores)))
-        shrinkage = Shrinkage(problem.rows, scores, RIDGE) if size > min(path) else None
-        errors = held_out.errors(size, member.fit.scores)
-        estimates[size] = problem.estimate(member.polynomial, shrinkage=shrinkage, errors=errors)
-        if estimates[size].statistics.measures.get("auc", 0) > 1 - 1e-12:
-            break
-    return estimates
+    def front(self, members: Sequence[tuple[Polynomial, int]], notices: list[str]) -> list[Any]:
+        """Make the models of the archive's polynomials and sizes. The least criterion is chosen."""
+        problem, reference = self.problem, self._reference
+        shortest = problem.grammar.completed([])
+        fits = problem.cache.fitted([polynomial for polynomial, _ in members])
+        sizes: dict[Polynomial, int | None] = {
+            polynomial: size
+            for polynomial, size in members
+            if not is_aliased(problem.fitter.design(polynomial.ordered())[:, : len(self._units)])
+        }
+        longer = [polynomial for polynomial in sizes if len(polynomial) > len(shortest)]
+        best = min(longer, key=lambda polynomial: fits[polynomial].criterion, default=shortest)
+        has_signal = self._has_signal and bool(longer)
+        if not has_signal:
+            sizes = {shortest: None} | sizes
+        chosen = best if has_signal else shortest
+
+        held_out = HeldOut(problem, self._folds, reference, max(map(len, sizes)))
+        estimates = {
+            one: problem.estimate(one, errors=held_out.errors(len(one), problem.scores(one)))
+            for one in sizes
+        }
+        columns, ridge = (
+            estimates[chosen].formula.columns,
+            pooled(self._folds, reference.ridge_scores),
+        )
+        beats_ridge = self._gain_p_value(held_out.scores[len(chosen)], ridge) < _ONE_STANDARD_ERROR
+        resampling = Resampling(
+            folds=len(self._folds),
+            chosen_terms=len(chosen),
+            has_signal=has_signal,
+            losses=tuple(held_out.losses),
+            scores=tuple(held_out.measures),
+            linear_score=held_out.measure(ridge),
+            beats_linear=beats_ridge if reference.has_all_linear_terms else None,
+            stability=held_out.stability() if has_signal else dict.fromkeys(columns, 1.0),
+            stand_ins=held_out.stand_ins(columns),
+            p_value=self._p_value,
+            best_guess=() if has_signal else tuple(term_names(estimates[best].formula)),
+            tried_curves=problem.grammar.max_degree > 1 or bool(problem.settings.bends),
+        )
+        return [
+            problem.model(polynomial, size, estimates[polynomial], resampling, notices)
+            for polynomial, size in sizes.items()
+        ]
+
+    def _gain_p_value(self, scores: np.ndarray, other: np.ndarray) -> float:
+        """Test whether some scores of the held-out rows beat `other` ones."""
+        family, units = self._held_out, self._units[pooled_rows(self._folds)]
+        return gain_p_value(family.losses(other) - family.losses(scores), family.weights, units)
 
 
 def criterion_front(problem: Problem, front: list[Any], seed: int, notices: list[str]) -> list[Any]:

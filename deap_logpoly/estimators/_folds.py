@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from deap import base
 from tqdm import tqdm
 
-from ..evolution import Toolbox
+from ..evolution import Toolbox, stepwise_population
 from ..folds import PARTS, held_out_flags
 from ..glm import single_threaded
 from ..model import Task
@@ -23,13 +24,13 @@ from ..search import Forms, Problem, Settings
 from ..storage import PathLike
 from ..terminals import TrainingSet
 from ..training import FEWEST_PATTERNS
-from ._sample import Fold, MixedTable
+from ._sample import Fold, mixed_table
 
 _ENOUGH_HELD_OUT_ROWS = 2000
 _LEAST_GENERATIONS = 20
 _MOST_FOLDS = 100
 _SHARE_OF_TIME = 0.75
-"""The folds' share of ``max_time``. The search on all rows gets the rest."""
+"""The folds' share of ``max_time``. The last search gets the rest."""
 _FEWEST_FITS = 2
 """A search needs the fits of the constant and of one formula."""
 
@@ -168,20 +169,27 @@ class Controls:
             )
 
     @property
-    def make_toolbox(self) -> Callable[[Problem], Toolbox]:
+    def make_toolbox(self) -> Callable[..., Toolbox]:
         """The function that makes each search's toolbox. It holds no more than a worker needs."""
         return partial(_customised_toolbox, select=self.select, customise=self.customise)
 
 
 def _customised_toolbox(
-    problem: Problem, select: Select | None, customise: Callable[[Toolbox], object] | None
+    problem: Problem,
+    starts: Sequence[Polynomial] = (),
+    *,
+    select: Select | None,
+    customise: Callable[[Toolbox], object] | None,
 ) -> Toolbox:
     toolbox = Toolbox(problem)
+    toolbox.register("population", stepwise_population, toolbox=toolbox, starts=starts)
     if select is not None:
         toolbox.register("select", select)
     if customise is not None:
         model = toolbox.model
-        customise(toolbox)
+        returned = customise(toolbox)
+        if isinstance(returned, base.Toolbox) and returned is not toolbox:
+            raise ValueError("customise must change the toolbox that it gets, and not a copy.")
         if toolbox.model is not model:
             raise ValueError("An estimator makes its own models, so toolbox.model must stay.")
         toolbox.customise = customise
@@ -189,7 +197,7 @@ def _customised_toolbox(
 
 
 class FoldRunner:
-    """The folds of one fit. `toolbox` is that of its search on all rows.
+    """The folds of one fit.
 
     Attributes
     ----------
@@ -197,13 +205,14 @@ class FoldRunner:
         Why there are no folds, or fewer than planned.
     """
 
-    def __init__(self, toolbox: Toolbox, controls: Controls, seed: int) -> None:
-        self._problem, self._controls, self._seed = toolbox.problem, controls, seed
+    def __init__(self, problem: Problem, controls: Controls, seed: int) -> None:
+        self._problem, self._controls, self._seed = problem, controls, seed
         self.notices: list[str] = []
         self._finished: dict[int, Found] = {}
-        self._training_sets: dict[int, TrainingSet] = {}
         path = controls.checkpoint
-        self._file = None if path is None else Checkpoint(toolbox, path, seed)
+        self._file = (
+            None if path is None else Checkpoint(controls.make_toolbox(problem), path, seed)
+        )
         self._held_out = self._planned_folds()
         self._is_closed = False
         if self._file:
@@ -214,11 +223,12 @@ class FoldRunner:
         """What the finished folds found, in their order."""
         return [found for _, found in sorted(self._finished.items())]
 
-    def samples(self, table: MixedTable) -> list[Fold]:
+    def samples(self) -> list[Fold]:
         """List the finished folds, in their order."""
+        table = mixed_table(self._problem, self._seed)
         return [
-            Fold(self._problem, table, found, self._held_out[n], self._training(n).terminals)
-            for n, found in sorted(self._finished.items())
+            Fold(self._problem, table, self._held_out[number], found)
+            for number, found in sorted(self._finished.items())
         ]
 
     def run(self) -> None:
@@ -243,7 +253,7 @@ class FoldRunner:
         numbers = [number for number in range(count) if number not in self._finished]
         searches = [
             FoldSearch(
-                self._training(number),
+                problem.data[problem.rows[~self._held_out[number]]],
                 problem.forms,
                 problem.task,
                 replace(problem.settings, search_rows=None),
@@ -264,13 +274,6 @@ class FoldRunner:
                     self._finished[numbers[place]] = found
                     self._save()
                 bar.update()
-
-    def _training(self, number: int) -> TrainingSet:
-        """Give a fold's training rows, with bounds and logarithms that have seen no others."""
-        if number not in self._training_sets:
-            rows = self._problem.rows[~self._held_out[number]]
-            self._training_sets[number] = self._problem.data[rows].relearnt()
-        return self._training_sets[number]
 
     def _planned_folds(self) -> list[np.ndarray]:
         """Make the folds that the fit would have without limits."""

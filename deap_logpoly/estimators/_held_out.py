@@ -1,4 +1,4 @@
-"""What the folds say about the front: each repeats the projection, and scores its held-out rows."""
+"""What the folds say about the front: each fits its formulas to its own reference."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,10 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..model import Errors
-from ..search import Problem
-from ._projection import Projection
+from ..search import REFERENCE_RIDGE, Problem
 from ._reference import Reference
-from ._rule import chosen_size, gain_p_value
 from ._sample import ENOUGH_ROWS, Fold, pooled, pooled_rows
 
 _RELATED, _NEARLY_EQUAL = 0.6, 0.95
@@ -27,7 +25,7 @@ class HeldOut:
         For each number of terms, the mean loss in the whole table's mix of classes, and the AUC or
         the share of the loss that is explained.
     columns
-        For each fold, the columns of the terms that earn their whole penalty.
+        For each fold, the columns of the formula that it would choose.
     """
 
     def __init__(
@@ -35,36 +33,28 @@ class HeldOut:
     ) -> None:
         self._problem, self._rows = problem, pooled_rows(folds)
         self._outcomes = problem.data.reweighted(problem.rows)[self._rows]
-        self._family, terminals = problem.fitter.family[self._rows], problem.data.terminals
+        self._family, terminals = problem.family[self._rows], problem.data.terminals
         # A sample that balances the classes moves the intercept, which the losses must undo.
         self._shift: np.ndarray | float = 0.0
         if self._outcomes.classes:
             whole = problem.task.family(problem.data.rows).intercept
-            self._shift = np.expand_dims(whole - problem.fitter.family.intercept, -1)
+            self._shift = np.expand_dims(whole - problem.family.intercept, -1)
         self.columns: list[set[str]] = []
-        by_fold = []
-        for fold, linear, own in zip(
-            folds, reference.fold_linear_terms, reference.fold_scores, strict=True
-        ):
-            projection = Projection(
-                problem.grammar,
-                fold,
-                linear,
-                own,
-                reference.fold_noise,
-                reference.winsorised,
-                ENOUGH_ROWS,
-            )
-            path = projection.path(longest)
-            distances = {size: member.distance for size, member in path.items()}
-            # Faint terms help to predict, but are no sign that their columns matter.
-            rows, coefficients = fold.family.weights.sum(), fold.family.basis.shape[1]
-            size = chosen_size(distances, rows, coefficients, least=2, share=1)
-            self.columns.append({terminals[i].column for t in path[size].polynomial for i in t})
-            scores = [fold.scores([])]
-            for size in range(1, longest + 1):
-                scores.append(projection.scores(path[size]) if size in path else scores[-1])
-            by_fold.append(np.array(scores))
+        by_fold, criterion = [], problem.criterion
+        for fold, own in zip(folds, reference.fold_scores, strict=True):
+            rows = fold.seen[:ENOUGH_ROWS]
+            family, fitted = fold.expecting(own, reference.fold_noise, rows), {}
+            for terms in map(tuple, fold.found.formulas[: longest + 1]):
+                if terms not in fitted:
+                    fitted[terms] = fold.fitted(list(terms), family, rows, REFERENCE_RIDGE)
+            criteria = {
+                terms: family.deviance(scores[..., rows]) + criterion.penalty(terms)
+                for terms, scores in fitted.items()
+            }
+            chosen = min(criteria, key=criteria.__getitem__)
+            self.columns.append({terminals[index].column for term in chosen for index in term})
+            longer = (fitted[tuple(fold.found.formula(size + 1))] for size in range(longest))
+            by_fold.append(np.array([fold.scores([]), *longer]))
         self.scores = pooled(folds, by_fold)
         self.losses = [self._loss(scores) for scores in self.scores]
         self.measures = [self.measure(scores) for scores in self.scores]
@@ -78,17 +68,12 @@ class HeldOut:
         scores = scores - self.scores[0] + self.scores[0].mean(axis=-1, keepdims=True)
         return task.measures(rows.y, self._family.model_scores(scores), rows.weights)[task.measure]
 
-    def gain_p_value(self, scores: np.ndarray, other: np.ndarray, units: np.ndarray) -> float:
-        """Test whether some scores beat `other` ones, given the unit of each searched row."""
-        gains = self._family.losses(other) - self._family.losses(scores)
-        return gain_p_value(gains, self._family.weights, units[self._rows])
-
     def errors(self, size: int, fitted: np.ndarray) -> Errors | None:
         """Learn a regression's errors, for a formula with these scores in the searched rows."""
         rows = self._problem.data.rows[self._problem.rows[self._rows]]
 
         def scores() -> np.ndarray:
-            both = self.scores[size], fitted[self._rows]
+            both = self.scores[size], fitted[..., self._rows]
             return np.array([self._family.model_scores(one) for one in both])
 
         return self._problem.task.errors(rows, scores, len(np.unique(self._rows)))

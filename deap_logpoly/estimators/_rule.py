@@ -1,39 +1,38 @@
-"""The two decisions: whether there is any signal, and how many terms it bears."""
+"""The two decisions: whether there is any signal, and what a term must be worth."""
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
 from scipy.special import stdtr
 from scipy.stats import rankdata
+
+from ..search import Prices
 
 LEVEL = 0.15
 """Above this p-value the answer is the constant. Missing a faint signal costs more than usual."""
 _GAIN_SHARE = 0.1
 """The share of the level that the held-out gain may spend. The other test has far more power."""
 _DRAWS = 1000
-_ROWS_PER_UNIT = 200
-SHARE = 0.05
+_LEAST = 1.0
+_NOISE_PRICE = 0.8
+_PRODUCT_COST = 2.5
+"""What a further factor costs, in plain terms. Two samples seldom agree on a weak product."""
+_SHARE = 0.05
 """A term that covers this share of the whole distance is worth having, however faint the signal."""
 
 
-def chosen_size(
-    distances: Mapping[int, float],
-    rows: float,
-    coefficients: int,
-    least: float = 1,
-    share: float = SHARE,
-) -> int:
-    """Choose the number of terms, given each size's distance from the reference.
+def prices_against(
+    distance: float, trust: float, rows: float, coefficients: int, chance: float
+) -> Prices:
+    """Give what each part of a formula must save of its deviance from the reference.
 
-    Each of a term's `coefficients` must bring the formula nearer by 1 for every 200 rows, but by
-    the `least` in any case, and at most by what BIC asks. A `share` of the whole distance will do.
+    A term must save 1, and more as the target's noise comes back with the `trust` in it. A new
+    column must also save that share of what one gains by `chance`. The shortest formula has the
+    whole `distance`, and a term has so many `coefficients`.
     """
-    shortest = min(distances)
-    penalty = coefficients * max(least, min(rows / _ROWS_PER_UNIT, math.log(rows)))
-    penalty = min(penalty, share * distances[shortest])
-    longer = sorted(distances)[1:]
-    return min(longer, key=lambda size: distances[size] + penalty * size, default=shortest)
+    term, column = _LEAST + _NOISE_PRICE * trust**2 * math.log(rows), trust * chance
+    scale = min(1, _SHARE * distance / (coefficients * term + column))
+    return Prices(scale * term, scale * term, scale * term * _PRODUCT_COST, scale * column)
 
 
 def signal_p_value(linear_p_value: float, gain_p_value: float) -> float:

@@ -1,20 +1,16 @@
-"""The whole fit: the folds' searches, the search on all rows, and the choice."""
+"""The whole fit: the folds' searches, the reference, and the search against it."""
 
 import time
 from typing import Any, NamedTuple
 
-import numpy as np
 from deap import tools
 
 from ..evolution import Toolbox
 from ..glm import single_threaded
-from ..running import Found, Result, evolve, seed_to_resume
+from ..running import Result, evolve, seed_to_resume
 from ..search import Problem
-from ..trees import Individual
-from ._choice import criterion_front, projected_front
-from ._folds import Controls, FoldRunner, found_by
-from ._reference import linear_terms
-from ._sample import Fold, mixed_table
+from ._choice import Choice, criterion_front
+from ._folds import Controls, FoldRunner
 
 
 class Outcome(NamedTuple):
@@ -27,18 +23,22 @@ class Outcome(NamedTuple):
 
 
 def search_and_choose(problem: Problem, controls: Controls) -> Outcome:
-    """Search the folds, start a search on all rows from their formulas, and choose the front."""
-    toolbox = controls.make_toolbox(problem)
+    """Search the folds, and then evolve formulas on all rows against what the folds predict."""
     seed = seed_to_resume(controls.random_state, controls.checkpoint)
-    runner, is_interrupted = FoldRunner(toolbox, controls, seed), False
+    runner, is_interrupted = FoldRunner(problem, controls, seed), False
     try:
         runner.run()
     except KeyboardInterrupt:
         is_interrupted = True
 
+    with single_threaded():
+        choice = Choice(problem, runner.samples(), seed) if runner.found else None
+    if choice:
+        toolbox = controls.make_toolbox(choice.problem, choice.starts)
+    else:
+        toolbox = controls.make_toolbox(problem)
     fits = sum(found.fits for found in runner.found)
     options: dict[str, Any] = {
-        "population": _first_population(toolbox, runner.found) or None,
         "max_fits": controls.max_fits and max(1, controls.max_fits - fits),
         "random_state": seed,
     }
@@ -48,12 +48,13 @@ def search_and_choose(problem: Problem, controls: Controls) -> Outcome:
     else:
         result = _search_all_rows(toolbox, controls, options)
 
+    if not toolbox.archive:
+        raise ValueError("The search's archive took no formula: evaluate penalised every one.")
     with single_threaded():
-        if runner.found:
-            table = mixed_table(problem, linear_terms(problem), seed)
-            none = np.zeros(len(problem.rows), dtype=bool)
-            whole = Fold(problem, table, found_by(toolbox, result), none, problem.data.terminals)
-            front = projected_front(problem, runner.samples(table), whole, seed, runner.notices)
+        if choice:
+            guide, size = toolbox.guide, toolbox.evaluator.size
+            members = [(guide.polynomial(one), int(size(one))) for one in result.archive]
+            front = choice.front(members, runner.notices)
         else:
             front = [toolbox.model(member, runner.notices) for member in result.archive]
             front = criterion_front(problem, front, seed, runner.notices)
@@ -80,21 +81,3 @@ def _search_all_rows(toolbox: Toolbox, controls: Controls, options: dict[str, An
         progress=controls.progress,
         **options,
     )
-
-
-def _first_population(toolbox: Toolbox, found: list[Found]) -> list[Any]:
-    """Fill a population with the folds' formulas, across the sizes.
-
-    If the user has changed how individuals are made, that way makes the first population.
-    """
-    if not found or not toolbox.makes_own_individuals():
-        return []
-    grammar, longest = toolbox.guide.grammar, max(len(one.formulas) for one in found) - 1
-    sizes = np.geomspace(1, max(longest, 1), toolbox.settings.population_size).round().astype(int)
-    formulas = (found[place % len(found)].formula(size) for place, size in enumerate(sizes))
-    polynomials = (grammar.completed(grammar.repaired(formula)) for formula in formulas)
-    return [
-        Individual(toolbox.guide.nodes(polynomial), toolbox.fitness())
-        for polynomial in polynomials
-        if grammar.can_write(polynomial)
-    ]

@@ -12,4 +12,5 @@ from ._operators import (
     mutSwapTerm,
     mutTerms,
 )
+from ._start import stepwise_population
 from ._toolbox import Toolbox, make_regression_toolbox, make_toolbox

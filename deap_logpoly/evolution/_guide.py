@@ -84,6 +84,12 @@ class Guide:
         is_possible = child and self.grammar.can_write(child) and self.can_fit(child)
         return child if child and is_possible and self.fit(child).criterion < to_beat else None
 
+    def without_a_column(self, polynomial: Polynomial) -> list[Monomial]:
+        """Draw one of a polynomial's columns, and give the terms that lack it."""
+        columns = {t: {self._evaluator.columns[i] for i in t} for t in polynomial.ordered()}
+        dropped = random.choice(sorted(set().union(*columns.values())) or [""])
+        return [term for term, own in columns.items() if dropped not in own]
+
     def all_products(self, polynomial: Polynomial) -> Polynomial | None:
         """Give the full polynomial of the same columns, of the highest degree within the caps."""
         grammar, linear, full = self.grammar, self._forms.linear_terms_of(polynomial), None

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from deap import gp
 
+from ..pareto import fit_of, keeps_values
 from ..polynomial import Polynomial, product
 from ..search import ALIASED, MOST_PRODUCTS, Move
 from ._evaluation import best_criteria
@@ -27,11 +28,8 @@ def genTerms(guide: Guide) -> list[Any]:
     That is a sum of powers, or a plain polynomial of the columns that the best selection uses.
     """
     path = forward_selection(guide)
-    if not guide.exhausted():
-        best = min(path, key=lambda one: guide.fit(one).criterion)
-        law = guide.with_exponents(best) or _plain_polynomial(guide, best)
-        if law and random.random() < _LAW_SHARE:
-            return guide.nodes(law)
+    if (law := better_law(guide, path)) and random.random() < _LAW_SHARE:
+        return guide.nodes(law)
     return guide.nodes(random.choice(path))
 
 
@@ -69,7 +67,7 @@ def mutChangeFactor(individual: Tree, guide: Guide) -> tuple[Tree]:
         fewer = random.sample(old, len(old) - 1)
         factor = random.choice(guide.terminals)
         options = [product(*fewer, factor), product(*old, factor), product(*fewer)]
-        if options := [t for t in options if t and t not in parent and grammar.allows(t)]:
+        if options := [t for t in options if t and t not in parent and grammar.offers(t)]:
             guide.rewrite(individual, parent - {old} | {random.choice(options)})
     return (individual,)
 
@@ -108,7 +106,8 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
     """Add, drop or swap a term, or at times add a product or fit exponents: the default ``mutate``.
 
     It varies any parent, good or poor, by a move that the run has not tried. A move may begin with
-    several swaps. Once the parent's ranked moves are used up, it changes factors at random.
+    several swaps. Once the parent's ranked moves are used up, it changes factors at random. A
+    parent that was penalised, as by ``tools.DeltaPenalty``, loses one of its columns.
 
     Parameters
     ----------
@@ -129,6 +128,9 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
     if guide.exhausted():
         return (individual,)
     parent, to_beat = guide.polynomial(individual), best_criteria(archive)
+    if _is_penalised(individual) and (terms := guide.without_a_column(parent)):
+        guide.rewrite(individual, terms)
+        return (individual,)
     # A fit of exponents is costly, so only a short law that leads the search gets another.
     is_law = len(parent) <= MOST_PRODUCTS and guide.grammar.powers.occur_in(parent)
     leads = is_law and guide.fit(parent).criterion <= min(to_beat.values(), default=-math.inf)
@@ -189,6 +191,14 @@ def forward_selection(guide: Guide) -> list[Polynomial]:
     return path or [Polynomial([(guide.terminals[0],)])]
 
 
+def better_law(guide: Guide, rivals: list[Polynomial]) -> Polynomial | None:
+    """Look for a sum of powers or a plain polynomial that beats some formulas."""
+    if guide.exhausted():
+        return None
+    best = min(rivals, key=lambda one: guide.fit(one).criterion)
+    return guide.with_exponents(best) or _plain_polynomial(guide, best)
+
+
 def _plain_polynomial(guide: Guide, rival: Polynomial) -> Polynomial | None:
     """If all products of a rival's columns together beat it, drop those that do not pay.
 
@@ -199,6 +209,12 @@ def _plain_polynomial(guide: Guide, rival: Polynomial) -> Polynomial | None:
         kept, criterion = polynomial, guide.fit(polynomial).criterion
         polynomial = next((move.polynomial for move in guide.moves(kept).drops), None)
     return kept
+
+
+def _is_penalised(individual: Any) -> bool:
+    """Tell whether an individual got plain numbers in place of its fit, as from a constraint."""
+    fitness = getattr(individual, "fitness", None)
+    return keeps_values(fitness) and individual.fitness.valid and not fit_of(individual)
 
 
 def _longest_worth_trying(best_size: int) -> int:

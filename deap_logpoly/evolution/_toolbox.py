@@ -1,6 +1,5 @@
 """A DEAP toolbox for one table, and the functions that make one."""
 
-import math
 import warnings
 from dataclasses import asdict, fields
 from functools import partial
@@ -28,7 +27,8 @@ _SUBTREE_TERMINALS = 4
 _GREEDY_SHARE = 0.5
 """Where the archive ranks by the criterion, so does this share of the selections."""
 _PATIENCE = 8
-"""A search has settled when so many generations have gained little."""
+"""A search has settled when so many generations have gained little. Against a reference half as
+many will do, as the folds have already looked for hidden products."""
 
 _OPERATORS = ("expr", "fitness", "mate", "mutate", "select")
 _FIXED = ("columns", "evaluator", "guide", "names", "notices", "problem", "pset", "task")
@@ -63,7 +63,7 @@ class Toolbox(base.Toolbox):
         )
         self.register("fitness", ROCFitness if problem.task.labels else ErrorFitness)
         self.register("individual", _new_individual, toolbox=self)
-        self.register("population", _new_population, toolbox=self)
+        self.register("population", new_population, toolbox=self)
         self.register("evaluate", self.evaluator.__call__)
         self.register("model", model_of, problem, self.evaluator)
         self.register("set_terms", set_terms, pset=self.pset)
@@ -104,21 +104,22 @@ class Toolbox(base.Toolbox):
         return identity | describe_operators(operators)
 
     def makes_own_individuals(self) -> bool:
-        """Tell whether ``expr``, ``individual`` and ``population`` are still the first ones."""
-        own = (genTerms, genUniformSize, _new_individual, _new_population)
-        return all(function_of(one) in own for one in (self.expr, self.individual, self.population))
+        """Tell whether ``expr`` and ``individual`` are still the first ones."""
+        own = (genTerms, genUniformSize, _new_individual)
+        return all(function_of(one) in own for one in (self.expr, self.individual))
 
     def has_settled(self, logbook: tools.Logbook) -> bool:
         """Tell whether a guided search without a number of generations may end."""
         settings = self.settings
         is_default = settings.variation == "guided" and settings.generations is None
-        return is_default and self.gains_little(logbook, _PATIENCE)
+        patience = _PATIENCE // 2 if self.problem.has_reference else _PATIENCE
+        return is_default and self.gains_little(logbook, patience)
 
     def gains_little(self, logbook: tools.Logbook, generations: int) -> bool:
         """Tell whether the latest generations have gained less than a plain term costs."""
         criteria = logbook.select("criterion")[-1 - generations :]
         is_known = len(criteria) > generations and None not in criteria
-        return is_known and criteria[0] - criteria[-1] < math.log(self.problem.searched_rows)
+        return is_known and criteria[0] - criteria[-1] < self.problem.criterion.prices.coefficient
 
     def _register_subtree_variation(self, grammar: Grammar) -> None:
         terminals = min(_INITIAL_TERMINALS, (grammar.max_nodes + 1) // 2)
@@ -205,7 +206,8 @@ def _new_individual(toolbox: Toolbox) -> Individual:
     raise ValueError("In 1,000 tries, toolbox.expr made no tree within the caps.")
 
 
-def _new_population(n: int, toolbox: Toolbox) -> list[Any]:
+def new_population(n: int, toolbox: Toolbox) -> list[Any]:
+    """Call ``toolbox.individual`` `n` times."""
     try:
         toolbox.check_primitives()
     except ValueError as problem:  # A loop of the user's own may have a use for the edit.

@@ -11,7 +11,8 @@ import pkgutil
 from ..expression import ADD, DIVIDE, SUBTRACT, Function
 from .hinge import MAXIMUM
 from .indicators import level_indicators
-from .linear import transformed
+from .knots import fences
+from .linear import first_form, has_long_tail
 from .links import EXP, EXP_LIMIT, LOGISTIC
 from .logarithm import LN, floor_under
 

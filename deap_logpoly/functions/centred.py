@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from ..factors import Factor
 from ..training import Column
 from .indicators import level_indicators
 from .knots import roundest
-from .linear import safe_scale
+from .linear import safe_scale, safely_scaled
 
+_CENTRE_COST = 2
+"""A centre is one more number to read, and another sample would have another."""
 _MOST_LEVELS = 4
 """With more levels, an indicator is mostly 0 and so nearly centred already."""
 _STANDARD_ERRORS = 3.5
@@ -21,12 +24,19 @@ def propose(column: Column) -> Iterator[Factor]:
     """Offer a number less its mean, and centre the indicators of a few values, as in a genotype."""
     if column.order or not (column.transforms.alternatives and column.transforms.center):
         return
-    if not column.is_text and safe_scale(column.amounts) == 1:
-        yield Factor(minus(column.number, _round_mean(column.amounts, column.ascending.weights)))
+    if not column.is_text:
+        mean = round_mean(column.amounts, column.ascending.weights)
+        centred = safely_scaled(minus(column.number, mean), column)
+        yield replace(centred, surcharge=_CENTRE_COST)
+    yield from centred_indicators(column)
+
+
+def centred_indicators(column: Column) -> Iterator[Factor]:
+    """Yield the indicators of a column of few values, each less its share of the rows."""
     for indicator in _few_indicators(column):
-        share = _round_mean(Factor(indicator).values(column.cells), column.rows.weights)
+        share = round_mean(Factor(indicator).values(column.cells), column.rows.weights)
         if 0 < share < 1:
-            yield Factor(minus(indicator, share))
+            yield Factor(minus(indicator, share), surcharge=_CENTRE_COST)
 
 
 def _few_indicators(column: Column) -> Sequence[IsLevel | IsCode]:
@@ -39,9 +49,10 @@ def _few_indicators(column: Column) -> Sequence[IsLevel | IsCode]:
     return [IsCode(column.name, value) for value in inner]
 
 
-def _round_mean(x: np.ndarray, weights: np.ndarray) -> float:
+def round_mean(x: np.ndarray, weights: np.ndarray) -> float:
     """Find the roundest number that the rows cannot tell from the mean."""
-    mean = float(np.average(x, weights=weights))
-    variance = float(np.average((x - mean) ** 2, weights=weights))
-    margin = _STANDARD_ERRORS * math.sqrt(variance / weights.sum())
+    mean = float(np.average(x / safe_scale(x), weights=weights)) * safe_scale(x)
+    scale = safe_scale(x - mean)
+    variance = float(np.average(((x - mean) / scale) ** 2, weights=weights))
+    margin = _STANDARD_ERRORS * scale * math.sqrt(variance / weights.sum())
     return roundest(mean - margin, mean, mean + margin)

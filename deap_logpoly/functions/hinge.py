@@ -1,14 +1,15 @@
 """Hinges: factors such as max(Age - 40, 0), which are flat on one side of a knot."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ..expression import SUBTRACT, Function, Number, minus
 from ..factors import KNOT_COST, Factor
 from ..training import Column
-from .knots import coarse_knots, fine_knots, has_knots
-from .linear import safe_scale
+from .knots import fences, has_knots, knots, roundest
+from .linear import safely_scaled
 
 MAXIMUM = Function(
     "max",
@@ -21,25 +22,44 @@ MAXIMUM = Function(
     cost=KNOT_COST,
 )
 
+_FALLING_COST = 0.05
 _NEARLY_A_STEP = 0.8
 """A hinge is a step in disguise if this share of the rows on its sloping side have one value."""
 
 
 def propose(column: Column) -> Iterator[Factor]:
-    """Offer hinges of the clipped column at a few knots, and of the plain one at finer knots."""
-    if column.is_continuous and has_knots(column):
-        yield from sloping_hinges(column, column.clipped, coarse_knots)
-        yield from sloping_hinges(column, column.number, fine_knots)
+    """Offer hinges both ways at each knot, and one that holds back any outliers at either end."""
+    if not (column.is_continuous and has_knots(column)):
+        return
+    found: list[tuple[Factor, float]] = [
+        (hinge, surcharge)
+        for knot, surcharge in knots(column).items()
+        for hinge in sloping_hinges(column, knot)
+    ]
+    if column.transforms.clip:
+        found += [(hinge, 0) for hinge in _against_outliers(column)]
+    for hinge, surcharge in found:
+        # Beside the linear term both ways say the same, and two fits should say it alike.
+        surcharge += _FALLING_COST * (hinge.interval.direction == -1)
+        yield replace(safely_scaled(hinge.expression, column), surcharge=surcharge)
 
 
-def sloping_hinges(
-    column: Column, number: Number, knots_of: Callable[[Column], list[float]]
-) -> Iterator[Factor]:
-    """Yield the hinges of a column's `number` both ways, less any that is nearly a step."""
-    x = column.amounts.clip(number.low, number.high)
-    for knot in knots_of(column) if safe_scale(x) == 1 else ():
-        pairs = zip(hinges(number, knot), (x - knot, knot - x[::-1]), strict=True)
-        yield from (hinge for hinge, rise in pairs if not _is_nearly_a_step(rise))
+def sloping_hinges(column: Column, knot: float) -> list[Factor]:
+    """Give the hinges at a knot both ways, less any that is nearly a step."""
+    x = column.amounts
+    pairs = zip(hinges(column.number, knot), (x - knot, knot - x[::-1]), strict=True)
+    return [hinge for hinge, rise in pairs if not _is_nearly_a_step(rise)]
+
+
+def _against_outliers(column: Column) -> Iterator[Factor]:
+    """Yield the hinge that is flat from just past the last ordinary value, if any lies beyond."""
+    x = column.amounts
+    low, high = fences(x, column.ascending.weights)
+    least, greatest = map(float, x[(low <= x) & (x <= high)][[0, -1]])
+    if x[0] < low:
+        yield hinges(column.number, roundest(low, least, least))[0]
+    if x[-1] > high:
+        yield hinges(column.number, roundest(greatest, greatest, high))[1]
 
 
 def hinges(number: Number, knot: float) -> tuple[Factor, Factor]:

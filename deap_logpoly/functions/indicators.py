@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ..expression import IsCode, IsLevel, IsMissing
-from ..factors import Factor
+from ..factors import TRANSFORM_COST, Factor
 from ..training import FEWEST_ROWS, Column, spellings_of
 
 
@@ -17,7 +17,8 @@ def propose(column: Column) -> Iterator[Factor]:
         yield from (Factor(IsCode(column.name, c)) for c in column.codes if c in column.cells)
     elif column.transforms.alternatives and not column.order:
         # A product may need the indicator of two levels the other way round.
-        yield from map(Factor, common_levels(column).values())
+        for level in common_levels(column).values():
+            yield Factor(level, surcharge=TRANSFORM_COST)
 
 
 def level_indicators(column: Column) -> list[IsLevel]:

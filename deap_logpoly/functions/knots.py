@@ -11,28 +11,44 @@ FEWEST_ROWS_BESIDE = 15
 _ROWS_PER_KNOT = 25
 _POINT_MASS = 0.1
 """The share of the rows at a column's least or greatest value that makes it a point mass."""
-_COARSE, _COARSE_IN_TABLE = 11, 1000
-"""The most knots in a column and in all. Among still more, a true one is lost in chance."""
+_ROUND, _ROUND_IN_TABLE = 5, 1000
+"""The round knots of a column, and of all columns together."""
 _FINE, _FINE_IN_TABLE, _ROWS_PER_FINE_KNOT = 40, 240, 50
+_FINE_COST = 4
 
 
 def has_knots(column: Column) -> bool:
     """Tell whether hinges and steps are allowed, and the table is narrow enough for any."""
-    return column.transforms.bends and column.table_width <= _COARSE_IN_TABLE
+    return column.transforms.bends and column.table_width <= _ROUND_IN_TABLE
 
 
-def coarse_knots(column: Column) -> list[float]:
-    """Place as many knots in the clipped column as one of any length can have."""
-    x = column.amounts.clip(column.clipped.low, column.clipped.high)
-    affordable = min(_COARSE, _COARSE_IN_TABLE // column.table_width)
-    return _placed(x, column.ascending.weights, affordable, slack=0.4)
+def knots(column: Column) -> dict[float, int]:
+    """Give a column's knots, each with its surcharge.
+
+    A few are very round, and free, so that two fits agree on them. Between those lie as many as the
+    rows can tell apart, for a threshold that is really in the table.
+    """
+    x, weights = column.amounts, column.ascending.weights
+    round_ones = placed(x, weights, min(_ROUND, _ROUND_IN_TABLE // column.table_width))
+    others = [knot for knot in fine_knots(column) if knot not in round_ones]
+    return dict.fromkeys(round_ones, 0) | dict.fromkeys(others, _FINE_COST)
 
 
 def fine_knots(column: Column) -> list[float]:
-    """Place as many knots as the rows can tell apart, so that a true threshold is among them."""
+    """Place as many knots as the rows can tell apart."""
     x, weights = column.amounts, column.ascending.weights
     affordable = min(_FINE, _FINE_IN_TABLE // column.table_width, len(x) // _ROWS_PER_FINE_KNOT)
-    return _placed(x, weights, affordable, slack=0.5)
+    return placed(x, weights, affordable)
+
+
+def fences(ascending: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """Give the limits past which a number is an outlier: the middle 95%, and a third more each way.
+
+    If those 95% are all equal, no number is an outlier.
+    """
+    low, high = quantiles(ascending, weights, [0.025, 0.975]).tolist()
+    reach = high / 3 - low / 3 or math.inf
+    return low - reach, high + reach
 
 
 def point_masses(ascending: np.ndarray, weights: np.ndarray) -> tuple[bool, bool]:
@@ -41,7 +57,7 @@ def point_masses(ascending: np.ndarray, weights: np.ndarray) -> tuple[bool, bool
     return bool(at_low > _POINT_MASS * weights.sum()), bool(at_high > _POINT_MASS * weights.sum())
 
 
-def _placed(x: np.ndarray, weights: np.ndarray, most: int, slack: float) -> list[float]:
+def placed(x: np.ndarray, weights: np.ndarray, most: int, slack: float = 0.5) -> list[float]:
     """Put knots near evenly spaced quantiles of the ascending `x`.
 
     Each may move to a rounder number, by the share `slack` of the way to the next. The rows of a
@@ -55,11 +71,11 @@ def _placed(x: np.ndarray, weights: np.ndarray, most: int, slack: float) -> list
         return []
     shares = ((places[:, None] + [-slack, 0, slack]) / (count + 1)).clip(0, 1)
     windows = quantiles(x[spread], weights[spread], shares).tolist()
-    knots = np.unique([roundest(*window) for window in windows])
+    found = np.unique([roundest(*window) for window in windows])
     cumulative = np.concatenate([[0], weights.cumsum()])
-    below = cumulative[x.searchsorted(knots, "left")]
-    above = cumulative[-1] - cumulative[x.searchsorted(knots, "right")]
-    return knots[np.minimum(below, above) >= FEWEST_ROWS_BESIDE].tolist()
+    below = cumulative[x.searchsorted(found, "left")]
+    above = cumulative[-1] - cumulative[x.searchsorted(found, "right")]
+    return found[np.minimum(below, above) >= FEWEST_ROWS_BESIDE].tolist()
 
 
 def roundest(low: float, ideal: float, high: float) -> float:

@@ -1,4 +1,4 @@
-"""Logarithms: ln(x) as a law of nature has it, and ln(1 + x/c) or asinh(x/c) for a long tail."""
+"""The logarithm of a number: ln(x), or with zeros ln(x + 10), whose offset is a power of ten."""
 
 import math
 from collections.abc import Iterator
@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..expression import ADD, Expression, Function, scaled
+from ..expression import ADD, Expression, Function, Number
 from ..factors import Factor
-from ..training import Column, quantiles, standardised
+from ..training import Column, quantiles
 
 LN = Function(
     "ln",
@@ -36,24 +36,30 @@ ASINH = Function(
 
 _LEAST_RATIO = 3
 """Over a narrower range than this, a logarithm cannot be told from a straight line."""
-_SKEWED, _HEAVY_TAILED = 1.0, 6.0
-"""The skewness, and with negative values the kurtosis, past which a logarithm is tried."""
-_FAR = 5
-_LOG_SCALES = (3.0, 1.0, 0.3, 0.1, 0.03)
-"""Candidates for c, as multiples of the median size other than 0."""
-_ASINH_SCALES = (3.0, 1.0)
-"""A smaller c would make asinh(x/c) little more than a step at 0."""
 
 
 def propose(column: Column) -> Iterator[Factor]:
-    """Offer the logarithm of a positive column that spans a wide range.
+    """Offer the logarithm of a column that spans a wide range.
 
     Under a log link offer that of any positive column, as a power law is a sum of them.
     """
-    allowed, x = column.transforms, column.amounts
-    is_possible = allowed.alternatives and allowed.log and column.is_positive
-    if is_possible and (allowed.log_link or _LEAST_RATIO * x[0] <= x[-1]):
-        yield Factor(LN(replace(column.number, low=floor_under(x[0]))))
+    allowed = column.transforms
+    if allowed.alternatives and allowed.log and (value := logarithm(column, column.number)):
+        yield Factor(value)
+
+
+def logarithm(column: Column, number: Number) -> Expression | None:
+    """Take the logarithm of a column's `number`, if it has one that differs from a line."""
+    x = column.amounts
+    if not column.is_continuous or x[0] < 0 or column.origin:
+        return None
+    if column.is_positive:
+        is_wanted = column.transforms.log_link or _LEAST_RATIO * x[0] <= x[-1]
+        return LN(replace(number, low=max(number.low, floor_under(x[0])))) if is_wanted else None
+    typical = quantiles(x[x > 0], column.ascending.weights[x > 0], 0.5)
+    offset = _power_of_ten(float(typical))
+    is_wanted = _LEAST_RATIO * offset <= x[-1] + offset
+    return LN(ADD(replace(number, low=max(number.low, 0.0)), offset)) if is_wanted else None
 
 
 def floor_under(least: float) -> float:
@@ -61,28 +67,8 @@ def floor_under(least: float) -> float:
 
     New rows may lie well below the training rows, but a 0 must still get a finite score.
     """
-    return float(f"1e{max(math.floor(math.log10(least)) - 2, -320)}")
+    return _power_of_ten(least, places_lower=2)
 
 
-def logged(column: Column) -> Expression:
-    """Give a long-tailed column the logarithm that best follows the target, if any beats it."""
-    x, rows, number = column.amounts, column.ascending, column.clipped
-    is_signed, clipped = bool(x[0] < 0), Factor(number).values(x)
-    z = standardised(clipped, rows.weights)
-    cubes = z * z * z  # NumPy's power is many times slower.
-    powers, usual = (cubes * z, _HEAVY_TAILED) if is_signed else (cubes, _SKEWED)
-    if powers @ rows.weights <= usual * rows.weights.sum():
-        return number
-    order = np.argsort(abs(x), kind="stable")[np.count_nonzero(x == 0) :]
-    typical = float(quantiles(abs(x)[order], rows.weights[order], 0.5))
-    if is_signed and abs(clipped).max() < _FAR * typical:  # A point mass, not a tail.
-        return number
-    options: list[Expression] = [number]
-    for multiple in _ASINH_SCALES if is_signed else _LOG_SCALES:
-        scale = float(f"{multiple * typical:.2g}")
-        if is_signed:
-            options.append(ASINH(scaled(number, scale)))
-        else:
-            options.append(LN(ADD(1.0, scaled(replace(number, low=max(number.low, 0.0)), scale))))
-    # Rounding lets the plain column win a tie, whatever the order of the sums.
-    return max(options, key=lambda one: round(rows.association(Factor(one).values(x)) ** 0.5, 9))
+def _power_of_ten(value: float, places_lower: int = 0) -> float:
+    return float(f"1e{max(math.floor(math.log10(value)) - places_lower, -320)}")

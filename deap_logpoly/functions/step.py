@@ -1,13 +1,13 @@
 """Steps: factors such as [Age > 40], which are 1 on one side of a threshold and 0 on the other."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from ..expression import Function
-from ..factors import KNOT_COST, Factor
+from ..expression import Function, IsCode
+from ..factors import KNOT_COST, TRANSFORM_COST, Factor
 from ..training import Column
-from .knots import FEWEST_ROWS_BESIDE, fine_knots, has_knots, point_masses, roundest
+from .knots import FEWEST_ROWS_BESIDE, has_knots, knots, point_masses, roundest
 
 
 def _comparison(sign: str, numpy: np.ufunc, latex: str, slope: int) -> Function:
@@ -38,28 +38,46 @@ def propose(column: Column) -> Iterator[Factor]:
     """Step both ways at each knot, and beside a point mass at either end."""
     if column.is_text or not has_knots(column):
         return
-    x, weights = column.amounts, column.ascending.weights
-    least, greatest = float(x[0]), float(x[-1])
-    if not column.is_continuous:
+    if column.is_continuous:
+        yield from steps(column, knots(column), _parts_in_four_bytes)
+    elif column.amounts[0] < column.amounts[-1]:
         # A column of two values is a step up already. A product may need it the other way round.
-        if least < greatest:
-            yield Factor(AT_MOST(column.number, _clear_of(least, least, greatest)))
-        return
+        yield Factor(IsCode(column.name, float(column.amounts[0])), surcharge=TRANSFORM_COST)
+
+
+def steps(
+    column: Column,
+    surcharges: Mapping[float, int],
+    is_safe: Callable[[Function, float, np.ndarray], bool],
+) -> Iterator[Factor]:
+    """Yield the steps at some knots. Of those that part the rows alike, the first stands."""
+    x, weights = column.amounts, column.ascending.weights
     at_least, at_greatest = point_masses(x, weights)
-    cuts = [(ABOVE, least)] * at_least + [(AT_LEAST, greatest)] * at_greatest
-    cuts += [(ABOVE, knot) for knot in fine_knots(column)]
+    cuts = [(ABOVE, float(x[0]))] * at_least + [(AT_LEAST, float(x[-1]))] * at_greatest
+    cuts += [(ABOVE, knot) for knot in surcharges]
     cumulative, seen = weights.cumsum(), set()
     for comparison, cut in cuts:
         rows_below = int(x.searchsorted(cut, "right" if comparison is ABOVE else "left"))
         below = cumulative[rows_below - 1]
         if rows_below not in seen and min(below, cumulative[-1] - below) >= FEWEST_ROWS_BESIDE:
             seen.add(rows_below)
-            threshold = _clear_of(cut, float(x[rows_below - 1]), float(x[rows_below]))
+            threshold = cut
+            if not is_safe(comparison, cut, beside := x[rows_below - 1 : rows_below + 1]):
+                threshold = clear_of(cut, *beside.tolist())
             for way in (comparison, _OPPOSITE[comparison]):
-                yield Factor(way(column.number, threshold))
+                yield Factor(way(column.number, threshold), surcharge=surcharges.get(cut, 0))
 
 
-def _clear_of(threshold: float, below: float, above: float) -> float:
+def _parts_in_four_bytes(comparison: Function, threshold: float, beside: np.ndarray) -> bool:
+    """Tell whether the values `beside` a threshold stay on their sides as 4-byte floats."""
+    with np.errstate(over="ignore"):
+        cells, rounded = beside.astype(np.float32).astype(float), float(np.float32(threshold))
+    return all(
+        comparison.numpy(cells, one).tolist() == [False, True] for one in (threshold, rounded)
+    )
+
+
+def clear_of(threshold: float, below: float, above: float) -> float:
     """Move a threshold off the values on either side of it, to between them.
 
     As a 4-byte float, a cell of 0.3 is a little more than 0.3, and would pass that threshold. A

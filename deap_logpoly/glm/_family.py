@@ -1,5 +1,6 @@
 """What a likelihood must offer to the solver, to the search and to a model's statistics."""
 
+import math
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -37,12 +38,15 @@ class Fit(NamedTuple):
 class Family(ABC):
     """The likelihood of some rows. Designs have the shape (1 + terms, rows).
 
-    A family may fit on a scale of its own. `basis` leads from there to the model's scores.
+    A family may fit on a scale of its own. `basis` leads from there to the model's scores. Where
+    `y` is a prediction, `noise` is the dispersion of the target around it. A family that estimates
+    its dispersion adds that to what a fit leaves.
     """
 
     y: np.ndarray
     weights: np.ndarray
     solver: str = field(default="newton", kw_only=True)
+    noise: float = field(default=0.0, kw_only=True)
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
         """Take some of the rows. The scale stays, so a fit to one part can score another."""
@@ -67,9 +71,24 @@ class Family(ABC):
 
     def expecting(self, scores: np.ndarray, rows: np.ndarray | slice = slice(None)) -> Self:
         """Replace the target of some rows by what their `scores` expect."""
-        y = self.y.astype(float)
+        y = self.observed.astype(float)
         y[rows] = self.means(scores)
         return replace(self, y=y)
+
+    def towards(self, other: Self, share: float) -> Self:
+        """Move the target of the first rows by some share of the way to that of `other`."""
+        y, count = self.y.copy(), len(other.y)
+        y[:count] += share * (other.observed - y[:count])
+        return replace(self, y=y)
+
+    @property
+    def observed(self) -> np.ndarray:
+        """The target, in the shape of `means`."""
+        return self.y
+
+    def times(self, share: float) -> Self:
+        """Let each row count as this share of itself."""
+        return replace(self, weights=share * self.weights)
 
     def model_scores(self, scores: np.ndarray) -> np.ndarray:
         """Put scores on a model's scale, with the shape (a model's scores, rows)."""
@@ -112,6 +131,20 @@ class Family(ABC):
         coefficients = SOLVERS[self.solver](self, design, ridge + LEAST_RIDGE, start)
         scores = scores_of(coefficients, design)
         return Fit(coefficients, scores, 2 * self.negative_log_likelihood(scores))
+
+    def offset(self, scores: np.ndarray) -> np.ndarray:
+        """Find what must be added to some scores for their intercept to fit these rows."""
+        shape = (*scores.shape[:-1], 1)
+
+        def objective(shift: np.ndarray) -> tuple[float, np.ndarray]:
+            moved = scores + shift.reshape(shape)
+            slopes = self.working_values(moved)[0].sum(axis=-1).ravel()
+            loss = max(self.negative_log_likelihood(moved), 1e-300)
+            return math.log(loss), -slopes / loss
+
+        from scipy.optimize import minimize  # Slow to import, and scoring never needs it.
+
+        return minimize(objective, np.zeros(shape).ravel(), jac=True).x.reshape(shape)
 
     def null_coefficients(self, count: int) -> np.ndarray:
         """Return `count` coefficients for each score: the `intercept`, and zeros."""

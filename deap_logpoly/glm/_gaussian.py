@@ -92,4 +92,5 @@ class Gaussian(Family):
         return -rows * np.log(np.maximum(1 - forecasts / rows, _LEAST_VARIANCE))
 
     def _variance(self, scores: np.ndarray) -> float:
-        return max(self.weights @ (self.y - scores) ** 2 / self.weights.sum(), _LEAST_VARIANCE)
+        left = self.weights @ (self.y - scores) ** 2 / self.weights.sum()
+        return max(left + self.noise, _LEAST_VARIANCE)

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Self
 
 import numpy as np
 from scipy.linalg import helmert
@@ -83,8 +82,9 @@ class Multinomial(Family):
     def means(self, scores: np.ndarray) -> np.ndarray:
         return self.probabilities(scores).T
 
-    def expecting(self, scores: np.ndarray, rows: np.ndarray | slice = slice(None)) -> Self:
-        return Family.expecting(replace(self, y=self._members.T), scores, rows)
+    @property
+    def observed(self) -> np.ndarray:
+        return self._members.T
 
     def losses(self, scores: np.ndarray) -> np.ndarray:
         logits = self.basis @ scores

@@ -29,6 +29,9 @@ class QuasiLikelihood(Family):
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
         return replace(super().__getitem__(rows), observations=self.observations[rows])
 
+    def times(self, share: float) -> Self:
+        return replace(super().times(share), observations=share * self.observations)
+
     @cached_property
     def intercept(self) -> float:
         mean = self.weights @ self.y / self.weights.sum()
@@ -97,7 +100,7 @@ class QuasiLikelihood(Family):
         return self._null_dispersion * self._share_left(self.weights @ self.losses(scores))
 
     def _share_left(self, deviance: float) -> float:
-        return max(deviance / self._null_deviance, _LEAST_SHARE)
+        return max((deviance + self._noise_deviance) / self._null_deviance, _LEAST_SHARE)
 
     def _divided_by(self, dispersion: float) -> Self:
         return replace(self, weights=self.weights / dispersion)
@@ -116,11 +119,16 @@ class QuasiLikelihood(Family):
 
     @cached_property
     def _null_deviance(self) -> float:
-        return max(float(self.weights @ self.losses(np.array(self.intercept))), 1e-300)
+        deviance = float(self.weights @ self.losses(np.array(self.intercept)))
+        return max(deviance + self._noise_deviance, 1e-300)
+
+    @property
+    def _noise_deviance(self) -> float:
+        return self.noise * float(self.observations.sum())
 
     @cached_property
     def _null_dispersion(self) -> float:
-        return self.dispersion(np.array(self.intercept), 1)
+        return self.dispersion(np.array(self.intercept), 1) + self.noise
 
 
 def _mean_to_the(exponent: float, scores: np.ndarray) -> Any:

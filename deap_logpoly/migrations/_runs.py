@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from pydantic import TypeAdapter
 
 from ..factors import Factor
@@ -94,10 +95,28 @@ def _from_version_4(old: Content, run: Resumed) -> Content:
 
 
 def _with_their_rows(old: Content, data: TrainingSet, searched: np.ndarray) -> Content:
-    """Draw folds as the releases did, until they have the stored digest. Other groups never do."""
-    units, finished = data.units(searched), old["folds"]["finished"]
+    """Find the rows of the stored folds among today's `searched` ones.
+
+    Rows were in the order of their hashes, so a long table had another sample. No fold has seen a
+    row that is new in today's, and any may hold it out.
+    """
+    finished, units = old["folds"]["finished"], data.units(searched)
     folds = {n: {"formulas": one["formulas"], "fits": one["fits"]} for n, one in finished.items()}
-    means = np.bincount(units, data.rows.y[searched]) / np.bincount(units)
+    order = np.argsort(data.hashes)
+    then = np.sort(order[data[order].sample(len(searched))])
+    is_new, held_out = ~np.isin(searched, then), list[Any]()
+    for number, rows in enumerate(_old_folds(old, data, then)):
+        flags = np.isin(searched, rows) | (is_new & (units % _PARTS == number % _PARTS))
+        held_out.append(np.flatnonzero(flags).tolist())
+    return {"units": units.tolist() if held_out else [], "held_out": held_out, "finished": folds}
+
+
+def _old_folds(old: Content, data: TrainingSet, rows: np.ndarray) -> list[np.ndarray]:
+    """Draw folds as the releases did, until they have the stored digest. Other groups never do."""
+    least_hashes = pd.Series(data.input_hashes(rows)).groupby(data.units(rows)).transform("min")
+    order = np.argsort(data.hashes[rows])
+    rows, units = rows[order], np.unique(least_hashes, return_inverse=True)[1][order]
+    means = np.bincount(units, data.rows.y[rows]) / np.bincount(units)
     labels = np.tile(np.arange(_PARTS), (math.ceil(len(means) / _PARTS), 1))
     rng, digest, held_out = np.random.default_rng(old["seed"]), hashlib.sha256(), list[Any]()
     while len(held_out) < _MOST_FOLDS:
@@ -105,10 +124,10 @@ def _with_their_rows(old: Content, data: TrainingSet, searched: np.ndarray) -> C
         parts[order] = rng.permuted(labels, axis=1).ravel()[: len(means)]
         for flags in (parts[units] == part for part in range(_PARTS)):
             digest.update(flags.tobytes())
-            held_out.append(np.flatnonzero(flags).tolist())
+            held_out.append(rows[flags])
             if digest.hexdigest() == old["folds"]["folds"]:
-                return {"units": units.tolist(), "held_out": held_out, "finished": folds}
-    return {"units": [], "held_out": [], "finished": folds}
+                return held_out
+    return []
 
 
 def _reconciled(stored: Identity, today: Identity) -> Identity:

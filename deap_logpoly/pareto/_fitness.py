@@ -191,7 +191,7 @@ class ErrorFitness(_CarryingFitness):
     weights = (-1.0, -1.0)
 
 
-def keeps_values(fitness: base.Fitness) -> bool:
+def keeps_values(fitness: base.Fitness | None) -> bool:
     """Tell whether a fitness is of a class that keeps the curve and fit behind its numbers."""
     return isinstance(fitness, _CarryingFitness)
 

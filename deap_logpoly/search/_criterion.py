@@ -1,12 +1,14 @@
-"""The criterion of a search: an extended BIC, with a penalty for every choice in a term."""
+"""The criterion of a search: a deviance, plus a price for all that a reader has to take in."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf
 
-from ..factors import POWER_COST, Factor
+from ..expression import Number
+from ..factors import POWER_COST
 from ..glm import Fit
 from ..memo import Memo
 from ..polynomial import Monomial, powers
@@ -14,35 +16,68 @@ from ..terminals import TrainingSet
 
 ALIASED = 100
 """What a formula pays if one of its terms follows from the others, and so cannot be refitted."""
-_EXTRAPOLATION, _SHORT_TABLE = 10.0, 200
-"""What a product, a jump or a form without bounds pays in a short table, which can show
-little of how they behave on new rows. In a longer one the penalty falls with the rows."""
+_SECOND_FORM = 0.5
+"""The cost of reading a column in one more form, such as a hinge beside its linear term."""
 _CACHED_TERMS = 20_000
 
 
-class Criterion:
-    """A deviance plus a penalty for each term.
+class Prices(NamedTuple):
+    """The deviance that each part of a formula must save.
 
-    As in BIC, each coefficient costs the logarithm of the number of rows. The best of m useless
-    columns gains about 2 ln m by chance, so a term also pays that for each further factor. A
-    column's forms are too alike to be such a choice, and pay only their `cost`. That counts
-    twice in a term of one factor, so that a linear term does not become a hinge by chance.
+    Attributes
+    ----------
+    form
+        For each unit of the `cost` of its functions, knots and powers.
+    factor, column
+        For each factor of a term after the first, and for each different column.
+    """
+
+    coefficient: float
+    form: float
+    factor: float
+    column: float
+
+
+def chance_gain(data: TrainingSet) -> float:
+    """Give what the best of a table's m columns gains by chance: about 2 ln m, as in EBIC."""
+    return 2 * math.log(max(len(data.cells), 2))
+
+
+class Criterion:
+    """A fit's deviance and ridge, plus the `prices` of its formula.
+
+    Against a real target a coefficient costs ln(rows), as in BIC, and a further factor also what
+    chance would gain. A search against a reference, which has little noise, has its own prices.
 
     Parameters
     ----------
     scores
         The number of coefficients that a term has.
+    least_deviance
+        That of the reference, from which the deviance then counts.
+
+    Attributes
+    ----------
+    column_penalty
+        What a term must gain beyond its penalty to be no chance find.
     """
 
-    def __init__(self, data: TrainingSet, rows: float, ridge: float, scores: int) -> None:
-        self.ridge, self._rows = ridge, rows
-        self._estimates_dispersion = not data.rows.classes
-        self._parameter_penalty = math.log(max(rows, 2))
-        self._coefficient_penalty = scores * self._parameter_penalty
-        self.column_penalty = 2 * math.log(max(len(data.cells), 2))
-        self._extrapolation = _EXTRAPOLATION * min(1, _SHORT_TABLE / rows)
-        self._terminals, self._outlying = data.terminals, data.outlying
+    def __init__(
+        self,
+        data: TrainingSet,
+        rows: float,
+        ridge: float,
+        scores: int,
+        prices: Prices | None = None,
+        least_deviance: float = 0.0,
+    ) -> None:
+        self.ridge, self._rows, self._scores = ridge, rows, scores
+        self.column_penalty, bic = 0.0 if prices else chance_gain(data), math.log(max(rows, 2))
+        self.prices = prices or Prices(bic, bic / 2, bic / 2 + self.column_penalty, column=0.0)
+        self._estimates_dispersion = not prices and not data.rows.classes
+        self._terminals, self._least_deviance = data.terminals, least_deviance
         self._known = Memo(self._penalty, _CACHED_TERMS)
+        self._shared = Memo(self._shared_parts, _CACHED_TERMS)
 
     def ridges(self, terms: Sequence[Monomial]) -> np.ndarray:
         """Return the ridge of the intercept and of each term."""
@@ -51,18 +86,34 @@ class Criterion:
     def of_fit(self, terms: Sequence[Monomial], design: np.ndarray, fit: Fit) -> float:
         """Add the penalties and the ridge to a fit's deviance."""
         slopes = fit.coefficients[..., 1:].ravel()
-        total = fit.deviance + self.ridge * float(slopes.dot(slopes))
-        total += float(self.term_penalties(terms).sum()) + self.aicc_correction(len(terms))
+        total = fit.deviance - self._least_deviance + self.ridge * float(slopes.dot(slopes))
+        total += self.penalty(terms)
         # The ridge would reward spreading one effect over terms that say the same.
         return total + ALIASED if is_aliased(design) else total
 
+    def penalty(self, terms: Sequence[Monomial]) -> float:
+        """Give all that a formula pays for its terms."""
+        shared = math.fsum(price for _, price in set(self._parts(terms)))
+        return float(self.term_penalties(terms).sum()) + shared + self.aicc_correction(len(terms))
+
     def term_penalties(self, terms: Sequence[Monomial]) -> np.ndarray:
-        """Give the penalty of each term. The constant, which is the empty term, is free."""
+        """Give what each term pays by itself. The constant, which is the empty term, is free."""
         return np.array([self._known.get(term) for term in terms])
+
+    def shared_penalties(self, terms: Sequence[Monomial]) -> tuple[np.ndarray, np.ndarray]:
+        """List what is paid once, however many terms have it: the columns and their forms.
+
+        Give flags of shape (terms, those parts), and the price of each part.
+        """
+        places = {part: place for place, part in enumerate(dict.fromkeys(self._parts(terms)))}
+        own = [self._shared.get(term) for term in terms]
+        flags, rows = np.zeros((len(terms), len(places))), np.arange(len(terms))
+        flags[rows.repeat(list(map(len, own))), [places[p] for parts in own for p in parts]] = 1
+        return flags, np.array([price for _, price in places])
 
     def factor_penalties(self, parents: Sequence[Monomial]) -> np.ndarray:
         """Give what it adds to the penalty of a factor to multiply it by each of some terms."""
-        change = self.column_penalty + self._extrapolation - self._coefficient_penalty
+        change = self.prices.factor - self._scores * self.prices.coefficient
         return np.where(list(map(bool, parents)), self.term_penalties(parents) + change, 0)
 
     def aicc_correction(self, terms: int) -> float:
@@ -73,24 +124,30 @@ class Criterion:
         spare_rows = max(self._rows - coefficients - 1, 0.1)
         return 2 * coefficients * (coefficients + 1) / spare_rows
 
+    def _parts(self, terms: Iterable[Monomial]) -> Iterator[tuple[int | str, float]]:
+        return (part for term in terms for part in self._shared.get(term))
+
+    def _shared_parts(self, term: Monomial) -> list[tuple[int | str, float]]:
+        """Each form of a number has a price, and its column gives that of the first one back."""
+        parts: list[tuple[int | str, float]] = []
+        second_form = _SECOND_FORM * self.prices.form
+        for index in term:
+            factor = self._terminals[index]
+            parts.append((factor.column, self.prices.column))
+            if isinstance(factor.cell, Number):
+                parts += [(index, second_form), (factor.column, -second_form)]
+        return parts
+
     def _penalty(self, term: Monomial) -> float:
         if not term:
             return 0.0
-        further = len(set(term)) - 1
-        forms, risks = 0, further
+        prices, forms = self.prices, 0.0
         for index, power in powers(term):
             factor = self._terminals[index]
             rises = math.ceil(power * abs(factor.exponent)) - 1
-            forms += factor.cost + rises * POWER_COST
-            risks += self._extrapolates(factor) + (0 if factor.is_bounded else rises)
-        choices = further * self.column_penalty + (forms if further else 2 * forms)
-        return self._coefficient_penalty + choices + risks * self._extrapolation
-
-    def _extrapolates(self, factor: Factor) -> bool:
-        """Tell whether a factor jumps, or is unbounded and a power, a hinge or has outliers."""
-        if factor.cost >= POWER_COST:
-            return factor.is_binary or not factor.is_bounded
-        return factor.column in self._outlying and not factor.is_bounded
+            forms += factor.cost + factor.surcharge + rises * POWER_COST
+        further_factors = (len(set(term)) - 1) * prices.factor
+        return self._scores * prices.coefficient + forms * prices.form + further_factors
 
 
 def is_aliased(design: np.ndarray) -> bool:

@@ -39,7 +39,7 @@ class Forms:
     neighbours
         For each terminal, the others of its column that are most like it.
     centred, plainest
-        Of each shape without a knot, the form whose mean is nearest 0, and the simplest form.
+        Of each shape without a knot, the centred form and the simplest form.
     plainest_of
         The `plainest` of each column.
     """
@@ -70,16 +70,8 @@ class Forms:
     def linear_terms_of(self, polynomial: Polynomial) -> list[int]:
         """List the untransformed terminals of a polynomial's columns, in rising order."""
         columns = {self._terminals[index].column for term in polynomial for index in term}
-        plainest = [index for column in columns for index in self.plainest_of[column]]
-        return sorted(index for index in plainest if not self._terminals[index].cost)
-
-    def bounded(self, index: int) -> int:
-        """Give a terminal's equivalent that has bounds, or else the terminal itself."""
-        terminal = self._terminals[index]
-        if terminal.is_bounded:
-            return index
-        forms = (i for i in self.neighbours[index] if self._terminals[i].shape == terminal.shape)
-        return next((i for i in forms if self._terminals[i].is_bounded), index)
+        plainest = {i: self._terminals[i] for column in columns for i in self.plainest_of[column]}
+        return sorted(i for i, factor in plainest.items() if not (factor.cost or factor.surcharge))
 
     def correlations(self, some: Sequence[str]) -> pd.DataFrame:
         """Give each column's greatest absolute correlation with each of `some` columns."""
@@ -91,17 +83,16 @@ class Forms:
         return pd.DataFrame(greatest, columns).groupby(level=0, sort=False).max()
 
     def _add_equivalent(self, forms: list[int]) -> None:
-        self.representatives.append(Representative(forms))
+        """Take in the forms of one shape. The first is the plainest."""
         for index in forms:
             self.neighbours[index] = [other for other in forms if other != index]
-        by_cost = sorted(forms, key=lambda index: self._terminals[index].cost)
-        self.plainest_of[self._terminals[forms[0]].column].append(by_cost[0])
-        if len(forms) == 1:
-            self.centred.append(forms[0])
-            return
-        values = _unit_length(np.array([self._values[index] for index in by_cost]))
-        offsets = abs(values.mean(axis=1)) / (values.std(axis=1) + 1e-300)
-        self.centred.append(by_cost[int(offsets.argmin())])
+        self.plainest_of[self._terminals[forms[0]].column].append(forms[0])
+        curved = [index for index in forms[1:] if not self._terminals[index].is_linear]
+        straight = [index for index in forms if index not in curved]
+        # The last is the centred one, if there is any. Its products are the least like their parts.
+        self.centred.append(straight[-1])
+        self.representatives.append(Representative(straight[::-1]))
+        self.representatives += [Representative([index]) for index in curved]
 
     def _add_knotted(self, knotted: Sequence[int], linear: int) -> None:
         values = np.array([self._values[index] for index in (linear, *knotted)])

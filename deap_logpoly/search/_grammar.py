@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..export import term_name
-from ..expression import Number
+from ..expression import Call, IsCode, Number
 from ..factors import Term, degree_of, multiplied, required_sign
 from ..functions import LN
 from ..memo import Memo
@@ -98,6 +98,8 @@ class Grammar:
     ----------
     powers
         The terminals of the columns that may have any whole or half exponent.
+    logarithms
+        These terminals stand alone. In a product, a logarithm would depend on its column's unit.
     required
         The terms that join every polynomial which lacks a term of the same shape.
     """
@@ -119,6 +121,12 @@ class Grammar:
             frozenset(column_name(column, data.schema.columns) for column in pair)
             for pair in settings.forbidden_pairs
         }
+        self._codes = data.declarations.codes_of
+        self.logarithms = frozenset(
+            index
+            for index in (data.offered if data.transforms.alternatives else ())
+            if isinstance(call := data.terminals[index].expression, Call) and call.function == LN
+        )
         self._repaired = Memo(self._repair, _CACHED_TERMS)
         self._shapes = Memo(self._shape, _CACHED_TERMS)
         self.required = frozenset(product(*term) for term in data.required)
@@ -128,6 +136,10 @@ class Grammar:
     def allows(self, term: Monomial) -> bool:
         """Tell whether a term is within the degree, has a meaning and breaks no constraint."""
         return self._is_within_degree(term) and self._repaired.get(term) == term
+
+    def offers(self, term: Monomial) -> bool:
+        """Tell whether a search may propose a term: it is allowed, and multiplies no logarithm."""
+        return (len(term) == 1 or self.logarithms.isdisjoint(term)) and self.allows(term)
 
     def with_exponents(self, others: Monomial, exponents: Mapping[str, float]) -> Monomial:
         """Multiply some factors by powers of columns. A term that is not allowed becomes ()."""
@@ -250,7 +262,11 @@ class Grammar:
         return multiplied(self._terminals[index] for index in term)
 
     def _sign(self, term: Monomial) -> int | None:
-        return required_sign([self._terminals[index] for index in term], self.monotone)
+        factors = [self._terminals[index] for index in term]
+        for cell in (factor.cell for factor in factors if factor.column in self.monotone):
+            if isinstance(cell, IsCode) and cell.code not in self._codes(cell.column):
+                return None  # The indicator of one amount rises and falls.
+        return required_sign(factors, self.monotone)
 
     def _repair(self, term: Monomial) -> Monomial:
         """Reduce each column to one exponent. A meaningless or forbidden term becomes ()."""

@@ -13,6 +13,8 @@ from ._screens import Derivatives, Screens, best_first
 
 _SAMPLE = 1000
 """The first rows are a fair sample, and this many give a candidate's mean and variance."""
+_LEAST_GAIN = 0.04
+"""A swap must gain this share of the price of a form, as forecasts are not exact."""
 _KEPT = 4
 """How many moves of each kind are worth remembering."""
 
@@ -51,17 +53,18 @@ class Stepwise:
         self._test = fitter.family.score_test(columns, fit.coefficients, scores, ridge)
         self._penalties = fitter.criterion.term_penalties(self.pool)
         self._signs = fitter.grammar.signs(self.pool)
-        self._unpenalised = fit.criterion - self._penalties[:size].sum()
+        self._parts, self._part_prices = fitter.criterion.shared_penalties(self.pool)
+        self._unpenalised = fit.criterion - fitter.criterion.penalty(terms)
         self._held = list(range(size))
         self._forecast(gained=0.0)
 
     def swap_while_it_pays(self) -> bool:
         """Make the best swap again and again. Tell whether there was any."""
-        first = list(self._held)
+        first, least = list(self._held), _LEAST_GAIN * self._fitter.criterion.prices.form
         # Rounding could make a circle of swaps seem to pay, so their number has a bound.
         for _ in first[1:]:
             swaps = self.criteria[1:, 1:]
-            if not swaps.min() < self.criteria[0, 0] - 1:
+            if not swaps.min() < self.criteria[0, 0] - least:
                 break
             row, column = np.add(np.unravel_index(swaps.argmin(), swaps.shape), 1).tolist()
             self._held[row] = column
@@ -71,14 +74,19 @@ class Stepwise:
     def best(self, count: int, *, add: bool = False, drop: bool = False) -> list[Move]:
         """List the best ways to `add` a term to the present ones, to `drop` one, or to do both."""
         rows, columns = (slice(1, None) if changes else slice(1) for changes in (drop, add))
-        grammar, part, moves = self._fitter.grammar, self.criteria[rows, columns], []
-        for place in best_first(-part.ravel(), count):
+        grammar, part = self._fitter.grammar, self.criteria[rows, columns]
+        terminals, held, pool = self._fitter.values.terminals, self._held[rows], self.pool[columns]
+        moves: dict[tuple[int, frozenset[str]], Move] = {}
+        for place in best_first(-part.ravel(), _KEPT * count):
             row, column = divmod(place, part.shape[1])
-            terms = {self.pool[held] for held in self._held} | {self.pool[columns][column]}
-            child = grammar.completed(terms - {(), self.pool[self._held[rows][row]]})
-            if part[row, column] < np.inf and grammar.can_write(child) and child != self._parent:
-                moves.append(Move(child, float(part[row, column])))
-        return moves
+            # Other forms of the same columns would be no real choice.
+            kind = row, frozenset(terminals[index].column for index in pool[column])
+            if len(moves) < count and kind not in moves and part[row, column] < np.inf:
+                terms = {self.pool[one] for one in self._held} | {pool[column]}
+                child = grammar.completed(terms - {(), self.pool[held[row]]})
+                if grammar.can_write(child) and child != self._parent:
+                    moves[kind] = Move(child, float(part[row, column]))
+        return list(moves.values())
 
     def _forecast(self, gained: float) -> None:
         """Renew the criteria, given what the present terms have `gained` over the fit's own."""
@@ -86,7 +94,11 @@ class Stepwise:
         self._gains, own = gained + self._test.gains(held, self._signs), self._penalties[held]
         criteria = self._unpenalised + own.sum() - own[:, None] + self._penalties
         criteria -= fitter.family.deviance_gain(self._gains)
+        kept_parts = self._parts[held].sum(axis=0) > self._parts[held]
+        criteria += (kept_parts @ self._part_prices)[:, None]
+        criteria += (~kept_parts * self._part_prices) @ self._parts.T
         fewer, same, more = (fitter.criterion.aicc_correction(len(held) + n) for n in (-2, -1, 0))
+        criteria += same
         criteria[1:, 0] += fewer - same
         criteria[0, 1:] += more - same
         legal = fitter.grammar.legal_changes([self.pool[i] for i in held[1:]], self.pool[1:])

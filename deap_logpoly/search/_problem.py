@@ -1,17 +1,19 @@
 """One table and its settings, as a problem that any search algorithm could work on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..factors import POWER_COST
-from ..glm import single_threaded
-from ..model import FittedFormula, ModelMaker, Resampling, SampleFit, Task
+from ..glm import Family, single_threaded
+from ..model import FittedFormula, ModelMaker, Performance, Resampling, SampleFit, Shrinkage, Task
 from ..polynomial import Polynomial
 from ..terminals import TerminalValues, TrainingSet
-from ._criterion import Criterion
+from ._criterion import Criterion, Prices
 from ._fitting import FitCache, Fitter
 from ._forms import Forms
 from ._grammar import Grammar
@@ -19,6 +21,24 @@ from ._moves import MoveRanker
 from ._settings import Settings
 
 _MAX_SEARCH_CELLS = 200_000_000
+REFERENCE_RIDGE = 0.1
+"""A reference has done the shrinking. This only keeps the solver on its quick path."""
+
+
+class Predictions(NamedTuple):
+    """What a search may fit in place of the target.
+
+    Attributes
+    ----------
+    table
+        The searched rows, and after them any that are made up.
+    scores, family
+        The predictions for those rows, and the likelihood of the target that is made from them.
+    """
+
+    table: TrainingSet
+    scores: np.ndarray
+    family: Family
 
 
 class Problem:
@@ -39,26 +59,39 @@ class Problem:
         self.data, self.task, self.settings = data, task, settings
         self.grammar = Grammar(data, settings)
         self.rows = rows = _search_rows(data, settings.search_rows)
-        self.class_weights, cases = class_weights, data.rows.observations.sum()
-        family = task.family(data.rows[rows], settings.solver)
-        self.criterion = Criterion(data, cases, settings.ridge, family.basis.shape[1])
-        values = TerminalValues(data, rows)
-        self.fitter = Fitter(values, family, self.criterion, self.grammar, task.scorer(family))
+        self.class_weights, self._cases = class_weights, data.rows.observations.sum()
+        self.family = task.family(data.rows[rows], settings.solver)
         self.searched_rows = len(rows)
         self.given_order = np.searchsorted(rows, data.copy_of[np.isin(data.copy_of, rows)])
-        self.cache = FitCache(self.fitter)
         with single_threaded():
             self.forms = forms or Forms(data)
-        self.ranker = MoveRanker(self.fitter, self.forms)
+        self.has_reference = False
+        criterion = Criterion(data, self._cases, settings.ridge, self.family.basis.shape[1])
+        self._fit_to(self.family, TerminalValues(data, rows), criterion)
         self._maker = ModelMaker(
             task, data, self.grammar.monotone, settings.ridge, settings.solver, class_weights
         )
 
+    def against(self, reference: Predictions, prices: Prices) -> "Problem":
+        """Pose the problem of coming near some predictions, at these `prices`.
+
+        ROC curves, losses and statistics are still those of the true target.
+        """
+        twin, (table, scores, family) = copy(self), reference
+        ridge, count = min(self.settings.ridge, REFERENCE_RIDGE), family.basis.shape[1]
+        criterion = Criterion(self.data, self._cases, ridge, count, prices, family.deviance(scores))
+        twin._fit_to(family, TerminalValues(table), criterion)
+        twin.has_reference = True
+        return twin
+
+    def scores(self, polynomial: Polynomial) -> np.ndarray:
+        """Score the searched rows with a polynomial's fit."""
+        (fit,) = self.cache.fitted([polynomial]).values()
+        return fit.coefficients @ self.fitter.design(polynomial.ordered())[:, : self.searched_rows]
+
     def losses(self, polynomial: Polynomial) -> np.ndarray:
         """Return a fit's log loss or squared error in each searched row, in the user's order."""
-        (fit,) = self.cache.fitted([polynomial]).values()
-        design = self.fitter.columns.design(polynomial.ordered())
-        return self.fitter.family.losses(fit.coefficients @ design.matrix)[self.given_order]
+        return self.family.losses(self.scores(polynomial))[self.given_order]
 
     def estimate(self, polynomial: Polynomial, **options: Any) -> FittedFormula:
         """Fit a polynomial to all training rows, with any `options` of `Estimation.fit`."""
@@ -66,8 +99,16 @@ class Problem:
         if self.searched_rows < len(self.data.rows.y):
             coefficients = fitter(polynomial).coefficients
             sample = SampleFit(fitter.family, fitter.columns.design(terms), coefficients)
-        criterion = partial(self.criterion.of_fit, terms)
-        return self._maker.estimate(terms, sample, criterion=criterion, **options)
+        if not self.has_reference:
+            criterion = partial(self.criterion.of_fit, terms)
+            return self._maker.estimate(terms, sample, criterion=criterion, **options)
+        if polynomial != self.grammar.completed([]):
+            # Made-up rows have had their say in the intercept, but the real mean should be met.
+            scores = self.scores(polynomial)
+            scores = self.family.model_scores(scores + self.family.offset(scores))
+            options["shrinkage"] = Shrinkage(self.rows, scores, self.criterion.ridge)
+        estimate = self._maker.estimate(terms, sample, **options)
+        return replace(estimate, criterion=self.cache.fitted([polynomial])[polynomial].criterion)
 
     def model(
         self,
@@ -82,6 +123,18 @@ class Problem:
             size = self.grammar.size(range(max(2 * polynomial.summed_degree - 1, 0)), polynomial)
         estimate = estimate or self.estimate(polynomial)
         return self._maker.model(polynomial.ordered(), estimate, size, resampling, notices)
+
+    def _fit_to(self, family: Family, values: TerminalValues, criterion: Criterion) -> None:
+        scorer = partial(_scored, self.task.scorer(self.family), self.searched_rows)
+        self.fitter = Fitter(values, family, criterion, self.grammar, scorer)
+        self.criterion, self.cache = criterion, FitCache(self.fitter)
+        self.ranker = MoveRanker(self.fitter, self.forms)
+
+
+def _scored(
+    scorer: Callable[[np.ndarray], Performance], rows: int, scores: np.ndarray
+) -> Performance:
+    return scorer(scores[..., :rows])
 
 
 def _search_rows(data: TrainingSet, limit: int | None) -> np.ndarray:

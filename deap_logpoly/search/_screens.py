@@ -62,10 +62,12 @@ class Screens:
         parts, count = _parts(polynomial), min(max(affordable, _FEWEST_PARENTS), _MOST_PARENTS)
         singles = [(index,) for index in _drawn(self._forms.centred, count // 2, rng)]
         drawn = dict.fromkeys([(), *_drawn(parts, count, rng), *singles])
-        parents = [term for term in drawn if len(term) < self._grammar.max_degree][:count]
+        alone, most = self._grammar.logarithms, self._grammar.max_degree
+        parents = [term for term in drawn if len(term) < most and alone.isdisjoint(term)][:count]
         gains = screen_products(self.columns(parents), values, squares, *derivatives)
         # The screen understates gains, so only half of the penalty is set against them.
         gains -= (self._criterion.factor_penalties(parents)[:, None] + self._screened_penalties) / 2
+        gains[1:, [one.members[0] in alone for one in representatives]] = -np.inf
 
         def terms_at(row: int, column: int) -> list[Monomial]:
             members = representatives[column].members
@@ -163,7 +165,7 @@ class Screens:
         if len(term) == 1 and self._values.terminals[term[0]].is_complement:
             return False
         is_short = 0 < len(term) <= self._grammar.max_degree
-        return is_short and term not in polynomial and self._grammar.allows(term)
+        return is_short and term not in polynomial and self._grammar.offers(term)
 
     @cached_property
     def _screened_penalties(self) -> np.ndarray:

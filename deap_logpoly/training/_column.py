@@ -15,6 +15,8 @@ from ._rows import quantiles
 from ._table import Table
 
 _TAIL = 0.025
+_HUGE_OFFSET = 1e4
+"""Numbers that are so many times their range, as a clock's, cannot be multiplied precisely."""
 _LOW_CODES = (*range(-9, 0), -77, -88, -97, -98, -99, -998, -999, -9998, -9999, -99999)
 _HIGH_CODES = tuple(10**n - less for n in range(2, 9) for less in (1, 2, 3))
 _FEWEST_TELLING_ROWS = 20
@@ -92,6 +94,16 @@ class Column:
         x = self.amounts
         median = float(quantiles(x, self.ascending.weights, 0.5)) if x.size else 0.0
         return Number(self.name, median, codes=self.codes, is_binary=not self.is_continuous)
+
+    @cached_property
+    def origin(self) -> float:
+        """A round number to subtract from a column that lies very far from 0, and else 0."""
+        if not self.is_continuous:
+            return 0.0
+        least, half_range = float(self.amounts[0]), self.amounts[-1] / 2 - self.amounts[0] / 2
+        if abs(least) / (2 * _HUGE_OFFSET) < half_range:
+            return 0.0
+        return round(least, -math.ceil(math.log10(2 * half_range)))
 
     @cached_property
     def clipped(self) -> Number:

@@ -12,6 +12,9 @@ from ._levels import Levels
 from ._rows import Rows
 from ._screening import screen
 
+_STEPS_IN_RANGE = 1e5 * np.pi
+"""No round number lies on the edge of such a step, where rounding errors would decide its side."""
+
 
 @dataclass(frozen=True)
 class Declarations:
@@ -41,8 +44,8 @@ class Declarations:
 class Table:
     """Distinct rows, in an order that looks random but depends only on their content.
 
-    So the order of the user's rows changes nothing, whole weights equal repeated rows, and the
-    first rows are a fair sample.
+    So neither the order of the user's rows nor a column's unit changes anything, whole weights
+    equal repeated rows, and the first rows are a fair sample.
 
     Attributes
     ----------
@@ -67,9 +70,10 @@ class Table:
     @property
     def digest(self) -> str:
         """A fingerprint of the rows, with their weights as they were given."""
-        weights = np.bincount(self.copy_of, self.given.weights)
+        order = np.argsort(self.hashes)
+        hashes, weights = self.hashes[order], np.bincount(self.copy_of, self.given.weights)[order]
         header = f"Schema(columns={self.schema.columns!r}, named={self.schema.named})"
-        parts = self.hashes.tobytes(), (weights / min(weights.mean(), 1)).tobytes(), header.encode()
+        parts = hashes.tobytes(), (weights / min(weights.mean(), 1)).tobytes(), header.encode()
         return hashlib.sha256(b"".join(parts)).hexdigest()
 
     def sample(self, count: int) -> np.ndarray:
@@ -104,10 +108,14 @@ class Table:
 
     def input_patterns(self, rows: np.ndarray) -> np.ndarray:
         """Number some rows so that those with equal inputs get equal numbers."""
+        return pd.factorize(self.input_hashes(rows))[0]
+
+    def input_hashes(self, rows: np.ndarray) -> np.ndarray:
+        """Give a fingerprint of the inputs of each of some rows."""
         hashes = np.zeros(len(rows), dtype=np.uint64)
         for column in self.cells.values():
             hashes = _mixed(hashes + np.uint64(1)) ^ _cell_hashes(column[rows])
-        return np.unique(hashes, return_inverse=True)[1]
+        return hashes
 
 
 def read_table(
@@ -131,7 +139,9 @@ def read_table(
     notices += [f"Column {name!r} {why} and was left out." for name, why in redundant.items()]
     if len(redundant) == len(cells):
         raise ValueError(" ".join(["The table has no usable input column.", *notices[:5]]))
-    hashes, first, copy_of = np.unique(row_hashes, return_index=True, return_inverse=True)
+    _, first, copy_of = np.unique(row_hashes, return_index=True, return_inverse=True)
+    order = _shuffled([given.y, *(cells[name] for name in cells if name not in redundant)], first)
+    first, copy_of = first[order], np.argsort(order)[copy_of]
     weights, copies = np.bincount(copy_of, given.weights), np.bincount(copy_of)
     return Table(
         schema=schema,
@@ -141,7 +151,7 @@ def read_table(
         redundant=frozenset(redundant),
         given=given,
         copy_of=copy_of,
-        hashes=hashes,
+        hashes=row_hashes[first],
         notices=tuple(notices),
     )
 
@@ -163,6 +173,17 @@ def _compare(cells: dict[str, Cells], y: np.ndarray) -> tuple[dict[str, str], np
         else:
             row_hashes = _mixed(row_hashes + np.uint64(1)) ^ hashes
     return redundant, _mixed(row_hashes)
+
+
+def _shuffled(columns: list[Cells], rows: np.ndarray) -> np.ndarray:
+    """Order some rows by a hash of where their numbers lie in each column's range."""
+    hashes = np.zeros(len(columns[0]), dtype=np.uint64)
+    for column in columns:
+        if isinstance(column, np.ndarray):
+            above_least = column / 2 - np.nanmin(column) / 2
+            column = np.floor(above_least / (np.nanmax(above_least) or 1) * _STEPS_IN_RANGE)
+        hashes = _mixed(hashes + np.uint64(1)) ^ _cell_hashes(column)
+    return np.argsort(_mixed(hashes)[rows], kind="stable")
 
 
 def _cell_hashes(column: Cells) -> np.ndarray:
