@@ -15,6 +15,9 @@ from .storage import Lower, Upper, by_name
 T = TypeVar("T")
 Label = bool | int | float | str
 
+TRANSFORM_COST, POWER_COST, KNOT_COST = 0.25, 0.5, 0.75
+"""What a reader pays for each of these, where a plain column costs 1."""
+
 
 @dataclass(unsafe_hash=True)
 class Function:
@@ -51,7 +54,7 @@ class Function:
     limits: tuple[float, float] = (-math.inf, math.inf)
     needs_positive: bool = False
     is_comparison: bool = False
-    cost: float = 1
+    cost: float = TRANSFORM_COST
 
     def __call__(self, *arguments: Expression) -> Call:
         return Call(self, arguments)
@@ -215,8 +218,8 @@ def _operator(name: str, numpy: Any, sign: str, slope: int, cost: float, **own: 
     return Function(name, numpy, slopes=(1, slope), cost=cost, **templates | own)
 
 
-ADD = _operator("add", np.add, "+", slope=1, cost=1)
-SUBTRACT = _operator("subtract", np.subtract, "-", slope=-1, cost=1)
+ADD = _operator("add", np.add, "+", slope=1, cost=TRANSFORM_COST)
+SUBTRACT = _operator("subtract", np.subtract, "-", slope=-1, cost=TRANSFORM_COST)
 DIVIDE = _operator("divide", np.divide, "/", slope=1, cost=0, text="{}/{}", latex="{} / ({})")
 """The divisor is a positive constant. A column divides a term by its exponent."""
 

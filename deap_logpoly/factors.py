@@ -18,7 +18,10 @@ from pydantic import Field
 from .expression import (
     ADD,
     DIVIDE,
+    KNOT_COST,
+    POWER_COST,
     SUBTRACT,
+    TRANSFORM_COST,
     Call,
     Cell,
     Expression,
@@ -34,9 +37,6 @@ from .expression import (
 )
 from .polynomial import HIGHEST_DEGREE
 from .tables import Cells, fold, matches, read_numbers, read_text
-
-TRANSFORM_COST, POWER_COST, KNOT_COST = 0.25, 0.5, 0.75
-"""What a reader pays for each of these, where a plain column costs 1."""
 
 
 @dataclass(frozen=True)

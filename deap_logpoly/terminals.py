@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .factors import Factor, Term, multiplied
-from .functions import PROPOSERS, first_form, level_indicators
+from .functions import PROPOSERS, fences, first_form, level_indicators
 from .polynomial import Monomial
 from .tables import MAX_COLUMNS, checksums
 from .training import (
@@ -40,6 +40,8 @@ class TrainingSet(Table):
         The positions of the terminals that a search may propose.
     leaks
         Notices about columns that give the target away.
+    outlying
+        The columns that have outliers.
     required
         The terms of every formula, each with whether its factors must keep their very forms.
     """
@@ -48,6 +50,7 @@ class TrainingSet(Table):
     terminals: list[Factor]
     offered: list[int]
     leaks: tuple[str, ...]
+    outlying: frozenset[str]
     required: Mapping[Monomial, bool] = field(default_factory=dict)
 
     @cached_property
@@ -100,7 +103,7 @@ def learn_terminals(table: Table, transforms: Transforms) -> TrainingSet:
     """Ask each function for the factors that it can make from each column."""
     _check_size(table)
     first, others = list[Factor](), list[Factor]()
-    notices, leaks = list(table.notices), list[str]()
+    notices, leaks, outlying = list(table.notices), list[str](), set[str]()
     for name in table.cells:
         column, is_used = Column(table, name, transforms), name not in table.redundant
         if not column.is_text:
@@ -111,6 +114,8 @@ def learn_terminals(table: Table, transforms: Transforms) -> TrainingSet:
             continue
         if not (column.is_text or column.amounts.size):
             raise ValueError(f"The special values of column {name!r} leave it no other value.")
+        if column.is_continuous and _has_outliers(column):
+            outlying.add(name)
         others += [factor for propose in PROPOSERS for factor in propose(column)]
         notices += column_notices(column)
         leaks += filter(None, [leak_notice(column)])
@@ -124,6 +129,7 @@ def learn_terminals(table: Table, transforms: Transforms) -> TrainingSet:
         terminals=terminals,
         offered=offered,
         leaks=tuple(leaks),
+        outlying=frozenset(outlying),
     )
 
 
@@ -144,3 +150,8 @@ def _check_size(table: Table) -> None:
         raise ValueError(
             f"The table has {terminals:,} numbers and levels; the limit is {_MAX_TERMINALS:,}."
         )
+
+
+def _has_outliers(column: Column) -> bool:
+    low, high = fences(column.amounts, column.ascending.weights)
+    return bool(column.amounts[0] < low or column.amounts[-1] > high)

@@ -77,7 +77,7 @@ class Choice:
         longer = [polynomial for polynomial in sizes if len(polynomial) > len(shortest)]
         best = min(longer, key=lambda polynomial: fits[polynomial].criterion, default=shortest)
         has_signal = self._has_signal and bool(longer)
-        if not has_signal:
+        if not has_signal and shortest not in sizes:
             sizes = {shortest: None} | sizes
         chosen = best if has_signal else shortest
 
@@ -86,10 +86,8 @@ class Choice:
             one: problem.estimate(one, errors=held_out.errors(len(one), problem.scores(one)))
             for one in sizes
         }
-        columns, ridge = (
-            estimates[chosen].formula.columns,
-            pooled(self._folds, reference.ridge_scores),
-        )
+        columns = estimates[chosen].formula.columns
+        ridge = pooled(self._folds, reference.ridge_scores)
         beats_ridge = self._gain_p_value(held_out.scores[len(chosen)], ridge) < _ONE_STANDARD_ERROR
         resampling = Resampling(
             folds=len(self._folds),

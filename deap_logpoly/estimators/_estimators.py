@@ -152,7 +152,7 @@ monotone, special_values, hierarchy, ordered, generations, population_size
     customise
         A function that changes a toolbox in place, as you would change one from `make_toolbox`.
         It is called once for each search: that of each fold, which holds only that fold's training
-        rows, and the last.
+        rows, and the last. A checkpoint takes one more call.
     positive
         Of two classes, the event that the formulas describe. By default it is ``classes_[1]``.
     class_weight

@@ -16,6 +16,7 @@ from ..folds import PARTS
 from ..glm import Family, Ridge, tune_ridge
 from ..polynomial import Monomial
 from ..search import Predictions, Problem
+from ._rule import SHARE
 from ._sample import Fold, Sample, linear_features, pooled, pooled_rows
 
 _MOST_COEFFICIENTS = 200
@@ -27,16 +28,15 @@ _PULL = 40.0
 _TRUST = 0.6
 """In the real rows the last search follows the target by this share, and the average by the rest.
 The target has detail that the folds have missed, and the average has less noise."""
-_KERNEL = _TWO = _LAW = 1
+_KERNEL = _LAW = 1
 _ROUNDING = 1e-14
 """With less than this share of the loss left, a fit has only rounding errors to explain."""
 
 
 def strongest(sample: Sample, features: np.ndarray) -> np.ndarray:
     """Keep as many features as a ridge can hold, by their score statistic in the training rows."""
-    most = max(
-        _MOST_COEFFICIENTS // sample.family.basis.shape[1], sample.problem.settings.max_terms
-    )
+    coefficients, max_terms = sample.family.basis.shape[1], sample.problem.settings.max_terms
+    most = max(_MOST_COEFFICIENTS // coefficients, max_terms)
     if len(features) <= most:
         return features
     residuals = np.atleast_2d(sample.family.working_values(sample.own(sample.base))[0])
@@ -66,10 +66,8 @@ def tuned_scores(
     for sample, own in zip(samples, features, strict=True):
         designs.append(np.vstack([sample.table.columns.design(required).matrix, own]))
         dispersion = sample.family.dispersion(sample.own(sample.base), 1)
-        fixed, training = (
-            problem.criterion.ridges(required),
-            designs[-1].take(sample.training, axis=1),
-        )
+        fixed = problem.criterion.ridges(required)
+        training = designs[-1].take(sample.training, axis=1)
         ridges.append(Ridge(sample.family, training, fixed * dispersion, len(own) * dispersion))
     *folds, _ = samples
     held_out = problem.family[pooled_rows(folds)]
@@ -122,7 +120,7 @@ class Reference:
         return _TRUST * len(self.whole.training) / len(self.whole.seen)
 
     def predictions(self, with_target: bool) -> Predictions:
-        """Give the reference in all rows, perhaps drawn towards the true target where there is one."""
+        """Give the reference in all rows, perhaps drawn towards the target in the real ones."""
         whole = self.whole
         family = whole.expecting(self.scores, self.noise, whole.seen)
         if with_target:
@@ -144,8 +142,7 @@ class Reference:
 
     def _stack(self, ridges: list[list[np.ndarray]]) -> None:
         """Weigh the ridges and the formulas of 1, 2, 4 and more terms beyond the required ones."""
-        folds, whole, problem = self._folds, self.whole, self._problem
-        sizes = self._sizes
+        folds, whole, problem, sizes = self._folds, self.whole, self._problem, self._sizes
         parts = [
             np.array([*own, *(fold.scores(fold.found.formula(size)) for size in sizes)]) - fold.base
             for fold, *own in zip(folds, *(kind[:-1] for kind in ridges), strict=True)
@@ -158,36 +155,41 @@ class Reference:
             dispersion = max(1, len(folds) / PARTS) * self._dispersion
             return _weights(family, pooled(some, base), held_out, len(ridges), dispersion)
 
-        overall, self.fold_scores = weights(range(len(folds))), []
+        # A fold's weights come from the other folds, so that its held-out score is not optimistic.
+        self.fold_scores = []
         for number, fold in enumerate(folds):
             others = [other for other in range(len(folds)) if other != number] or [number]
-            own = (overall + weights(others)) / 2 if _TWO else overall
-            self.fold_scores.append(_combined(fold, parts[number], own))
+            self.fold_scores.append(_combined(fold, parts[number], weights(others)))
         # On all rows the ridges are fitted again, and the folds' formulas are averaged.
         averaged = np.mean(parts, axis=0)
         averaged[: len(ridges)] = np.array([kind[-1] for kind in ridges]) - whole.base
-        self.scores = _combined(whole, averaged, overall)
+        self.scores = _combined(whole, averaged, weights(range(len(folds))))
 
     def _law(self, rows_per_unit: float) -> list[Monomial] | None:
         """Find a formula that an average could only blur, such as an exact law.
 
-        With all its penalties, it beats the held-out deviance of the average. Rows that are held
-        out together count as one.
+        Either it beats the average's held-out deviance in spite of all its penalties, or the signal
+        is strong and the folds' formulas of its size lack less of the average than a term costs.
+        Rows that are held out together count as one.
         """
-        criterion, whole, rows = self._problem.criterion, self.whole, pooled_rows(self._folds)
-        share = len(whole.training) / len(rows) / rows_per_unit
-        to_beat = self._held_out.deviance(pooled(self._folds, self.fold_scores))
+        criterion, folds, rows = self._problem.criterion, self._folds, pooled_rows(self._folds)
+        share = len(self.whole.training) / len(rows) / rows_per_unit
+        average = self._held_out.deviance(pooled(folds, self.fold_scores))
 
-        def shortfall(terms: list[Monomial], scores: np.ndarray) -> float:
-            lead = to_beat - self._held_out.deviance(scores[..., rows])
-            return criterion.penalty(terms) + criterion.column_penalty * len(terms) - share * lead
+        def lag(scores: np.ndarray) -> float:
+            return share * (self._held_out.deviance(scores) - average)
 
-        shortest = self._shortest
-        found = {tuple(one) for fold in self._folds for one in fold.found.formulas[shortest:]}
+        def shortfall(terms: list[Monomial]) -> float:
+            penalty = criterion.penalty(terms) + criterion.column_penalty * len(terms)
+            return lag(self.whole.scores(terms)[..., rows]) + penalty
+
         best = min(
-            map(list, sorted(found)), key=lambda terms: shortfall(terms, whole.scores(terms))
+            (one for f in folds for one in f.found.formulas[self._shortest :]), key=shortfall
         )
-        return best if len(best) > shortest and shortfall(best, whole.scores(best)) < 0 else None
+        same_size = pooled(folds, [fold.scores(fold.found.formula(len(best))) for fold in folds])
+        gained = lag(pooled(folds, [fold.base for fold in folds]))
+        is_enough = lag(same_size) < criterion.prices.coefficient < SHARE * gained
+        return best if len(best) > self._shortest and (is_enough or shortfall(best) < 0) else None
 
 
 def _share_left(family: Family, scores: np.ndarray, base: np.ndarray) -> float:

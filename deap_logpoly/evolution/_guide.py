@@ -84,11 +84,14 @@ class Guide:
         is_possible = child and self.grammar.can_write(child) and self.can_fit(child)
         return child if child and is_possible and self.fit(child).criterion < to_beat else None
 
+    def columns(self, term: Monomial) -> set[str]:
+        """Name the columns of a term."""
+        return {self._evaluator.columns[index] for index in term}
+
     def without_a_column(self, polynomial: Polynomial) -> list[Monomial]:
         """Draw one of a polynomial's columns, and give the terms that lack it."""
-        columns = {t: {self._evaluator.columns[i] for i in t} for t in polynomial.ordered()}
-        dropped = random.choice(sorted(set().union(*columns.values())) or [""])
-        return [term for term, own in columns.items() if dropped not in own]
+        dropped = random.choice(sorted(set().union(*map(self.columns, polynomial))) or [""])
+        return [term for term in polynomial if dropped not in self.columns(term)]
 
     def all_products(self, polynomial: Polynomial) -> Polynomial | None:
         """Give the full polynomial of the same columns, of the highest degree within the caps."""

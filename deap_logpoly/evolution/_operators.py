@@ -9,7 +9,7 @@ from deap import gp
 
 from ..pareto import fit_of, keeps_values
 from ..polynomial import Polynomial, product
-from ..search import ALIASED, MOST_PRODUCTS, Move
+from ..search import ALIASED, MOST_PRODUCTS, Candidate, Move
 from ._evaluation import best_criteria
 from ._guide import Guide
 
@@ -18,8 +18,8 @@ _MEAN_RANK = 1.2
 _PRODUCT_SHARE = 0.4
 """The most of all mutations that draw products. A long formula, which is costly, gets fewer."""
 _LAW_SHARE = 1 / 3
-_LOOK_AHEAD = 12
-"""How many terms past the best criterion a search goes at least. Held-out rows may want them."""
+_LOOK_AHEAD = 8
+"""How many terms past the best criterion a search goes. The reference or a user may want them."""
 
 
 def genTerms(guide: Guide) -> list[Any]:
@@ -172,23 +172,27 @@ def cxTerms(ind1: Tree, ind2: Tree, guide: Guide) -> tuple[Tree, Tree]:
 
 def forward_selection(guide: Guide) -> list[Polynomial]:
     """Make the swaps that pay and add a term, again and again, until that has long been idle."""
-    polynomial = guide.grammar.completed([])
-    path = [polynomial] if polynomial else []
-    best = guide.fit(polynomial)
-    while len(polynomial) < _longest_worth_trying(len(best.polynomial)):
-        moves = guide.moves(polynomial)
-        longer = [move for move in moves.sequences if len(move.polynomial) > len(polynomial)]
-        options = [*longer, *moves.additions]
-        fits = (guide.fit(move.polynomial) for move in options if guide.can_fit(move.polynomial))
-        limit = guide.fit(polynomial).criterion + ALIASED
-        fit = next((fit for fit in fits if fit.criterion < limit), None)
-        if fit is None:
+    path = [guide.shortest()]
+    while len(path[-1].polynomial) < _longest_worth_trying(_best_size(path)):
+        moves, before = guide.moves(path[-1].polynomial), len(path)
+        # Ranking moves costs far more than a fit, so one ranking may serve for two steps.
+        options = sorted(
+            (move.polynomial for move in (*moves.sequences, *moves.additions)), key=len
+        )
+        for option in options:
+            if len(option) > len(path[-1].polynomial) and guide.can_fit(option):
+                fit = guide.fit(option)
+                if fit.criterion < path[-1].criterion + ALIASED:
+                    path.append(fit)
+        if len(path) == before:
             break
-        polynomial = fit.polynomial
-        path.append(polynomial)
-        if fit.criterion < best.criterion:
-            best = fit
-    return path or [Polynomial([(guide.terminals[0],)])]
+    return [fit.polynomial for fit in path if fit.polynomial] or [
+        Polynomial([(guide.terminals[0],)])
+    ]
+
+
+def _best_size(fits: list[Candidate]) -> int:
+    return len(min(fits, key=lambda fit: fit.criterion).polynomial)
 
 
 def better_law(guide: Guide, rivals: list[Polynomial]) -> Polynomial | None:
@@ -218,7 +222,7 @@ def _is_penalised(individual: Any) -> bool:
 
 
 def _longest_worth_trying(best_size: int) -> int:
-    return best_size + max(_LOOK_AHEAD, best_size)
+    return best_size + _LOOK_AHEAD
 
 
 def _wandered(individual: Tree, guide: Guide) -> tuple[Tree]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..polynomial import Polynomial
 from ..trees import Individual
+from ._guide import Guide
 from ._operators import better_law, forward_selection
 from ._toolbox import Toolbox, new_population
 
@@ -24,10 +25,17 @@ def stepwise_population(n: int, toolbox: Toolbox, starts: Sequence[Polynomial] =
     if is_guided:
         found += filter(None, [better_law(guide, found)])
         # Should a user's constraint rule out the strongest column, a formula without it is left.
-        others = [move.polynomial for move in guide.moves(guide.shortest().polynomial).additions]
+        others = _without_the_strongest_column(guide)
     if len(found) > 1:
         found.sort(key=lambda one: guide.fit(one).criterion)
     by_size = {len(one): one for one in reversed(found)}
-    chosen = dict.fromkeys([*found[:1], *others[1:2], *sorted(by_size.values(), key=len)])
+    chosen = dict.fromkeys([*found[:1], *others[:1], *sorted(by_size.values(), key=len)])
     population = islice(cycle(chosen or starts), n)
     return [Individual(guide.nodes(one), toolbox.fitness()) for one in population]
+
+
+def _without_the_strongest_column(guide: Guide) -> list[Polynomial]:
+    shortest = guide.shortest().polynomial
+    additions = [move.polynomial for move in guide.moves(shortest).additions]
+    columns = [set().union(*map(guide.columns, one - shortest)) for one in additions]
+    return [one for one, own in zip(additions, columns, strict=True) if own.isdisjoint(columns[0])]

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..expression import SUBTRACT, Function, Number, minus
-from ..factors import KNOT_COST, Factor
+from ..expression import KNOT_COST, SUBTRACT, Function, Number, minus
+from ..factors import Factor
 from ..training import Column
 from .knots import fences, has_knots, knots, roundest
 from .linear import safely_scaled

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ..expression import IsCode, IsLevel, IsMissing
-from ..factors import TRANSFORM_COST, Factor
+from ..expression import TRANSFORM_COST, IsCode, IsLevel, IsMissing
+from ..factors import Factor
 from ..training import FEWEST_ROWS, Column, spellings_of
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from ..expression import Function, IsCode
-from ..factors import KNOT_COST, TRANSFORM_COST, Factor
+from ..expression import KNOT_COST, TRANSFORM_COST, Function, IsCode
+from ..factors import Factor
 from ..training import Column
 from .knots import FEWEST_ROWS_BESIDE, has_knots, knots, point_masses, roundest
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dpotrf
 
-from ..expression import Number
-from ..factors import POWER_COST
+from ..expression import POWER_COST, Number
 from ..glm import Fit
 from ..memo import Memo
 from ..polynomial import Monomial, powers
@@ -18,6 +17,9 @@ ALIASED = 100
 """What a formula pays if one of its terms follows from the others, and so cannot be refitted."""
 _SECOND_FORM = 0.5
 """The cost of reading a column in one more form, such as a hinge beside its linear term."""
+_SHORT_TABLE = 200
+"""Up to so many rows, a regression pays a cost of 1 to follow a column's outliers, as one wild
+cell can ruin a prediction. A weak term then takes a logarithm or a hinge. More rows pay less."""
 _CACHED_TERMS = 20_000
 
 
@@ -76,6 +78,7 @@ class Criterion:
         self.prices = prices or Prices(bic, bic / 2, bic / 2 + self.column_penalty, column=0.0)
         self._estimates_dispersion = not prices and not data.rows.classes
         self._terminals, self._least_deviance = data.terminals, least_deviance
+        self._outlying = frozenset() if data.rows.classes else data.outlying
         self._known = Memo(self._penalty, _CACHED_TERMS)
         self._shared = Memo(self._shared_parts, _CACHED_TERMS)
 
@@ -146,6 +149,8 @@ class Criterion:
             factor = self._terminals[index]
             rises = math.ceil(power * abs(factor.exponent)) - 1
             forms += factor.cost + factor.surcharge + rises * POWER_COST
+            if factor.column in self._outlying and not (factor.cost or factor.is_bounded):
+                forms += min(1, _SHORT_TABLE / self._rows)
         further_factors = (len(set(term)) - 1) * prices.factor
         return self._scores * prices.coefficient + forms * prices.form + further_factors
 

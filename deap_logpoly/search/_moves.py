@@ -71,6 +71,15 @@ class Stepwise:
             self._forecast(self._gains[row, column])
         return self._held != first
 
+    def add_the_best(self) -> bool:
+        """Add the most promising term. Tell whether there was any."""
+        column = 1 + int(self.criteria[0, 1:].argmin())
+        if self.criteria[0, column] == np.inf:
+            return False
+        self._held.append(column)
+        self._forecast(self._gains[0, column])
+        return True
+
     def best(self, count: int, *, add: bool = False, drop: bool = False) -> list[Move]:
         """List the best ways to `add` a term to the present ones, to `drop` one, or to do both."""
         rows, columns = (slice(1, None) if changes else slice(1) for changes in (drop, add))
@@ -110,7 +119,8 @@ class Moves(NamedTuple):
     """Changes to a polynomial.
 
     The first three kinds change one term, and have the most promising first. The `sequences` make
-    all swaps that seem to pay, and then stop, add a term or drop one.
+    all swaps that seem to pay, and then stop, add a term or drop one. From a long formula
+    the last of them adds two.
     """
 
     additions: list[Move]
@@ -143,6 +153,8 @@ class MoveRanker:
             swaps, sequences = steps.best(_KEPT, add=True, drop=True), []
             if steps.swap_while_it_pays():
                 sequences = [*steps.best(1), *steps.best(1, add=True), *steps.best(1, drop=True)]
+            if len(parent) >= _KEPT and additions and steps.add_the_best():
+                sequences += steps.best(1, add=True)
         return Moves(additions, drops, swaps, sequences)
 
     def with_product(self, fit: Candidate, rng: np.random.Generator) -> Polynomial | None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..factors import POWER_COST
+from ..expression import POWER_COST
 from ..glm import Family, single_threaded
 from ..model import FittedFormula, ModelMaker, Performance, Resampling, SampleFit, Shrinkage, Task
 from ..polynomial import Polynomial

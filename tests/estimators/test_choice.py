@@ -68,7 +68,6 @@ def test_a_second_seed_gives_about_the_same_size():
             for seed in (0, 1)
         )
         differences.append(abs(first - second))
-    # Where formulas barely beat the constant on held-out rows, the folds decide which sizes win.
     assert np.mean(differences) <= 1.5
 
 
@@ -175,16 +174,17 @@ def test_the_indicator_of_one_value_is_not_called_linear():
     assert "linear model" not in words(model)
 
 
-def test_a_short_regression_clips_its_weak_terms_but_not_its_strong_one():
-    X = plain_rows(120, columns=8)[0]
-    y = 3 * X.x0 + 0.17 * X.iloc[:, 1:].sum(axis=1) + np.random.default_rng(1).normal(size=120)
+def test_a_short_regression_holds_back_the_outliers_of_a_weak_column_but_not_of_a_strong_one():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(120, 2)), columns=["strong", "weak"])
+    X.loc[0, "strong"] = X.loc[1, "weak"] = 6
+    y = 3 * X["strong"] + 0.4 * X["weak"].clip(upper=2) + rng.normal(size=120)
     model = lp.PolynomialRegressor(generations=0, random_state=0).fit(X, y).model_
-    wild = pd.DataFrame(100 * np.eye(8), columns=X.columns)
     with pytest.warns(UserWarning, match="far outside"):
-        moves = abs(model.predict(wild) - y.mean())
-    assert model.n_terms > 3
+        moves = abs(model.predict(pd.DataFrame(100 * np.eye(2), columns=X.columns)) - y.mean())
+    assert model.columns == ("strong", "weak")
     assert moves[0] > 200
-    assert moves[X.columns.isin(model.columns)].min() < 2
+    assert moves[1] < 3
 
 
 def test_no_member_of_the_front_has_a_term_that_follows_from_its_others(loan_classifier):
@@ -237,3 +237,15 @@ def test_rare_and_skewed_noise_has_uniform_p_values_and_an_effect_does_not(kind)
     assert np.mean(noise <= 0.05) <= 0.12
     assert np.mean(noise) == pytest.approx(0.5, abs=0.11)
     assert np.median([awkward_p_value(kind, seed, effect=3) for seed in range(5)]) < 0.01
+
+
+@pytest.mark.slow
+def test_the_test_for_a_signal_alone_decides_on_the_constant_and_the_least_criterion_is_chosen():
+    seen = set()
+    for seed in range(12):
+        fitted = classifier(generations=0).fit(*plain_rows(52, "0.9 * x0", columns=15, seed=seed))
+        has_signal = record_of(fitted.model_).resampling.p_value <= 0.15
+        assert (fitted.model_.n_terms > 0) == has_signal
+        assert min(fitted.front_, key=lambda model: model.criterion) is fitted.model_
+        seen.add(has_signal)
+    assert seen == {False, True}

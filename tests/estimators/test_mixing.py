@@ -8,16 +8,14 @@ from sklearn.neighbors import NearestNeighbors
 
 import deap_logpoly as lp
 from deap_logpoly.estimators import _sample
-from deap_logpoly.estimators._reference import linear_terms
-from deap_logpoly.estimators._sample import Fold
-from deap_logpoly.running import Found
+from deap_logpoly.estimators._sample import Sample
 
 from ..tables import PLAIN, loans, numeric
 
 
 def mixed(X, y, **settings):
     problem = lp.make_toolbox(X, y, lp.Settings(**settings)).problem
-    return problem, _sample.mixed_table(problem, linear_terms(problem), seed=0)
+    return problem, _sample.mixed_table(problem, seed=0)
 
 
 def test_each_cell_is_one_of_a_parent_with_texts_and_gaps_too():
@@ -46,7 +44,7 @@ def test_a_long_table_gets_no_mixed_rows():
 def test_a_fold_sees_no_cell_of_its_held_out_rows():
     problem, table = mixed(*numeric(rows=100))
     held_out = np.arange(100) % 5 == 0
-    fold = Fold(problem, table, Found([[]], 0), held_out, problem.data.terminals)
+    fold = Sample(problem, table, held_out)
     assert len(fold.seen) > 500
     for name, cells in table.data.cells.items():
         assert not np.isin(cells[fold.seen], problem.data.cells[name][held_out]).any()

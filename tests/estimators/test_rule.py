@@ -1,4 +1,4 @@
-"""The rules for the signal and the size, on made-up tables."""
+"""The rules for the signal and the prices, on made-up tables."""
 
 import itertools
 
@@ -10,35 +10,28 @@ from scipy.stats import ttest_1samp
 
 from deap_logpoly.estimators._rule import (
     LEVEL,
-    chosen_size,
     gain_p_value,
     linear_p_value,
+    prices_against,
     signal_p_value,
 )
 
 
-@pytest.mark.parametrize(
-    ("distances", "rows", "coefficients", "size"),
-    [
-        ([200, 50, 10, 9.2, 8.5], 100, 1, 2),
-        ([200, 50, 10, 8.5, 8], 100, 1, 3),
-        ([200, 50, 10, 8.5, 8], 400, 1, 2),
-        ([200, 50, 10, 7, 6.5], 10_000, 1, 2),
-        ([200, 50, 10, 8.5, 8], 100, 2, 2),
-        ([200, 100, 99.9, 20, 20], 100, 1, 3),
-        ([2, 1, 0.5, 0.1, 0.05], 100, 1, 3),
-        ([0, 0, 0], 100, 1, 1),
-        ([5], 100, 1, 0),
-    ],
-)
-def test_a_term_must_bring_the_formula_nearer_by_its_penalty(distances, rows, coefficients, size):
-    assert chosen_size(dict(enumerate(distances)), rows, coefficients) == size
+def test_without_trust_in_the_target_a_term_must_save_one_and_a_column_nothing():
+    prices = prices_against(distance=1000, trust=0, rows=500, coefficients=1, chance=5)
+    assert (prices.coefficient, prices.column) == (1, 0)
 
 
-@given(st.lists(st.floats(0, 1e4), min_size=2, max_size=8), st.integers(30, 1000))
-def test_more_rows_never_buy_more_terms_at_the_same_distances(distances, rows):
-    distances = dict(enumerate(sorted(np.round(distances, 3), reverse=True)))
-    assert chosen_size(distances, 100 * rows, 1) <= chosen_size(distances, rows, 1)
+@given(st.floats(1e-6, 1e6), st.floats(0, 0.6), st.integers(30, 10**6), st.integers(1, 19))
+def test_a_term_that_covers_a_twentieth_of_the_distance_always_pays(distance, trust, rows, count):
+    prices = prices_against(distance, trust, rows, count, chance=5)
+    assert 0 < count * prices.coefficient + prices.column <= 0.05 * distance * (1 + 1e-12)
+
+
+@given(st.floats(1e-6, 1e6), st.floats(0, 0.6), st.integers(30, 10**4))
+def test_more_rows_never_make_a_term_cheaper(distance, trust, rows):
+    few, many = (prices_against(distance, trust, n, 1, chance=5) for n in (rows, 100 * rows))
+    assert many.coefficient >= few.coefficient * (1 - 1e-12)
 
 
 def centred(values):
