@@ -13,8 +13,7 @@ LEVEL = 0.15
 _GAIN_SHARE = 0.1
 """The share of the level that the held-out gain may spend. The other test has far more power."""
 _DRAWS = 1000
-_NOISE_PRICE = 0.7
-_PRODUCT_COST = 3
+_PRODUCT_COST = 2.5
 """What a further factor costs, in plain terms. Two samples seldom agree on a weak product."""
 SHARE = 0.05
 """A term that covers this share of the whole distance is worth having, however faint the signal."""
@@ -29,7 +28,7 @@ def prices_against(
     column must also save that share of what one gains by `chance`. The shortest formula has the
     whole `distance`, and a term has so many `coefficients`.
     """
-    term, column = 1 + _NOISE_PRICE * trust**2 * math.log(rows), trust * chance
+    term, column = 1 + trust**2 * math.log(rows), trust * chance
     scale = min(1, SHARE * distance / (coefficients * term + column))
     return Prices(scale * term, scale * term, scale * term * _PRODUCT_COST, scale * column)
 
