@@ -13,6 +13,7 @@ import pytest
 
 import deap_logpoly as lp
 from deap_logpoly.cli import main
+from deap_logpoly.migrations._terminals import old_terminals
 from deap_logpoly.model import record_of
 
 RELEASED = Path(__file__).parent / "samples" / "ab170ff"
@@ -109,8 +110,16 @@ def test_a_released_checkpoint_opens_whole_and_goes_on(name, tmp_path):
     assert result.logbook == stored["logbook"]
     best = max(member.fitness.values[0] for member in toolbox.archive)
     assert best == pytest.approx(stored["logbook"][-1]["best"], abs=1e-12)
+    # A form that is no longer offered gets a new number. In the release, ARGi read column i.
+    data = toolbox.problem.data
+    then = {factor: f"ARG{i}" for i, factor in enumerate(old_terminals(data, data.transforms))}
+    assert [factor.column for factor in then] == list(data.schema.columns)
+
+    def old_name(node):
+        return node.name if node.arity else then[data.terminals[int(node.name[3:])]]
+
     for trees, part in ((result.population, "population"), (toolbox.archive, "halloffame")):
-        assert [" ".join(node.name for node in tree) for tree in trees] == stored[part]
+        assert [" ".join(map(old_name, tree)) for tree in trees] == stored[part]
     with pytest.raises(ValueError, match="differs in data"):
         lp.evolve(lp.make_toolbox(X[1:], y[1:], toolbox.settings), checkpoint=path)
     assert lp.evolve(toolbox, generations=5, random_state=0, checkpoint=path).generation == 5

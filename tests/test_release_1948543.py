@@ -14,6 +14,7 @@ import deap_logpoly as lp
 from deap_logpoly import terminals
 from deap_logpoly.estimators import _search
 from deap_logpoly.model import record_of
+from deap_logpoly.search import Problem
 
 from . import samples_1948543 as calls
 from .samples_1948543 import FOLDER, ROWS
@@ -94,8 +95,11 @@ def test_a_checkpoints_trees_are_the_same_terms_and_predict_the_same(
         numbers = re.findall(r"\d+", stored["individuals"][position]["genes"])
         now = [toolbox.names[int(node.name[3:])] for node in tree if not node.arity]
         assert now == [without_floors(NAMES[name][int(number)]) for number in numbers]
+    # An estimator's last toolbox fits a reference, but these trees were fitted to the target.
+    last = toolbox.problem
+    problem = Problem(last.data, last.task, last.settings, class_weights=last.class_weights)
     for tree, old in zip(toolbox.archive, ARCHIVES[name], strict=True):
-        model = toolbox.model(tree)
+        model = problem.model(toolbox.guide.polynomial(tree), len(tree))
         if name == "class_weight":
             found = expit(model.decision_function(FIRST) + np.log(3))
         else:

@@ -164,7 +164,7 @@ def test_polars_and_a_named_column_give_the_same(kind, model):
 
 def test_the_shares_that_are_missing_clipped_or_unseen():
     X, y = table("binary", 200, seed=1)
-    model = model_with(*table("binary"), ["Age", "Home=rent"])
+    model = model_with(*table("binary"), ["clip(Age, 20, 65)", "Home=rent"])
     age = record_of(model).formula.number_of("Age")
     X["Age"] = [age.high + 1] * 30 + [age.low - 1] * 20 + [None] * 10 + [age.high] * 140
     X["Home"] = ["castle"] * 50 + ["NA"] * 4 + ["OWNER"] * 146

@@ -1,6 +1,7 @@
 """Models with any coefficients, and drawn ones with awkward tables for them to score."""
 
 import math
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -9,8 +10,10 @@ import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 
+from deap_logpoly.expression import Number, scaled
 from deap_logpoly.factors import Factor, multiplied
 from deap_logpoly.formula import Formula
+from deap_logpoly.functions.logarithm import ASINH
 from deap_logpoly.model._record import ColumnProfile, Profile, Record
 from deap_logpoly.model._task import Statistics
 from deap_logpoly.tables import Schema, normalised
@@ -70,7 +73,16 @@ def learnt_from(X, y):
     declarations = Declarations((), list(X), {None: _CODES}, {"grade": _GRADES})
     table = read_table(schema.select(X, schema.columns), schema, task.rows(X, y), declarations)
     steps = Transforms(True, True, True, bends=True, alternatives=True, powers=True)
-    return learn_terminals(table, steps)
+    return with_every_form(table, steps)
+
+
+def with_every_form(table, steps):
+    """Add the clipped terminals of a bare toolbox, and the asinh that older files may hold."""
+    data = learn_terminals(table, steps)
+    bare = learn_terminals(table, Transforms(steps.center, steps.clip, steps.log)).terminals
+    cells = [one.cell for one in bare if isinstance(one.cell, Number) and not one.is_binary]
+    older = [Factor(ASINH(scaled(cell, abs(cell.fill) or 1.0))) for cell in cells]
+    return replace(data, terminals=[*dict.fromkeys([*data.terminals, *bare, *older])])
 
 
 def frame_of(table):
@@ -118,11 +130,11 @@ def cases(draw):
     orders = {name: tuple(X[name].dropna().unique()) for name in ordered}
     declarations = Declarations(required=list(X), codes={None: _CODES}, orders=orders)
     rows = read_table(X, schema, task.rows(X, y), declarations)
-    data = learn_terminals(rows, steps)
+    data = with_every_form(rows, steps)
     # There are far more bends and steps than others, so the kind is drawn first.
-    kinds = sorted({kind_of(variable) for variable in data.terminals})
+    kinds = sorted({(kind_of(variable), variable.is_linear) for variable in data.terminals})
     variables = [
-        _one(rng, [v for v in data.terminals if kind_of(v) == kind])
+        _one(rng, [v for v in data.terminals if (kind_of(v), v.is_linear) == kind])
         for kind in _pick(rng, kinds, 12)
     ]
     terms = [(i, *_pick(rng, range(12), rng.choice([0, 0, 1, 2]))) for i in range(12)]

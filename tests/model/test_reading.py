@@ -216,7 +216,7 @@ def test_a_column_that_acts_only_in_a_tail_gets_a_further_row():
 
 def test_a_summary_has_the_digits_that_matter():
     X = pd.DataFrame({"gauge": 1 + np.arange(301) * 1e-7 / 300})
-    summary = model_of_names(X, np.arange(301) % 3 == 0, [["gauge"]]).summary()
+    summary = model_with(X, np.arange(301) % 3 == 0, ["gauge"], bends=True).summary()
     income = pd.DataFrame({"income": np.float32(7910.823) + np.arange(-150.0, 151)})
     model = model_of_names(income, np.arange(301) % 3 == 0, [["income"]])
     assert "filled with 7910.82\n" in model.summary()
@@ -226,11 +226,9 @@ def test_a_summary_has_the_digits_that_matter():
 
 def test_bounds_are_said_once_if_they_leave_the_other_factors_alone():
     X, y = pd.DataFrame({"age": np.arange(600) % 100}), np.arange(600) % 7 == 0
-    names = lp.make_toolbox(X, y, lp.Settings(bends=True)).names
-    bend = next(name for name in names if name.startswith("max(clip"))
-    steps = [name for name in names if name.startswith("[age > ")]
-    with_step = model_of_names(X, y, [[bend], [steps[len(steps) // 2]]])
-    with_line = model_of_names(X, y, [[bend], ["age"]])
+    bend = "max(clip(age, 2, 97) - 20, 0)"
+    with_step = model_with(X, y, [bend, "[age > 50]"], bends=True)
+    with_line = model_with(X, y, [bend, "age"], bends=True)
     assert "clip(" not in str(with_step)
     assert r"\leftarrow \min(\max(" in with_step.to_latex()
     assert re.search(r"\*age\s+[+-] \S+\*max\(clip\(", str(with_line))

@@ -7,8 +7,13 @@ import pytest
 import statsmodels.api as sm
 
 import deap_logpoly as lp
+from deap_logpoly.factors import KNOT_COST, POWER_COST, TRANSFORM_COST
+from deap_logpoly.search._criterion import _SECOND_FORM as SECOND_FORM
+from deap_logpoly.search._criterion import Criterion, Prices
 
-from ..tables import PLAIN, model_with, numeric
+from ..tables import PLAIN, kind_of, model_with, numeric
+
+BIC = math.log(300)
 
 
 def charge(X, y, terms):
@@ -17,14 +22,26 @@ def charge(X, y, terms):
     return model_with(X, y, terms, ridge=0, **PLAIN).criterion - deviance
 
 
+def bent_toolbox(X, y):
+    return lp.make_toolbox(X, y, lp.Settings(bends=True, ridge=0))
+
+
+def charge_of_terminals(toolbox, X, y, places):
+    """Give what a sum of terminals pays beyond its deviance."""
+    factors = [toolbox.problem.data.terminals[place] for place in places]
+    columns = np.column_stack([f.values(X[:, int(f.column[1:]) - 1]) for f in factors])
+    deviance = -2 * sm.Logit(y, sm.add_constant(columns)).fit(disp=False).llf
+    tree = toolbox.guide.nodes(lp.Polynomial((place,) for place in places))
+    return toolbox.model(tree).criterion - deviance
+
+
 @pytest.mark.parametrize(
-    ("term", "columns", "powers"),
+    ("term", "factors", "powers"),
     [((0,), 0, 0), ((0, 1), 1, 0), ((0, 0), 0, 1), ((0, 1, 1, 2), 2, 1)],
 )
-def test_further_variables_and_powers(term, columns, powers):
+def test_further_factors_and_powers(term, factors, powers):
     X, y = numeric(rows=300, columns=4)
-    penalty = math.log(300) + columns * (2 * math.log(4) + 2000 / 300)
-    penalty += powers * ((2 if columns else 4) + 2000 / 300)
+    penalty = BIC + factors * (BIC / 2 + 2 * math.log(4)) + powers * POWER_COST * BIC / 2
     assert charge(X, y, [term]) == pytest.approx(penalty)
 
 
@@ -32,28 +49,45 @@ def test_the_penalties_of_terms_add_up():
     assert charge(*numeric(rows=500), [(0,), (3,)]) == pytest.approx(2 * math.log(500))
 
 
-def test_a_step_pays_for_its_knot_and_its_jump():
-    X, y = numeric(rows=300, columns=3)
-    toolbox = lp.make_toolbox(X, y, lp.Settings(bends=True, ridge=0, **PLAIN))
-    step = toolbox.names.index("[x1 > 0]")
-    tree = toolbox.individual()
-    tree[0 : len(tree)] = [toolbox.pset.terminals[object][step]]
-    deviance = -2 * sm.Logit(y, sm.add_constant(1.0 * (X[:, 0] > 0))).fit(disp=False).llf
-    penalty = math.log(300) + 6 + 2000 / 300
-    assert toolbox.model(tree).criterion - deviance == pytest.approx(penalty)
-
-
 @pytest.mark.parametrize(
-    ("rows", "wildest", "risk"), [(100, 9, 10), (250, 9, 8), (2000, 9, 1), (250, 2, 0)]
+    ("names", "cost"),
+    [
+        (["[x1 > 0]"], KNOT_COST),
+        (["max(x1, 0)"], KNOT_COST),
+        (["ln(x4)"], TRANSFORM_COST),
+        (["x2", "max(x1, 0)"], KNOT_COST),
+        (["x1", "max(x1, 0)"], KNOT_COST + SECOND_FORM),
+    ],
 )
-def test_an_unclipped_column_pays_for_outliers_but_less_as_the_rows_grow(rows, wildest, risk):
+def test_a_form_pays_its_cost_and_a_second_form_of_a_column_pays_more(names, cost):
+    X, y = numeric(rows=300)
+    X[:, 3] = np.exp(X[:, 3])
+    toolbox = bent_toolbox(X, y)
+    paid = charge_of_terminals(toolbox, X, y, [*map(toolbox.names.index, names)])
+    assert paid == pytest.approx(len(names) * BIC + cost * BIC / 2)
+
+
+def test_a_fine_knot_pays_its_surcharge():
+    X, y = numeric(rows=1000)
+    toolbox = bent_toolbox(X, y)
+    terminals = toolbox.problem.data.terminals
+    place = next(i for i, one in enumerate(terminals) if kind_of(one) == "step" and one.surcharge)
+    penalty = math.log(1000) * (1 + (KNOT_COST + terminals[place].surcharge) / 2)
+    assert charge_of_terminals(toolbox, X, y, [place]) == pytest.approx(penalty)
+
+
+@pytest.mark.parametrize(("rows", "wildest"), [(100, 9), (2000, 9), (250, 2)])
+def test_a_plain_column_pays_nothing_for_its_outliers(rows, wildest):
     X, y = numeric(rows=rows)
     X[0, 0] = wildest
-    toolbox = lp.make_toolbox(X, y, lp.Settings(bends=True, ridge=0))
-    tree = toolbox.individual()
-    tree[0 : len(tree)] = [toolbox.pset.terminals[object][toolbox.names.index("x1")]]
-    deviance = -2 * sm.Logit(y, sm.add_constant(X[:, 0])).fit(disp=False).llf
-    assert toolbox.model(tree).criterion - deviance == pytest.approx(math.log(rows) + risk)
+    assert charge_of_terminals(bent_toolbox(X, y), X, y, [0]) == pytest.approx(math.log(rows))
+
+
+def test_given_prices_charge_each_column_once():
+    data = bent_toolbox(*numeric()).problem.data
+    criterion = Criterion(data, 300, 0, 1, Prices(coefficient=1, form=10, factor=100, column=1000))
+    penalty = 3 + 10 * POWER_COST + 100 + 2000
+    assert criterion.penalty([(0,), (0, 0), (0, 1)]) == pytest.approx(penalty)
 
 
 def test_the_ridge_is_charged_on_standardised_coefficients():

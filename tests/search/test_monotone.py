@@ -104,3 +104,15 @@ def test_a_text_column_is_required_whole_against_its_commonest_level():
     search = lp.LogisticPolynomialClassifier(required_terms=["Home"], max_terms=4, generations=1)
     levels = {f"[Home = {level}]" for level in X["Home"].value_counts().index[1:]}
     assert all(levels <= set(model.terms) for model in search.fit(X, y).front_)
+
+
+def test_the_complement_of_a_flag_cannot_turn_a_monotone_model_round():
+    X, z = unruly(0)
+    y = z - 9 * X["flag"]
+    settings = lp.Settings(required_terms=["a"], max_terms=1, generations=0, monotone={"flag": 1})
+    (model,) = lp.evolve(lp.make_regression_toolbox(X, y, settings), random_state=0).front
+    try:
+        model = model.refit(X, y, add=["[flag = 0]"])
+    except ValueError as refusal:
+        assert "monotone" in str(refusal)
+    assert (model.predict(X.assign(flag=1)) >= model.predict(X.assign(flag=0))).all()

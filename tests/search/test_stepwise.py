@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import deap_logpoly as lp
+from deap_logpoly.factors import TRANSFORM_COST
 from deap_logpoly.tasks import regression_task
 
 from ..tables import PLAIN, problem_of
@@ -47,3 +48,20 @@ def test_a_sequence_keeps_required_terms_and_signs():
     problem = problem_with_three_true_columns(0, required_terms=[6], monotone={1: 1})
     same_size, *_ = problem.ranker.moves(problem.fitter(lines(4, 5, 6))).sequences
     assert same_size.polynomial == lines(0, 2, 6)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_forecasts_of_moves_among_forms_are_those_of_real_fits(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(1, 9, size=(600, 3))
+    y = np.log(X[:, 0]) + abs(X[:, 1] - 4.3) + 0.1 * X[:, 0] * X[:, 2] + rng.normal(size=600)
+    problem = problem_of(X, y, regression_task(y, "gaussian"), lp.Settings(bends=True, ridge=0))
+    parent = lines(0, 1)
+    for _ in range(3):
+        moves = problem.ranker.moves(problem.fitter(parent))
+        for move in (move for kind in moves for move in kind):
+            real = problem.fitter(move.polynomial).criterion
+            # A forgotten price would be at least TRANSFORM_COST times that of a form.
+            least_price = TRANSFORM_COST * problem.criterion.prices.form
+            assert move.criterion == pytest.approx(real, abs=least_price / 4)
+        parent = moves.additions[0].polynomial

@@ -1,5 +1,7 @@
 """Whether a column is numbers, levels or no input is never guessed in silence."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -72,7 +74,7 @@ def test_all_amounts_are_refused_with_advice_that_works(form, count):
 )
 def test_numbers_that_may_be_something_else_are_used_with_a_notice(values, notice):
     names, notices = learnt(list(values))
-    assert names[0].startswith("(clip(x, ")
+    assert re.fullmatch(r"\((x|(clip|max)\(x, .*\)) - [\d.e+]+\)", names[0])
     assert pd.Series([notices]).str.contains(notice).all()
 
 
