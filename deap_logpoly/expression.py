@@ -38,7 +38,7 @@ class Function:
     needs_positive, is_comparison
         Whether its argument must be above 0, and whether it gives only 0 and 1.
     cost
-        The deviance that a search pays for a factor with this function.
+        What a reader pays for a factor with this function, beyond the 1 of a plain column.
     """
 
     name: str
@@ -119,10 +119,14 @@ class IsMissing:
 
 @dataclass(frozen=True)
 class IsCode:
-    """1 where a numeric column holds exactly this number, and 0 elsewhere."""
+    """1 where a numeric column holds exactly this number, and 0 elsewhere.
+
+    The number is a special value, unless it `is_amount` like the column's others.
+    """
 
     column: str
     code: float
+    is_amount: bool = False
 
 
 Cell = Number | IsLevel | IsMissing | IsCode
@@ -179,6 +183,8 @@ def interval_of(node: Expression) -> Interval:
             return Interval(node.low, node.high, 1)
         case IsLevel():
             return Interval(0, 1, 1 if node.is_ordered else None)
+        case IsCode(is_amount=True):
+            return Interval(0, 1, None)
         case IsMissing() | IsCode():
             return Interval(0, 1, 0)
     return Interval(node, node, 0)

@@ -183,9 +183,8 @@ class Reference:
             penalty = criterion.penalty(terms) + criterion.column_penalty * len(terms)
             return lag(self.whole.scores(terms)[..., rows]) + penalty
 
-        best = min(
-            (one for f in folds for one in f.found.formulas[self._shortest :]), key=shortfall
-        )
+        found = (one for fold in folds for one in fold.found.formulas[self._shortest :])
+        best = min(found, key=shortfall)
         same_size = pooled(folds, [fold.scores(fold.found.formula(len(best))) for fold in folds])
         gained = lag(pooled(folds, [fold.base for fold in folds]))
         is_enough = lag(same_size) < criterion.prices.coefficient < SHARE * gained

@@ -40,9 +40,9 @@ def propose(column: Column) -> Iterator[Factor]:
         return
     if column.is_continuous:
         yield from steps(column, knots(column), _parts_in_four_bytes)
-    elif column.amounts[0] < column.amounts[-1]:
+    elif (least := float(column.amounts[0])).is_integer() and least < column.amounts[-1]:
         # A column of two values is a step up already. A product may need it the other way round.
-        yield Factor(IsCode(column.name, float(column.amounts[0])), surcharge=TRANSFORM_COST)
+        yield Factor(IsCode(column.name, least, is_amount=True), surcharge=TRANSFORM_COST)
 
 
 def steps(

@@ -144,7 +144,7 @@ class Family(ABC):
 
         from scipy.optimize import minimize  # Slow to import, and scoring never needs it.
 
-        return minimize(objective, np.zeros(shape).ravel(), jac=True).x.reshape(shape)
+        return minimize(objective, np.zeros(shape).ravel(), jac=True, tol=1e-9).x.reshape(shape)
 
     def null_coefficients(self, count: int) -> np.ndarray:
         """Return `count` coefficients for each score: the `intercept`, and zeros."""

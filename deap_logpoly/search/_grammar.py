@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..export import term_name
-from ..expression import Call, IsCode, Number
+from ..expression import Call, Number
 from ..factors import Term, degree_of, multiplied, required_sign
 from ..functions import LN
 from ..memo import Memo
@@ -121,7 +121,6 @@ class Grammar:
             frozenset(column_name(column, data.schema.columns) for column in pair)
             for pair in settings.forbidden_pairs
         }
-        self._codes = data.declarations.codes_of
         self.logarithms = frozenset(
             index
             for index in (data.offered if data.transforms.alternatives else ())
@@ -262,11 +261,7 @@ class Grammar:
         return multiplied(self._terminals[index] for index in term)
 
     def _sign(self, term: Monomial) -> int | None:
-        factors = [self._terminals[index] for index in term]
-        for cell in (factor.cell for factor in factors if factor.column in self.monotone):
-            if isinstance(cell, IsCode) and cell.code not in self._codes(cell.column):
-                return None  # The indicator of one amount rises and falls.
-        return required_sign(factors, self.monotone)
+        return required_sign([self._terminals[index] for index in term], self.monotone)
 
     def _repair(self, term: Monomial) -> Monomial:
         """Reduce each column to one exponent. A meaningless or forbidden term becomes ()."""

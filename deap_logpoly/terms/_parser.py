@@ -111,7 +111,8 @@ class Parser(WrittenTerm):
             if or_missing or not re.fullmatch(f"[-+]?{NUMBER}", value):
                 raise ValueError("expected a number")
             if relation == "=":
-                return IsCode(column, float(value))
+                is_amount = float(value) not in vocabulary.amount(column).codes
+                return IsCode(column, float(value), is_amount)
             return FUNCTIONS[relation](vocabulary.amount(column), float(value))
 
 

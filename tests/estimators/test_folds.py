@@ -12,7 +12,7 @@ from deap_logpoly.estimators._folds import plan_folds
 from deap_logpoly.search import training_set
 from deap_logpoly.tasks import classification_task
 
-from ..tables import kind_of, numeric
+from ..tables import numeric
 
 
 def data_of(X, y, groups=None):
@@ -47,18 +47,11 @@ def test_groups_keep_a_search_from_learning_who_is_who():
     assert search.fit(X, y, groups=groups).held_out_["score"][8] < 0.75
 
 
-def test_a_folds_variables_do_not_depend_on_the_targets_that_it_holds_out():
+def test_the_terminals_do_not_depend_on_the_target_so_a_fold_may_share_them():
     X, y = numeric(rows=300)
-    X = np.exp(X)
-    found = []
-    for is_flipped in (False, True):
-        held_out = X[:, 3] > np.quantile(X[:, 3], 0.8)
-        data = data_of(X, np.where(held_out & is_flipped, 1 - y, y))
-        training = data[np.unique(data.copy_of[~held_out])].relearnt()
-        found.append([v for v in training.terminals if kind_of(v) in ("numeric", "hinge")])
-        whole = [v for v in data.terminals if kind_of(v) in ("numeric", "hinge")]
-        assert found[-1] != whole
-    assert set(found[0]) == set(found[1])
+    settings = lp.Settings(bends=True, powers=True)
+    first, second = (lp.make_toolbox(np.exp(X), one, settings) for one in (y, X[:, 3] > 1))
+    assert first.names == second.names
 
 
 def test_weights_count_in_the_held_out_loss():
