@@ -55,7 +55,7 @@ class Choice:
         nearest = reference.whole.fitted(required, family, reference.whole.seen, ridge=0.0)
         distance = max(family.deviance(nearest) - family.deviance(scores), 1e-9)
         # Without a signal a term costs all that there is to gain, so that none is worth it.
-        prices = Prices(distance, distance, distance, 0.0)
+        prices = Prices(cost=distance, factor=distance, knot=0, column=0)
         if self._has_signal:
             rows, coefficients = family.weights.sum(), family.basis.shape[1]
             chance = chance_gain(problem.data)

@@ -16,7 +16,6 @@ from ..folds import PARTS
 from ..glm import Family, Ridge, tune_ridge
 from ..polynomial import Monomial
 from ..search import Predictions, Problem
-from ._rule import SHARE
 from ._sample import Fold, Sample, linear_features, pooled, pooled_rows
 
 _MOST_COEFFICIENTS = 200
@@ -28,7 +27,8 @@ _PULL = 40.0
 _TRUST = 0.6
 """In the real rows the last search follows the target by this share, and the average by the rest.
 The target has detail that the folds have missed, and the average has less noise."""
-_KERNEL = _LAW = 1
+_STRONG = 50
+"""A signal is strong if it gains as much as so many terms cost."""
 _ROUNDING = 1e-14
 """With less than this share of the loss left, a fit has only rounding errors to explain."""
 
@@ -109,7 +109,7 @@ class Reference:
         left = min(_share_left(self._held_out, scores, base), 1)
         self.noise = self.fold_noise = self._dispersion * left
         self.formulas = [fold.found.formula(size) for fold in folds for size in self._sizes]
-        if law := _LAW and self._law(rows_per_unit=len(units) / (units.max() + 1)):
+        if law := self._law(rows_per_unit=len(units) / (units.max() + 1)):
             self.scores, self.formulas = whole.scores(law), [law, *self.formulas]
             left = _share_left(whole.family, whole.own(self.scores), whole.own(whole.base))
             self.noise = self._dispersion * left
@@ -134,10 +134,9 @@ class Reference:
         linear = linear_features(problem, self.whole.table.columns.values)
         values = [strongest(sample, linear) for sample in samples]
         self.has_all_linear_terms = len(values[-1]) == len(linear)
-        kinds = [tuned_scores(problem, samples, values)]
+        kernels = [*map(kernel_features, samples, values)]
+        kinds = [tuned_scores(problem, samples, features) for features in (values, kernels)]
         self.ridge_scores = kinds[0][:-1]
-        if _KERNEL == 1 or (_KERNEL and len(self.whole.seen) > len(self.whole.training)):
-            kinds.append(tuned_scores(problem, samples, [*map(kernel_features, samples, values)]))
         return kinds
 
     def _stack(self, ridges: list[list[np.ndarray]]) -> None:
@@ -187,7 +186,7 @@ class Reference:
         best = min(found, key=shortfall)
         same_size = pooled(folds, [fold.scores(fold.found.formula(len(best))) for fold in folds])
         gained = lag(pooled(folds, [fold.base for fold in folds]))
-        is_enough = lag(same_size) < criterion.prices.coefficient < SHARE * gained
+        is_enough = lag(same_size) < criterion.prices.cost < gained / _STRONG
         return best if len(best) > self._shortest and (is_enough or shortfall(best) < 0) else None
 
 

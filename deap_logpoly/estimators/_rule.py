@@ -13,9 +13,9 @@ LEVEL = 0.15
 _GAIN_SHARE = 0.1
 """The share of the level that the held-out gain may spend. The other test has far more power."""
 _DRAWS = 1000
-_PRODUCT_COST = 2.5
-"""What a further factor costs, in plain terms. Two samples seldom agree on a weak product."""
-SHARE = 0.05
+_NOISE_PRICE = 0.6
+"""The share of BIC's price that a term pays for the noise that comes back with the target."""
+_SHARE = 0.05
 """A term that covers this share of the whole distance is worth having, however faint the signal."""
 
 
@@ -25,12 +25,14 @@ def prices_against(
     """Give what each part of a formula must save of its deviance from the reference.
 
     A term must save 1, and more as the target's noise comes back with the `trust` in it. A new
-    column must also save that share of what one gains by `chance`. The shortest formula has the
-    whole `distance`, and a term has so many `coefficients`.
+    column must also save that share of what one gains by `chance`, and so must each further factor
+    and each knot of a product. The shortest formula has the whole `distance`, and a term has so
+    many `coefficients`.
     """
-    term, column = 1 + trust**2 * math.log(rows), trust * chance
-    scale = min(1, SHARE * distance / (coefficients * term + column))
-    return Prices(scale * term, scale * term, scale * term * _PRODUCT_COST, scale * column)
+    term, column = 1 + _NOISE_PRICE * trust**2 * math.log(rows), trust * chance
+    scale = min(1, _SHARE * distance / (coefficients * term + column))
+    term, column = scale * term, scale * column
+    return Prices(cost=term, factor=term + column, knot=column, column=column)
 
 
 def signal_p_value(linear_p_value: float, gain_p_value: float) -> float:

@@ -119,7 +119,7 @@ class Toolbox(base.Toolbox):
         """Tell whether the latest generations have gained less than a plain term costs."""
         criteria = logbook.select("criterion")[-1 - generations :]
         is_known = len(criteria) > generations and None not in criteria
-        return is_known and criteria[0] - criteria[-1] < self.problem.criterion.prices.coefficient
+        return is_known and criteria[0] - criteria[-1] < self.problem.criterion.prices.cost
 
     def _register_subtree_variation(self, grammar: Grammar) -> None:
         terminals = min(_INITIAL_TERMINALS, (grammar.max_nodes + 1) // 2)

@@ -42,12 +42,12 @@ def fine_knots(column: Column) -> list[float]:
 
 
 def fences(ascending: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-    """Give the limits past which a number is an outlier: the middle 95%, and a third more each way.
+    """Give the limits past which a number is an outlier: the middle 95%, and half as much each way.
 
     If those 95% are all equal, no number is an outlier.
     """
     low, high = quantiles(ascending, weights, [0.025, 0.975]).tolist()
-    reach = high / 3 - low / 3 or math.inf
+    reach = high / 2 - low / 2 or math.inf
     return low - reach, high + reach
 
 

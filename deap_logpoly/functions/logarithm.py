@@ -1,4 +1,7 @@
-"""The logarithm of a number: ln(x), or with zeros ln(x + 10), whose offset is a power of ten."""
+"""The one logarithm of a number: ln(x), with zeros ln(x + c), and with both signs asinh(x/c).
+
+The constant c is a power of ten, so that it is the same in another sample.
+"""
 
 import math
 from collections.abc import Iterator
@@ -6,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..expression import ADD, Expression, Function, Number
+from ..expression import ADD, Expression, Function, Number, scaled
 from ..factors import Factor
-from ..training import Column, quantiles
+from ..training import Column, in_order, quantiles
 
 LN = Function(
     "ln",
@@ -51,13 +54,17 @@ def propose(column: Column) -> Iterator[Factor]:
 def logarithm(column: Column, number: Number) -> Expression | None:
     """Take the logarithm of a column's `number`, if it has one that differs from a line."""
     x = column.amounts
-    if not column.is_continuous or x[0] < 0 or column.origin:
+    if not column.is_continuous or column.origin:
         return None
     if column.is_positive:
         is_wanted = column.transforms.log_link or _LEAST_RATIO * x[0] <= x[-1]
         return LN(replace(number, low=max(number.low, floor_under(x[0])))) if is_wanted else None
-    typical = quantiles(x[x > 0], column.ascending.weights[x > 0], 0.5)
-    offset = _power_of_ten(float(typical))
+    sizes, weights = in_order(abs(x[x != 0]), column.ascending.weights[x != 0])
+    typical = float(quantiles(sizes, weights, 0.5))
+    offset = _power_of_ten(typical)
+    if x[0] < 0:
+        # Without long tails, this would be little more than a step at 0.
+        return ASINH(scaled(number, offset)) if sizes[-1] / _LEAST_RATIO**2 > typical else None
     is_wanted = _LEAST_RATIO * offset <= x[-1] + offset
     return LN(ADD(replace(number, low=max(number.low, 0.0)), offset)) if is_wanted else None
 

@@ -40,9 +40,14 @@ def propose(column: Column) -> Iterator[Factor]:
         return
     if column.is_continuous:
         yield from steps(column, knots(column), _parts_in_four_bytes)
-    elif (least := float(column.amounts[0])).is_integer() and least < column.amounts[-1]:
-        # A column of two values is a step up already. A product may need it the other way round.
+        return
+    # A column of two values is a step up already. A product may need it the other way round.
+    least, greatest = column.amounts[[0, -1]].tolist()
+    if least < greatest and least.is_integer():
         yield Factor(IsCode(column.name, least, is_amount=True), surcharge=TRANSFORM_COST)
+    elif least < greatest:
+        threshold = clear_of(least, least, greatest)
+        yield Factor(AT_MOST(column.number, threshold), surcharge=TRANSFORM_COST)
 
 
 def steps(

@@ -28,15 +28,17 @@ class Prices(NamedTuple):
 
     Attributes
     ----------
-    form
-        For each unit of the `cost` of its functions, knots and powers.
-    factor, column
-        For each factor of a term after the first, and for each different column.
+    cost
+        For each coefficient, and for each unit of the cost of its functions, knots and powers.
+    factor, knot
+        In a product: for each factor after the first, and for each hinge or step.
+    column
+        For each different column.
     """
 
-    coefficient: float
-    form: float
+    cost: float
     factor: float
+    knot: float
     column: float
 
 
@@ -75,7 +77,7 @@ class Criterion:
     ) -> None:
         self.ridge, self._rows, self._scores = ridge, rows, scores
         self.column_penalty, bic = 0.0 if prices else chance_gain(data), math.log(max(rows, 2))
-        self.prices = prices or Prices(bic, bic / 2, bic / 2 + self.column_penalty, column=0.0)
+        self.prices = prices or Prices(bic, bic / 2 + self.column_penalty, knot=0, column=0)
         self._estimates_dispersion = not prices and not data.rows.classes
         self._terminals, self._least_deviance = data.terminals, least_deviance
         self._outlying = frozenset() if data.rows.classes else data.outlying
@@ -116,7 +118,7 @@ class Criterion:
 
     def factor_penalties(self, parents: Sequence[Monomial]) -> np.ndarray:
         """Give what it adds to the penalty of a factor to multiply it by each of some terms."""
-        change = self.prices.factor - self._scores * self.prices.coefficient
+        change = self.prices.factor - self._scores * self.prices.cost
         return np.where(list(map(bool, parents)), self.term_penalties(parents) + change, 0)
 
     def aicc_correction(self, terms: int) -> float:
@@ -133,7 +135,7 @@ class Criterion:
     def _shared_parts(self, term: Monomial) -> list[tuple[int | str, float]]:
         """Each form of a number has a price, and its column gives that of the first one back."""
         parts: list[tuple[int | str, float]] = []
-        second_form = _SECOND_FORM * self.prices.form
+        second_form = _SECOND_FORM * self.prices.cost
         for index in term:
             factor = self._terminals[index]
             parts.append((factor.column, self.prices.column))
@@ -151,8 +153,10 @@ class Criterion:
             forms += factor.cost + factor.surcharge + rises * POWER_COST
             if factor.column in self._outlying and not (factor.cost or factor.is_bounded):
                 forms += min(1, _SHORT_TABLE / self._rows)
-        further_factors = (len(set(term)) - 1) * prices.factor
-        return self._scores * prices.coefficient + forms * prices.form + further_factors
+        product = (len(set(term)) - 1) * prices.factor
+        if len(set(term)) > 1:
+            product += prices.knot * sum(self._terminals[i].has_knot for i in set(term))
+        return (self._scores + forms) * prices.cost + product
 
 
 def is_aliased(design: np.ndarray) -> bool:

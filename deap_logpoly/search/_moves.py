@@ -14,7 +14,7 @@ from ._screens import Derivatives, Screens, best_first
 _SAMPLE = 1000
 """The first rows are a fair sample, and this many give a candidate's mean and variance."""
 _LEAST_GAIN = 0.04
-"""A swap must gain this share of the price of a form, as forecasts are not exact."""
+"""A swap must gain this share of the price of a plain term, as forecasts are not exact."""
 _KEPT = 4
 """How many moves of each kind are worth remembering."""
 
@@ -60,7 +60,7 @@ class Stepwise:
 
     def swap_while_it_pays(self) -> bool:
         """Make the best swap again and again. Tell whether there was any."""
-        first, least = list(self._held), _LEAST_GAIN * self._fitter.criterion.prices.form
+        first, least = list(self._held), _LEAST_GAIN * self._fitter.criterion.prices.cost
         # Rounding could make a circle of swaps seem to pay, so their number has a bound.
         for _ in first[1:]:
             swaps = self.criteria[1:, 1:]

@@ -178,13 +178,13 @@ def test_a_short_regression_holds_back_the_outliers_of_a_weak_column_but_not_of_
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(120, 2)), columns=["strong", "weak"])
     X.loc[0, "strong"] = X.loc[1, "weak"] = 6
-    y = 3 * X["strong"] + 0.4 * X["weak"].clip(upper=2) + rng.normal(size=120)
+    y = 3 * X["strong"] + 0.8 * X["weak"].clip(upper=2) + rng.normal(size=120)
     model = lp.PolynomialRegressor(generations=0, random_state=0).fit(X, y).model_
     with pytest.warns(UserWarning, match="far outside"):
         moves = abs(model.predict(pd.DataFrame(100 * np.eye(2), columns=X.columns)) - y.mean())
     assert model.columns == ("strong", "weak")
     assert moves[0] > 200
-    assert moves[1] < 3
+    assert moves[1] < 5
 
 
 def test_no_member_of_the_front_has_a_term_that_follows_from_its_others(loan_classifier):

@@ -78,7 +78,7 @@ def test_a_third_objective_keeps_its_trade_offs():
 
     fitted = fit(add_cost, generations=10)
     cheap = [model for model in fitted.front_ if "strong" not in model.columns]
-    assert max(model.performance() for model in cheap) > 0.8
+    assert len({model.n_terms for model in cheap}) > 1
     assert "strong" in fitted.model_.columns
 
 

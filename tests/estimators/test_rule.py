@@ -19,19 +19,19 @@ from deap_logpoly.estimators._rule import (
 
 def test_without_trust_in_the_target_a_term_must_save_one_and_a_column_nothing():
     prices = prices_against(distance=1000, trust=0, rows=500, coefficients=1, chance=5)
-    assert (prices.coefficient, prices.column) == (1, 0)
+    assert (prices.cost, prices.column) == (1, 0)
 
 
 @given(st.floats(1e-6, 1e6), st.floats(0, 0.6), st.integers(30, 10**6), st.integers(1, 19))
 def test_a_term_that_covers_a_twentieth_of_the_distance_always_pays(distance, trust, rows, count):
     prices = prices_against(distance, trust, rows, count, chance=5)
-    assert 0 < count * prices.coefficient + prices.column <= 0.05 * distance * (1 + 1e-12)
+    assert 0 < count * prices.cost + prices.column <= 0.05 * distance * (1 + 1e-12)
 
 
 @given(st.floats(1e-6, 1e6), st.floats(0, 0.6), st.integers(30, 10**4))
 def test_more_rows_never_make_a_term_cheaper(distance, trust, rows):
     few, many = (prices_against(distance, trust, n, 1, chance=5) for n in (rows, 100 * rows))
-    assert many.coefficient >= few.coefficient * (1 - 1e-12)
+    assert many.cost >= few.cost * (1 - 1e-12)
 
 
 def centred(values):

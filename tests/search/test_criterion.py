@@ -41,7 +41,7 @@ def charge_of_terminals(toolbox, X, y, places):
 )
 def test_further_factors_and_powers(term, factors, powers):
     X, y = numeric(rows=300, columns=4)
-    penalty = BIC + factors * (BIC / 2 + 2 * math.log(4)) + powers * POWER_COST * BIC / 2
+    penalty = BIC + factors * (BIC / 2 + 2 * math.log(4)) + powers * POWER_COST * BIC
     assert charge(X, y, [term]) == pytest.approx(penalty)
 
 
@@ -64,7 +64,7 @@ def test_a_form_pays_its_cost_and_a_second_form_of_a_column_pays_more(names, cos
     X[:, 3] = np.exp(X[:, 3])
     toolbox = bent_toolbox(X, y)
     paid = charge_of_terminals(toolbox, X, y, [*map(toolbox.names.index, names)])
-    assert paid == pytest.approx(len(names) * BIC + cost * BIC / 2)
+    assert paid == pytest.approx(len(names) * BIC + cost * BIC)
 
 
 def test_a_fine_knot_pays_its_surcharge():
@@ -72,7 +72,7 @@ def test_a_fine_knot_pays_its_surcharge():
     toolbox = bent_toolbox(X, y)
     terminals = toolbox.problem.data.terminals
     place = next(i for i, one in enumerate(terminals) if kind_of(one) == "step" and one.surcharge)
-    penalty = math.log(1000) * (1 + (KNOT_COST + terminals[place].surcharge) / 2)
+    penalty = math.log(1000) * (1 + KNOT_COST + terminals[place].surcharge)
     assert charge_of_terminals(toolbox, X, y, [place]) == pytest.approx(penalty)
 
 
@@ -85,9 +85,16 @@ def test_a_plain_column_pays_nothing_for_its_outliers(rows, wildest):
 
 def test_given_prices_charge_each_column_once():
     data = bent_toolbox(*numeric()).problem.data
-    criterion = Criterion(data, 300, 0, 1, Prices(coefficient=1, form=10, factor=100, column=1000))
-    penalty = 3 + 10 * POWER_COST + 100 + 2000
+    criterion = Criterion(data, 300, 0, 1, Prices(cost=10, factor=100, knot=0, column=1000))
+    penalty = 30 + 10 * POWER_COST + 100 + 2000
     assert criterion.penalty([(0,), (0, 0), (0, 1)]) == pytest.approx(penalty)
+
+
+def test_a_knot_pays_its_own_price_only_in_a_product():
+    toolbox = bent_toolbox(*numeric())
+    criterion = Criterion(toolbox.problem.data, 300, 0, 1, Prices(0, factor=0, knot=7, column=0))
+    step = toolbox.names.index("[x1 > 0]")
+    assert criterion.term_penalties([(step,), (1, step), (0, 1)]).tolist() == [0, 7, 0]
 
 
 def test_the_ridge_is_charged_on_standardised_coefficients():

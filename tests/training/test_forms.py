@@ -96,7 +96,7 @@ def test_one_more_hinge_holds_back_outliers(side):
 
 def test_the_complement_of_a_flag_is_the_indicator_of_zero():
     offered = forms(np.arange(ROWS) % 2)
-    assert offered["[x = 0]"].expression == IsCode("x", 0)
+    assert offered["[x = 0]"].expression == IsCode("x", 0, is_amount=True)
     assert not [factor for factor in offered.values() if kind_of(factor) in ("step", "hinge")]
 
 
