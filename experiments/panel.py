@@ -20,6 +20,8 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 import deap_logpoly as lp
+from deap_logpoly.export import symbol_count
+from deap_logpoly.model import record_of
 
 from ._laws import EXACT, INTERACTIONS, PLANTED, Case, beside_a_line, exact, planted, simulated
 from ._peers import scores_of
@@ -103,6 +105,7 @@ def fit_and_measure(run: Run, seed: int, parameters: dict) -> dict:
 def measures(run: Run, model, held_out: float) -> dict:
     case, task = run.case, run.task
     row = {"suite": run.suite, "table": run.table, "split": run.split, "terms": model.n_terms}
+    row["symbols"] = symbol_count(record_of(model).formula)
     row["score"] = score(case.y_test, scores_of(model, case.X_test, task), task)
     row["claim"] = held_out - row["score"] if model.n_terms else np.nan
     if task != "regression":
@@ -121,7 +124,8 @@ def summary(results: pd.DataFrame) -> pd.DataFrame:
     """Average each suite. The claim is the printed held-out score less the test score."""
     results = results.assign(constant=results["terms"] == 0)
     by_suite = results.groupby(["suite", "label"], sort=False)
-    names = ["score", "explained", "terms", "constant", "claim", "false", "missed", "found"]
+    names = ["score", "explained", "terms", "symbols", "constant", "claim"]
+    names += ["false", "missed", "found"]
     table = by_suite[[name for name in [*names, "seconds"] if name in results]].mean()
     table.insert(1, "worst", by_suite["score"].min())
     return table.assign(runs=by_suite.size()).sort_index(level=0, sort_remaining=False)

@@ -172,22 +172,23 @@ class Reference:
         Rows that are held out together count as one.
         """
         criterion, folds, rows = self._problem.criterion, self._folds, pooled_rows(self._folds)
-        share = len(self.whole.training) / len(rows) / rows_per_unit
+        whole = self.whole
+        share = len(whole.training) / len(rows) / rows_per_unit
         average = self._held_out.deviance(pooled(folds, self.fold_scores))
 
         def lag(scores: np.ndarray) -> float:
             return share * (self._held_out.deviance(scores) - average)
 
-        def shortfall(terms: list[Monomial]) -> float:
-            penalty = criterion.penalty(terms) + criterion.column_penalty * len(terms)
-            return lag(self.whole.scores(terms)[..., rows]) + penalty
+        def penalty(terms: list[Monomial]) -> float:
+            return criterion.penalty(terms) + criterion.column_penalty * len(terms)
 
         found = (one for fold in folds for one in fold.found.formulas[self._shortest :])
-        best = min(found, key=shortfall)
+        best = min(found, key=lambda one: whole.deviance(one) + penalty(one))
+        is_ahead = lag(whole.scores(best)[..., rows]) + penalty(best) < 0
         same_size = pooled(folds, [fold.scores(fold.found.formula(len(best))) for fold in folds])
         gained = lag(pooled(folds, [fold.base for fold in folds]))
         is_enough = lag(same_size) < criterion.prices.cost < gained / _STRONG
-        return best if len(best) > self._shortest and (is_enough or shortfall(best) < 0) else None
+        return best if len(best) > self._shortest and (is_ahead or is_enough) else None
 
 
 def _share_left(family: Family, scores: np.ndarray, base: np.ndarray) -> float:

@@ -104,6 +104,10 @@ class Sample:
             self._scores[tuple(terms)] = self.fitted(terms, self.family, self.training, ridge)
         return self._scores[tuple(terms)]
 
+    def deviance(self, terms: list[Monomial]) -> float:
+        """Give the deviance of some terms in the training rows."""
+        return self.family.deviance(self.own(self.scores(terms)))
+
     def fitted(
         self, terms: list[Monomial], family: Family, rows: np.ndarray, ridge: float
     ) -> np.ndarray:

@@ -7,6 +7,7 @@ from deap import tools
 
 from ..evolution import Toolbox
 from ..glm import single_threaded
+from ..polynomial import Polynomial
 from ..running import Result, evolve, seed_to_resume
 from ..search import Problem
 from ._choice import Choice, criterion_front
@@ -52,9 +53,7 @@ def search_and_choose(problem: Problem, controls: Controls) -> Outcome:
         raise ValueError("The search's archive took no formula: evaluate penalised every one.")
     with single_threaded():
         if choice:
-            guide, size = toolbox.guide, toolbox.evaluator.size
-            members = [(guide.polynomial(one), int(size(one))) for one in result.archive]
-            front = choice.front(members, runner.notices)
+            front = choice.front(_members(toolbox, result), runner.notices)
         else:
             front = [toolbox.model(member, runner.notices) for member in result.archive]
             front = criterion_front(problem, front, seed, runner.notices)
@@ -81,3 +80,18 @@ def _search_all_rows(toolbox: Toolbox, controls: Controls, options: dict[str, An
         progress=controls.progress,
         **options,
     )
+
+
+def _members(toolbox: Toolbox, result: Result) -> list[tuple[Polynomial, int]]:
+    """List the polynomials and sizes of the archive, less those that a smaller one beats outright.
+
+    The least criterion stays, unless the classes are separated. It may rank the rows as a smaller
+    member does, but with truer probabilities.
+    """
+    guide, trees = toolbox.guide, list(result.archive)
+    fits = guide.fits_of(toolbox.archive)
+    if fits and not any(fit.roc and fit.performance > 1 - 1e-12 for fit in fits):
+        best = min(fits, key=lambda fit: fit.criterion).polynomial
+        trees += [tree for tree in toolbox.archive if guide.polynomial(tree) == best]
+    sizes = {guide.polynomial(tree): int(toolbox.evaluator.size(tree)) for tree in trees}
+    return sorted(sizes.items(), key=lambda member: member[1])

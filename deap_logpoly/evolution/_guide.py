@@ -114,6 +114,9 @@ class Guide:
         polynomial = self.grammar.completed(terms)
         if self.grammar.can_write(polynomial):
             set_terms(individual, polynomial, self._pset)
+            if not self._cache.is_running:
+                # A user's own loop may evaluate it on a worker, of which nothing is heard here.
+                self._cache.count(polynomial)
 
     def _fit_exponents(self, polynomial: Polynomial) -> Polynomial | None:
         return with_exponents(self.fit(polynomial), self._fitter)

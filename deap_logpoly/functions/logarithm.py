@@ -61,10 +61,11 @@ def logarithm(column: Column, number: Number) -> Expression | None:
         return LN(replace(number, low=max(number.low, floor_under(x[0])))) if is_wanted else None
     sizes, weights = in_order(abs(x[x != 0]), column.ascending.weights[x != 0])
     typical = float(quantiles(sizes, weights, 0.5))
-    offset = _power_of_ten(typical)
     if x[0] < 0:
         # Without long tails, this would be little more than a step at 0.
-        return ASINH(scaled(number, offset)) if sizes[-1] / _LEAST_RATIO**2 > typical else None
+        scale = _power_of_ten(math.sqrt(10) * typical)
+        return ASINH(scaled(number, scale)) if sizes[-1] / _LEAST_RATIO**2 > typical else None
+    offset = _power_of_ten(typical)
     is_wanted = _LEAST_RATIO * offset <= x[-1] + offset
     return LN(ADD(replace(number, low=max(number.low, 0.0)), offset)) if is_wanted else None
 

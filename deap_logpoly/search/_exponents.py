@@ -84,10 +84,25 @@ class _Search:
         linear = self._penalties([(self._grammar.powers.plain[self._columns[0]],)], [])
         if products and found.criterion - (self._penalties([], products) - linear).sum() < to_beat:
             options.append(self._refined(found))
+        options += self._with_own_products_refitted()
         if not options:
             return None
         _, fixed, products = min(self._sum(one.fixed, one.products) for one in options)
         return self._grammar.completed([*fixed, *map(self._term, products)])
+
+    def _with_own_products_refitted(self) -> list[Sum]:
+        """Fit the exponents of a short parent's products beside its other terms.
+
+        A product of hinges may stand for a ratio. Grown alone, that would swallow other columns.
+        """
+        raw = {term: self._in_raw_columns(term) for term in self._parent}
+        free = raw.keys() - self._grammar.required
+        moving = [t for t in self._parent if t in free and np.count_nonzero(raw[t].exponents) > 1]
+        if not moving or len(self._parent) > MOST_PRODUCTS:
+            return []
+        fixed = [term for term in self._parent if term not in moving]
+        _, products = self._with_real_exponents(fixed, [raw[term] for term in moving])
+        return [self._sum(fixed, map(_rounded, products))]
 
     def _refined(self, found: Sum) -> Sum:
         """Refit, round and polish the exponents until they stay the same."""

@@ -107,6 +107,11 @@ class Tally:
             if len(self._counted) > _MOST_REMEMBERED:
                 self._counted.popitem(last=False)
 
+    @property
+    def is_running(self) -> bool:
+        """Whether a run is under way, which counts the fits of its workers too."""
+        return self._limit_reached is not None
+
     def exhausted(self) -> bool:
         """Tell whether a run is under way that has reached its ``max_fits`` or ``max_time``.
 

@@ -86,7 +86,7 @@ class Settings:
     required_terms
         Terms of every model, each a column or a tuple of factors, such as ``("Age", "Income")``.
         A column is a name or a position from 0; a level is ``"Home=owner"``. A text column
-        stands for each of its levels but the commonest. The search may clip, centre or log these.
+        stands for each of its levels but the commonest. The search may centre or log these.
         A term that is written as a formula prints it, such as ``"max(Age - 47, 0)"`` or
         ``"debt/income"``, stays exactly so.
     forbidden_inputs, forbidden_pairs
@@ -100,7 +100,8 @@ class Settings:
     solver, ridge
         ``"newton"`` or ``"bfgs"``, and the penalty on squared standardised coefficients.
     center, clip, log
-        Transforms of numeric columns. With all three off the formula is a plain polynomial.
+        Transforms of numeric columns. With all three off the formula is a plain polynomial. In the
+        estimators, `clip` only offers a hinge that holds back outliers.
     bends
         Allow hinges and steps, such as ``max(Age - 40, 0)``. None means on in the estimators and
         commands if `clip` is on, and off in a bare toolbox.

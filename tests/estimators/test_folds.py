@@ -43,8 +43,8 @@ def test_groups_keep_a_search_from_learning_who_is_who():
     X = rng.normal(size=(24, 6))[groups] + rng.normal(0, 0.01, (480, 6))
     y = (np.arange(24) % 2)[groups]
     search = lp.LogisticPolynomialClassifier(folds=5, generations=0, max_terms=8, random_state=0)
-    assert search.fit(X, y).held_out_["score"][8] > 0.95
-    assert search.fit(X, y, groups=groups).held_out_["score"][8] < 0.75
+    assert search.fit(X, y).held_out_["score"].iloc[-1] > 0.95
+    assert search.fit(X, y, groups=groups).held_out_["score"].iloc[-1] < 0.75
 
 
 def test_the_terminals_do_not_depend_on_the_target_so_a_fold_may_share_them():

@@ -62,6 +62,6 @@ def test_the_forecasts_of_moves_among_forms_are_those_of_real_fits(seed):
         for move in (move for kind in moves for move in kind):
             real = problem.fitter(move.polynomial).criterion
             # A forgotten price would be at least TRANSFORM_COST times that of a form.
-            least_price = TRANSFORM_COST * problem.criterion.prices.form
+            least_price = TRANSFORM_COST * problem.criterion.prices.cost / 2
             assert move.criterion == pytest.approx(real, abs=least_price / 4)
         parent = moves.additions[0].polynomial

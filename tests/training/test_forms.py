@@ -38,9 +38,18 @@ def forms(x, **options):
         (np.maximum(1200 * EVEN - 600, 0), ["ln(x + 100)"]),
         (0.6 * EVEN, ["ln(x + 0.1)"]),
         (50 + 10 * EVEN, []),
-        (np.sinh(20 * EVEN - 5), []),
+        (np.sinh(20 * EVEN - 10), ["asinh(x/100)"]),
+        (20 * EVEN - 5, []),
     ],
-    ids=["positive", "a zero", "many zeros", "small", "narrow", "negative"],
+    ids=[
+        "positive",
+        "a zero",
+        "many zeros",
+        "small",
+        "narrow",
+        "long tails",
+        "negative",
+    ],
 )
 def test_a_column_has_at_most_one_logarithm_whose_offset_is_a_power_of_ten(x, expected):
     assert [name for name in forms(x) if "ln(" in name or "asinh" in name] == expected
