@@ -11,6 +11,7 @@ import deap_logpoly as lp
 from deap_logpoly.model import models_json, read_models, record_of
 from deap_logpoly.tasks import TASKS
 
+from . import samples_1948543 as calls
 from .tables import kind_of
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -22,6 +23,7 @@ SAMPLES = Path(__file__).parent / "samples"
         (2, "numeric level missing code hinge"),
         (3, "numeric missing code hinge step contrast rank logarithm"),
         (4, "hinge level logarithm missing numeric power rank step"),
+        (5, "code contrast hinge level logarithm numeric power step"),
     ],
 )
 def test_a_stored_model_of_each_task_predicts_the_same(version, kinds):
@@ -154,3 +156,17 @@ def test_the_trees_of_a_version_4_checkpoint_keep_their_meaning(tmp_path):
             assert tree.fitness.wvalues == pytest.approx(
                 old["fitness"]["wvalues"]["tuple"], abs=0.005
             )
+
+
+def test_a_version_5_checkpoint_keeps_its_folds_and_goes_on(tmp_path):
+    path = Path(shutil.copy(SAMPLES / "checkpoint-5.json", tmp_path))
+    stored = json.loads(path.read_text())["content"]
+    fitted = calls.estimator(path, generations=calls.GENERATIONS + 1)
+    assert fitted.logbook_[:-1] == stored["logbook"]
+    assert record_of(fitted.model_).resampling.folds == len(stored["folds"]["finished"]) == 2
+
+
+def test_a_version_4_study_returns_its_runs(tmp_path):
+    path = Path(shutil.copy(SAMPLES / "study-4.json", tmp_path))
+    runs = json.loads(path.read_text())["content"]["runs"]
+    assert sorted(calls.study(path)["seconds"]) == sorted(run["seconds"] for run in runs)

@@ -133,6 +133,14 @@ def test_another_call_is_still_refused(other, cause, tmp_path):
     assert path.read_bytes() == (FOLDER / path.name).read_bytes()
 
 
+def test_a_checkpoint_of_a_sample_of_the_rows_keeps_its_folds(tmp_path):
+    path, stored = copy_of("sampled.checkpoint.json", tmp_path)
+    fitted = calls.estimator(path, settings=lp.Settings(search_rows=300))
+    assert fitted.logbook_ == stored["logbook"]
+    assert record_of(fitted.model_).resampling.folds == 2
+    assert fitted.held_out_["score"][fitted.model_.n_terms] > 0.8
+
+
 def test_a_study_returns_its_runs_without_running_them(tmp_path):
     path, stored = copy_of("study.json", tmp_path)
     results = calls.study(path)

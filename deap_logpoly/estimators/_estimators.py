@@ -171,7 +171,7 @@ monotone, special_values, hierarchy, ordered, generations, population_size
     held_out_ : DataFrame or None
         By number of terms, the ``loss`` and ``score`` of the resampled searches on unseen rows.
     stability_ : Series or None
-        For each input column, the share of the resampled searches in which it earns a term.
+        For each input column, the share of the resampled searches that would choose it.
     logbook_, stop_reason_
         As in `Result`, for the search on all rows.
     n_fits_ : int

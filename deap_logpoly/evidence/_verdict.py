@@ -36,7 +36,7 @@ def verdicts(
         )
         if not compared and model.n_terms:
             compared.append(
-                "On the held-out rows that chose the size, so a little optimistic: "
+                "On the search's own held-out rows, so a little optimistic: "
                 f"{record.task.measure.upper()} {resampling.score(model.n_terms):.3f}, against "
                 f"{resampling.linear_score:.3f} for ridge {record.task.baseline_title}."
             )

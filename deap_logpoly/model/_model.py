@@ -375,9 +375,8 @@ def choose_model(
 ) -> M:
     """Choose a member of a front, without searching again. Of equals, the shortest wins.
 
-    By default it is the one of the size that held-out rows chose. In a front without folds it is
-    the one with the lowest `criterion`, a deviance penalised for the terms and for the search that
-    found them.
+    By default it is the one with the lowest `criterion`: a deviance, plus a price for the length of
+    the formula. In an estimator's front, `max_terms` under that length gives the longest allowed.
 
     Parameters
     ----------

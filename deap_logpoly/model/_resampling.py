@@ -97,7 +97,7 @@ class Resampling:
                 "max_terms, or another limit, leaves no room beside them."
             )
         simpler = "the required terms alone" if formula.terms else "the constant model"
-        text = f"No formula beats {simpler} on held-out rows"
+        text = f"No formula beats {simpler}"
         if (self.p_value or 0) > _CONVINCING:
             text += f" by enough: the evidence of a signal is weak ({self.p_text()})"
         text += (
