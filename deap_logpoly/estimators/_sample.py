@@ -27,6 +27,8 @@ class MixedTable(NamedTuple):
     ----------
     parents : ndarray of shape (2, rows)
         The two searched rows whose cells each row has. A searched row is its own parents.
+    columns
+        The terms in all of these rows, standardised in the searched ones.
     """
 
     data: TrainingSet
@@ -113,13 +115,10 @@ class Sample:
     ) -> np.ndarray:
         """Fit some terms to the `family` of some `rows`, and score all rows."""
         design = self.table.columns.design(terms).matrix
-        ridges, signs = (
-            np.array([0.0] + [ridge] * len(terms)),
-            self.problem.grammar.signs([(), *terms]),
-        )
-        return (
-            fit_with_signs(family, design.take(rows, axis=1), ridges, signs).coefficients @ design
-        )
+        ridges = np.array([0.0] + [ridge] * len(terms))
+        signs = self.problem.grammar.signs([(), *terms])
+        fit = fit_with_signs(family, design.take(rows, axis=1), ridges, signs)
+        return fit.coefficients @ design
 
     def own(self, scores: np.ndarray) -> np.ndarray:
         """Take the scores of the training rows."""

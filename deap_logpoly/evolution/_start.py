@@ -20,7 +20,7 @@ def stepwise_population(n: int, toolbox: Toolbox, starts: Sequence[Polynomial] =
     if not (toolbox.makes_own_individuals() and (is_guided or starts)):
         return new_population(n, toolbox)
     found = forward_selection(guide) if is_guided else []
-    found += [start for start in starts if guide.can_fit(start) and guide.fit(start)]
+    found += [guide.fit(start).polynomial for start in starts if guide.can_fit(start)]
     others = []
     if is_guided:
         found += filter(None, [better_law(guide, found)])
