@@ -13,7 +13,7 @@ LEVEL = 0.15
 _GAIN_SHARE = 0.1
 """The share of the level that the held-out gain may spend. The other test has far more power."""
 _DRAWS = 1000
-_NOISE_PRICE = 0.6
+_NOISE_PRICE = 0.8
 """The share of BIC's price that a term pays for the noise that comes back with the target."""
 _SHARE = 0.05
 """A term that covers this share of the whole distance is worth having, however faint the signal."""
@@ -25,14 +25,13 @@ def prices_against(
     """Give what each part of a formula must save of its deviance from the reference.
 
     A term must save 1, and more as the target's noise comes back with the `trust` in it. A new
-    column must also save that share of what one gains by `chance`, and so must each further factor
-    and each knot of a product. The shortest formula has the whole `distance`, and a term has so
-    many `coefficients`.
+    column must also save that share of what one gains by `chance`, and so must each knot of a
+    product. The shortest formula has the whole `distance`, and a term has so many `coefficients`.
     """
     term, column = 1 + _NOISE_PRICE * trust**2 * math.log(rows), trust * chance
     scale = min(1, _SHARE * distance / (coefficients * term + column))
     term, column = scale * term, scale * column
-    return Prices(cost=term, factor=term + column, knot=column, column=column)
+    return Prices(cost=term, factor=term, knot=column, column=column)
 
 
 def signal_p_value(linear_p_value: float, gain_p_value: float) -> float:

@@ -6,15 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..expression import IsCode, IsLevel, minus
+from ..expression import TRANSFORM_COST, IsCode, IsLevel, minus
 from ..factors import Factor
 from ..training import Column
 from .indicators import level_indicators
 from .knots import roundest
 from .linear import safe_scale, safely_scaled
 
-_CENTRE_COST = 2
-"""A centre is one more number to read, and another sample would have another."""
 _MOST_LEVELS = 4
 """With more levels, an indicator is mostly 0 and so nearly centred already."""
 _STANDARD_ERRORS = 3.5
@@ -27,7 +25,7 @@ def propose(column: Column) -> Iterator[Factor]:
     if not column.is_text:
         mean = round_mean(column.amounts, column.ascending.weights)
         centred = safely_scaled(minus(column.number, mean), column)
-        yield replace(centred, surcharge=_CENTRE_COST)
+        yield replace(centred, surcharge=TRANSFORM_COST)
     yield from centred_indicators(column)
 
 
@@ -36,7 +34,7 @@ def centred_indicators(column: Column) -> Iterator[Factor]:
     for indicator in _few_indicators(column):
         share = round_mean(Factor(indicator).values(column.cells), column.rows.weights)
         if 0 < share < 1:
-            yield Factor(minus(indicator, share), surcharge=_CENTRE_COST)
+            yield Factor(minus(indicator, share), surcharge=TRANSFORM_COST)
 
 
 def _few_indicators(column: Column) -> Sequence[IsLevel | IsCode]:
