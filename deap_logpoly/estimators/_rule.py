@@ -28,9 +28,10 @@ def prices_against(
     column must also save that share of what one gains by `chance`, and so must each knot of a
     product. The shortest formula has the whole `distance`, and a term has so many `coefficients`.
     """
-    term, column = 1 + _NOISE_PRICE * trust**2 * math.log(rows), trust * chance
-    scale = min(1, _SHARE * distance / (coefficients * term + column))
-    term, column = scale * term, scale * column
+    noise, column = _NOISE_PRICE * trust**2 * math.log(rows), trust * chance
+    scale = min(1, _SHARE * distance / (coefficients * (1 + noise) + column))
+    # A faint signal lowers the prices, but not under what the target's noise would gain.
+    term, column = scale + noise, max(scale, trust) * column
     return Prices(cost=term, factor=term, knot=column, column=column)
 
 
