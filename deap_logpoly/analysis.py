@@ -1,5 +1,6 @@
 """An analyst's whole job on one table: the search, the threshold, the evidence and the files."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GroupShuffleSplit, train_test_split
 
-from .estimators import SearchEstimator
+from .estimators import LeakWarning, SearchEstimator
 from .evidence import (
     Baseline,
     CrossValidation,
@@ -146,7 +147,7 @@ class Analysis:
             self.model,
             self.rows.X,
             self.rows.decoded,
-            sample_weight=self.rows.sample_weight,
+            sample_weight=self.rows.weights,
             validation=[*self.validations, *filter(None, [self.folds])],
             refit=self.refit,
             notices=self.notices,
@@ -192,8 +193,9 @@ def analyse(
     _check_goal(rows, [rows.counted], goal)
     folds, notices = _possible_folds(rows, goal, folds, seed) if cross_validate else (None, [])
 
-    table = rows.X, rows.decoded, rows.sample_weight
-    search.fit(*table, groups=rows.groups)
+    table = rows.X, rows.decoded, rows.weights
+    with warnings.catch_warnings(action="ignore", category=LeakWarning):  # The cautions have it.
+        search.set_params(weights_are=rows.declared_weights).fit(*table, groups=rows.groups)
     front = [model.with_threshold(*table, **goal) if goal else model for model in search.front_]
     front = [with_exposure(model, rows.exposure) for model in front]
     unseen = [*filter(None, [test, spare if held_out.any() else None])]
@@ -203,8 +205,8 @@ def analyse(
     _validate(found, search, unseen)
     if held_out.any():
         with found.attempt("refit on the untouched rows"):
-            weights = spare.sample_weight
-            found.refit = model.refit(spare.X, spare.decoded, weights, groups=spare.groups)
+            design = {"groups": spare.groups, "weights_are": spare.declared_weights}
+            found.refit = model.refit(spare.X, spare.decoded, spare.weights, **design)
     if folds is not None and not found.interrupted:
         with found.attempt("cross-validation, because one fold failed"):
             found.folds = cross_validate_search(
@@ -213,7 +215,7 @@ def analyse(
                 rows.decoded,
                 cv=folds,
                 groups=rows.groups,
-                sample_weight=rows.sample_weight,
+                sample_weight=rows.weights,
                 threshold=goal,
                 random_state=seed,
                 n_jobs=search.n_jobs,
@@ -241,18 +243,18 @@ def _validate(found: Analysis, search: SearchEstimator, tables: list[Rows]) -> N
 
 
 def _held_out(rows: Rows, share: float | None, seed: int) -> np.ndarray:
-    """Flag a share of the groups or else of the rows, the same in each class."""
+    """Flag a share of the units or else of the rows, the same in each class."""
     flags, counted = np.zeros(len(rows.y), dtype=bool), rows.counted
     if share is None:
         return flags
     if not 0 < share < 1:
         raise ValueError(f"{argument('refit_share')} must be between 0 and 1, not {share}.")
-    if rows.groups is None:
+    if rows.units is None or rows.unit == "rows":
         classes = rows.y[counted] if rows.classes else None
         _, taken = train_test_split(counted, test_size=share, stratify=classes, random_state=seed)
     else:
         splitter = GroupShuffleSplit(1, test_size=share, random_state=seed)
-        taken = counted[next(splitter.split(counted, groups=rows.groups[counted]))[1]]
+        taken = counted[next(splitter.split(counted, groups=rows.units[counted]))[1]]
     flags[taken] = True
     rows.target.check_variety(rows.y[taken], f"the rows that {argument('refit_share')} holds out")
     rows.target.check_variety(rows.y[np.setdiff1d(counted, taken)], "the rows left to search")

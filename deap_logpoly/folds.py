@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import check_cv
 
 from .training import Rows
@@ -76,10 +77,9 @@ def splits_of(rows: Rows, cv: Any, seed: int) -> list[Split]:
 
 
 def _numbered(rows: Rows, count: int, seed: int) -> list[np.ndarray]:
-    units = np.arange(len(rows.y)) if rows.units is None else rows.units
+    units = np.arange(len(rows.y)) if rows.units is None else pd.factorize(rows.units)[0]
     if count < 2:
         raise ValueError(f"A cross-validation needs at least 2 folds, not {count}.")
     if count > units.max() + 1:
-        what = "rows" if rows.groups is None else "groups"
-        raise ValueError(f"{units.max() + 1} {what} are too few for {count} folds.")
+        raise ValueError(f"{units.max() + 1} {rows.unit} are too few for {count} folds.")
     return held_out_flags(rows, units, count, seed, parts=count)

@@ -100,6 +100,13 @@ class Formula:
             values = [factor.values(cells[factor.column]) for factor in self.factors]
         return self.sums(np.array(self.coefficients), values, rows)
 
+    def term_values(self, values: Any, rows: int) -> np.ndarray:
+        """Multiply the factors' `values` into the intercept's 1 and each term, in every row."""
+        terms, ones = [(), *self.positions], np.ones(rows)
+        with np.errstate(over="ignore", invalid="ignore"):
+            products = [math.prod((values[place] for place in term), start=ones) for term in terms]
+        return saturated(np.array(products))
+
     def sums(self, coefficients: np.ndarray, values: Any, rows: int) -> np.ndarray:
         """Add up the terms for each row of coefficients. ``values[i]`` is factor i in every row."""
         intercepts, *slopes = coefficients.T[:, :, None]

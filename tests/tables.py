@@ -78,7 +78,7 @@ def cautions_of(model):
 
 
 def verdict_of(model):
-    return messages(record_of(model), "verdict")
+    return messages(record_of(model), "verdict", "comparison")
 
 
 def kind_of(factor):

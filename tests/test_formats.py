@@ -51,6 +51,7 @@ def test_an_older_file_opens_whole_and_is_saved_in_todays_form(version, tmp_path
         flat |= {"task": task["kind"], "target": task["name"], "classes": task["labels"]}
         flat["wild"] = flat["out_of_range"]
         (stored.get("resampling") or {}).pop("shrunk_losses", None)
+        flat["resampling"] = flat["resampling"] and flat["resampling"] | flat["decision"]
         assert len(flat["terms"]) == len(stored["terms"])
         assert flat["levels"].keys() == stored["levels"].keys()
         for name in stored.keys() - {"variables", "terms", "levels"}:
@@ -113,6 +114,22 @@ def test_version_4_gives_the_same_prediction_intervals():
     for number, model in regressions.items():
         for name, values in model.predict_interval(rows).items():
             assert values.tolist() == pytest.approx(rows[f"{number}:{name}"].tolist(), rel=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore:Column .* is far outside")
+def test_version_5_gives_the_same_intervals_of_risks_and_outcomes():
+    rows = pd.read_csv(SAMPLES / "model-5-rows.csv")
+    for number, model in enumerate(read_models(SAMPLES / "model-5.json", TASKS)):
+        for name in ("lower", "upper") if hasattr(model, "predict_interval") else ():
+            expected = rows[f"{number}:{name}"].tolist()
+            assert model.predict_interval(rows)[name].tolist() == pytest.approx(expected, rel=1e-9)
+
+
+def test_an_older_classifier_says_that_it_has_no_risk_intervals():
+    model = read_models(SAMPLES / "model-2.json", TASKS)[0]
+    with pytest.raises(ValueError, match="stored without its risk intervals"):
+        model.predict_interval(pd.read_csv(SAMPLES / "model-2-rows.csv"))
+    assert "too narrow" in model.summary()
 
 
 def resumed_on_loans(sample, folder):

@@ -24,6 +24,7 @@ INTERFACES = {
 }
 X, y = lp.datasets.load_ionosphere()
 CHANGED_DEFAULTS = {
+    ("validate", "y"): "y=None",
     ("Settings", "*generations=40"): "*generations=None",
     ("Settings", "*max_degree=6"): "*max_degree=None",
 }

@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_writable(arguments.out)
     X, labels, notices = read_training_table(arguments, design)
     task, goal = _task(arguments, labels.iloc[:, 0]), _goal(arguments)
-    rows = study_rows(arguments, task, X, labels, arguments.table.name)
+    rows = study_rows(arguments, task, X, labels, arguments.table.name, arguments.ignore)
     test = _test_rows(arguments, task, rows, settings, notices) if arguments.test else None
     if arguments.checkpoint and arguments.checkpoint.resolve().is_relative_to(
         arguments.out.resolve()

@@ -97,7 +97,7 @@ def _add_fit_arguments(parser: argparse.ArgumentParser) -> None:
 def _add_validate_arguments(parser: argparse.ArgumentParser) -> None:
     _add_model_arguments(parser)
     _add_table_arguments(parser)
-    _add_outcome_arguments(parser)
+    _add_outcome_arguments(parser, needs_target=False)
     parser.add_argument("--by", **_REPEATED, help="also judge each level of this; may be repeated")
     _add_out_argument(parser)
 
@@ -128,7 +128,10 @@ def _add_predict_arguments(parser: argparse.ArgumentParser) -> None:
         help="name each row's columns that are out of range, and give each reason's figures",
     )
     parser.add_argument(
-        "--interval", type=float, metavar="LEVEL", help="add prediction intervals, such as 0.9"
+        "--interval",
+        type=float,
+        metavar="LEVEL",
+        help="add intervals of the outcome or the risk, such as 0.9",
     )
     parser.add_argument(
         "--exposure", metavar="COLUMN", help="for expected counts (the column used in the fit)"
@@ -236,10 +239,16 @@ def _add_table_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_outcome_arguments(parser: argparse.ArgumentParser) -> None:
+def _add_outcome_arguments(parser: argparse.ArgumentParser, needs_target: bool = True) -> None:
     add = parser.add_argument
-    add("--target", required=True, metavar="COLUMN", help="the column to predict")
+    without = "" if needs_target else "; without it, the rows are compared with those of training"
+    add("--target", required=needs_target, metavar="COLUMN", help=f"the column to predict{without}")
     add("--weights", metavar="COLUMN", help="the weight of each row; it is no input")
+    add(
+        "--weights-are",
+        choices=["counts", "sampling"],
+        help="counts of independent cases, or sampling weights (by default the table decides)",
+    )
     add("--exposure", metavar="COLUMN", help="for counts: the time or size that each row covers")
     add("--groups", metavar="COLUMN", help="marks rows that belong together; it is no input")
 

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from ..expression import IsMissing
 from ..factors import factor_values, read_cells
-from ..model import Model, messages, out_of_range, range_notice, record_of
+from ..model import Model, messages, out_of_range, range_notice, record_of, row_intervals
 from ..tables import normalised
 from ..tables.files import TableFile
 from ..tasks import LogisticPolynomial
@@ -99,14 +99,15 @@ def _scored(
 ) -> dict[str, Any]:
     """Compute the columns of the result. A row without a usable exposure gets no count."""
     record = record_of(model)
-    columns = record.outputs(rows)
+    columns, exposures = record.outputs(rows), 1.0
     if exposure:
         exposures = rows[exposure].where(rows[exposure] >= 0).to_numpy(float, na_value=np.nan)
         columns["expected_count"] = columns["prediction"] * exposures
     if arguments.interval is not None:
         record.task.check_option("interval", "--interval")
-        means = columns.get("expected_count", columns["prediction"])
-        columns["lower"], columns["upper"] = record.interval(means, arguments.interval)
+        _, columns["lower"], columns["upper"] = row_intervals(
+            record, rows, arguments.interval, exposures
+        )
     if arguments.reasons is not None:
         table = model.explain(rows, reasons=arguments.reasons, details=arguments.details)
         columns |= {name: column.to_numpy(dtype=object) for name, column in table.items()}

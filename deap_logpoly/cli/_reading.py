@@ -34,7 +34,7 @@ def design_columns(arguments: argparse.Namespace) -> list[str]:
     """List the columns of the weights, groups and exposure, as far as they are given."""
     given = arguments.weights, arguments.groups, arguments.exposure
     names = [name for name in given if name is not None]
-    if len({*map(normalised, [arguments.target, *names])}) <= len(names):
+    if len({*map(normalised, [arguments.target or "", *names])}) <= len(names):
         raise ValueError(
             "--target, --exposure, --weights and --groups must name different columns."
         )
@@ -82,15 +82,9 @@ def read_training_table(
         X[name] = X[name].astype("category")
     for name in undeclared:
         X[name] = _typed(X[name], cleaned[name], y.notna())
-    notices = table.notices
-    if repeats := X.drop(columns=list(ignored - outside_inputs)).join(y).duplicated().sum():
-        notices.append(
-            f"Rows that equal an earlier row: {repeats:,}. If they are copies of one case, "
-            "cross-validation is optimistic."
-        )
     found = {name: table.found[name] for name in extra_columns}
     extras = {name: _as_labels(rows[column], cleaned[column]) for name, column in found.items()}
-    return X, pd.DataFrame({target: y, **extras}), notices
+    return X, pd.DataFrame({target: y, **extras}), table.notices
 
 
 def read_rows(
@@ -107,7 +101,7 @@ def read_rows(
     with weights any others that the model was `trained_on` come too, as they are written.
     """
     columns = [*dict.fromkeys(factor.column for factor in factors)]
-    outcomes = [arguments.target, *design_columns(arguments)]
+    outcomes = [*filter(None, [arguments.target]), *design_columns(arguments)]
     extra_columns, others = [*outcomes, *by], trained_on if arguments.weights else ()
     table = TableFile(path, [*columns, *extra_columns], options)
     wanted = {*map(normalised, others)} - {*map(normalised, [*columns, *outcomes])}
@@ -122,28 +116,36 @@ def read_rows(
     return X, pd.DataFrame(extras, X.index), table.notices
 
 
-def study_rows(arguments: argparse.Namespace, task: Task, X: Any, labels: Any, name: str) -> Rows:
-    """Join inputs with the `labels`, a table that holds the target and the `design_columns`."""
+def study_rows(
+    arguments: argparse.Namespace,
+    task: Task,
+    X: Any,
+    labels: Any,
+    name: str,
+    ignored: Sequence[str] = (),
+) -> Rows:
+    """Join inputs with the `labels`, a table that holds any target and the `design_columns`."""
     weights, groups = labels.get(arguments.weights), labels.get(arguments.groups)
     if weights is not None and (faulty := ~(read_numbers(weights) >= 0)).any():
         raise ValueError(
             f"Column {arguments.weights!r} of {name} has a missing or negative weight in row "
             f"{weights.index[faulty][0]}."
         )
-    rows = replace(task.rows(X, labels.iloc[:, 0], weights, groups), name=name)
-    if arguments.exposure is None:
-        return rows
-    task.check_option("exposure", "--exposure")
-    exposure = read_numbers(labels[arguments.exposure])
-    if (faulty := ~(exposure > 0)).any():
-        raise ValueError(
-            f"The exposure must be positive, but column {arguments.exposure!r} of {name} is "
-            f"missing, zero or negative in row {labels.index[faulty][0]}."
-        )
-    rates, weights = rows.y / exposure, rows.weights * exposure
-    return replace(
-        rows, y=rates, weights=weights, weights_are="exposures", exposure=arguments.exposure
-    )
+    y = task.encode(labels.iloc[:, 0]) if arguments.target else np.zeros(len(X))
+    rows = replace(task.outcomes(X, y, weights, groups, arguments.weights_are), name=name)
+    if arguments.exposure is not None:
+        task.check_option("exposure", "--exposure")
+        if arguments.weights_are:
+            raise ValueError("With --exposure a weight multiplies it, so --weights-are has no use.")
+        exposure = read_numbers(labels[arguments.exposure])
+        if (faulty := ~(exposure > 0)).any():
+            raise ValueError(
+                f"The exposure must be positive, but column {arguments.exposure!r} of {name} is "
+                f"missing, zero or negative in row {labels.index[faulty][0]}."
+            )
+        rows = replace(rows, y=rows.y / exposure, weights=rows.weights * exposure)
+        rows = replace(rows, weights_are="exposures", exposure=arguments.exposure)
+    return task.with_units(rows, arguments.weights_are, ignored)
 
 
 def number_columns(factors: Sequence[Factor]) -> list[str]:

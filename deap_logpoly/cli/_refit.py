@@ -14,8 +14,8 @@ from ._reading import design_columns, file_options, load_model, read_rows, study
 def run(arguments: argparse.Namespace) -> int:
     if arguments.recalibrate and (arguments.drop or arguments.add):
         raise ValueError("--recalibrate keeps the terms, so it does not go with --drop or --add.")
-    if arguments.recalibrate and arguments.groups:
-        raise ValueError("--recalibrate keeps the standard errors, so it has no use for --groups.")
+    if arguments.recalibrate and (arguments.groups or arguments.weights_are):
+        raise ValueError("--recalibrate takes neither --groups nor --weights-are.")
     if arguments.keep_slope and not arguments.recalibrate:
         raise ValueError("--keep-slope needs --recalibrate.")
     if arguments.out.is_dir():
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
         slope = not arguments.keep_slope
         new = model.recalibrate(rows.X, rows.decoded, slope=slope, sample_weight=rows.weights)
     else:
-        edit = {"drop": arguments.drop, "add": arguments.add}
+        edit = {"drop": arguments.drop, "add": arguments.add, "weights_are": rows.declared_weights}
         new = model.refit(rows.X, rows.decoded, rows.weights, groups=rows.groups, **edit)
     new = with_exposure(new, rows.exposure)
     arguments.out.parent.mkdir(parents=True, exist_ok=True)

@@ -5,4 +5,9 @@ predicts well but is no formula. A last search evolves the plainest formulas tha
 its archive is the front. A separate test looks for any signal.
 """
 
-from ._estimators import LogisticPolynomialClassifier, PolynomialRegressor, SearchEstimator
+from ._estimators import (
+    LeakWarning,
+    LogisticPolynomialClassifier,
+    PolynomialRegressor,
+    SearchEstimator,
+)

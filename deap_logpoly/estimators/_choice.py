@@ -1,33 +1,23 @@
 """From the folds to the last search's problem, and from its archive to the front."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ..export import term_names
-from ..folds import PARTS
-from ..model import Resampling
+from ..model import Decision, Resampling
 from ..polynomial import Polynomial
 from ..search import Prices, Problem, chance_gain, is_aliased
-from ..training import FEWEST_PATTERNS
 from ._held_out import HeldOut
 from ._reference import Reference
-from ._rule import (
-    LEVEL,
-    gain_p_value,
-    linear_p_value,
-    prices_against,
-    signal_p_value,
-    sums_by,
-)
+from ._rule import LEVEL, prices_against, surviving_share
 from ._sample import Fold, pooled, pooled_rows
+from ._signal import gain_p_value, signal_p_value
 
 _ONE_STANDARD_ERROR = 0.16
 """The p-value under which a formula is said to beat the ridge."""
-_MOST_CASES = 10_000
-"""More cases than this take too long to permute one by one."""
 
 
 class Choice:
@@ -44,10 +34,10 @@ class Choice:
     def __init__(self, problem: Problem, folds: Sequence[Fold], seed: int) -> None:
         self._folds, self._units = folds, problem.data.units(problem.rows)
         self._held_out = problem.family[pooled_rows(folds)]
-        self._reference = reference = Reference(problem, folds, self._units)
+        self._reference = reference = Reference(problem, folds)
         bases = pooled(folds, [fold.base for fold in folds])
         gain = self._gain_p_value(pooled(folds, reference.fold_scores), bases)
-        self._p_value = signal_p_value(_linear_p_value(problem, self._units, seed), gain)
+        self._p_value = signal_p_value(problem, gain, seed)
         self._has_signal = self._p_value <= LEVEL
 
         grammar, (_, scores, family) = problem.grammar, reference.predictions(with_target=False)
@@ -81,30 +71,39 @@ class Choice:
             sizes = {shortest: None} | sizes
         chosen = best if has_signal else shortest
 
-        held_out = HeldOut(problem, self._folds, reference, max(map(len, sizes)))
+        held_out = HeldOut(problem, self._folds, reference, max(map(len, sizes)), len(chosen))
         estimates = {
-            one: problem.estimate(one, errors=held_out.errors(len(one), problem.scores(one)))
+            one: problem.estimate(one, errors=held_out.errors(one, problem.scores(one)))
             for one in sizes
         }
         columns = estimates[chosen].formula.columns
         ridge = pooled(self._folds, reference.ridge_scores)
         beats_ridge = self._gain_p_value(held_out.scores[len(chosen)], ridge) < _ONE_STANDARD_ERROR
+        # A table that has passed the test had some chance on its side, which its folds share.
+        share = surviving_share(self._p_value) if has_signal else 1.0
+        base = held_out.measures[len(shortest)]
+        *scores, linear_score = (
+            min(score, base + share * (score - base))
+            for score in [*held_out.measures, held_out.measure(ridge)]
+        )
         resampling = Resampling(
             folds=len(self._folds),
-            chosen_terms=len(chosen),
-            has_signal=has_signal,
             losses=tuple(held_out.losses),
-            scores=tuple(held_out.measures),
-            linear_score=held_out.measure(ridge),
+            scores=tuple(scores),
+            linear_score=linear_score,
             beats_linear=beats_ridge if reference.has_all_linear_terms else None,
             stability=held_out.stability() if has_signal else dict.fromkeys(columns, 1.0),
             stand_ins=held_out.stand_ins(columns),
-            p_value=self._p_value,
-            best_guess=() if has_signal else tuple(term_names(estimates[best].formula)),
             tried_curves=problem.grammar.max_degree > 1 or bool(problem.settings.bends),
+            optimism=held_out.optimism,
         )
+        guess = () if has_signal else tuple(term_names(estimates[best].formula))
+        findings = {
+            "decision": Decision(len(chosen), has_signal, self._p_value, guess),
+            "resampling": resampling,
+        }
         return [
-            problem.model(polynomial, size, estimates[polynomial], resampling, notices)
+            problem.model(polynomial, size, estimates[polynomial], notices, **findings)
             for polynomial, size in sizes.items()
         ]
 
@@ -114,48 +113,27 @@ class Choice:
         return gain_p_value(family.losses(other) - family.losses(scores), family.weights, units)
 
 
-def criterion_front(problem: Problem, front: list[Any], seed: int, notices: list[str]) -> list[Any]:
-    """Without folds, add the shortest formula if it is the best by the criterion.
+def criterion_front(
+    problem: Problem, members: Sequence[tuple[Polynomial, int]], seed: int, notices: list[str]
+) -> list[Any]:
+    """Make the front without folds. The test of a signal is the same, but for the held-out gain.
 
-    The constant joins only if the test finds no signal, as few rows cannot pay for any term.
+    In its place stands what the criterion gains, which has paid for the choice of the terms.
     """
     shortest = problem.grammar.completed([])
-    if min(model.n_terms for model in front) <= len(shortest):
-        return front
-    model = problem.model(shortest, notices=notices)
-    if model.criterion > min(other.criterion for other in front):
-        return front
-    units = problem.data.units(problem.rows)
-    has_signal = not shortest and _linear_p_value(problem, units, seed) <= LEVEL
-    return front if has_signal else [model, *front]
-
-
-def _linear_p_value(problem: Problem, units: np.ndarray, seed: int) -> float:
-    """Test the ranks of the plain columns, which neither outliers nor the target have shaped."""
-    data, fitter, family = problem.data, problem.fitter, problem.fitter.family
-    required = problem.grammar.completed([]).ordered()
-    design = fitter.design(required)
-    scores = family.fit(design, problem.criterion.ridges(required)).scores
-    residuals = np.atleast_2d(family.working_values(scores)[0])
-    variances = family.expecting(scores).working_values(scores)[1]
-    weights = variances.clip(min=1e-9 * variances.max()) if scores.ndim == 1 else family.weights
-    linear = rankdata([fitter.values[index] for index in problem.forms.plainest], axis=1)
-    # Only what the required terms leave of a linear term can score. Rounding clears one that they
-    # span.
-    slopes = np.linalg.lstsq((design * weights**0.5).T, (linear * weights**0.5).T)[0]
-    linear = (linear - slopes.T @ design).round(6)
-
-    patterns = data.input_patterns(problem.rows)
-    counts = data.rows[problem.rows].observations.round().astype(int)
-    levels = max(map(len, problem.forms.plainest_of.values()))
-    is_coarse = patterns.max() + 1 < min(len(patterns), max(FEWEST_PATTERNS, PARTS * levels))
-    are_cases = data.given.groups is None and (counts == family.weights).all()
-    if is_coarse and are_cases and counts.sum() <= _MOST_CASES:
-        # Whole levels that change places would show nothing, so the merged cases are parted again.
-        rows = np.repeat(np.arange(len(counts)), counts)
-        residuals, weights = (residuals / counts)[:, rows], (weights / counts)[rows]
-        return linear_p_value(linear[:, rows], residuals, weights, np.arange(len(rows)), seed)
-    # Rows with equal inputs may be copies or repeated measurements, so they move as one.
-    rows = np.unique(patterns, return_index=True)[1]
-    residuals, weights = sums_by(patterns, residuals), np.bincount(patterns, weights)
-    return linear_p_value(linear[:, rows], residuals, weights, units[rows], seed)
+    sizes: dict[Polynomial, int | None] = dict(members)
+    estimates = {one: problem.estimate(one) for one in [shortest, *sizes]}
+    longer = [polynomial for polynomial in sizes if len(polynomial) > len(shortest)]
+    best = min(longer, key=lambda polynomial: estimates[polynomial].criterion, default=shortest)
+    gain = estimates[shortest].criterion - estimates[best].criterion
+    gain /= max(map(problem.criterion.design_effect, best), default=1)
+    p_value = signal_p_value(problem, math.exp(min(chance_gain(problem.data) - gain, 0) / 2), seed)
+    has_signal = p_value <= LEVEL and bool(longer)
+    if not has_signal and shortest not in sizes:
+        sizes = {shortest: None} | sizes
+    guess = () if has_signal else tuple(term_names(estimates[best].formula))
+    decision = Decision(len(best if has_signal else shortest), has_signal, p_value, guess)
+    return [
+        problem.model(polynomial, size, estimates[polynomial], notices, decision=decision)
+        for polynomial, size in sizes.items()
+    ]

@@ -25,6 +25,10 @@ from ._folds import Controls
 from ._search import search_and_choose
 
 
+class LeakWarning(UserWarning):
+    """A column seems to give the target away."""
+
+
 @dataclass(kw_only=True, eq=False, repr=False)
 class SearchEstimator(BaseEstimator):
     """The parameters are described in `LogisticPolynomialClassifier`."""
@@ -40,6 +44,7 @@ class SearchEstimator(BaseEstimator):
     special_values: Mapping[Any, Sequence[float]] | Sequence[float] | None = None
     hierarchy: bool | None = None
     ordered: Mapping[Any, Sequence[Any]] | None = None
+    weights_are: str | None = None
     folds: int | None = None
     generations: int | None = None
     population_size: int | None = None
@@ -58,9 +63,9 @@ class SearchEstimator(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Search for a front and choose from it.
 
-        Weights are counts of cases or sampling weights, and a notice says which. Rows with one
-        label in `groups`, such as the visits of one patient, are held out together, and the
-        standard errors allow for their likeness.
+        Rows with one label in `groups`, such as the visits of one patient, count as one
+        independent unit. Without groups, so do the copies of a row, and the rows of a block of time
+        if neighbouring dates have like residuals. A notice says when that is so.
         """
         settings = self.merged_settings()
         controls = Controls(**self._arguments_of(Controls))
@@ -68,13 +73,15 @@ class SearchEstimator(BaseEstimator):
         if y is None or not (isinstance(y, list) or hasattr(y, "name") or hasattr(y, "columns")):
             y = column_or_1d(y, warn=True)
         task = self.read_task(y)
-        rows = task.rows(X, y, sample_weight, groups)
+        rows = task.rows(X, y, sample_weight, groups, self.weights_are, settings.forbidden_inputs)
         class_weights = self.class_weights(rows)
         data = training_set(rows, task, settings, alternatives=True)
         problem = Problem(data, task, settings, class_weights=class_weights)
         result = search_and_choose(problem, controls)
         if result.stop_reason == "interrupted":
             warnings.warn("The search was interrupted; it kept the front so far.", stacklevel=2)
+        for leak in data.leaks:
+            warnings.warn(leak, LeakWarning, stacklevel=2)
         self.front_, self.model_ = result.front, choose_model(result.front)
         self.logbook_, self.stop_reason_ = result.logbook, result.stop_reason
         self.n_fits_ = result.fits
@@ -140,6 +147,10 @@ class LogisticPolynomialClassifier(ClassifierMixin, SearchEstimator):
 monotone, special_values, hierarchy, ordered, generations, population_size
         Fields of `Settings`. None keeps the value in `settings`: by default at most 30 terms, of
         degree at most 6, with hinges and powers.
+    weights_are
+        ``"counts"`` of independent cases, or ``"sampling"`` weights, of which only the proportions
+        matter. ``"copies"`` are counts that may repeat one case, as a bootstrap does. By default
+        the weights and the table decide, and a notice says how.
     folds
         How many searches hold out a fifth of the rows each, to weigh the formulas. None gives five,
         or four for a long table. With 0 there is one search, and its criterion chooses.
@@ -237,8 +248,8 @@ class PolynomialRegressor(RegressorMixin, SearchEstimator):
     Parameters
     ----------
     max_terms, max_degree, required_terms, forbidden_inputs, forbidden_pairs, bends, powers, \
-monotone, special_values, hierarchy, ordered, generations, population_size, folds, settings, \
-select, customise, max_time, max_fits, patience, callback, checkpoint, progress, n_jobs, \
+monotone, special_values, hierarchy, ordered, generations, population_size, weights_are, folds, \
+settings, select, customise, max_time, max_fits, patience, callback, checkpoint, progress, n_jobs, \
 random_state
         As in `LogisticPolynomialClassifier`.
     family

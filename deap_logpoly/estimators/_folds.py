@@ -97,6 +97,7 @@ class FoldSearch:
 
     training: TrainingSet
     forms: Forms
+    design_effects: dict[str, float]
     task: Task
     settings: Settings
     make_toolbox: Callable[[Problem], Toolbox]
@@ -109,7 +110,9 @@ class FoldSearch:
         if time.time() >= self.deadline:
             return None
         with single_threaded():
-            problem = Problem(self.training, self.task, self.settings, self.forms)
+            problem = Problem(
+                self.training, self.task, self.settings, self.forms, self.design_effects
+            )
             toolbox = self.make_toolbox(problem)
             result = self._evolve(toolbox)
         if result.stop_reason == "interrupted":
@@ -255,6 +258,7 @@ class FoldRunner:
             FoldSearch(
                 problem.data[problem.rows[~self._held_out[number]]],
                 problem.forms,
+                problem.design_effects,
                 problem.task,
                 replace(problem.settings, search_rows=None),
                 controls.make_toolbox,
@@ -333,4 +337,4 @@ class FoldRunner:
 
     @cached_property
     def _units(self) -> list[int]:
-        return self._problem.data.units(self._problem.rows).tolist()
+        return self._problem.data.units(self._problem.rows, by_time=False).tolist()

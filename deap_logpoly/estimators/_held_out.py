@@ -1,14 +1,16 @@
 """What the folds say about the front: each fits its formulas to its own reference."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..model import Errors
+from ..polynomial import Polynomial
 from ..search import REFERENCE_RIDGE, Problem
 from ._reference import Reference
-from ._sample import ENOUGH_ROWS, Fold, pooled, pooled_rows
+from ._sample import ENOUGH_ROWS, Fold, pooled, pooled_rows, refitted
 
 _RELATED, _NEARLY_EQUAL = 0.6, 0.95
 """The correlations from which a column may stand in for another, and from which it always can."""
@@ -25,13 +27,20 @@ class HeldOut:
         For each number of terms, the mean loss in the whole table's mix of classes, and the AUC or
         the share of the loss that is explained.
     columns
-        For each fold, the columns of the formula that it would choose.
+        For each fold, the columns of its formula of the `chosen` number of terms.
+    optimism
+        As in `Resampling`.
     """
 
     def __init__(
-        self, problem: Problem, folds: Sequence[Fold], reference: Reference, longest: int
+        self,
+        problem: Problem,
+        folds: Sequence[Fold],
+        reference: Reference,
+        longest: int,
+        chosen: int,
     ) -> None:
-        self._problem, self._rows = problem, pooled_rows(folds)
+        self._problem, self._folds, self._rows = problem, folds, pooled_rows(folds)
         self._outcomes = problem.data.reweighted(problem.rows)[self._rows]
         self._family, terminals = problem.family[self._rows], problem.data.terminals
         # A sample that balances the classes moves the intercept, which the losses must undo.
@@ -39,25 +48,23 @@ class HeldOut:
         if self._outcomes.classes:
             whole = problem.task.family(problem.data.rows).intercept
             self._shift = np.expand_dims(whole - problem.family.intercept, -1)
-        self.columns: list[set[str]] = []
-        by_fold, criterion = [], problem.criterion
+        self.columns = [
+            {terminals[index].column for term in fold.found.formula(chosen) for index in term}
+            for fold in folds
+        ]
+        by_fold = []
         for fold, own in zip(folds, reference.fold_scores, strict=True):
             rows = fold.seen[:ENOUGH_ROWS]
             family, fitted = fold.expecting(own, reference.fold_noise, rows), {}
             for terms in map(tuple, fold.found.formulas[: longest + 1]):
                 if terms not in fitted:
                     fitted[terms] = fold.fitted(list(terms), family, rows, REFERENCE_RIDGE)
-            criteria = {
-                terms: family.deviance(scores[..., rows]) + criterion.penalty(terms)
-                for terms, scores in fitted.items()
-            }
-            chosen = min(criteria, key=criteria.__getitem__)
-            self.columns.append({terminals[index].column for term in chosen for index in term})
             longer = (fitted[tuple(fold.found.formula(size + 1))] for size in range(longest))
             by_fold.append(np.array([fold.scores([]), *longer]))
         self.scores = pooled(folds, by_fold)
         self.losses = [self._loss(scores) for scores in self.scores]
         self.measures = [self.measure(scores) for scores in self.scores]
+        self.optimism = self._optimism(folds, by_fold) if self._outcomes.classes == 2 else ()
 
     def measure(self, scores: np.ndarray) -> float:
         """Give the task's measure of some scores of the pooled rows."""
@@ -68,15 +75,24 @@ class HeldOut:
         scores = scores - self.scores[0] + self.scores[0].mean(axis=-1, keepdims=True)
         return task.measures(rows.y, self._family.model_scores(scores), rows.weights)[task.measure]
 
-    def errors(self, size: int, fitted: np.ndarray) -> Errors | None:
-        """Learn a regression's errors, for a formula with these scores in the searched rows."""
-        rows = self._problem.data.rows[self._problem.rows[self._rows]]
+    def errors(self, polynomial: Polynomial, fitted: np.ndarray) -> Errors | None:
+        """Learn a regression's errors, for a formula with these scores in the searched rows.
+
+        The folds give none if they found less than the formula: if it leads by more than the
+        choice of its terms could explain, which is their price against a real target.
+        """
+        problem, held_out = self._problem, self.scores[len(polynomial)]
+        rows, fitted = problem.data.rows[problem.rows[self._rows]], fitted[..., self._rows]
+        terms = polynomial.ordered()
+        optimism = problem.target_criterion.chance_penalty(terms) / rows.count
+        bar = self._loss(held_out) / math.exp(min(optimism, 100))
+        if self._loss(fitted) < bar and self._loss(refitted(self._folds, terms)) < bar:
+            return None
 
         def scores() -> np.ndarray:
-            both = self.scores[size], fitted[..., self._rows]
-            return np.array([self._family.model_scores(one) for one in both])
+            return np.array([self._family.model_scores(one) for one in (held_out, fitted)])
 
-        return self._problem.task.errors(rows, scores, len(np.unique(self._rows)))
+        return problem.task.errors(rows, scores, len(np.unique(self._rows)))
 
     def stability(self) -> dict[str, float]:
         """Give the share of the folds that use each column, if any does."""
@@ -98,6 +114,16 @@ class HeldOut:
             if rivals:
                 found[column] = tuple(rivals)
         return found
+
+    def _optimism(
+        self, folds: Sequence[Fold], by_fold: list[np.ndarray]
+    ) -> tuple[tuple[float, float], ...]:
+        """Compare each held-out row's scores with its mean ones in the folds that saw it."""
+        seen = np.array([np.isin(self._rows, fold.training) for fold in folds])
+        totals = sum(own[:, self._rows] * flags for own, flags in zip(by_fold, seen, strict=True))
+        excess = np.where(seen.any(axis=0), totals / seen.sum(axis=0).clip(1) - self.scores, 0)
+        classes = np.array([1 - self._outcomes.y, self._outcomes.y]) * self._outcomes.weights
+        return tuple(map(tuple, (excess @ classes.T / classes.sum(axis=1)).round(6).tolist()))
 
     def _loss(self, scores: np.ndarray) -> float:
         losses = self._family.losses(scores + self._shift)

@@ -16,7 +16,7 @@ from ..folds import PARTS
 from ..glm import Family, Ridge, tune_ridge
 from ..polynomial import Monomial
 from ..search import Predictions, Problem
-from ._sample import Fold, Sample, linear_features, pooled, pooled_rows
+from ._sample import Fold, Sample, linear_features, pooled, pooled_rows, refitted
 
 _MOST_COEFFICIENTS = 200
 """A wider table gives its strongest columns. A formula could hold only a few of the others."""
@@ -96,9 +96,9 @@ class Reference:
         Each fold's ridge of the linear terms alone, and whether the table has no others.
     """
 
-    def __init__(self, problem: Problem, folds: Sequence[Fold], units: np.ndarray) -> None:
+    def __init__(self, problem: Problem, folds: Sequence[Fold]) -> None:
         self._problem, self._folds = problem, folds
-        self.whole = whole = Sample(problem, folds[0].table, np.zeros(len(units), dtype=bool))
+        self.whole = whole = Sample(problem, folds[0].table, np.zeros(len(problem.rows), bool))
         self._held_out = problem.family[pooled_rows(folds)]
         self._dispersion = whole.family.dispersion(whole.own(whole.base), 1)
         self._shortest = shortest = len(problem.grammar.completed([]))
@@ -109,7 +109,7 @@ class Reference:
         left = min(_share_left(self._held_out, scores, base), 1)
         self.noise = self.fold_noise = self._dispersion * left
         self.formulas = [fold.found.formula(size) for fold in folds for size in self._sizes]
-        if law := self._law(rows_per_unit=len(units) / (units.max() + 1)):
+        if law := self._law():
             self.scores, self.formulas = whole.scores(law), [law, *self.formulas]
             left = _share_left(whole.family, whole.own(self.scores), whole.own(whole.base))
             self.noise = self._dispersion * left
@@ -164,30 +164,28 @@ class Reference:
         averaged[: len(ridges)] = np.array([kind[-1] for kind in ridges]) - whole.base
         self.scores = _combined(whole, averaged, weights(range(len(folds))))
 
-    def _law(self, rows_per_unit: float) -> list[Monomial] | None:
+    def _law(self) -> list[Monomial] | None:
         """Find a formula that an average could only blur, such as an exact law.
 
         Either it beats the average's held-out deviance in spite of all its penalties, or the signal
         is strong and the folds' formulas of its size lack less of the average than a term costs.
-        Rows that are held out together count as one.
         """
         criterion, folds, rows = self._problem.criterion, self._folds, pooled_rows(self._folds)
         whole = self.whole
-        share = len(whole.training) / len(rows) / rows_per_unit
+        share = len(whole.training) / len(rows)
         average = self._held_out.deviance(pooled(folds, self.fold_scores))
 
         def lag(scores: np.ndarray) -> float:
             return share * (self._held_out.deviance(scores) - average)
 
-        def penalty(terms: list[Monomial]) -> float:
-            return criterion.penalty(terms) + criterion.column_penalty * len(terms)
-
         found = (one for fold in folds for one in fold.found.formulas[self._shortest :])
-        best = min(found, key=lambda one: whole.deviance(one) + penalty(one))
-        is_ahead = lag(whole.scores(best)[..., rows]) + penalty(best) < 0
+        best = min(found, key=lambda one: whole.deviance(one) + criterion.chance_penalty(one))
+        # Each fold fits its coefficients anew, or it could lead by fitting one wild row.
+        is_ahead = lag(refitted(folds, best)) + criterion.chance_penalty(best) < 0
         same_size = pooled(folds, [fold.scores(fold.found.formula(len(best))) for fold in folds])
         gained = lag(pooled(folds, [fold.base for fold in folds]))
-        is_enough = lag(same_size) < criterion.prices.cost < gained / _STRONG
+        price = criterion.prices.cost * max(map(criterion.design_effect, best), default=1)
+        is_enough = lag(same_size) < price < gained / _STRONG
         return best if len(best) > self._shortest and (is_ahead or is_enough) else None
 
 

@@ -152,3 +152,8 @@ def pooled(folds: Sequence[Sample], scores: Sequence[np.ndarray]) -> np.ndarray:
 def pooled_rows(folds: Sequence[Sample]) -> np.ndarray:
     """Give the positions of the `pooled` rows. With over five folds, some come again."""
     return np.concatenate([fold.held_out for fold in folds])
+
+
+def refitted(folds: Sequence[Sample], terms: list[Monomial]) -> np.ndarray:
+    """Score the `pooled` rows by the same terms in all folds, each with its own coefficients."""
+    return pooled(folds, [fold.scores(terms) for fold in folds])

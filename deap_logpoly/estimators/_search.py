@@ -55,8 +55,7 @@ def search_and_choose(problem: Problem, controls: Controls) -> Outcome:
         if choice:
             front = choice.front(_members(toolbox, result), runner.notices)
         else:
-            front = [toolbox.model(member, runner.notices) for member in result.archive]
-            front = criterion_front(problem, front, seed, runner.notices)
+            front = criterion_front(problem, _members(toolbox, result), seed, runner.notices)
     return Outcome(
         front,
         result.logbook,

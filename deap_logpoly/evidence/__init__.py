@@ -10,6 +10,7 @@ import lazy_loader
 from ._classes import against_the_rest, confusion
 from ._comparison import CrossValidation
 from ._measures import COVERAGE, ScoredRows, quantile_groups
+from ._monitoring import Monitoring, monitor
 from ._tasks import measures_for
 from ._validation import Validation, validate, validate_rows
 from ._verdict import model_cautions, verdicts

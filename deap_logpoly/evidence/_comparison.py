@@ -11,7 +11,7 @@ import pandas as pd
 from ..model import Task, estimate_text, number_text
 from ._measures import Estimate, Measures, ScoredRows
 
-_SMALL_LEAD = 0.02
+_SMALL_LEAD = 0.01
 """Up to this difference in AUC or R squared, two models are called about equal."""
 
 
@@ -98,16 +98,14 @@ def _verdict(
         finding = "better than" if lower > 0 else "worse than"
     if max(own, baseline) <= task.chance:
         opening = "Neither model beats a blind guess."
-    elif lower > 0:
+    elif lower > 0 and value > _SMALL_LEAD:
         opening = "The formula wins."
-    elif upper < 0:
+    elif upper < 0 and value < -_SMALL_LEAD:
         opening = "A linear model wins."
-    elif value < 0 and number_text(own) != number_text(baseline):
-        opening = "A linear model wins, though that may be chance."
-    elif own - max(baseline, task.chance) > _SMALL_LEAD:
-        opening = "The formula is ahead, but a linear model may do as well."
-    else:
+    elif max(abs(lower), abs(upper)) <= 3 * _SMALL_LEAD or lower > 0 or upper < 0:
         opening = "A linear model does about as well."
+    else:
+        opening = "These rows cannot tell whether a linear model does as well."
     figures = (
         f"The polynomial is {finding} {task.baseline_title} with a tuned penalty: "
         f"{task.measure.upper()} {number_text(own)} against {number_text(baseline)}, "

@@ -1,6 +1,7 @@
 """Cross-validation of the whole search, beside a penalised linear model."""
 
 import math
+import warnings
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from sklearn.base import clone
 from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
 
-from ..estimators import SearchEstimator
+from ..estimators import LeakWarning, SearchEstimator
 from ..expression import IsLevel
 from ..factors import factor_values
 from ..folds import PARTS, Split, held_out_flags, splits_of
@@ -144,7 +145,8 @@ def cross_validate_search(
         A number of shuffled folds, stratified by the target, a scikit-learn splitter, or
         pairs of the positions of training and test rows.
     groups
-        A label for each row. Rows with one label, such as copies of a case, share a fold.
+        A label for each row. Rows with one label share a fold, as do copies of a row, and the rows
+        of a block of time if neighbouring dates have like residuals.
     sample_weight
         Weights for the search, the baseline, the threshold and the measures.
     threshold
@@ -171,9 +173,11 @@ def cross_validate_search(
     if threshold:
         task.check_option("event", "threshold")
         check_goal(**threshold)
-    rows = task.rows(as_frame(X), y, sample_weight, groups)
+    ignored = classifier.merged_settings().forbidden_inputs
+    rows = task.rows(as_frame(X), y, sample_weight, groups, classifier.weights_are, ignored)
     splits, measures = splits_of(rows, cv, draw_seed(random_state)), measures_for(task)
     search = clone(classifier).set_params(checkpoint=None, progress=False, n_jobs=None)
+    search.set_params(weights_are=rows.declared_weights)
     trial = _FoldJob(search, measures, rows, threshold)
     running = run_jobs(trial.run, splits, n_jobs)
     bar = tqdm(running, total=len(splits), unit="fold", leave=False, disable=not progress)
@@ -227,7 +231,8 @@ class _FoldJob:
         seen, unseen, measures = self.rows[train], self.rows[test], self.measures
         # A user's subclass need not take groups, unless there are some.
         groups = {} if seen.groups is None else {"groups": seen.groups}
-        fitted = clone(self.search).fit(seen.X, seen.decoded, seen.sample_weight, **groups)
+        with warnings.catch_warnings(action="ignore", category=LeakWarning):
+            fitted = clone(self.search).fit(seen.X, seen.decoded, seen.weights, **groups)
         if fitted.stop_reason_ == "interrupted":
             raise KeyboardInterrupt
         model, baseline = fitted.model_, Baseline(fitted, seen)
@@ -237,7 +242,10 @@ class _FoldJob:
             (measures.task.baseline, baseline.scores, baseline.n_terms),
         ):
             scores, cutoff = score(unseen.X), 0.0
-            if self.threshold:
+            if self.threshold and name == "polynomial":
+                decided = model.with_threshold(seen.X, seen.decoded, seen.weights, **self.threshold)
+                cutoff = record_of(decided).cutoff
+            elif self.threshold:
                 curve = ROCCurve.from_scores(seen.y, score(seen.X)[0], seen.rescaled().weights)
                 cutoff = curve.threshold_for(**self.threshold)
             samples[name] = ScoredRows.of(unseen, scores, measures.task.predict(scores, cutoff))

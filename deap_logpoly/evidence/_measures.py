@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ..model import Record, Task, count_text
+from ..model import Record, Task, count_text, row_intervals
 from ..training import Rows
 
 COVERAGE = 0.9
@@ -65,9 +65,10 @@ class ScoredRows(Rows):
         sample = cls.of(rows, scores, model.task.predict(scores, model.cutoff))
         if model.statistics.errors is None:
             return sample
-        exposures = sample.exposures
-        ends = model.interval(sample.predicted * exposures, COVERAGE) / exposures
-        return replace(sample, ends=ends)
+        exposures = np.ones(len(rows.y))
+        exposures[rows.counted] = sample.exposures
+        ends = row_intervals(model, rows.X, COVERAGE, exposures)[1:] / exposures
+        return replace(sample, ends=ends[:, rows.counted])
 
     def total(self, values: Any) -> float:
         """Add up values by weight. Rates and their exposures give counts."""
@@ -75,7 +76,8 @@ class ScoredRows(Rows):
 
     def cases(self, among: Any = True) -> int:
         """Count rows, or their copies."""
-        return round(np.sum(among * (self.weights if self.units is None else np.ones(len(self.y)))))
+        counts = self.weights if self.weights_are == "counts" else np.ones(len(self.y))
+        return round(np.sum(among * counts))
 
     def size(self, among: Any = True) -> float:
         """Give Kish's effective number of independent cases."""
@@ -218,6 +220,10 @@ class Measures(ABC):
         with np.errstate(all="ignore"):  # What the rows cannot tell comes out as NaN.
             found = self.estimates(sample)
         return pd.DataFrame(found.values(), pd.Index(found, name="measure"), dtype=float)
+
+    def level_faults(self, by: pd.DataFrame, training_size: float) -> Iterator[str]:
+        """Name the faults of single levels, given the `metrics` of each."""
+        yield from ()
 
     def faults(
         self, sample: ScoredRows, metrics: pd.DataFrame, training_size: float

@@ -41,7 +41,12 @@ class RegressionMeasures(Measures):
 
     @property
     def by_level(self) -> dict[str, str]:
-        return {"rmse": "RMSE", "mae": "MAE", "calibration_slope": "slope"}
+        return {
+            "rmse": "RMSE",
+            "mae": "MAE",
+            "calibration_slope": "slope",
+            "interval_coverage": "coverage",
+        }
 
     def performance(self, sample: ScoredRows) -> tuple[float, np.ndarray]:
         unexplained, influence = _ratio(sample, *self.losses(sample))
@@ -55,10 +60,15 @@ class RegressionMeasures(Measures):
     ) -> Iterator[str]:
         yield from super().faults(sample, metrics, training_size)
         if sample.ends is not None and self.performance(sample)[0] < 1 - 1e-9:
-            coverage, _, upper = metrics.loc["interval_coverage"]
-            training_error = (COVERAGE * (1 - COVERAGE) / training_size) ** 0.5
-            if upper + 2 * training_error < COVERAGE and coverage < COVERAGE - _HARMLESS_MISS:
-                yield f"The {COVERAGE:.0%} prediction intervals hold only {coverage:.0%} of rows."
+            yield from _low_coverage(metrics, training_size, "rows")
+
+    def level_faults(self, by: pd.DataFrame, training_size: float) -> Iterator[str]:
+        levels = by.groupby(level=0, sort=False)
+        for level, metrics in levels:
+            metrics, whose = metrics.droplevel(0), f"the rows of {by.index.names[0]} {level!r}"
+            is_exact = metrics["value"].iloc[0] > 1 - 1e-9
+            if "interval_coverage" in metrics.index and len(levels) > 1 and not is_exact:
+                yield from _low_coverage(metrics, training_size / len(levels), whose)
 
     def losses(self, sample: ScoredRows) -> tuple[np.ndarray, np.ndarray]:
         mean = np.average(sample.y, weights=sample.weights)
@@ -123,6 +133,13 @@ class LogLinkMeasures(RegressionMeasures):
         self, sample: ScoredRows, metrics: pd.DataFrame, suffix: str
     ) -> tuple[pd.Series, float]:
         return np.log(metrics.loc["observed_over_expected"].clip(lower=1e-300)), _HARMLESS_MISS
+
+
+def _low_coverage(metrics: pd.DataFrame, training_size: float, whose: str) -> Iterator[str]:
+    coverage, upper = metrics.loc["interval_coverage", ["value", "upper"]]
+    training_error = (COVERAGE * (1 - COVERAGE) / training_size) ** 0.5
+    if upper + 2 * training_error < COVERAGE and coverage < COVERAGE - _HARMLESS_MISS:
+        yield f"The {COVERAGE:.0%} prediction intervals hold only {coverage:.0%} of {whose}."
 
 
 def _calibration_slope(sample: ScoredRows) -> Estimate:

@@ -10,7 +10,6 @@ from scipy.special import ndtri
 
 from ..model import (
     ColumnProfile,
-    Profile,
     Record,
     counted_cells,
     is_clipped,
@@ -21,6 +20,7 @@ from ..model import (
 from ..tables import Cells, fold, matches, normalised, widen
 from ..training import Rows
 from ._measures import ScoredRows
+from ._stability_index import Spread, large_shifts
 
 _KINDS = ("clipped", "missing", "unseen")
 _FALSE_ALARMS = 0.01
@@ -42,25 +42,66 @@ class _Share(NamedTuple):
 
 
 def shift(model: Record, rows: Rows, sample: ScoredRows) -> tuple[pd.DataFrame, list[str]]:
-    """Tabulate the shares of missing, clipped and unseen cells, and name the real shifts."""
-    shares, profile = list(_shares(model, rows)), model.profile
-    headings = [f"{kind}{when}" for kind in _KINDS for when in ("", "_in_training")]
-    cells: dict[str, dict[str, float]] = {name: {} for name in model.formula.columns}
+    """Tabulate each column's stability index and its unusual cells, and name the real shifts."""
+    columns = counted_cells(model.formula, rows)
+    shares, size = list(_shares(model, rows, columns)), sample.size()
+    # Groups and weights are taken to cost the training rows as much information as the new ones.
+    sizes = size, model.profile.sample_size * min(1, size / len(sample.y))
+    score = "score of the model" if "score" in columns else "score"
+    spreads = dict(_spreads(model, columns, shares, sample.weights))
+    spreads |= _score_spread(model, sample, score, sizes)
+    cells: dict[str, dict[str, float]] = {name: {} for name in [*columns, score]}
     for column, state, now, before in shares:
         if state in _KINDS:
             cells[column] |= {state: now, f"{state}_in_training": before}
+    for name, spread in spreads.items():
+        cells[name]["stability_index"] = spread.stability_index(*sizes)
+    headings = [f"{kind}{when}" for kind in _KINDS for when in ("", "_in_training")]
+    headings = ["stability_index", *headings[:-1]]
     table = pd.DataFrame(cells.values(), pd.Index(cells, name="column"), headings, dtype=float)
-    shifted = _beyond_chance(shares, sample, profile)
+
+    cautions = {
+        name: f"The distribution of {'the score' if name == score else f'column {name!r}'} has "
+        f"moved: its stability index is {index:.2f}, where over 0.25 is a large shift."
+        for name, index in large_shifts(spreads, *sizes, _FALSE_ALARMS / 2)
+    }
     # A column that went blank has also lost its levels. Its first shift is the one to name.
-    first = {one.column: one for one in reversed(shifted)}
-    cautions = [_caution(first[name]) for name in model.formula.columns if name in first]
-    return table.drop(columns="unseen_in_training"), cautions
+    cautions |= {one.column: _caution(one) for one in reversed(_beyond_chance(shares, *sizes))}
+    return table, [cautions[name] for name in cells if name in cautions]
 
 
-def _shares(model: Record, rows: Rows) -> Iterator[_Share]:
+def _spreads(
+    model: Record, columns: dict[str, Cells], shares: list[_Share], weights: np.ndarray
+) -> Iterator[tuple[str, Spread]]:
+    """Set each column's deciles or levels beside those of training, if the model knows them."""
+    for name, cells in columns.items():
+        before = model.profile.columns[name]
+        if before.deciles:
+            number = model.formula.number_of(name)
+            amounts = ~np.isin(cells, number.codes if number else ())
+            missing = before.missing or 0.0
+            yield name, Spread.of_numbers(cells[amounts], weights[amounts], before.deciles, missing)
+        elif before.levels:
+            own = [one for one in shares if one.column == name and one.state != "unseen"]
+            yield name, Spread.of_shares([one.now for one in own], [one.before for one in own])
+
+
+def _score_spread(
+    model: Record, sample: ScoredRows, name: str, sizes: tuple[float, float]
+) -> dict[str, Spread]:
+    """Of several scores, the one that has moved the most stands for all."""
+    scores = sample.scores - np.array(model.formula.coefficients)[:, :1]
+    pairs = zip(scores, model.profile.scores, strict=False)
+    spreads = [Spread.of_numbers(row, sample.weights, bins, 0.0) for row, bins in pairs]
+    return (
+        {name: max(spreads, key=lambda spread: spread.stability_index(*sizes))} if spreads else {}
+    )
+
+
+def _shares(model: Record, rows: Rows, columns: dict[str, Cells]) -> Iterator[_Share]:
     """Give each column's shares, with those that say the most first."""
     unseen, weights = unseen_levels(model, rows.X), rows.weights[rows.counted]
-    for name, cells in counted_cells(model.formula, rows).items():
+    for name, cells in columns.items():
         before = model.profile.columns[name]
         flags = [("missing", pd.isna(cells), before.missing)]
         if isinstance(cells, pd.Categorical):
@@ -100,15 +141,12 @@ def _tail_flags(
     ]
 
 
-def _beyond_chance(shares: list[_Share], sample: ScoredRows, profile: Profile) -> list[_Share]:
+def _beyond_chance(shares: list[_Share], size: float, training_size: float) -> list[_Share]:
     """Keep the changes that are large enough to matter, and that pass a test of two proportions.
 
-    Bonferroni's rule divides the false alarms among the tests. Groups and weights are taken to
-    cost the training rows the same share of their information as they cost the new ones.
+    Bonferroni's rule divides the false alarms among the tests. The stability index has half.
     """
-    size = sample.size()
-    training_size = profile.sample_size * min(1, size / len(sample.y))
-    critical = -ndtri(_FALSE_ALARMS / 2 / max(1, len(shares)))
+    critical = -ndtri(_FALSE_ALARMS / 4 / max(1, len(shares)))
     found = []
     for one in shares:
         change = one.now - one.before
@@ -131,7 +169,7 @@ def _caution(one: _Share) -> str:
 
 
 def shift_table(shift: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Lay out the shares that are worth reading, each with its share in training."""
+    """Lay out the stability indices, and the shares that are worth reading."""
     table = {}
     for kind, usual in _USUAL_SHARES.items():
         shares = shift[kind][shift[kind] > usual]
@@ -142,6 +180,9 @@ def shift_table(shift: pd.DataFrame) -> dict[str, pd.DataFrame]:
             table[f"{kind} in training"] = before.map("{:.1%}".format).mask(
                 before.isna(), "unknown"
             )
-    if not table:
-        return {}
-    return {"Cells that are missing, clipped or of an unseen level": pd.DataFrame(table).fillna("")}
+    indices = shift["stability_index"].dropna().map("{:.3f}".format).to_frame("stability index")
+    tables = {
+        "Shift since training (under 0.1 is small, and over 0.25 large)": indices,
+        "Cells that are missing, clipped or of an unseen level": pd.DataFrame(table).fillna(""),
+    }
+    return {title: frame for title, frame in tables.items() if len(frame)}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -11,15 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..factors import read_cells
 from ..model import (
     Model,
-    bullets,
     check_confidence,
     estimate_text,
     messages,
     number_text,
-    range_notices,
     record_of,
 )
 from ..tables import as_frame, find_column, normalised, numbers_in, read_text
@@ -27,7 +23,7 @@ from ..tasks import LogisticPolynomial
 from ..training import Rows, one_for_each_row
 from ._comparison import BaselineResult
 from ._measures import Measures, ScoredRows
-from ._shift import shift, shift_table
+from ._monitoring import Monitoring, input_findings, monitor
 from ._tasks import measures_for
 
 _MAX_LEVELS = 100
@@ -76,7 +72,7 @@ def _levels(name: str, labels: Any, rows: Rows) -> pd.Series:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Validation:
+class Validation(Monitoring):
     """How a finished model did on other rows.
 
     Attributes
@@ -89,32 +85,14 @@ class Validation:
     by : DataFrame or None
         The `metrics` of each level, with the level's ``rows`` and its ``caution``:
         ``"small"``, ``"one class"``, ``"one value"`` or nothing.
-    shift : DataFrame
-        For each column of the model, the shares of cells that are ``missing``, ``clipped`` or of
-        an ``unseen`` level, and the first two ``_in_training``, as far as the model knows them.
-    cautions, notes : list of str
-        What casts doubt on the figures or on the model, and how the figures were made.
+    shift, cautions, notes
+        As in `Monitoring`.
     """
 
     metrics: pd.DataFrame
     by: pd.DataFrame | None
-    shift: pd.DataFrame
-    cautions: list[str]
-    notes: list[str]
-    model: Model
-    name: str
-    sample: ScoredRows
     counts: pd.DataFrame
     baseline: BaselineResult | None = None
-
-    def summary(self) -> str:
-        """Describe the whole result as text, with what matters most first."""
-        opening = [f"On {self.name}: {self._measures.counts(self.sample)}.", bullets(self.cautions)]
-        parts = ["\n".join(filter(None, opening))]
-        for title, table in self.tables().items():
-            lines = table.to_string(line_width=100).splitlines()
-            parts.append("\n".join([title, *(line.rstrip() for line in lines)]))
-        return "\n\n".join(filter(None, [*parts, bullets(self.notes)]))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Write the tables for reading, by title."""
@@ -126,8 +104,8 @@ class Validation:
         tables |= measures.details(self.sample, figures)
         if self.by is not None:
             tables[f"By {self.by.index.names[0]}"] = _level_table(self.by, measures)
-        tables |= shift_table(self.shift)
-        return {title: table.rename_axis(None) for title, table in tables.items()}
+        named = {title: table.rename_axis(None) for title, table in tables.items()}
+        return named | super().tables()
 
     def beside(self, baseline: Callable[[Any], np.ndarray], rows: Rows) -> Validation:
         """Return a copy that also holds how a function that scores raw rows does on these."""
@@ -139,23 +117,21 @@ class Validation:
     def _measures(self) -> Measures:
         return measures_for(record_of(self.model).task)
 
-    def __repr__(self) -> str:
-        return self.summary()
-
-    def _repr_html_(self) -> str:
-        return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(self.summary())}</pre>'
+    def _size_text(self) -> str:
+        return self._measures.counts(self.sample)
 
 
 def validate(
     model: Model,
     X: Any,
-    y: Any,
+    y: Any = None,
     *,
     sample_weight: Any = None,
     by: Any = None,
     confidence: float = 0.95,
     groups: Any = None,
-) -> Validation:
+    weights_are: str | None = None,
+) -> Any:
     """Judge a finished model on rows that it has not seen, such as those of a later year.
 
     Parameters
@@ -163,10 +139,11 @@ def validate(
     model
         A model of any task, such as an estimator's ``model_``. Nothing in it is fitted again.
     X, y
-        The new rows. Those without a target are left out.
-    sample_weight
-        As in ``fit``: counts of cases, sampling weights or exposures. Unless they are counts, the
-        intervals use robust variances.
+        The new rows. Those without a target are left out. Without any `y`, the rows are only
+        compared with those of training, which serves until the outcomes arrive.
+    sample_weight, weights_are
+        As in an estimator. Unless the weights count independent cases, the intervals use robust
+        variances.
     by
         A column of `X`, a list of columns, or a label for each row. Each level is also judged by
         itself.
@@ -179,7 +156,8 @@ def validate(
     Returns
     -------
     Validation
-        With ``summary()``, and the tables ``metrics``, ``counts``, ``by`` and ``shift``.
+        With ``summary()``, and the tables ``metrics``, ``counts``, ``by`` and ``shift``. Without
+        `y` it is a `Monitoring`, which has ``summary()``, ``shift`` and ``cautions``.
 
     Examples
     --------
@@ -190,8 +168,15 @@ def validate(
     >>> 0.5 < lower < value < upper
     True
     """
-    rows = record_of(model).task.rows(X, y, sample_weight, groups)
-    return validate_rows(model, rows, by, confidence)
+    task = record_of(model).task
+    if y is not None:
+        rows = task.rows(X, y, sample_weight, groups, weights_are)
+        return validate_rows(model, rows, by, confidence)
+    if by is not None:
+        raise ValueError("by judges each level on its outcomes, so it needs y.")
+    check_confidence(confidence)
+    rows = task.outcomes(X, np.zeros(len(as_frame(X))), sample_weight, groups, weights_are)
+    return monitor(model, task.with_units(rows, weights_are, ()))
 
 
 def validate_rows(
@@ -203,24 +188,24 @@ def validate_rows(
     record = record_of(model)
     measures = measures_for(record.task)
     sample = replace(ScoredRows.scored_by(record, rows), confidence=confidence)
-    metrics, inputs = measures.metrics(sample), record.formula.inputs(rows.X)
+    metrics = measures.metrics(sample)
     breakdown, positions = ("level", {}) if by is None else rows_by_level(by, rows)
     parts = {level: sample[members] for level, members in positions.items()}
     levels = _by_level(measures, parts, breakdown) if parts else None
-    shares, shifts = shift(record, rows, sample)
+    shares, shifts = input_findings(record, rows, sample)
     cautions = [
         *_overlap_cautions(model, rows, metrics["value"].iloc[0], training),
         *measures.faults(sample, metrics, record.profile.sample_size),
+        *(() if levels is None else measures.level_faults(levels, record.profile.sample_size)),
         *_constant_cautions(model, measures, sample),
         *shifts,
-        *range_notices(record, read_cells(record.formula.factors, inputs), inputs.index),
     ]
     if measures.caution(sample):
         cautions.append(
             "There are few rows, or few of some class, so even the intervals are rough."
         )
     notes, counts = list(_notes(model, rows, sample, levels)), _counts(measures, sample, parts)
-    return Validation(metrics, levels, shares, cautions, notes, model, rows.name, sample, counts)
+    return Validation(shares, cautions, notes, model, rows.name, sample, metrics, levels, counts)
 
 
 def _counts(measures: Measures, sample: ScoredRows, parts: dict[str, ScoredRows]) -> pd.DataFrame:
@@ -278,7 +263,7 @@ def _notes(
         )
     if rows.groups is not None:
         yield f"The intervals take {len(set(rows.groups[rows.counted])):,} groups as independent."
-    yield from rows.weight_notices()
+    yield from rows.design_notices()
 
 
 def _level_table(by: pd.DataFrame, measures: Measures) -> pd.DataFrame:
@@ -286,6 +271,8 @@ def _level_table(by: pd.DataFrame, measures: Measures) -> pd.DataFrame:
     table = pd.DataFrame()
     measure = measures.task.measure
     for name, heading in {measure: measure.upper(), **measures.by_level}.items():
+        if name not in by.index.get_level_values(1):
+            continue
         estimates = by.xs(name, level=1)[["value", "lower", "upper"]]
         if name in (measure, "calibration_slope"):
             # Without an interval, such as an AUC of 1 from one event, the figure would mislead.

@@ -29,17 +29,16 @@ def verdicts(
     if folds:
         compared.append(f"In cross-validation: {folds.verdict(judge=not compared)}")
     record = record_of(model)
-    if resampling := record.resampling:
-        silent = replace(resampling, beats_linear=None)
-        record = replace(
-            record, resampling=replace(silent, tried_curves=False) if compared else silent
+    is_doubtful = record.decision and record.decision.is_weak
+    if record.resampling and model.n_terms and not (compared or is_doubtful):
+        # The figures below say how the ridge does, so no sentence needs to.
+        without_ridge = replace(record.resampling, beats_linear=None)
+        compared += messages(replace(record, resampling=without_ridge), "comparison")
+        compared.append(
+            f"On the search's own held-out rows: {record.task.measure.upper()} "
+            f"{record.resampling.score(model.n_terms):.3f}, against "
+            f"{record.resampling.linear_score:.3f} for ridge {record.task.baseline_title}."
         )
-        if not compared and model.n_terms:
-            compared.append(
-                "On the search's own held-out rows, so a little optimistic: "
-                f"{record.task.measure.upper()} {resampling.score(model.n_terms):.3f}, against "
-                f"{resampling.linear_score:.3f} for ridge {record.task.baseline_title}."
-            )
     return [*messages(record, "verdict"), *compared]
 
 
@@ -53,7 +52,7 @@ def model_cautions(model: Model, rows: Rows) -> list[str]:
                 f"The formula uses column {name!r}, which may be a row number. If it is one, "
                 f"leave it out with {argument('forbidden_inputs')}."
             )
-    if record.resampling and record.resampling.has_signal:  # Otherwise no stability is kept.
+    if record.resampling and record.decision and record.decision.has_signal:
         shares = record.resampling.stability_of(model.columns)
         if unstable := [repr(name) for name in shares.index[shares < UNSTABLE]]:
             more = f" and {len(unstable) - _MOST_NAMED} more" if unstable[_MOST_NAMED:] else ""

@@ -155,14 +155,12 @@ def _outclassed(member: Any, others: list[Any]) -> bool:
     )
 
 
-def model_of(
-    problem: Problem, evaluator: TreeEvaluator, tree: Any, notices: Sequence[str] = ()
-) -> Any:
+def model_of(problem: Problem, evaluator: TreeEvaluator, tree: Any) -> Any:
     """Fit a tree's polynomial to all training rows, and write it in original units."""
     polynomial = tree if isinstance(tree, Polynomial) else evaluator.read(tree)
     if polynomial is None:
         raise ValueError("This tree is over the caps on terms, degree or nodes.")
-    return problem.model(polynomial, problem.grammar.size(tree, polynomial), notices=notices)
+    return problem.model(polynomial, problem.grammar.size(tree, polynomial))
 
 
 def losses_of(problem: Problem, evaluator: TreeEvaluator, tree: Sequence[Any]) -> np.ndarray:

@@ -298,6 +298,5 @@ def _toolbox(task: Task, X: Any, y: Any, settings: Settings, sample_weight: Any)
     """Make the toolbox of a task that has been read from `y`."""
     if not isinstance(settings, Settings):
         raise TypeError(f"settings must be a Settings object, not {type(settings).__name__}.")
-    return Toolbox(
-        Problem(training_set(task.rows(X, y, sample_weight), task, settings), task, settings)
-    )
+    rows = task.rows(X, y, sample_weight, ignored=settings.forbidden_inputs)
+    return Toolbox(Problem(training_set(rows, task, settings), task, settings))

@@ -1,7 +1,7 @@
 """The folds, and a subset's mean AUC over them. An unfittable subset scores zero."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,8 +29,9 @@ def selection_folds(cv: Any, events: np.ndarray, seed: int, groups: Any) -> Spli
     units = np.arange(len(events)) if groups is None else pd.factorize(np.asarray(groups))[0]
     if len(units) != len(events) or units.min() < 0:
         raise ValueError(f"groups must hold a label for each of the {len(events)} rows.")
-    labels = None if groups is None else np.asarray(groups)
-    rows = Rows(Target(None, (0, 1)), events, np.ones(len(events)), groups=labels)
+    rows = Rows(Target(None, (0, 1)), events, np.ones(len(events)))
+    if groups is not None:
+        rows = replace(rows, groups=np.asarray(groups), units=units, unit="groups")
     count = int(np.clip(min(len(set(units[events == label])) for label in (0, 1)), 2, 10))
     if cv is None and groups is None:
         cv = RepeatedStratifiedKFold(n_splits=count, n_repeats=2, random_state=seed % 2**32)

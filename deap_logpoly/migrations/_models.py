@@ -20,7 +20,7 @@ _TEXTS = TypeAdapter(tuple[str, ...]).validate_python
 _NUMBER = TypeAdapter(FiniteFloat).validate_python
 _STATISTICS = """
     rows counts deviance measures ridge standard_errors searched dispersion correlations term_sizes
-    strengths spread recalibrated groups events errors shrunk
+    freedom strengths spread recalibrated groups events errors shrunk
 """
 
 
@@ -72,6 +72,9 @@ def _nested(entry: Entry) -> Entry:
     _fill_in(entry, terms, filled)
     if resampling := entry.get("resampling"):
         del resampling["shrunk_losses"]
+        decided = ("chosen_terms", "has_signal", "p_value", "best_guess")
+        entry["decision"] = {name: resampling.pop(name) for name in decided if name in resampling}
+    entry["candidates"] = entry["columns"]
     formula = {
         "schema": taken(*(one.name for one in fields(Schema))),
         "terms": TypeAdapter(list[Term]).dump_python(terms),
@@ -110,7 +113,23 @@ def _fill_in(entry: Entry, terms: list[Term], filled: set[str]) -> None:
         sizes = (math.prod(factor.largest for factor in term) for term in [(), *terms])
         entry["term_sizes"] = [size if size < math.inf else None for size in sizes]
     entry["strengths"] = entry.get("strengths") or _greatest_z_values(entry, terms)
+    freedom = None if entry["classes"] else entry["rows"] - count - 1
+    entry["freedom"] = [entry["groups"] - 1 if entry.get("groups") else freedom] * (1 + count)
+    was_searched = entry["searched"] or entry.get("recalibrated")
+    lacks += ["allowance for the search"] * bool(terms and was_searched)
+    lacks += ["risk intervals"] * (len(entry["classes"] or ()) == 2)
+    for column in profiles.values():
+        _add_tails(column)
     entry["lacks"] = lacks
+
+
+def _add_tails(column: Entry) -> None:
+    """Let the two tails and the middle of a column stand in for its deciles."""
+    if column.get("usual_range") and (present := 1 - column["missing"]):
+        (low, high), below, above = column["usual_range"], column["below"], column["above"]
+        edges = low - 1e-6 * abs(low) - 1e-300, high + 1e-6 * abs(high) + 1e-300
+        shares = np.array([below, present - below - above, above]) / present
+        column["deciles"] = {"edges": edges, "shares": shares.tolist()}
 
 
 def _reference(column: str, factors: list[Factor], entry: Entry) -> float | str | None:

@@ -100,7 +100,7 @@ def _with_their_rows(old: Content, data: TrainingSet, searched: np.ndarray) -> C
     Rows were in the order of their hashes, so a long table had another sample. No fold has seen a
     row that is new in today's, and any may hold it out.
     """
-    finished, units = old["folds"]["finished"], data.units(searched)
+    finished, units = old["folds"]["finished"], data.units(searched, by_time=False)
     folds = {n: {"formulas": one["formulas"], "fits": one["fits"]} for n, one in finished.items()}
     order = np.argsort(data.hashes)
     then = np.sort(order[data[order].sample(len(searched))])
@@ -113,7 +113,8 @@ def _with_their_rows(old: Content, data: TrainingSet, searched: np.ndarray) -> C
 
 def _old_folds(old: Content, data: TrainingSet, rows: np.ndarray) -> list[np.ndarray]:
     """Draw folds as the releases did, until they have the stored digest. Other groups never do."""
-    least_hashes = pd.Series(data.input_hashes(rows)).groupby(data.units(rows)).transform("min")
+    linked = data.units(rows, by_time=False)
+    least_hashes = pd.Series(data.input_hashes(rows)).groupby(linked).transform("min")
     order = np.argsort(data.hashes[rows])
     rows, units = rows[order], np.unique(least_hashes, return_inverse=True)[1][order]
     means = np.bincount(units, data.rows.y[rows]) / np.bincount(units)

@@ -1,8 +1,10 @@
 """Fitted models of any task: prediction, statistics, the file format and choosing from a front."""
 
+from ._confidence import ends, interval_table, row_intervals, with_linear_terms
+from ._estimation import Shrinkage
 from ._intervals import AmountErrors, CountErrors, Errors, Unseen
 from ._layout import short_text
-from ._making import ModelMaker, SampleFit, Shrinkage
+from ._making import ModelMaker, SampleFit
 from ._messages import fit_notes, messages
 from ._model import Model, choose_model, models_json, read_models, record_of, with_exposure
 from ._profile import (
@@ -16,8 +18,9 @@ from ._profile import (
     share,
     unseen_levels,
 )
-from ._record import ColumnProfile, FittedFormula, Profile, Record
-from ._resampling import UNSTABLE, Resampling
+from ._record import Bins, ColumnProfile, FittedFormula, Profile, Record
+from ._refitting import are_training_rows
+from ._resampling import UNSTABLE, Decision, Resampling
 from ._summary import EFFECTS_LEGEND, leading_effects, readable, statistics_text
 from ._task import EVENTS_PER_TERM, Performance, Statistics, Task, check_confidence
 from ._wording import (

@@ -2,6 +2,7 @@
 
 import difflib
 import itertools
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -12,7 +13,7 @@ from ..formula import Formula
 from ..tables import Schema, argument, find_column, normalised
 from ..terminals import TrainingSet, learn_terminals
 from ..terms import Vocabulary, column_name, columns_in, is_arithmetic, read_term
-from ..training import Declarations, Rows, Transforms, read_table
+from ..training import Declarations, Rows, Transforms, read_column, read_table
 from ._record import Record
 
 
@@ -43,6 +44,7 @@ def edit(
         leaks = _learn_plainly(record, rows, [*formula.columns], {}).leaks if kept or added else ()
         fields |= {
             "edited": True,
+            "decision": None,
             "resampling": None,
             "size": len(formula.terms),
             "cautions": leaks,
@@ -85,6 +87,16 @@ def _added_terms(
             if not any(_are_alike(factors, other, is_exact) for other in [*kept, *added]):
                 added.append(factors)
     return added, data.levels | record.levels
+
+
+def learn_candidates(record: Record, rows: Rows) -> TrainingSet | None:
+    """Read those of the search's columns that the rows have, and that can be read as inputs."""
+    usable, schema = [], record.formula.schema
+    for name in record.candidates:
+        with suppress(ValueError):
+            if read_column(schema.select(rows.X, [name])[name]).cells is not None:
+                usable.append(name)
+    return _learn_plainly(record, rows, usable, record.orders) if usable else None
 
 
 def _learn_plainly(

@@ -8,17 +8,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from ..expression import IsCode, IsLevel, IsMissing, Label
 from ..factors import Factor, Term
 from ..formula import Formula, saturated
 from ..tables import Cells, read_text
 from ..training import FEWEST_ROWS, Rows, check_weights, counts_or_sampling, in_order
+from ._confidence import ends, with_linear_terms
 from ._layout import column_order
 from ._profile import NO_TERM, counted_cells, level_weights
 from ._record import Change, Record, Value
-from ._task import check_confidence
 
 _Range = tuple[float, float]
 _SHARES = np.array([0.01, 0.05, 0.25, 0.75, 0.95, 0.99])
@@ -45,15 +44,6 @@ def effects(
         return _table(record, changes, score, confidence, of_mean)
 
 
-def critical_value(record: Record, confidence: float) -> float:
-    """Give the number of standard errors on either side of an interval."""
-    check_confidence(confidence)
-    groups, rows = record.statistics.groups, record.statistics.rows
-    freedom = record.task.degrees_of_freedom(rows, len(record.formula.terms))
-    freedom = groups - 1 if groups else freedom
-    return float(stdtrit(freedom, (1 + confidence) / 2))
-
-
 def _table(
     record: Record,
     changes: Sequence[Change],
@@ -62,22 +52,29 @@ def _table(
     of_mean: Callable[[Change], np.ndarray] | None = None,
 ) -> pd.DataFrame:
     """An effect on the prediction, as under a log link, needs the gradient `of_mean`."""
-    task, critical, order = record.task, critical_value(record, confidence), column_order(record)
+    task, order = record.task, column_order(record)
     changes = sorted(changes, key=lambda change: order.index(change.column))
-    coefficients = np.array(record.formula.coefficients[score])
+    formula = with_linear_terms(record)
+    shape, own = (len(changes), 1 + len(formula.terms)), len(record.formula.terms)
+    gradients = np.zeros(shape)
+    for gradient, change in zip(gradients, changes, strict=True):
+        gradient[1 : 1 + own] = change.terms
+        for place, (factor,) in enumerate(formula.terms[own:], start=1 + own):
+            if factor.column == change.column:
+                (gradient[place],) = np.diff(_values_at(factor, [change.start, change.end]))
 
-    def interval(effect: float, gradient: np.ndarray) -> list[float]:
-        margin = critical * _standard_error(record, score, gradient)
-        return [effect, effect - margin, effect + margin]
+    def intervals(effects: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+        around = ends(record, score, slopes, confidence, effects, moved=gradients != 0)
+        return np.transpose([effects, *around])
 
     def of_prediction() -> np.ndarray:
         if of_mean is None:
             return np.full((len(changes), 3), np.nan)
+        slopes = np.reshape(list(map(of_mean, changes)), shape)
         # The intercept's term is 1, so its entry is the change of the mean prediction itself.
-        return np.reshape([interval(g[0], g) for g in map(of_mean, changes)], (-1, 3))
+        return intervals(slopes[:, 0], slopes)
 
-    gradients = [np.array([0.0, *change.terms]) for change in changes]
-    of_score = np.reshape([interval(g @ coefficients, g) for g in gradients], (-1, 3))
+    of_score = intervals(gradients @ formula.coefficients[score], gradients)
     moves = [(change.column, change.start, change.end) for change in changes]
     table = pd.DataFrame(moves, columns=["column", "start", "end"], dtype=object)
     table = table.where(table.notna(), math.nan).infer_objects()
@@ -92,35 +89,16 @@ def _change_of_mean(
     record: Record, cells: Mapping[str, Cells], weights: np.ndarray, change: Change
 ) -> np.ndarray:
     """Give the gradient, in the coefficients, of the mean change of exp(score)."""
-    formula, gradients = record.formula, []
+    formula, gradients = with_linear_terms(record), []
     for cell in (change.start, change.end):
         values = [
             _values_at(v, [cell]) if v.column == change.column else v.values(cells[v.column])
             for v in formula.factors
         ]
-        ones = np.ones(len(weights))
-        terms = np.array(
-            [math.prod((values[i] for i in t), start=ones) for t in [(), *formula.positions]]
-        )
+        terms = formula.term_values(values, len(weights))
         (means,) = record.task.expected(np.array(formula.coefficients) @ terms)
         gradients.append(terms @ (means * weights) / weights.sum())
     return gradients[1] - gradients[0]
-
-
-def _standard_error(record: Record, score: int, gradient: np.ndarray) -> float:
-    """Apply the delta method. The error is unknown if that of a coefficient involved is."""
-    statistics = record.statistics
-    errors = np.array(statistics.standard_errors[score], dtype=float)
-    held_at_zero = np.isnan(errors) & (np.array(record.formula.coefficients[score]) == 0)
-    involved = (gradient != 0) & ~held_at_zero
-    if gradient.any() and not involved.any():
-        return math.nan
-    correlations = np.eye(len(errors))
-    correlations[np.tril_indices(len(errors), -1)] = 2 * np.array(
-        statistics.correlations[score], float
-    )
-    parts = np.where(involved, gradient * errors, 0.0)
-    return float(np.sqrt(np.maximum(parts @ correlations @ parts, 0.0)))
 
 
 class Changes:

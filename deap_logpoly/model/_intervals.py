@@ -98,13 +98,13 @@ class AmountErrors:
         quantiles = Quantiles.of(residuals / np.interp(x, knots, spreads), weights, rows)
         return cls(power, tuple(knots.tolist()), tuple(spreads.tolist()), quantiles)
 
-    def interval(self, means: np.ndarray, confidence: float) -> np.ndarray:
-        """Give the lower and upper ends, with shape (2, rows)."""
+    def interval(self, means: np.ndarray, confidence: float, *unsure: np.ndarray) -> np.ndarray:
+        """Give the ends, with shape (2, rows), for means that are `unsure` between two bounds."""
         x, residuals = _scaled(means, self.power), self.quantiles.central(confidence)
         ends = x + residuals[:, None] * np.interp(x, self.knots, self.spreads)
         if self.power != 1:
             ends = np.maximum(ends, 0) ** (1 / self.power) if self.power else np.exp(ends)
-        return np.array([np.minimum(ends[0], means), np.maximum(ends[1], means)])
+        return _joined(means, ends, unsure, least=-np.inf if self.power == 1 else 0)
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ class CountErrors:
         residuals = ndtri(chances.clip(1e-9, 1 - 1e-9))
         return replace(errors, quantiles=Quantiles.of(residuals, weights, rows))
 
-    def interval(self, means: np.ndarray, confidence: float) -> np.ndarray:
+    def interval(self, means: np.ndarray, confidence: float, *unsure: np.ndarray) -> np.ndarray:
         """Give whole ends. The upper tail takes what rounding leaves of the lower tail's chance."""
         from scipy.stats import nbinom  # Slow to import, and other models never need it.
 
@@ -145,7 +145,8 @@ class CountErrors:
         distribution = nbinom(*self._parameters(bounded))
         lower = distribution.ppf(low)
         upper = distribution.ppf(high - low + self._chance_below(lower, bounded))
-        return np.array([np.minimum(lower, np.floor(means)), np.maximum(upper, np.ceil(means))])
+        lower, upper = _joined(means, np.array([lower, upper]), unsure, least=0)
+        return np.array([np.floor(lower), np.ceil(upper)])
 
     def _parameters(self, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         dispersions = self.dispersion + self.growth * means
@@ -163,6 +164,17 @@ def widened(errors: Errors, factor: float) -> Errors:
     """Multiply the residuals by a factor."""
     values = tuple(round(factor * value, 4) for value in errors.quantiles.values)
     return replace(errors, quantiles=replace(errors.quantiles, values=values))
+
+
+def _joined(
+    means: np.ndarray, ends: np.ndarray, unsure: tuple[np.ndarray, ...], least: float
+) -> np.ndarray:
+    """Let the ends hold the means, and add the distances to any further bounds as errors add."""
+    ends = np.array([np.minimum(ends[0], means), np.maximum(ends[1], means)])
+    if not unsure:
+        return ends
+    wider = means + np.array([[-1], [1]]) * np.hypot(ends - means, unsure - means)
+    return np.where(unsure[0] == unsure[1], ends, wider.clip(min=least))
 
 
 def _scaled(values: np.ndarray, power: float) -> np.ndarray:

@@ -1,31 +1,37 @@
 """All that is said about a model in words, as one list of messages with a kind."""
 
 from collections.abc import Iterator
-from itertools import combinations
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from ..export import term_names
 from ..expression import IsLevel
-from ..formula import Formula
-from ..glm import Design
 from ..tables import matches
 from ._record import Record
+from ._uncertainty import LEAST_FREEDOM
 
-Kind = Literal["verdict", "notice", "caution", "history", "resampling", "note", "lack", "reference"]
-"""A verdict says if the search found little. A notice is about the training table, and a caution is
-a danger. The others tell of each refit, of the held-out rows, of how to read the statistics, of
-what a stored model came without, and of a reference row that is not the typical one."""
+Kind = Literal[
+    "verdict",  # If the search found little.
+    "comparison",  # If a linear model does as well.
+    "notice",  # About the training table.
+    "caution",
+    "history",
+    "resampling",  # The p-value, and what held-out rows showed.
+    "note",  # How to read the statistics.
+    "lack",  # What a stored model came without.
+    "reference",  # That the reference row is not the typical one.
+]
 
 _NOT_TYPICAL = (
     "This model was stored without its typical row. Its contributions and reasons are measured "
     "from a level without a term, which may be a rare one. A refit gives it a typical row."
 )
+_CLASS_WEIGHTS = (
+    "class_weight has moved the intercept, so the probabilities are those of the weighted "
+    "classes. The counts and the measures of fit are those of the rows as they are."
+)
 _MOST_NAMED = 6
-_NEAR_COPY = 0.95
-_SCREENED_ROWS, _WORTH_A_LOOK = 5000, 0.7
 _THIN = 20
 """A term is thin if it is not zero in fewer rows than this, and those are a minority."""
 
@@ -33,25 +39,31 @@ _THIN = 20
 def messages(record: Record, *kinds: Kind) -> tuple[str, ...]:
     """Give the texts of some kinds, in that order."""
     formula, statistics, resampling = record.formula, record.statistics, record.resampling
-    measure = record.task.measure.upper()
-    verdict = resampling.verdict(formula, measure) if resampling else []
-    if not resampling and not formula.terms and statistics.searched:
+    measure, decision = record.task.measure.upper(), record.decision
+    verdict, evidence = (decision.verdict(formula), decision.notes()) if decision else ([], [])
+    if not decision and not formula.terms and statistics.searched and not record.edited:
         verdict = ["No formula beats the constant model by enough to pay for its terms."]
+    comparison = []
+    if resampling and decision:
+        comparison = resampling.comparison(formula, measure, decision)
+        evidence += resampling.notes(formula, measure, decision)
     lacks = ", ".join(record.lacks)
     whose = "" if statistics.searched else "In the search's rows, not the refit's: "
     texts: dict[Kind, list[str]] = {
         "verdict": [whose + text for text in verdict],
-        "notice": [whose + text for text in record.notices],
+        "comparison": [whose + text for text in comparison],
+        "notice": [whose + text for text in record.notices]
+        + [_CLASS_WEIGHTS] * bool(record.class_weights),
         "caution": [
             # An edit replaces the search's cautions by those of its own rows.
             *(text if record.edited else whose + text for text in record.cautions),
             *(f"In the rows of the recalibration: {text}" for text in statistics.out_of_range),
             *record.task.scarcity(statistics, len(formula.terms)),
-            *_separation(record),
+            *_without_interval(record),
             *_thin_terms(record),
         ],
         "history": list(record.history),
-        "resampling": resampling.notes(formula, measure) if resampling else [],
+        "resampling": evidence,
         "note": list(_notes(record)),
         "lack": [f"This model was stored without its {lacks}. A refit adds them."] if lacks else [],
         "reference": [_NOT_TYPICAL] if record.reference != "typical" else [],
@@ -80,28 +92,21 @@ def _notes(record: Record) -> Iterator[str]:
     if not record.formula.terms:
         yield "The model has no terms, so it predicts the same for every row."
         return
-    if statistics.searched:
+    if statistics.posterior:
         yield (
-            "These intervals ignore the search that chose the terms on the same rows, so they are "
-            "too narrow: even on pure noise the chosen terms look significant. For valid "
-            "intervals, refit the model on untouched rows."
+            "The intervals allow for the search that chose the terms, and for the columns that it "
+            "left out. So they need not be symmetric, and one that ends at no effect includes it."
         )
-    elif statistics.recalibrated:
-        yield (
-            "The intervals are those from before the recalibration, times its slope. They keep "
-            "their earlier caveats, and do not allow for the error of that slope."
-        )
-    elif record.edited:
-        yield (
-            "The terms were edited, so the search's held-out figures no longer apply. The "
-            "intervals are valid if neither the search nor the choice of the edit used these rows."
-        )
-    else:
-        yield "After this refit the intervals are valid if the search never saw these rows."
+    elif "allowance for the search" in record.lacks:
+        yield "The stored intervals ignore the search that chose the terms, so they are too narrow."
+    elif not statistics.recalibrated:
+        yield "The intervals are those of new rows. They hold if the search never saw any of these."
+    if record.edited:
+        yield "The terms were edited, so the search's held-out figures no longer apply."
     if statistics.groups:
         yield (
-            f"The standard errors are cluster-robust: they take the {statistics.groups:,} groups "
-            "as independent, and not the rows."
+            f"The standard errors are cluster-robust: they take the {statistics.groups:,} "
+            f"{statistics.unit} as independent, and not the rows."
         )
     if statistics.shrunk:
         yield (
@@ -111,7 +116,7 @@ def _notes(record: Record) -> Iterator[str]:
     if statistics.ridge:
         yield (
             f"A ridge penalty of {statistics.ridge:.3g} on the standardised terms shrinks the "
-            "coefficients and their standard errors."
+            "coefficients."
         )
     yield from (*_levels_without_a_term(record), *record.task.notes)
 
@@ -131,17 +136,24 @@ def _levels_without_a_term(record: Record) -> list[str]:
     return [f"The levels without a term are: {'; '.join(described)}."] if described else []
 
 
-def _separation(record: Record) -> list[str]:
-    """Name the terms whose coefficients have no finite estimate."""
-    errors, coefficients = record.statistics.standard_errors[0], record.formula.coefficients[0]
-    rows = zip(term_names(record.formula), errors[1:], coefficients[1:], strict=True)
-    unbounded = [name for name, error, coefficient in rows if error is None and coefficient]
-    if not unbounded:
-        return []
-    return [
-        f"Separation: {', '.join(unbounded)} can predict some or all rows perfectly. Such a "
-        "coefficient has no finite maximum-likelihood estimate, so no interval is given."
-    ]
+def _without_interval(record: Record) -> Iterator[str]:
+    """Name the terms whose coefficients rest on one or two units, or have no finite estimate."""
+    statistics, lonely, unbounded = record.statistics, list[str](), list[str]()
+    errors, coefficients = statistics.standard_errors[0], record.formula.coefficients[0]
+    for place, name in enumerate(term_names(record.formula), start=1):
+        if errors[place] is None and coefficients[place]:
+            freedom = statistics.freedom[place]
+            (lonely if freedom is not None and freedom < LEAST_FREEDOM else unbounded).append(name)
+    if lonely:
+        yield (
+            f"No interval is given for {', '.join(lonely)}, which one or two "
+            f"{statistics.unit if statistics.groups else 'rows'} decide."
+        )
+    if unbounded:
+        yield (
+            f"Separation: {', '.join(unbounded)} can predict some or all rows perfectly. Such a "
+            "coefficient has no finite maximum-likelihood estimate, so no interval is given."
+        )
 
 
 def _thin_terms(record: Record) -> list[str]:
@@ -160,42 +172,3 @@ def _thin_terms(record: Record) -> list[str]:
         f"Few {what} stand behind {', '.join(thin)}. Such a term is zero in all other rows, so "
         "its coefficient is poorly known, and may give a row that has it an extreme prediction."
     ]
-
-
-def near_copies(
-    formula: Formula, design: Design, standardised: np.ndarray, weights: np.ndarray
-) -> list[str]:
-    """Name pairs of terms from different columns that nearly agree, but have opposite signs."""
-    correlations = _high_correlations(design.matrix[1:], weights)
-    slopes = standardised[:, 1:]
-    columns = [{factor.column for factor in term} for term in formula.terms]
-    names = term_names(formula)
-    return [
-        f"The terms {names[a]} and {names[b]} are near-copies (correlation "
-        f"{correlations[a, b]:.3f}) with opposite effects. Read them as a pair, or leave one of "
-        "their columns out."
-        for a, b in combinations(range(len(names)), 2)
-        if abs(correlations[a, b]) > _NEAR_COPY
-        and correlations[a, b] * (slopes[:, a] @ slopes[:, b]) < 0
-        and not (columns[a] <= columns[b] or columns[b] <= columns[a])
-    ]
-
-
-def _high_correlations(terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Correlate centred terms. Any that a sample shows to resemble no other is given zeros."""
-    step = max(len(weights) // _SCREENED_ROWS, 1)
-    screened = _correlations(terms[:, ::step], weights[::step])
-    if step == 1:
-        return screened
-    np.fill_diagonal(screened, 0)
-    alike = np.flatnonzero((abs(screened) > _WORTH_A_LOOK).any(axis=0))
-    correlations = np.zeros_like(screened)
-    correlations[np.ix_(alike, alike)] = _correlations(terms[alike], weights)
-    return correlations
-
-
-def _correlations(terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    rows = terms * np.sqrt(weights)
-    products = rows @ rows.T
-    lengths = np.sqrt(products.diagonal()) + 1e-300
-    return products / lengths / lengths[:, None]

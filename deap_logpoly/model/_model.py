@@ -72,7 +72,7 @@ class Model:
     @property
     def notices(self) -> tuple[str, ...]:
         """What was left out of the training table or was missing in it, and what to beware of."""
-        return messages(self._record, "verdict", "notice", "caution")
+        return messages(self._record, "verdict", "comparison", "notice", "caution")
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict the label or the response of each row. Values `out_of_range` get a warning."""
@@ -157,8 +157,8 @@ class Model:
 
         A number moves from its lower to its upper quartile, or over a wider range if those are
         equal. If it acts mostly in a tail, that range has a further row. A level is set against
-        the commonest one without a term, and a missing number against its fill. The intervals have
-        the caveats of the coefficients', and are NaN for a model stored without its covariance.
+        the commonest one without a term, and a missing number against its fill. The intervals allow
+        for the search, and are NaN where the rows cannot bear one.
 
         Parameters
         ----------
@@ -190,19 +190,21 @@ class Model:
         drop: Any = (),
         add: Any = (),
         groups: Any = None,
+        weights_are: str | None = None,
     ) -> Self:
         """Estimate the terms, or an edit of them, on some rows and without a penalty.
 
-        If the search never saw these rows, the intervals of the result are valid. Fills and
-        transforms stay as they are, and monotone columns monotone; a threshold returns to one half.
-        The statistics, the typical row and the `criterion` are those of the new rows.
+        The rows should be all new, or the very rows of the search. Those are recognised, and the
+        intervals then still allow for it. Fills, transforms and class weights stay, and monotone
+        columns stay monotone; a threshold returns to one half. The statistics, the typical row and
+        the `criterion` are those of these rows.
 
         Parameters
         ----------
         X, y
             The new rows. Those without a target are left out.
-        sample_weight
-            As in ``fit``.
+        sample_weight, weights_are
+            As in an estimator.
         drop
             Columns, which lose all their terms, or terms as `coefficient_table` names them.
         add
@@ -212,7 +214,8 @@ class Model:
         groups
             A label for each row, such as its patient. The standard errors are then cluster-robust.
         """
-        return type(self)(_refitting.refit(self._record, X, y, sample_weight, drop, add, groups))
+        rows = self._record.task.rows(X, y, sample_weight, groups, weights_are)
+        return type(self)(_refitting.refit(self._record, rows, drop, add))
 
     def recalibrate(self, X: Any, y: Any, *, slope: bool = True, sample_weight: Any = None) -> Self:
         """Move the model to new rows, keeping its terms and the ratios of their coefficients.
@@ -227,18 +230,19 @@ class Model:
         slope
             Whether to estimate one factor for all coefficients, as well as the intercept.
         """
-        return type(self)(_refitting.recalibrate(self._record, X, y, sample_weight, slope))
+        rows = self._record.task.rows(X, y, sample_weight)
+        return type(self)(_refitting.recalibrate(self._record, rows, slope))
 
     def coefficient_table(self, confidence: float = 0.95) -> pd.DataFrame:
         """Tabulate the coefficients, their standard errors and intervals, and any odds ratios.
 
-        The intervals are Wald's for classes, and Student's for a regression or with groups. A log
+        After a search the intervals allow for it, and so need not be symmetric. A log
         link has rate ratios. ``rows`` counts the training rows in which a term is not zero.
         """
         return _summary.coefficient_table(self._record, confidence)
 
     def summary(self, confidence: float = 0.95) -> str:
-        """Describe the model in full: the scoring rule, its effects, statistics and caveats."""
+        """Describe the model in full: the scoring rule, its effects, statistics and notes."""
         return _summary.summary(self._record, confidence)
 
     def to_text(self) -> str:
@@ -312,7 +316,8 @@ class Model:
 
     def _scored(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, Rows]:
         """Give the scores and the rows that have a target and a weight."""
-        scores, rows = self._record.formula.scores(X), self._record.task.rows(X, y, sample_weight)
+        scores, task = self._record.formula.scores(X), self._record.task
+        rows = task.outcomes(X, task.encode(y), sample_weight)
         return scores[:, rows.counted], rows.used()
 
     def __eq__(self, other: object) -> bool:
@@ -413,7 +418,7 @@ def choose_model(
             f"No model has {max_terms} terms or fewer; the shortest has {models[0].n_terms}."
         )
 
-    has_folds = all(record_of(model).resampling for model in models)
+    is_decided = all(record_of(model).decision for model in models)
 
     def value(model: Any) -> Any:
         if sensitivity is not None:
@@ -422,9 +427,9 @@ def choose_model(
             return desirability(model.performance(X, y, sample_weight), model.n_terms)
         if X is not None:
             return model.performance(X, y, sample_weight)
-        if not (has_folds and (resampling := record_of(model).resampling)):
+        if not (is_decided and (decision := record_of(model).decision)):
             return -model.criterion
-        excess = model.n_terms - resampling.chosen_terms
+        excess = model.n_terms - decision.chosen_terms
         return excess <= 0, -abs(excess), -model.criterion
 
     return max((m for m in models if max_terms is None or m.n_terms <= max_terms), key=value)

@@ -18,13 +18,14 @@ from ..factors import Factor, read_cells
 from ..formula import Formula
 from ..tables import Cells, checksum, read_text
 from ..training import FEWEST_ROWS, Levels, Rows, in_order, quantiles
-from ._record import ColumnProfile, Profile, Record
+from ._record import Bins, ColumnProfile, Profile, Record
 from ._task import Task
 from ._wording import pair_text
 
 NO_TERM = "(a level without a term)"
 _MOST_LEVELS = 50
 _TAIL = 0.05
+_SCORED_ROWS = 5000
 
 
 class Profiler:
@@ -40,11 +41,18 @@ class Profiler:
     def profile(self, formula: Formula) -> Profile:
         """Describe the rows for one formula."""
         totals = [self._totals_of(frozenset(term)) for term in formula.terms]
+        some = slice(None, None, math.ceil(len(self._counts) / _SCORED_ROWS))
+        cells, weights = (
+            {name: self._cells[name][some] for name in formula.columns},
+            self._rows.weights[some],
+        )
+        scores = formula.scores_of(cells, len(weights)) - np.array(formula.coefficients)[:, :1]
         return Profile(
             {name: self._column(name, numbers_of(formula, name)) for name in formula.columns},
             tuple(rows for rows, _ in totals),
             self._sample_size,
             () if self._events is None else tuple(events for _, events in totals),
+            tuple(_deciles(*in_order(row, weights)) for row in scores),
         )
 
     def _column(self, name: str, numbers: tuple[Number, ...]) -> ColumnProfile:
@@ -132,7 +140,24 @@ def _number_profile(
         above=share(amounts & (cells > high), weights),
         limits=_rounded_range(*x[[0, -1]].tolist()),
         known_range=_rounded_range(*x[[bottom, top]].tolist()),
+        deciles=_deciles(x, own_weights),
     )
+
+
+def _deciles(ascending: np.ndarray, weights: np.ndarray) -> Bins:
+    """Cut halfway between two values, so that no edge is a cell, and no rounding moves one over."""
+    tops = quantiles(ascending, weights, np.arange(1, 10) / 10)
+    margin = 1e-9 * abs(ascending[[0, -1]]).max()
+    # A pile of equal values has a cut on either side, unless it is at an end.
+    piles = tops[1:][np.diff(tops) == 0]
+    cuts = {
+        *ascending.searchsorted(tops + margin, "right"),
+        *ascending.searchsorted(piles - margin),
+    }
+    places = np.array(sorted(cuts - {0, len(ascending)}), dtype=int)
+    edges = ascending[places - 1] / 2 + ascending[places] / 2
+    shares = np.add.reduceat(weights, [0, *places]) / weights.sum()
+    return Bins(tuple(edges.tolist()), tuple(shares.round(6).tolist()))
 
 
 def _compressed(values: np.ndarray, median: float, usual_width: float) -> np.ndarray:

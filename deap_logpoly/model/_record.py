@@ -14,11 +14,23 @@ from pydantic import ConfigDict, Field, PlainSerializer, PlainValidator, TypeAda
 from ..export import Rule
 from ..formula import Formula
 from ..training import Target
-from ._resampling import Resampling
-from ._task import Statistics, Task, check_confidence
+from ._resampling import Decision, Resampling
+from ._task import Statistics, Task
 
 Value = float | str | None
 """A number, a level, or None for a missing cell."""
+
+
+@dataclass(frozen=True)
+class Bins:
+    """The `shares` of some numbers that lie under, between and over rising `edges`."""
+
+    edges: tuple[float, ...]
+    shares: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        if len(self.shares) != len(self.edges) + 1:
+            raise ValueError("There must be one share for each bin.")
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,8 @@ class ColumnProfile:
         Its least and greatest value, rounded outwards.
     known_range
         The same without stray cells, for the rows that gave the formula its shape.
+    deciles
+        Those of its amounts.
     """
 
     typical: float | str | None
@@ -54,6 +68,7 @@ class ColumnProfile:
     above: float = 0.0
     limits: tuple[float, float] | None = None
     known_range: tuple[float, float] | None = None
+    deciles: Bins | None = None
 
     @property
     def trusted(self) -> tuple[float, float] | None:
@@ -71,12 +86,15 @@ class Profile:
         The number of rows, whatever their weights.
     term_events
         The events in those rows, where `Statistics.events` counts any.
+    scores
+        The deciles of each score without its intercept, if they are known.
     """
 
     columns: dict[str, ColumnProfile]
     term_rows: tuple[int | None, ...]
     sample_size: Annotated[int, Field(gt=0)]
     term_events: tuple[int, ...] = ()
+    scores: tuple[Bins, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -119,8 +137,15 @@ class FittedFormula:
             raise ValueError("There must be one standard error for each coefficient.")
         if list(map(len, statistics.correlations)) != [pairs] * scores:
             raise ValueError("There must be one correlation for each pair of coefficients.")
-        if len(statistics.term_sizes) != 1 + count:
-            raise ValueError("There must be one size for each term.")
+        lengths = [len(statistics.term_sizes), len(statistics.freedom)]
+        if posterior := statistics.posterior:
+            lengths += [len(posterior.tries), *map(len, posterior.offsets)]
+            lengths += [len(one.slopes) for one in posterior.linear_terms]
+            rows = [row for one in posterior.linear_terms for row in (one.coefficients, one.errors)]
+            if set(map(len, [posterior.offsets, *rows])) != {scores}:
+                raise ValueError("The allowance for the search does not go with the scores.")
+        if set(lengths) != {1 + count}:
+            raise ValueError("There must be one size for each term, and one of each other figure.")
         counts = {len(profile.term_rows), len(profile.term_events) or count}
         if set(profile.columns) != set(formula.columns) or counts != {count}:
             raise ValueError("The profile of the training rows does not go with the terms.")
@@ -153,8 +178,12 @@ class Record(FittedFormula):
         With two classes, the log-odds from which a row is an event.
     exposure
         The column that a command divided the target by.
-    resampling
-        What held-out rows said about the search, if it had folds.
+    decision, resampling
+        What an estimator chose, and what held-out rows said about its search, if it had folds.
+    candidates
+        The columns that the search could choose from.
+    class_weights
+        The weight of each class, if any were given.
     required_terms
         The positions of the terms that an edit may not drop.
     text_columns, orders, special_values
@@ -173,7 +202,10 @@ class Record(FittedFormula):
     cutoff: float = 0.0
     cutoff_reason: str = "the default"
     exposure: str | None = None
+    decision: Decision | None = None
     resampling: Resampling | None = None
+    candidates: tuple[str, ...] = ()
+    class_weights: tuple[float, ...] = ()
     required_terms: tuple[int, ...] = ()
     text_columns: tuple[str, ...] = ()
     orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -213,11 +245,3 @@ class Record(FittedFormula):
         return dict(zip(self.rule.outputs[:-1], task.expected(scores), strict=False)) | {
             "prediction": prediction
         }
-
-    def interval(self, means: np.ndarray, confidence: float) -> np.ndarray:
-        """Give the ends of a regression's prediction intervals, with the shape (2, rows)."""
-        check_confidence(confidence)
-        self.require("residuals")
-        if self.statistics.errors is None:
-            raise ValueError("This model has no prediction intervals.")
-        return self.statistics.errors.interval(means, confidence)

@@ -1,5 +1,6 @@
 """Estimating a model's terms, or an edit of them, on other rows; or only recalibrating it there."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -11,41 +12,81 @@ from ..formula import Formula
 from ..glm import Design, Family, Fit, TermColumns
 from ..tables import Cells
 from ..training import Rows, check_order
-from ._editing import edit
-from ._making import Estimation, group_shares, term_statistics
+from ._candidates import Candidates
+from ._editing import edit, learn_candidates
+from ._estimation import Estimation, term_statistics
 from ._profile import counted_cells, range_notices
 from ._record import Record
+from ._uncertainty import split_covariance
 
 _PERFECT = 1e-6
 """A mean log loss below this shows that the scores separate the classes."""
+_FROM_THE_FIT = ("allowance for the search", "risk intervals")
+"""What a stored model still lacks after a recalibration."""
 
 
-def refit(
-    record: Record, X: Any, y: Any, sample_weight: Any, drop: Any, add: Any, groups: Any
-) -> Record:
+def refit(record: Record, given: Rows, drop: Any, add: Any) -> Record:
     """Edit the terms as asked, and estimate their coefficients without a penalty."""
-    given, rows = _new_rows(record, X, y, sample_weight, groups, "refit")
-    shares = group_shares(rows, np.arange(len(rows.y)))
-    if groups is not None and shares is None:
+    rows = _counted(given, "refit")
+    if rows.groups is not None and rows.unit_count < 2:
         raise ValueError("All of these rows are in one group, so no standard error can be given.")
     formula, edits, steps = edit(record, given, drop, add)
     cells, design = _cells_and_design(record, formula, given, rows)
     _check_rank(design.matrix, formula)
-    estimate = Estimation(record.task, rows, cells, groups=shares).fit(
-        formula, design, record.monotone
+    candidates, errors = None, None
+    if record.statistics.searched and are_training_rows(record, given):
+        data = learn_candidates(record, given)
+        candidates = Candidates(data, data.copy_of, rows.weights) if data else None
+        errors = None if "edited" in edits else record.statistics.errors
+    estimate = Estimation(record.task, rows, cells, candidates=candidates).fit(
+        formula, design, record.monotone, edits["required_terms"], errors=errors
     )
+    if not candidates:
+        lost = (size for name, size in record.statistics.strengths.items() if name not in cells)
+        unexplained = record.statistics.unexplained + sum(size * size for size in lost)
+        statistics = replace(estimate.statistics, unexplained=min(unexplained, 1e300))
+        estimate = replace(estimate, statistics=statistics)
     # Without an edit, the cautions of the search stay.
     edits["cautions"] = (
         edits["cautions"] + estimate.cautions if "cautions" in edits else record.cautions
     )
-    step = "; ".join([f"Refitted on {estimate.statistics.rows:,.10g} rows", *steps])
-    return _after(record, f"{step}.", vars(estimate) | edits)
+    whose = "the search's own " if candidates else ""
+    step = "; ".join([f"Refitted on {whose}{estimate.statistics.rows:,.10g} rows", *steps])
+    return with_class_weights(_after(record, f"{step}.", vars(estimate) | edits))
 
 
-def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool) -> Record:
+def are_training_rows(record: Record, given: Rows) -> bool:
+    """Tell the rows that gave a model its statistics, by their number and their fit."""
+    rows, statistics = given.used(), record.statistics
+    if not math.isclose(rows.observations.sum(), statistics.rows):
+        return False
+    scores = record.formula.scores(given.X)[:, given.counted]
+    if record.class_weights:
+        scores -= record.task.intercept_shifts(np.array(record.class_weights))[:, None]
+    family = record.task.family(rows)
+    deviance = family.deviance(family.own_scores(scores))
+    found = record.task.measures(rows.y, scores, rows.weights)
+    # An exact formula fits any rows, but then it does not matter which they are.
+    is_alike = all(math.isclose(found[k], statistics.measures[k], rel_tol=1e-4) for k in found)
+    return is_alike and math.isclose(deviance, statistics.deviance, rel_tol=1e-6, abs_tol=1e-6)
+
+
+def with_class_weights(record: Record) -> Record:
+    """Move the intercepts, which is all that weights of the classes change in a logistic law.
+
+    Weighing the rows would look like more evidence.
+    """
+    if not record.class_weights:
+        return record
+    coefficients = np.array(record.formula.coefficients)
+    coefficients[:, 0] += record.task.intercept_shifts(np.array(record.class_weights))
+    return replace(record, formula=record.formula.with_coefficients(coefficients))
+
+
+def recalibrate(record: Record, given: Rows, slope: bool) -> Record:
     """Estimate the intercepts anew and, if asked, one factor for all the rest (Cox, 1958)."""
     task, formula = record.task, record.formula
-    given, rows = _new_rows(record, X, y, sample_weight, None, "recalibration")
+    rows = _counted(given, "recalibration")
     cells, design = _cells_and_design(record, formula, given, rows)
     estimation, old = Estimation(task, rows, cells), np.array(formula.coefficients)
     family, free_slope = estimation.family, slope and bool(formula.terms)
@@ -54,8 +95,8 @@ def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool)
     centred = standardised @ design.matrix[1:]
     if free_slope and not np.ptp(centred, axis=1).any():
         raise ValueError("The model scores all of these rows alike, so they give no slope.")
-    far = range_notices(record, cells, formula.inputs(X).index[given.counted])
-    intercepts, factor, scores = _solve(family, centred, free_slope)
+    far = range_notices(record, cells, formula.inputs(given.X).index[given.counted])
+    intercepts, factor, scores, variances = _solve(family, centred, free_slope)
     _check_solution(record, family, scores, factor, free_slope, far)
 
     fitted = np.column_stack([intercepts, factor * standardised])
@@ -64,18 +105,12 @@ def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool)
     formula = formula.with_coefficients(new)
     parameters = len(intercepts) + int(free_slope)
     fit = Fit(fitted, scores, family.deviance(scores))
-    errors = tuple(
-        (None, *(None if error is None else factor * error for error in row[1:]))
-        for row in record.statistics.standard_errors
-    )
     statistics = estimation.statistics(
         np.vstack([design.matrix[0], *centred[:free_slope]]),
         fit,
-        standard_errors=errors,
+        **_recalibrated_errors(record, design, family.basis, factor, variances),
         ridge=record.statistics.ridge,
         shrunk=record.statistics.shrunk,
-        correlations=record.statistics.correlations,
-        groups=record.statistics.groups,
         recalibrated=True,
         out_of_range=tuple(far),
         **term_statistics(formula, design, family.basis @ fitted, rows.weights),
@@ -86,6 +121,8 @@ def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool)
         step += f"the score was multiplied by {factor:.4g}, and then moved by {shifts}."
     else:
         step += f"the score was moved by {shifts}."
+    if record.class_weights:
+        step += " The class weights no longer apply."
     estimate = estimation.estimate(
         formula, statistics, estimation.bic(fit, parameters), record.cautions
     )
@@ -94,19 +131,48 @@ def recalibrate(record: Record, X: Any, y: Any, sample_weight: Any, slope: bool)
         name: replace(column, known_range=record.profile.columns[name].trusted or column.trusted)
         for name, column in estimate.profile.columns.items()
     }
-    return _after(
-        record, step, vars(estimate) | {"profile": replace(estimate.profile, columns=columns)}
-    )
+    lacks = tuple(part for part in record.lacks if part in _FROM_THE_FIT)
+    changed = {"profile": replace(estimate.profile, columns=columns), "lacks": lacks}
+    return _after(record, step, vars(estimate) | changed | {"class_weights": ()})
 
 
-def _new_rows(
-    record: Record, X: Any, y: Any, sample_weight: Any, groups: Any, step: str
-) -> tuple[Rows, Rows]:
-    """Read all rows, and take those that count."""
-    given = record.task.rows(X, y, sample_weight, groups)
+def _recalibrated_errors(
+    record: Record, design: Design, basis: np.ndarray, factor: float, variances: np.ndarray
+) -> dict[str, Any]:
+    """Scale the earlier errors by the `factor`, and add its and the intercepts' `variances`."""
+    old, errors, correlations = record.statistics, list[Any](), list[Any]()
+    # The intercept is that of the mean row, less the slopes' part in it.
+    carry = np.vstack([np.negative(design.means[1:]), np.eye(len(design.means) - 1)])
+    for score, coefficients in enumerate(record.formula.coefficients):
+        earlier, stored = (
+            np.array(old.standard_errors[score][1:], float),
+            old.correlation_matrix(score),
+        )
+        values, vectors = np.linalg.eigh(np.nan_to_num(stored[1:, 1:]))
+        root = factor * np.nan_to_num(earlier)[:, None] * vectors * np.sqrt(values.clip(min=0))
+        root = carry @ np.column_stack([root, np.multiply(coefficients[1:], variances[-1] ** 0.5)])
+        level = np.eye(len(carry))[0] * math.sqrt(basis[score] ** 2 @ variances[:-1])
+        known = np.array([not np.isnan(stored).any(), *~np.isnan(earlier)])
+        (own,), (pairs,) = split_covariance(np.column_stack([root, level]), known)
+        errors.append(own)
+        correlations.append(pairs if known[0] else old.correlations[score])
+    if posterior := old.posterior:
+        offsets = factor * np.array(posterior.offsets)[:, 1:] @ carry.T
+        linear = tuple(one.times(factor) for one in posterior.linear_terms)
+        offsets = tuple(map(tuple, offsets.tolist()))
+        posterior = replace(posterior, offsets=offsets, linear_terms=linear)
+    return {
+        "standard_errors": tuple(errors),
+        "correlations": tuple(correlations),
+        "posterior": posterior,
+        "unexplained": old.unexplained * factor**2,
+    } | {name: getattr(old, name) for name in ("freedom", "groups", "unit")}
+
+
+def _counted(given: Rows, step: str) -> Rows:
     rows = given.used()
-    record.task.check_variety(rows.y, f"the rows for the {step}")
-    return given, rows
+    given.target.check_variety(rows.y, f"the rows for the {step}")
+    return rows
 
 
 def _cells_and_design(
@@ -143,8 +209,8 @@ def _check_rank(matrix: np.ndarray, formula: Formula) -> None:
 
 def _solve(
     family: Family, centred: np.ndarray, free_slope: bool
-) -> tuple[np.ndarray, float, np.ndarray]:
-    """Find the intercepts and the slope of the `centred` scores, and the scores that follow.
+) -> tuple[np.ndarray, float, np.ndarray, np.ndarray]:
+    """Find the intercepts and the slope of the `centred` scores, their scores and their variances.
 
     This is the fit of each score on a constant and all the scores, with its coefficients tied.
     """
@@ -181,7 +247,11 @@ def _solve(
     found = minimize(
         loss, start, jac=gradient, hess=hessian, method="trust-exact", options=options
     ).x
-    return found[:count], float(found[count] / spread) if free_slope else 1.0, scores(found)
+    dispersion = np.nan_to_num(family.dispersion(scores(found), len(found)), posinf=1.0)
+    variances = np.append(np.linalg.pinv(hessian(found)).diagonal() * dispersion, 0)[: count + 1]
+    variances[count] /= spread**2
+    slope = float(found[count] / spread) if free_slope else 1.0
+    return found[:count], slope, scores(found), variances
 
 
 def _check_solution(

@@ -1,4 +1,4 @@
-"""What resampled searches say about a front, on rows that they did not see."""
+"""What a search decided about its front, and what resampled searches say on unseen rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,49 +14,104 @@ _CONVINCING = 0.05
 
 
 @dataclass(frozen=True)
+class Decision:
+    """An estimator's choice from its front. Every member carries the same.
+
+    Attributes
+    ----------
+    chosen_terms
+        The number of terms of the chosen member.
+    has_signal
+        Whether a formula was preferred to the constant, or to the required terms alone.
+    p_value
+        The evidence of a signal, if it was tested.
+    best_guess
+        Without a signal, the terms of the member that would have been chosen.
+    """
+
+    chosen_terms: int
+    has_signal: bool
+    p_value: float | None = None
+    best_guess: tuple[str, ...] = ()
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether the signal may well be chance."""
+        return (self.p_value or 0) > _CONVINCING
+
+    def verdict(self, formula: Formula) -> list[str]:
+        """Say if the chosen member is doubtful."""
+        if len(formula.terms) != self.chosen_terms:
+            return []
+        if not self.has_signal:
+            return [self._no_signal(formula)]
+        weak = f"The evidence of a signal is weak ({self.p_text()}): it may be chance."
+        return [weak] if self.is_weak else []
+
+    def _no_signal(self, formula: Formula) -> str:
+        if formula.terms and len(self.best_guess) <= len(formula.terms):
+            return (
+                "The formula holds only the required terms, and was compared with no longer one: "
+                "max_terms, or another limit, leaves no room beside them."
+            )
+        simpler = "the required terms alone" if formula.terms else "the constant model"
+        text = f"No formula beats {simpler}"
+        if self.is_weak:
+            text += f" by enough: the evidence of a signal is weak ({self.p_text()})"
+        text += (
+            ". Either the other columns tell nothing about the target, or there are too few rows "
+            "to show it."
+        )
+        if len(self.best_guess) > len(formula.terms):
+            text += f" The front's best guess is its member with {', '.join(self.best_guess)}."
+        return text
+
+    def p_text(self) -> str:
+        """State the p-value of the signal."""
+        return f"p = {self.p_value:.3g}" if (self.p_value or 0) > 0.001 else "p < 0.001"
+
+    def notes(self) -> list[str]:
+        """Give the p-value in a sentence, if there is one."""
+        sentence = f"The evidence of a signal, against pure noise: {self.p_text()}."
+        return [] if self.p_value is None else [sentence]
+
+
+@dataclass(frozen=True)
 class Resampling:
-    """The evidence behind the choice of a size. Every member of a front carries the same.
+    """What the folds' held-out rows say about a front. Every member carries the same.
 
     Attributes
     ----------
     folds
         The number of resampled searches.
-    chosen_terms
-        The number of terms of the chosen member.
-    has_signal
-        Whether a formula was preferred to the constant, or to the required terms alone.
     losses, scores
         For each number of terms from 0: the held-out loss, and the task's measure.
     linear_score, beats_linear
         The measure of a ridge regression, and whether the chosen size is clearly better. That is
         None if the ridge did not have all inputs.
     stability
-        The share of the searches in which a column clearly earns its place, if any does.
+        The share of the searches whose formula of the chosen size uses a column, if any does.
     stand_ins
         For a column of the chosen member, the correlated columns that could take its place.
-    p_value
-        The evidence of a signal, if it was tested.
-    best_guess
-        Without a signal, the terms of the member that would have been chosen.
     tried_curves
         Whether the settings allowed hinges or products.
+    optimism
+        Of two classes, for each number of terms: how much higher the rows of each class score
+        when a search has seen them.
     """
 
     folds: int
-    chosen_terms: int
-    has_signal: bool
     losses: tuple[float, ...]
     scores: tuple[float, ...]
     linear_score: float
     beats_linear: bool | None
     stability: dict[str, float]
     stand_ins: dict[str, tuple[str, ...]]
-    p_value: float | None = None
-    best_guess: tuple[str, ...] = ()
     tried_curves: bool = True
+    optimism: tuple[tuple[float, float], ...] = ()
 
     def __post_init__(self) -> None:
-        if not self.chosen_terms < len(self.losses) == len(self.scores):
+        if not 0 < len(self.losses) == len(self.scores):
             raise ValueError("There must be a held-out loss and score for each size.")
 
     def held_out(self) -> pd.DataFrame:
@@ -72,55 +127,30 @@ class Resampling:
         shares = [self.stability.get(column, 0.0) for column in columns]
         return pd.Series(shares, pd.Index(columns, name="column"), dtype=float, name="stability")
 
-    def verdict(self, formula: Formula, measure: str) -> list[str]:
-        """Say if the chosen member is doubtful, or no better than a simpler model."""
-        if len(formula.terms) != self.chosen_terms:
+    def comparison(self, formula: Formula, measure: str, decision: Decision) -> list[str]:
+        """Say if a chosen member with a clear signal is no better than a linear model."""
+        terms = len(formula.terms)
+        if terms != decision.chosen_terms or decision.is_weak or not decision.has_signal:
             return []
-        if not self.has_signal:
-            return [self._no_signal(formula)]
-        if (self.p_value or 0) > _CONVINCING:
-            return [f"The evidence of a signal is weak ({self.p_text()}): it may be chance."]
         if _is_linear(formula):
             plain = "A linear model does as well as any: the formula has no hinge or product."
             return [plain] if self.tried_curves else []
         if self.beats_linear is False:
             return [
                 f"A ridge regression on all inputs does as well on held-out rows: its {measure} "
-                f"is {self.linear_score:.3f}, against {self.score(self.chosen_terms):.3f}."
+                f"is {self.linear_score:.3f}, against {self.score(terms):.3f}."
             ]
         return []
 
-    def _no_signal(self, formula: Formula) -> str:
-        if formula.terms and self.chosen_terms == len(self.losses) - 1:
-            return (
-                "The formula holds only the required terms, and was compared with no longer one: "
-                "max_terms, or another limit, leaves no room beside them."
-            )
-        simpler = "the required terms alone" if formula.terms else "the constant model"
-        text = f"No formula beats {simpler}"
-        if (self.p_value or 0) > _CONVINCING:
-            text += f" by enough: the evidence of a signal is weak ({self.p_text()})"
-        text += (
-            ". Either the other columns tell nothing about the target, or there are too few rows "
-            "to show it."
-        )
-        if len(self.best_guess) > len(formula.terms):
-            text += f" The front's best guess is its member with {', '.join(self.best_guess)}."
-        return text
-
-    def p_text(self) -> str:
-        """State the p-value of the signal."""
-        return f"p = {self.p_value:.3g}" if (self.p_value or 0) > 0.001 else "p < 0.001"
-
-    def notes(self, formula: Formula, measure: str) -> list[str]:
+    def notes(self, formula: Formula, measure: str, decision: Decision) -> list[str]:
         """Give a member's held-out score, the stability of its columns, and their stand-ins."""
         notes = [
             f"Held-out {measure} of {self.folds} resampled searches, at this size: "
             f"{self.score(len(formula.terms)):.3f}."
         ]
-        if self.p_value is not None:
-            notes.append(f"The evidence of a signal, against pure noise: {self.p_text()}.")
-        if formula.columns and self.has_signal:
+        if formula.terms and decision.is_weak:
+            notes = ["No held-out score is given: with evidence this weak, it would be chance."]
+        if formula.columns and decision.has_signal:
             shares = self.stability_of(formula.columns).sort_values(ascending=False, kind="stable")
             listed = ", ".join(f"{name!r} {share:.0%}" for name, share in shares.items())
             notes.append(f"Stability, the share of those searches that use a column: {listed}.")

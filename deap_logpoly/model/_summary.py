@@ -8,7 +8,8 @@ import pandas as pd
 
 from ..export import Layout, quoted, term_names, to_text
 from ..expression import Label, Number
-from ._effects import critical_value, effects
+from ._confidence import ends
+from ._effects import effects
 from ._layout import rounded_layout, term_order
 from ._messages import fit_notes, messages
 from ._record import Record
@@ -25,7 +26,7 @@ def summary(record: Record, confidence: float) -> str:
     """Join the scoring rule, the fit, the effects, the coefficients and the messages."""
     return sections(
         rule_text(record, rounded_layout(record), "{:.6g}".format),
-        paragraphs(messages(record, "verdict")),
+        paragraphs(messages(record, "verdict", "comparison")),
         statistics_text(record, confidence),
         bullets(messages(record, "notice", "caution"), "Data notices"),
     )
@@ -64,12 +65,16 @@ def coefficient_table(record: Record, confidence: float) -> pd.DataFrame:
     """Tabulate the coefficients with their intervals."""
     coefficients = np.ravel(record.formula.coefficients)
     errors = np.array(record.statistics.standard_errors, dtype=float).ravel()
-    margins = critical_value(record, confidence) * errors
+    each = np.eye(1 + len(record.formula.terms))
+    by_score = enumerate(np.array(record.formula.coefficients))
+    lower, upper = np.hstack(
+        [ends(record, k, each, confidence, row, each > 0) for k, row in by_score]
+    )
     columns = {
         "coefficient": coefficients,
         "standard_error": errors,
-        "lower": coefficients - margins,
-        "upper": coefficients + margins,
+        "lower": lower,
+        "upper": upper,
     }
     if record.task.ratio:
         meaningful = np.array([False, *_has_ratio(record)]) & ~np.isnan(errors)
@@ -155,9 +160,7 @@ def leading_effects(record: Record, most: int) -> str:
         return ""
     tables = {label: _effects_table(record, label, 0.95) for label in record.task.scored_labels}
     table = next(iter(tables.values())).drop(columns="stability", errors="ignore")
-    title = (
-        "Effects of changing one column. The intervals ignore the search, so they are too narrow."
-    )
+    title = "Effects of changing one column"
     if len(tables) > 1:
         scores = [own["effect"].rename(value_text(str(label))) for label, own in tables.items()]
         table = pd.concat([table[["from", "to"]], *scores], axis="columns")

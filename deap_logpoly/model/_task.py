@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -14,7 +14,8 @@ from pydantic import Field
 
 from ..expression import Function, Label
 from ..glm import Family, Fit
-from ..tables import as_frame
+from ..tables import argument, as_frame
+from ..terms import column_name
 from ..training import (
     Rows,
     Target,
@@ -23,14 +24,16 @@ from ..training import (
     check_weights,
     counts_or_sampling,
     one_for_each_row,
+    with_units,
 )
 from ._intervals import Errors
+from ._posterior import Posterior
 
 _OPTIONS = {
     "event": "two classes",
     "class_weight": "classes",
     "monotone": "one prediction to follow, so not three or more classes",
-    "interval": "a regression, as a class has its probability",
+    "interval": "one number to predict, so not three or more classes",
     "exposure": "the family 'poisson'",
 }
 """What only some tasks take, with what each needs."""
@@ -47,8 +50,14 @@ class Statistics:
         The rows of each class.
     standard_errors
         Shaped like the coefficients. One that is unbounded, or held at 0, has None.
-    searched
-        Whether the same rows chose the terms.
+    freedom
+        The degrees of freedom of each term's errors, with None for infinitely many.
+    searched, posterior
+        Whether the same rows chose the terms, and how the intervals allow for that.
+    blanks
+        The standard deviation that a blank cell of each column adds to a score.
+    unexplained
+        The variance that the columns without a term may add to a single score.
     dispersion
         Under a log link, a row's variance over the family's power of its mean.
     correlations
@@ -59,12 +68,11 @@ class Statistics:
     strengths, spread
         The standard deviation of the sum of each column's terms, and that of the whole score.
     recalibrated
-        Whether these rows gave only the intercept and a slope. The standard errors are then
-        those of the earlier rows, times that slope.
+        Whether these rows gave only the intercept and a slope.
     out_of_range
         Notices about the values of those rows that were out of the earlier rows' range.
-    groups
-        The number of groups, if the standard errors are cluster-robust.
+    groups, unit
+        The number of units and what they are called, if each may have several rows.
     events
         The total of a target of counts, if that says more than the number of rows.
     errors
@@ -79,6 +87,7 @@ class Statistics:
     measures: dict[str, float]
     ridge: float
     standard_errors: tuple[tuple[float | None, ...], ...]
+    freedom: tuple[float | None, ...]
     searched: bool
     correlations: tuple[tuple[float | None, ...], ...]
     term_sizes: tuple[float | None, ...]
@@ -91,6 +100,16 @@ class Statistics:
     events: float | None = None
     errors: Errors | None = None
     shrunk: bool = False
+    unit: str = "groups"
+    blanks: dict[str, float] = field(default_factory=dict)
+    posterior: Posterior | None = None
+    unexplained: Annotated[float, Field(ge=0)] = 0.0
+
+    def correlation_matrix(self, score: int) -> np.ndarray:
+        """Unfold the `correlations` of one score."""
+        below = np.zeros((len(self.freedom),) * 2)
+        below[np.tril_indices(len(below), -1)] = np.array(self.correlations[score], dtype=float)
+        return below + below.T + np.eye(len(below))
 
     def criteria_text(self, deviance: float, parameters: int) -> str:
         """Add Akaike's and Schwarz's criteria to a list. They need a maximised likelihood."""
@@ -166,18 +185,50 @@ class Task(Target, ABC):
     def read(cls, y: Any, positive: Label | None = None) -> Task:
         """Read the target's name and classes, or raise `ValueError` if it is of another kind."""
 
-    def rows(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Rows:
-        """Read the target, the weights and any groups, and decide once what the weights mean."""
-        count = len(X if isinstance(X, pd.DataFrame) else as_frame(X))
-        weights, encoded = check_weights(sample_weight, count), self.encode(y)
-        check_lengths(count, encoded)
+    def rows(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        weights_are: str | None = None,
+        ignored: Sequence[Any] = (),
+    ) -> Rows:
+        """Read the `outcomes`, and decide once which rows are independent."""
+        rows = self.outcomes(X, self.encode(y), sample_weight, groups, weights_are)
+        return self.with_units(rows, weights_are, ignored)
+
+    def with_units(self, rows: Rows, weights_are: str | None, ignored: Sequence[Any]) -> Rows:
+        """Find the independent units of some rows, without a look at the `ignored` columns."""
+        columns = list(as_frame(rows.X).columns) if ignored else []
+        names = {column_name(column, columns) for column in ignored}
+        return with_units(rows, names, are_cases=weights_are == "counts")
+
+    def outcomes(
+        self,
+        X: Any,
+        encoded: np.ndarray,
+        sample_weight: Any = None,
+        groups: Any = None,
+        weights_are: Any = None,
+    ) -> Rows:
+        """Join a target with its weights and any groups, and decide what the weights mean."""
+        index = (X if isinstance(X, pd.DataFrame) else as_frame(X)).index
+        weights = check_weights(sample_weight, len(index))
+        check_lengths(len(index), encoded)
+        if weights_are == "exposures":
+            self.check_option("exposure", argument("weights_are", weights_are))
+        elif weights_are not in (None, "counts", "sampling", "copies"):
+            raise ValueError(f"weights_are must be 'counts' or 'sampling', not {weights_are!r}.")
         if groups is not None:
-            groups = one_for_each_row(groups, count, "groups").to_numpy()
+            groups = one_for_each_row(groups, len(index), "groups").to_numpy()
             if absent := np.sum(pd.isna(groups) & ~np.isnan(encoded) & (weights > 0)):
                 raise ValueError(f"Every row needs a group, but {absent:,} have none.")
-        rows = Rows(self, encoded, weights, X=X, groups=groups)
-        known = getattr(sample_weight, "attrs", {}).get("weights_are")
-        return replace(rows, weights_are=known or self.weight_kind(rows))
+        # An index of names could be people's, and a model would store it in a caution.
+        numbers = index.to_numpy() if index.dtype.kind in "iu" else np.arange(len(index))
+        rows = Rows(self, encoded, weights, X=X, groups=groups, numbers=numbers)
+        kind: Any = "counts" if weights_are == "copies" else weights_are
+        return replace(rows, weights_are=kind or self.weight_kind(rows))
 
     def weight_kind(self, rows: Rows) -> WeightKind:
         """Tell what the weights of some rows mean."""
@@ -216,10 +267,6 @@ class Task(Target, ABC):
     @abstractmethod
     def model(self, record: Any) -> Any:
         """Wrap a `Record` in this task's kind of `Model`."""
-
-    def degrees_of_freedom(self, rows: float, terms: int) -> float:
-        """Give those of Student's intervals. With infinitely many, the intervals are Wald's."""
-        return math.inf
 
     def errors(self, rows: Rows, scores: Callable[[], np.ndarray], distinct: int) -> Errors | None:
         """Learn a regression's errors from the `scores` that rows get without and with being seen.
@@ -311,6 +358,16 @@ class Task(Target, ABC):
             "each term are advised. The coefficients are unstable, and training figures are "
             "optimistic."
         ]
+
+    def crowding(self, found: Statistics, candidates: int) -> list[str]:
+        """Point out too few rows or events for the number of columns that a search had."""
+        fewest, what = self._fewest(found)
+        caution = (
+            f"Too few {what} for the search: {fewest:,.10g} for {candidates:,} candidate columns "
+            f"and levels, where about {EVENTS_PER_TERM} for each are advised. Other rows may give "
+            "another formula."
+        )
+        return [caution] if fewest < EVENTS_PER_TERM * candidates / 2 else []
 
     def _fewest(self, found: Statistics) -> tuple[float, str]:
         return (found.rows, "rows") if found.events is None else (found.events, "events")

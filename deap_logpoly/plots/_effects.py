@@ -1,7 +1,7 @@
 """Plots of how a model's output depends on one column, or on two."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from ..expression import IsCode, IsLevel, IsMissing, Label, Number
 from ..factors import Factor
 from ..formula import Formula
-from ..model import Model, level_weights, record_of
+from ..model import Model, Record, ends, level_weights, record_of, with_linear_terms
 from ..tables import read_numbers, read_text
 from ._axes import axes, literal, shorten_numbers
 
@@ -35,16 +35,17 @@ def plot_effect(model: Model, X: Any, column: str, *, ax: Axes | None = None) ->
     """Plot the mean probability, or prediction, when all rows are given one value of `column`.
 
     This is the partial dependence, on at most 300 evenly spaced rows of `X`. Each of three or
-    more classes has its own line.
+    more classes has its own line. The band is a 95% interval at each value.
     """
     formula, task = record_of(model).formula, record_of(model).task
     frame = formula.inputs(X)
     values = _values(formula, frame, column, _GRID)
-
-    def outputs(rows: pd.DataFrame) -> np.ndarray:
-        return task.expected(formula.scores(rows))
-
-    means = _partial_dependence(outputs, frame, column, values)
+    scores, lower, upper = _scores_with_ends(record_of(model), frame, column, values)
+    means = []
+    for place, is_own in enumerate(np.eye(len(scores), dtype=bool)[:, :, None, None]):
+        # A class is least likely where its own score is lowest, and the others' are highest.
+        cases = np.array([scores, np.where(is_own, lower, upper), np.where(is_own, upper, lower)])
+        means.append(np.array([task.expected(case)[place].mean(axis=1) for case in cases]))
     names = ["" if label is None else str(label) for label in task.scored_labels]
     lines, quantity = dict(zip(names, means, strict=True)), f"Mean {task.output_title}"
     return _draw(axes(ax, title=literal(column)), values, lines, quantity)
@@ -62,7 +63,7 @@ def plot_interaction(
     """Plot the mean score against one column, for a few values of another.
 
     The score is the formula's own value, such as the log-odds. So the lines are parallel unless
-    a term joins the two columns.
+    a term joins the two columns. The bands are 95% intervals at each value.
 
     Parameters
     ----------
@@ -82,10 +83,10 @@ def plot_interaction(
     quantity = task.score_title(index)
     values = _values(formula, frame, first, _GRID)
     values = _Values(values.numbers, {}) if values.numbers else values
-    lines = {
-        name: _partial_dependence(formula.scores, frame, first, values, [(second, value)])[index]
-        for name, value in _values(formula, frame, second, _LOW_TO_HIGH).named().items()
-    }
+    lines = {}
+    for name, value in _values(formula, frame, second, _LOW_TO_HIGH).named().items():
+        scores = _scores_with_ends(record_of(model), frame, first, values, [(second, value)])
+        lines[name] = scores[:, index].mean(axis=2)
     return _draw(axes(ax, title=literal(first)), values, lines, quantity, legend=second)
 
 
@@ -135,14 +136,17 @@ def _label(levels: list[str]) -> str:
     return f"{levels[0][:12]} and {len(levels) - 1} more"
 
 
-def _partial_dependence(
-    outputs: Callable[[pd.DataFrame], np.ndarray],
+def _scores_with_ends(
+    record: Record,
     frame: pd.DataFrame,
     column: str,
     values: _Values,
     fixed: Sequence[tuple[str, Any]] = (),
 ) -> np.ndarray:
-    """Average the outputs over the rows, as an array of shape (outputs, values)."""
+    """Score the rows at each value, and move them to both ends of the interval of their mean.
+
+    The shape is (3, scores, values, rows).
+    """
     rows, cells = (
         frame.iloc[:: math.ceil(len(frame) / _ROWS)],
         [*values.numbers, *values.cases.values()],
@@ -150,22 +154,32 @@ def _partial_dependence(
     copies = pd.concat([rows] * len(cells), ignore_index=True)
     for name, cell in (*fixed, (column, np.repeat(np.array(cells, object), len(rows)))):
         copies[name] = cell
-    return outputs(copies).reshape(-1, len(cells), len(rows)).mean(axis=2)
+    formula = with_linear_terms(record)
+    terms = formula.term_values(formula.factor_values(copies), len(copies))
+    gradients, zeros = terms.reshape(-1, len(cells), len(rows)).mean(axis=2).T, np.zeros(len(cells))
+    scores = formula.scores(copies).reshape(-1, len(cells), len(rows))
+    moves = [[zeros, *ends(record, k, gradients, 0.95, zeros)] for k in range(len(scores))]
+    return scores + np.swapaxes(moves, 0, 1)[..., None]
 
 
 def _draw(
     ax: Axes, values: _Values, lines: Mapping[str, np.ndarray], quantity: str, legend: str = ""
 ) -> Axes:
-    """Draw numbers as lines, with a dashed one for each special case, and levels as bars."""
+    """Draw numbers as lines, with a dashed one for each special case, and levels as bars.
+
+    Each of the `lines` has the means, and the lower and upper ends of their intervals.
+    """
     count, height = len(values.numbers), 0.7 / len(lines)
     keys: dict[str, Any] = {}
     dashed: dict[str, Any] = {}
-    for place, (name, means) in enumerate(lines.items()):
+    for place, (name, (means, lower, upper)) in enumerate(lines.items()):
         color = f"C{place}"
         if not count:
             middles = np.arange(len(means)) + (place + 0.5) * height - 0.35
             keys[name] = ax.barh(middles, means, height, color=color)[0]
+            ax.hlines(middles, lower, upper, color="0.2", lw=1)
             continue
+        ax.fill_between(values.numbers, lower[:count], upper[:count], color=color, alpha=0.2, lw=0)
         keys[name] = ax.plot(values.numbers, means[:count], ".-", color=color, ms=3)[0]
         for number, (case, mean) in enumerate(zip(values.cases, means[count:], strict=True)):
             dashes = ax.axhline(mean, color=color, lw=1, dashes=[5, 2] + [1, 2] * number)

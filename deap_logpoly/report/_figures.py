@@ -143,7 +143,8 @@ def _observed(sample: ScoredRows, record: Record, ax: Axes) -> None:
     if record.statistics.errors:
         grid = np.linspace(means.min(), means.max(), 200)
         label = f"{COVERAGE:.0%} prediction interval"
-        ax.fill_between(grid, *record.interval(grid, COVERAGE), color="0.88", label=label)
+        ends = record.statistics.errors.interval(grid, COVERAGE)
+        ax.fill_between(grid, *ends, color="0.88", label=label)
         ax.legend(frameon=False, loc="upper left")
 
 

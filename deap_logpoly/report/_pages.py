@@ -14,6 +14,7 @@ import numpy as np
 from .. import plots
 from ..evidence import (
     CrossValidation,
+    Monitoring,
     ScoredRows,
     Validation,
     measures_for,
@@ -88,7 +89,7 @@ def html_report(
         A result of `cross_validate_search` or of `validate`, or a list of such results. Without
         any, the curves are those of the training rows.
     refit
-        The model refitted on untouched rows, for its valid intervals.
+        The model refitted on untouched rows.
     notices
         More lines for the data notices.
 
@@ -102,7 +103,7 @@ def html_report(
     '<!DOCTYPE html>'
     """
     record, (folds, validations) = record_of(model), _sorted_evidence(validation, model)
-    rows = record.task.rows(as_frame(X), y, sample_weight)
+    rows = record.task.outcomes(as_frame(X), record.task.encode(y), sample_weight)
     if folds:
         samples = {title: folds.samples[name] for name, title in _tables.model_names(folds).items()}
     else:
@@ -137,9 +138,10 @@ def html_report(
     )
 
 
-def validation_page(validation: Validation) -> str:
-    """Write one validation as a page."""
-    return render("validation.html.jinja", **_about(validation.model), validation=validation)
+def validation_page(validation: Monitoring) -> str:
+    """Write one validation as a page, with outcomes or without."""
+    name = "validation" if isinstance(validation, Validation) else "monitoring"
+    return render(f"{name}.html.jinja", **_about(validation.model), validation=validation)
 
 
 def _about(model: Model) -> dict[str, Any]:

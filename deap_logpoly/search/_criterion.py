@@ -1,7 +1,7 @@
 """The criterion of a search: a deviance, plus a price for all that a reader has to take in."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +57,8 @@ class Criterion:
     ----------
     scores
         The number of coefficients that a term has.
+    design_effects
+        Where rows come in units, the factor on the prices of each column's terms.
     least_deviance
         That of the reference, from which the deviance then counts.
 
@@ -72,10 +74,12 @@ class Criterion:
         rows: float,
         ridge: float,
         scores: int,
+        design_effects: Mapping[str, float],
         prices: Prices | None = None,
         least_deviance: float = 0.0,
     ) -> None:
         self.ridge, self._rows, self._scores = ridge, rows, scores
+        self._design_effects = design_effects
         self.column_penalty, bic = 0.0 if prices else chance_gain(data), math.log(max(rows, 2))
         self.prices = prices or Prices(bic, bic / 2 + self.column_penalty, knot=0, column=0)
         self._estimates_dispersion = not prices and not data.rows.classes
@@ -101,6 +105,10 @@ class Criterion:
         shared = math.fsum(price for _, price in set(self._parts(terms)))
         return float(self.term_penalties(terms).sum()) + shared + self.aicc_correction(len(terms))
 
+    def chance_penalty(self, terms: Sequence[Monomial]) -> float:
+        """Give what a formula must gain for none of its terms to be a chance find."""
+        return self.penalty(terms) + self.column_penalty * sum(map(self.design_effect, terms))
+
     def term_penalties(self, terms: Sequence[Monomial]) -> np.ndarray:
         """Give what each term pays by itself. The constant, which is the empty term, is free."""
         return np.array([self._known.get(term) for term in terms])
@@ -121,6 +129,10 @@ class Criterion:
         change = self.prices.factor - self._scores * self.prices.cost
         return np.where(list(map(bool, parents)), self.term_penalties(parents) + change, 0)
 
+    def design_effect(self, term: Monomial) -> float:
+        """Give the greatest design effect among a term's columns."""
+        return max(self._design_effects.get(self._terminals[i].column, 1.0) for i in term)
+
     def aicc_correction(self, terms: int) -> float:
         """Give Hurvich and Tsai's penalty, which keeps a short table from being fitted exactly."""
         if not self._estimates_dispersion:
@@ -138,7 +150,7 @@ class Criterion:
         second_form = _SECOND_FORM * self.prices.cost
         for index in term:
             factor = self._terminals[index]
-            parts.append((factor.column, self.prices.column))
+            parts.append((factor.column, self.prices.column * self.design_effect((index,))))
             if isinstance(factor.cell, Number):
                 parts += [(index, second_form), (factor.column, -second_form)]
         return parts
@@ -153,10 +165,12 @@ class Criterion:
             forms += factor.cost + factor.surcharge + rises * POWER_COST
             if factor.column in self._outlying and not (factor.cost or factor.is_bounded):
                 forms += min(1, _SHORT_TABLE / self._rows)
+        if len(term) == 1 and self._terminals[term[0]].is_complement:
+            forms += _SECOND_FORM
         product = (len(set(term)) - 1) * prices.factor
         if len(set(term)) > 1:
             product += prices.knot * sum(self._terminals[i].has_knot for i in set(term))
-        return (self._scores + forms) * prices.cost + product
+        return ((self._scores + forms) * prices.cost + product) * self.design_effect(term)
 
 
 def is_aliased(design: np.ndarray) -> bool:

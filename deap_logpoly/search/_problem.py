@@ -10,10 +10,11 @@ import numpy as np
 
 from ..expression import POWER_COST
 from ..glm import Family, single_threaded
-from ..model import FittedFormula, ModelMaker, Performance, Resampling, SampleFit, Shrinkage, Task
+from ..model import FittedFormula, ModelMaker, Performance, SampleFit, Shrinkage, Task
 from ..polynomial import Polynomial
 from ..terminals import TerminalValues, TrainingSet
 from ._criterion import Criterion, Prices
+from ._design_effects import design_effects
 from ._fitting import FitCache, Fitter
 from ._forms import Forms
 from ._grammar import Grammar
@@ -45,7 +46,7 @@ class Problem:
     """Says which polynomials are admissible, fits them, ranks their moves and makes their models.
 
     Fits and moves use a sample of a long table. Models use all of its rows. A problem on some of
-    the rows of another can take its `forms`, which do not depend on the target.
+    the rows of another can take its `forms` and its design `effects`.
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class Problem:
         task: Task,
         settings: Settings,
         forms: Forms | None = None,
+        effects: dict[str, float] | None = None,
         class_weights: np.ndarray | None = None,
     ) -> None:
         self.data, self.task, self.settings = data, task, settings
@@ -65,9 +67,12 @@ class Problem:
         self.given_order = np.searchsorted(rows, data.copy_of[np.isin(data.copy_of, rows)])
         with single_threaded():
             self.forms = forms or Forms(data)
-        self.has_reference = False
-        criterion = Criterion(data, self._cases, settings.ridge, self.family.basis.shape[1])
-        self._fit_to(self.family, TerminalValues(data, rows), criterion)
+            if effects is None:
+                effects = design_effects(data, rows, self.forms.plainest)
+        self.design_effects, self.has_reference = effects, False
+        count = self.family.basis.shape[1]
+        self.target_criterion = Criterion(data, self._cases, settings.ridge, count, effects)
+        self._fit_to(self.family, TerminalValues(data, rows), self.target_criterion)
         self._maker = ModelMaker(
             task, data, self.grammar.monotone, settings.ridge, settings.solver, class_weights
         )
@@ -79,7 +84,8 @@ class Problem:
         """
         twin, (table, scores, family) = copy(self), reference
         ridge, count = min(self.settings.ridge, REFERENCE_RIDGE), family.basis.shape[1]
-        criterion = Criterion(self.data, self._cases, ridge, count, prices, family.deviance(scores))
+        effects, least = self.design_effects, family.deviance(scores)
+        criterion = Criterion(self.data, self._cases, ridge, count, effects, prices, least)
         twin._fit_to(family, TerminalValues(table), criterion)
         twin.has_reference = True
         return twin
@@ -115,14 +121,17 @@ class Problem:
         polynomial: Polynomial,
         size: int | None = None,
         estimate: FittedFormula | None = None,
-        resampling: Resampling | None = None,
         notices: Sequence[str] = (),
+        **findings: Any,
     ) -> Any:
-        """Make a polynomial's model. The `size` is by default that of its sum of products."""
+        """Make a polynomial's model, with an estimator's `findings` as further fields.
+
+        The `size` is by default that of its sum of products.
+        """
         if size is None:
             size = self.grammar.size(range(max(2 * polynomial.summed_degree - 1, 0)), polynomial)
         estimate = estimate or self.estimate(polynomial)
-        return self._maker.model(polynomial.ordered(), estimate, size, resampling, notices)
+        return self._maker.model(polynomial.ordered(), estimate, size, notices, findings)
 
     def _fit_to(self, family: Family, values: TerminalValues, criterion: Criterion) -> None:
         scorer = partial(_scored, self.task.scorer(self.family), self.searched_rows)

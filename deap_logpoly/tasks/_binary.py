@@ -8,12 +8,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..export import event_text, quoted
 from ..expression import Label
 from ..functions import LOGISTIC
 from ..glm import Binomial, Family
-from ..model import Model, Performance, Record, Statistics, Task
+from ..model import Model, Performance, Record, Statistics, Task, are_training_rows, interval_table
 from ..roc import Ranker, ROCCurve
 from ..training import Rows, read_classes
 
@@ -22,7 +23,7 @@ class Binary(Task):
     """The second label is the event."""
 
     kind = "binary"
-    options = ("event", "class_weight", "monotone")
+    options = ("event", "class_weight", "monotone", "interval")
     ratio = "odds_ratio"
     link, score_names = LOGISTIC, ("z",)
 
@@ -127,6 +128,27 @@ class LogisticPolynomial(Model):
         # Subtracting from 1 would round a small probability of the other class to 0.
         return LOGISTIC.numpy(np.vstack([-scores, scores])).T
 
+    def predict_interval(self, X: Any, *, confidence: float = 0.9) -> pd.DataFrame:
+        """Give each row's probability of the event, with the range in which its true risk lies.
+
+        The range allows for the search, for the columns that the formula lacks, and for blank
+        cells. It is NaN in a row that has a term without a standard error.
+
+        Parameters
+        ----------
+        X
+            The new rows.
+        confidence
+            The share of rows whose true risk the intervals should hold.
+
+        Returns
+        -------
+        DataFrame
+            ``prediction``, ``lower`` and ``upper``.
+        """
+        self._scores(X)  # Values that are out of range get their warning.
+        return interval_table(self._record, X, confidence)
+
     def roc(self, X: Any, y: Any, sample_weight: Any = None) -> ROCCurve:
         """Return the ROC curve of the log-odds on some rows. Rows without a class do not count."""
         scores, rows = self._scored(X, y, sample_weight)
@@ -140,12 +162,20 @@ class LogisticPolynomial(Model):
         Parameters
         ----------
         X, y, sample_weight
-            The rows, which the search should not have seen if they are few.
+            The rows. If they are the search's own and the goal has a ``confidence``, each class's
+            scores first lose what the search's held-out rows showed them to have gained.
         **goal
             As for `ROCCurve.threshold_for`, such as ``sensitivity=0.9``.
         """
-        lowest_flagged = self.roc(X, y, sample_weight).threshold_for(**goal)
-        (logits,) = self._record.formula.scores(X)
+        record, (logits,) = self._record, self._record.formula.scores(X)
+        given = record.task.outcomes(X, record.task.encode(y), sample_weight)
+        optimism = record.resampling.optimism if record.resampling else ()
+        is_bound = goal.get("confidence") is not None and record.statistics.searched
+        if optimism and is_bound and are_training_rows(record, given):
+            logits -= np.take(optimism[min(self.n_terms, len(optimism) - 1)], given.y == 1)
+        rows = given.used()
+        curve = ROCCurve.from_scores(rows.y, logits[given.counted], rows.weights)
+        lowest_flagged = curve.threshold_for(**goal)
         # Halfway between two rows, rounding in a printed or exported formula moves neither.
         above = min(lowest_flagged, logits.max() + 1)
         below = logits[logits < above].max(initial=above - 1)

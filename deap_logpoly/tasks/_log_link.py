@@ -90,14 +90,21 @@ class Poisson(LogLink):
     description = "The target is a count, a rate or a positive amount."
     baseline_title = "Poisson regression"
 
-    def rows(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Rows:
+    def outcomes(
+        self,
+        X: Any,
+        encoded: np.ndarray,
+        sample_weight: Any = None,
+        groups: Any = None,
+        weights_are: Any = None,
+    ) -> Rows:
         exposures = np.asarray([] if sample_weight is None else sample_weight, dtype=float).ravel()
         if (faulty := ~(exposures >= 0)).any():
             raise ValueError(
                 "With the family 'poisson' a weight is an exposure and must be 0 or more, but "
                 f"there is {first_fault(sample_weight, exposures, faulty)}."
             )
-        return super().rows(X, y, sample_weight, groups)
+        return super().outcomes(X, encoded, sample_weight, groups, weights_are)
 
     def weight_kind(self, rows: Rows) -> WeightKind:
         """Take whole weights from 1 up as copies, as a bootstrap gives, if the target is whole too.

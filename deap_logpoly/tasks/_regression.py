@@ -14,7 +14,17 @@ import pandas as pd
 from ..export import quoted
 from ..expression import Label
 from ..glm import Family, Gaussian, QuasiLikelihood
-from ..model import AmountErrors, Errors, Model, Performance, Record, Statistics, Task, Unseen
+from ..model import (
+    AmountErrors,
+    Errors,
+    Model,
+    Performance,
+    Record,
+    Statistics,
+    Task,
+    Unseen,
+    interval_table,
+)
 from ..tables import argument
 from ..training import Rows, read_response, standardised
 
@@ -120,9 +130,6 @@ class Regression(Task):
         criteria = found.criteria_text(deviance, 1 + terms)
         return f"R2 {found.measures['r2']:.4f}, RMSE {math.sqrt(error):.5g}{criteria}"
 
-    def degrees_of_freedom(self, rows: float, terms: int) -> float:
-        return rows - terms - 1
-
     def printing_tolerance(self, measures: dict[str, float], spread: float) -> float:
         """Allow a small share of the typical error or, for an exact law, of the spread."""
         return max(0.02 * math.sqrt(measures["mse"]), 1e-5 * spread)
@@ -153,7 +160,8 @@ class RegressionPolynomial(Model):
         """Predict each row's outcome, with the range in which it will fall.
 
         The range comes from the residuals of rows that the fit did not see, and its width follows
-        the prediction where their spread does. It holds for new rows that are like those.
+        the prediction where their spread does. It holds for new rows that are like those. A
+        blank cell widens it.
 
         Parameters
         ----------
@@ -170,16 +178,13 @@ class RegressionPolynomial(Model):
         DataFrame
             ``prediction``, ``lower`` and ``upper``.
         """
-        means = self._record.task.predict(self._scores(X))
+        rows, exposures = self._scores(X).shape[1], np.array(1.0)
         if exposure is not None:
             self._record.task.check_option("exposure", "exposure")
             exposures = np.asarray(exposure, dtype=float)
             usable = np.isfinite(exposures) & (exposures >= 0)
-            if exposures.shape not in ((), means.shape) or not usable.all():
+            if exposures.shape not in ((), (rows,)) or not usable.all():
                 raise ValueError(
-                    f"exposure must be a number of 0 or more, or one for each of {len(means)} rows."
+                    f"exposure must be a number of 0 or more, or one for each of {rows} rows."
                 )
-            means = means * exposures
-        lower, upper = self._record.interval(means, confidence)
-        index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame({"prediction": means, "lower": lower, "upper": upper}, index)
+        return interval_table(self._record, X, confidence, exposures)

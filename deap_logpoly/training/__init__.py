@@ -24,3 +24,4 @@ from ._target import (
     read_classes,
     read_response,
 )
+from ._units import autocorrelations, with_units

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import KW_ONLY, dataclass, fields, replace
-from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from ..tables import as_frame
+from ..tables import argument, as_frame
 from ._screening import is_key_name
 from ._target import Target
 
@@ -42,6 +41,13 @@ class Rows:
         How many of the user's rows each row stands for, if equal rows were merged.
     exposure
         The column that a command divided the target by.
+    units, unit
+        The number of each row's independent unit, and what the units are called. There are no
+        numbers where each row stands for as many independent cases as its weight says.
+    times
+        The number of each row's date, if the units are blocks of time.
+    numbers
+        What a message calls each row: its index if that is a number, or else its position.
     """
 
     target: Target
@@ -55,6 +61,10 @@ class Rows:
     weight_unit: float = 1.0
     copies: np.ndarray | None = None
     exposure: str | None = None
+    units: np.ndarray | None = None
+    unit: Literal["rows", "cases", "groups", "blocks of time"] = "rows"
+    times: np.ndarray | None = None
+    numbers: np.ndarray | None = None
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
         parts = self.parts()
@@ -83,11 +93,11 @@ class Rows:
         return pd.Series(values, name=self.target.name)
 
     @property
-    def sample_weight(self) -> pd.Series:
-        """The weights with their meaning, as a part of a table may look unlike the whole."""
-        weights = pd.Series(self.weights)
-        weights.attrs["weights_are"] = self.weights_are
-        return weights
+    def declared_weights(self) -> str:
+        """The ``weights_are`` under which a part of these rows is read as the whole was."""
+        return (
+            "copies" if self.weights_are == "counts" and self.unit == "cases" else self.weights_are
+        )
 
     @property
     def counted(self) -> np.ndarray:
@@ -122,16 +132,10 @@ class Rows:
         """The exposure of each of a row's observations."""
         return self.weights * self.exposure_unit / self.observations
 
-    @cached_property
-    def units(self) -> np.ndarray | None:
-        """Numbers the groups or rows that were drawn independently.
-
-        It is None where each row stands for as many independent cases as its weight says.
-        """
-        if self.groups is not None:
-            return pd.factorize(self.groups)[0]
-        is_even = self.weights_are == "sampling" and np.allclose(self.weights, 1)
-        return None if self.weights_are == "counts" or is_even else np.arange(len(self.y))
+    @property
+    def unit_count(self) -> int:
+        """How many units the rows that count are from."""
+        return self.count if self.units is None else len(np.unique(self.units[self.counted]))
 
     def rescaled(self) -> Self:
         """Give weights that are no counts a mean of 1, over the user's rows that count."""
@@ -150,18 +154,29 @@ class Rows:
             found = "only one class or value" if count else "no value"
             raise ValueError(f"The target has {found} in {self.name}, so no model can be judged.")
 
-    def weight_notices(self) -> list[str]:
-        """Say what the weights were taken for, if there are any."""
+    def design_notices(self) -> list[str]:
+        """Say what any weights were taken for, and which rows were found to belong together."""
         meanings = {
-            "counts": "Counts, probabilities and standard errors treat a weight as that many "
-            "copies of its row.",
-            "sampling": "The weights look like those of a survey, and not like counts. Only their "
+            "counts": "The weights are taken for counts: each is that many copies of its row.",
+            "sampling": "They are taken for sampling weights, like those of a survey. Only their "
             "proportions are used, and each row is one observation.",
             "exposures": "A weight is the exposure that its row covers, the target is a rate for "
             "each unit of it, and each row is one observation.",
         }
-        notice = f"The {len(self.counted):,} rows are weighted. {meanings[self.weights_are]}"
-        return [notice] if (self.weights != 1).any() else []
+        notices = []
+        if (self.weights != 1).any():
+            notices.append(f"The {self.count:,} rows are weighted. {meanings[self.weights_are]}")
+        if self.unit == "cases":
+            notices.append(
+                f"Equal rows look like copies of one case, so only {self.unit_count:,} cases count "
+                f"as independent. If all are, pass {argument('weights_are', 'counts')}."
+            )
+        if self.unit == "blocks of time":
+            notices.append(
+                "Rows of neighbouring dates have like residuals, so only "
+                f"{self.unit_count:,} blocks of time count as independent."
+            )
+        return notices
 
     def strata(self) -> list[np.ndarray]:
         """Index the rows of each class that has any, or else all rows together."""

@@ -109,6 +109,14 @@ def read_column(column: pd.Series, codes: Collection[float] = ()) -> Reading:
     return _read_words(column, not_numbers) if not_numbers.any() else _as_numbers(column, codes)
 
 
+def holds_dates(column: pd.Series) -> bool:
+    """Tell a column of dates or times by its type, or by its first cells."""
+    if column.dtype.kind in "mM" or isinstance(column.dtype, pd.PeriodDtype):
+        return True
+    cells = [] if is_numeric_dtype(column) else column.iloc[:_FEWEST_COUNTED_ROWS].dropna()
+    return 2 * sum(bool(_DATE.fullmatch(str(cell).strip())) for cell in cells) > len(cells)
+
+
 def is_key_name(name: str) -> bool:
     """Tell names such as ``id``, ``CustomerID`` and ``loan_no``."""
     return bool(_KEY_NAME.search(name))

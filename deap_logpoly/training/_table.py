@@ -91,16 +91,19 @@ class Table:
             sample.weights[taken] *= whole.weights[everyone].sum() / sample.weights[taken].sum()
         return sample
 
-    def units(self, rows: np.ndarray) -> np.ndarray:
-        """Number the sets of rows that a group or equal inputs link, and that must not be split."""
+    def units(self, rows: np.ndarray, by_time: bool = True) -> np.ndarray:
+        """Number the sets of rows that a unit or equal inputs link, and that must not be split.
+
+        A checkpoint stores them without the links `by_time`, which the user did not declare.
+        """
         patterns = self.input_patterns(rows)
-        if self.given.groups is None:
+        if self.given.groups is None and (self.given.times is None or not by_time):
             return patterns
         from scipy.sparse import coo_array, csgraph  # Slow to import, and scoring never needs it.
 
         is_taken = np.isin(self.copy_of, rows)
         own_patterns = patterns[np.searchsorted(rows, self.copy_of[is_taken])]
-        own_groups = len(rows) + pd.factorize(self.given.groups)[0][is_taken]
+        own_groups = len(rows) + pd.factorize(self.given.units)[0][is_taken]
         nodes = own_groups.max() + 1
         links = coo_array((np.ones(len(own_groups)), (own_patterns, own_groups)), (nodes, nodes))
         _, components = csgraph.connected_components(links, directed=False)
@@ -131,7 +134,7 @@ def read_table(
     trusted = declarations.required if may_hold_identifiers else frame.columns
     cells, remarks = screen(frame, trusted, declarations.codes_of)
     redundant, row_hashes = _compare(cells, given.y)
-    notices = [*rows.weight_notices(), *remarks]
+    notices = [*rows.design_notices(), *remarks]
     if unknown := np.isnan(rows.y).sum():
         notices.insert(
             0, f"Rows without a class or response were left out: {unknown} of {len(rows.y)}."

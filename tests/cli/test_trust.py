@@ -55,9 +55,10 @@ def test_predict_names_a_column_that_is_out_of_range(command, rows):
 
 def test_predict_refuses_what_has_no_meaning(command, rows):
     model_with(rows[["age"]], rows["visits"] > 6, ["age"]).save("classes.json")
+    model_with(rows[["age"]], rows.index % 3, ["age"]).save("three.json")
     for arguments, cause in {
         "model.json t.csv --interval=90": "between 0 and 1",
-        "classes.json t.csv --interval=0.9": "needs a regression",
+        "three.json t.csv --interval=0.9": "not three or more classes",
         "classes.json t.csv --exposure=years": "poisson",
     }.items():
         code, out, err = command("predict", *arguments.split())
@@ -71,4 +72,4 @@ def test_refit_takes_groups(command, rows):
     rates, model = rows["visits"] / rows["years"], lp.load("model.json")
     expected = model.refit(rows, rates, rows["years"], groups=rows["ward"]).coefficient_table()
     pd.testing.assert_frame_equal(lp.load("new.json").coefficient_table(), expected)
-    assert "no use for --groups" in command(*refit, "--recalibrate")[2]
+    assert "neither --groups" in command(*refit, "--recalibrate")[2]

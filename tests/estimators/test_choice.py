@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from scipy.special import expit
 
 import deap_logpoly as lp
-from deap_logpoly.estimators._choice import _linear_p_value
+from deap_logpoly.estimators._signal import signal_p_value
 from deap_logpoly.model import record_of
 from deap_logpoly.search import Problem, training_set
 
@@ -76,7 +76,7 @@ def test_the_summary_gives_the_p_value_and_calls_it_weak_only_above_one_in_twent
     seen = set()
     for seed in range(30):
         model = classifier(generations=0).fit(*plain_rows(80, "0.55 * x0", seed=seed)).model_
-        p_value = record_of(model).resampling.p_value
+        p_value = record_of(model).decision.p_value
         assert f"p = {p_value:.3g}" in words(model) or "p < 0.001" in words(model)
         assert ("signal is weak" in words(model)) == (p_value > 0.05)
         seen.add((p_value > 0.05, model.n_terms > 0))
@@ -216,7 +216,7 @@ def awkward_p_value(kind, seed, effect=0.0):
     problem = Problem(
         training_set(task.rows(X, y, weights, groups), task, settings), task, settings
     )
-    return _linear_p_value(problem, problem.data.units(problem.rows), seed)
+    return 0.9 * signal_p_value(problem, 1, seed)
 
 
 @pytest.mark.parametrize(
@@ -244,7 +244,7 @@ def test_the_test_for_a_signal_alone_decides_on_the_constant_and_the_least_crite
     seen = set()
     for seed in range(12):
         fitted = classifier(generations=0).fit(*plain_rows(52, "0.9 * x0", columns=15, seed=seed))
-        has_signal = record_of(fitted.model_).resampling.p_value <= 0.15
+        has_signal = record_of(fitted.model_).decision.p_value <= 0.15
         assert (fitted.model_.n_terms > 0) == has_signal
         assert min(fitted.front_, key=lambda model: model.criterion) is fitted.model_
         seen.add(has_signal)

@@ -8,13 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import ttest_1samp
 
-from deap_logpoly.estimators._rule import (
-    LEVEL,
-    gain_p_value,
-    linear_p_value,
-    prices_against,
-    signal_p_value,
-)
+from deap_logpoly.estimators._rule import LEVEL, prices_against
+from deap_logpoly.estimators._signal import gain_p_value, joined, linear_p_value
 
 
 def test_without_trust_in_the_target_a_term_must_save_one_and_a_column_nothing():
@@ -23,9 +18,12 @@ def test_without_trust_in_the_target_a_term_must_save_one_and_a_column_nothing()
 
 
 @given(st.floats(1e-6, 1e6), st.floats(0, 0.6), st.integers(30, 10**6), st.integers(1, 19))
-def test_a_term_that_covers_a_twentieth_of_the_distance_always_pays(distance, trust, rows, count):
+def test_a_term_pays_if_it_covers_a_twentieth_of_the_distance_and_beats_the_noise(
+    distance, trust, rows, count
+):
     prices = prices_against(distance, trust, rows, count, chance=5)
-    assert 0 < count * prices.cost + prices.column <= 0.05 * distance * (1 + 1e-12)
+    noise = trust**2 * (0.8 * count * np.log(rows) + 5)
+    assert noise <= count * prices.cost + prices.column <= (0.05 * distance + noise) * (1 + 1e-12)
 
 
 @given(st.floats(1e-6, 1e6), st.floats(0, 0.6), st.integers(30, 10**4))
@@ -88,7 +86,7 @@ def test_the_gain_is_tested_as_scipy_tests_the_means_of_units():
 
 def test_the_two_tests_together_spend_the_level():
     grid = (np.arange(1000) + 0.5) / 1000
-    by_lines = np.mean([signal_p_value(p, 1) <= LEVEL for p in grid])
-    by_gain = np.mean([signal_p_value(1, p) <= LEVEL for p in grid])
+    by_lines = np.mean([joined(p, 1) <= LEVEL for p in grid])
+    by_gain = np.mean([joined(1, p) <= LEVEL for p in grid])
     assert by_lines + by_gain == pytest.approx(LEVEL)
-    assert signal_p_value(1, 1) == 1
+    assert joined(1, 1) == 1

@@ -111,9 +111,10 @@ def test_the_difference_on_test_rows_has_delongs_paired_interval():
     ("difference", "opening"),
     [
         ((0.05, 0.01, 0.09), "The formula wins."),
-        ((0.06, -0.01, 0.13), "The formula is ahead, but a linear model may do as well."),
+        ((0.06, -0.01, 0.13), "These rows cannot tell"),
         ((0.01, -0.01, 0.03), "A linear model does about as well."),
-        ((-0.04, -0.1, 0.02), "A linear model wins, though that may be chance."),
+        ((0.004, 0.001, 0.007), "A linear model does about as well."),
+        ((-0.02, -0.14, 0.1), "These rows cannot tell"),
         ((-0.04, -0.06, -0.02), "A linear model wins."),
     ],
 )
@@ -125,4 +126,4 @@ def test_the_verdict_claims_no_more_than_the_interval_shows(difference, opening)
 def test_a_baseline_that_is_worse_than_a_guess_gives_the_formula_no_lead():
     task, difference = record_of(fitted("binary").model_).task, (0.04, -0.2, 0.3)
     assert _verdict(task, (0.5, 0.46), difference).startswith("Neither model beats a blind guess.")
-    assert _verdict(task, (0.51, 0.47), difference).startswith("A linear model does about as well.")
+    assert _verdict(task, (0.51, 0.47), difference).startswith("These rows cannot tell")

@@ -37,7 +37,7 @@ def study(kind, design, rng, rows):
         1.0 * y,
         weights,
         weights_are="sampling" if design == "weights" else "counts",
-        groups=groups if design == "groups" else None,
+        units=None if design == "plain" else groups,
     )
     return measures.estimates(ScoredRows.of(drawn, scores, measures.task.predict(scores)))
 

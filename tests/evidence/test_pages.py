@@ -79,7 +79,7 @@ def test_the_report_opens_with_the_evidence_and_ranks_the_columns(kind, model):
     sizes = pd.concat(model.explain(X, label) for label in labels).iloc[:, 1:].abs().mean()
     assert re.findall(r'alt="Effect of (\w+)', page) == sizes.sort_values().index[::-1].tolist()
     effects = page[page.index("<h2>What drives") : page.index("<h2>Coefficients")]
-    assert (effects.count('alt="Forest'), "too narrow" in effects) == (len(labels), True)
+    assert (effects.count('alt="Forest'), "too narrow" in effects) == (len(labels), False)
     headings = ("std. error", "95% interval: from")
     assert all(f"<th>{name}</th>" in page and name in model.summary() for name in headings)
 

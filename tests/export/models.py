@@ -57,6 +57,7 @@ def model_of(factors, terms, coefficients, labels=(0, 1), target="y", missing=()
         measures={task.measure: 0, "mse": 1},
         ridge=0,
         standard_errors=rows,
+        freedom=(None,) * (1 + count),
         searched=False,
         correlations=((None,) * (count * (count + 1) // 2),) * len(rows),
         term_sizes=(None,) * (1 + count),

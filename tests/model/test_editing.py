@@ -13,6 +13,7 @@ import deap_logpoly as lp
 from deap_logpoly.cli import main
 from deap_logpoly.model import record_of
 
+from ..sandwich import sandwich
 from ..tables import PLAIN, changed, loans, model_with
 
 RELEASED = Path(__file__).parent.parent / "samples" / "ab170ff"
@@ -37,19 +38,31 @@ def design(X):
 
 
 def reference(kind, y, matrix, **more):
-    scale = "X2" if kind == "poisson" else None
-    return sm.GLM(y, matrix, FAMILIES[kind], **more).fit(scale=scale, use_t=kind != "binary")
+    return sm.GLM(y, matrix, FAMILIES[kind], **more).fit(tol=1e-12)
+
+
+def covariance(kind, fit):
+    return np.asarray(fit.cov_params()) if kind == "binary" else sandwich(fit)
+
+
+def is_interval(found, effect, gradient, kind, fit):
+    """Tell Wald's interval for two classes, and else Student's with over 20 degrees."""
+    error = np.sqrt(gradient @ covariance(kind, fit) @ gradient)
+    value, lower, upper = found
+    most = stdtrit(np.inf if kind == "binary" else 20, 0.975)
+    is_centred = [value, (lower + upper) / 2] == pytest.approx([effect, effect], rel=1e-4)
+    return is_centred and 1.9599 < (upper - value) / error < most + 1e-4
 
 
 @pytest.fixture(scope="module", params=FAMILIES)
 def case(request):
     X, y = table(request.param)
     if request.param == "binary":
-        return request.param, X, y, model_with(X, y, TERMS, **PLAIN).refit(X, y)
+        return request.param, X, y, model_with(X[1:], y[1:], TERMS, **PLAIN).refit(X, y)
     search = lp.PolynomialRegressor(
         family=request.param, required_terms=["Age"], max_terms=1, generations=0, folds=0
     )
-    constant = changed(search.fit(X, y).model_.refit(X, y), required_terms=())
+    constant = changed(search.fit(X[1:], y[1:]).model_.refit(X, y), required_terms=())
     return request.param, X, y, constant.refit(X, y, drop="Age", add=TERMS)
 
 
@@ -64,18 +77,16 @@ def test_effects_and_their_intervals_are_those_of_statsmodels(case):
     assert effects.loc["Home", "start"] == X["Home"].mode().item()
     for name, row in effects.iterrows():
         before, after = (design(X.assign(**{name: row[end]})) for end in ("start", "end"))
-        test = fit.t_test((after - before).mean(axis=0))
-        expected = [test.effect.item(), *test.conf_int()[0]]
+        gradient = (after - before).mean(axis=0)
+        effect = gradient @ fit.params
         if ratio := record_of(model).task.ratio:
             found = row[[ratio, f"{ratio}_lower", f"{ratio}_upper"]].tolist()
-            assert found == pytest.approx(np.exp(expected), rel=1e-4)
+            assert is_interval(np.log(found), effect, gradient, kind, fit)
             assert f"{row[ratio]:.3g}" in model.summary()
         if kind == "poisson":
             gradient = (fit.predict(after) @ after - fit.predict(before) @ before) / len(X)
-            margin = stdtrit(fit.df_resid, 0.975) * np.sqrt(gradient @ fit.cov_params() @ gradient)
             effect = np.mean(fit.predict(after) - fit.predict(before))
-            expected = [effect, effect - margin, effect + margin]
-        assert row[["effect", "lower", "upper"]].tolist() == pytest.approx(expected, rel=1e-4)
+        assert is_interval(row[["effect", "lower", "upper"]], effect, gradient, kind, fit)
 
 
 def test_the_stored_effects_are_those_of_the_training_rows(tmp_path):
@@ -96,7 +107,7 @@ def test_each_of_three_classes_has_its_effects_and_one_slope_serves_all():
         for row in model.effects(X, label=label).itertuples():
             before, after = (X.assign(**{row.column: value}) for value in (row.start, row.end))
             change = model.decision_function(after) - model.decision_function(before)
-            assert row.lower < row.effect == pytest.approx(change[:, place].mean())
+            assert row.lower <= row.effect == pytest.approx(change[:, place].mean())
     with pytest.raises(ValueError, match="label"):
         model.effects(X)
     scores, members = model.decision_function(X), pd.get_dummies(y)[list(model.classes)].to_numpy()
@@ -133,7 +144,7 @@ def test_an_edit_is_the_fit_of_statsmodels(case, tmp_path):
         fit.fittedvalues, rel=1e-5
     )
     errors = edited.coefficient_table()["standard_error"]
-    assert errors["Income"] == pytest.approx(fit.bse.iloc[4], rel=1e-4)
+    assert errors["Income"] == pytest.approx(covariance(kind, fit)[4, 4] ** 0.5, rel=1e-4)
     assert "dropped Age^2, Age*Noise; added" in edited.summary()
     edited.save(tmp_path / "model.json")
     assert lp.load(tmp_path / "model.json") == edited

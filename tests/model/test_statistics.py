@@ -34,8 +34,8 @@ def test_a_refit_on_untouched_rows_equals_statsmodels():
         {"x1": math.exp(expected.params[1])}
     )
     assert f"AIC {expected.aic:.2f}, BIC {expected.bic:.2f}" in refit.summary()
-    assert "ignore the search" in model.summary()
-    assert "ignore the search" not in refit.summary()
+    assert "allow for the search" in model.summary()
+    assert "allow for the search" not in refit.summary()
 
 
 def test_separation_gives_a_notice_and_no_interval():

@@ -1,5 +1,7 @@
 """A model loses its needless centres, and stays the fit that the search made."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,7 @@ import deap_logpoly as lp
 from deap_logpoly.expression import without_centre
 from deap_logpoly.model import record_of
 
-from ..tables import model_with
+from ..tables import changed, model_with
 
 RIDGE = 30
 
@@ -75,9 +77,13 @@ def test_the_restated_model_is_the_ridge_fit_of_the_centred_terms(patients, term
         coefficients += np.linalg.solve(information, centred.T @ (y - p) - penalty @ coefficients)
     assert model.decision_function(X) == pytest.approx(centred @ coefficients, abs=1e-5)
 
-    change = np.linalg.lstsq(raw_terms(record_of(model).formula.terms, X), centred)[0]
-    errors = np.sqrt(np.diag(change @ np.linalg.inv(information) @ change.T))
-    assert model.coefficient_table()["standard_error"].tolist() == pytest.approx(errors, rel=1e-4)
+    # Restating the terms changes no effect, so it changes no interval of one either.
+    terms = tuple(map(problem.data.term, polynomial.ordered()))
+    as_centred = changed(model, formula=replace(record_of(model).formula, terms=terms))
+    restated, plain = (
+        one.refit(X[1:], y[1:]).effects()[["lower", "upper"]] for one in (model, as_centred)
+    )
+    assert restated.to_numpy() == pytest.approx(plain.to_numpy(), rel=1e-4)
 
 
 def test_a_centre_far_from_zero_stays(patients):

@@ -85,14 +85,16 @@ def test_a_plain_column_pays_nothing_for_its_outliers(rows, wildest):
 
 def test_given_prices_charge_each_column_once():
     data = bent_toolbox(*numeric()).problem.data
-    criterion = Criterion(data, 300, 0, 1, Prices(cost=10, factor=100, knot=0, column=1000))
+    criterion = Criterion(data, 300, 0, 1, {}, Prices(cost=10, factor=100, knot=0, column=1000))
     penalty = 30 + 10 * POWER_COST + 100 + 2000
     assert criterion.penalty([(0,), (0, 0), (0, 1)]) == pytest.approx(penalty)
 
 
 def test_a_knot_pays_its_own_price_only_in_a_product():
     toolbox = bent_toolbox(*numeric())
-    criterion = Criterion(toolbox.problem.data, 300, 0, 1, Prices(0, factor=0, knot=7, column=0))
+    criterion = Criterion(
+        toolbox.problem.data, 300, 0, 1, {}, Prices(0, factor=0, knot=7, column=0)
+    )
     step = toolbox.names.index("[x1 > 0]")
     assert criterion.term_penalties([(step,), (1, step), (0, 1)]).tolist() == [0, 7, 0]
 

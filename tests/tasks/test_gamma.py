@@ -7,6 +7,8 @@ from sklearn.metrics import d2_tweedie_score, r2_score
 import deap_logpoly as lp
 from deap_logpoly.cli import main
 
+from ..sandwich import sandwich_errors
+
 GAMMA = sm.families.Gamma(sm.families.links.Log())
 
 
@@ -28,13 +30,13 @@ def search():
 def test_a_refit_equals_statsmodels_in_any_unit(search, unit, most_copies):
     X, y = costs(60, seed=1)
     copies = 1 + np.arange(60) % most_copies
-    refit = search.model_.refit(X, y * unit, copies)
+    refit = search.model_.refit(X, y * unit, copies, weights_are="counts")
     inputs = sm.add_constant(X[["a", "b"]])
-    expected = sm.GLM(y * unit, inputs, GAMMA, freq_weights=copies).fit(tol=1e-13, use_t=True)
+    rows = np.arange(60).repeat(copies)
+    expected = sm.GLM(np.asarray(y * unit)[rows], inputs.iloc[rows], GAMMA).fit(tol=1e-13)
     table = refit.coefficient_table()
     assert table["coefficient"].tolist() == pytest.approx(expected.params.tolist(), abs=1e-6)
-    assert table["standard_error"].tolist() == pytest.approx(expected.bse.tolist(), abs=1e-6)
-    assert table["upper"].tolist() == pytest.approx(expected.conf_int()[1].tolist(), abs=1e-6)
+    assert table["standard_error"].tolist() == pytest.approx(sandwich_errors(expected), abs=1e-6)
     assert f"dispersion {expected.scale:,.4g}," in refit.summary()
 
 

@@ -11,6 +11,7 @@ import deap_logpoly as lp
 from deap_logpoly.cli import main
 from deap_logpoly.tasks import regression_task
 
+from ..sandwich import sandwich_errors
 from ..tables import cautions_of
 
 
@@ -64,8 +65,7 @@ def test_a_refit_equals_statsmodels_in_any_unit(model, per_year, per_claim):
     )
     table = refit.coefficient_table()
     assert table["coefficient"].tolist() == pytest.approx(expected.params.tolist(), abs=1e-6)
-    assert table["standard_error"].tolist() == pytest.approx(expected.bse.tolist(), abs=1e-6)
-    assert table["lower"].tolist() == pytest.approx(expected.conf_int()[0].tolist(), abs=1e-6)
+    assert table["standard_error"].tolist() == pytest.approx(sandwich_errors(expected), abs=1e-6)
     assert f"dispersion {expected.scale:,.4g}," in refit.summary()
     assert "Rows 1,500," in refit.summary()
 

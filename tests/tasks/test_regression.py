@@ -68,11 +68,12 @@ def test_a_weighted_refit_equals_statsmodels_on_repeated_rows():
     search = quick(
         required_terms=["Age", ("Noise", "Noise")], max_terms=2, settings=lp.Settings(**PLAIN)
     )
-    refit = search.fit(*rents()).model_.refit(X, y, weights)
+    refit = search.fit(*rents()).model_.refit(X, y, weights, weights_are="counts")
     columns = sm.add_constant(np.c_[X["Age"], X["Noise"] ** 2])
     expected = sm.OLS(y.to_numpy().repeat(weights), columns.repeat(weights, axis=0)).fit()
     table = refit.coefficient_table(confidence=0.9)
-    assert table[["lower", "upper"]].to_numpy() == pytest.approx(expected.conf_int(0.1))
+    assert table["coefficient"].tolist() == pytest.approx(expected.params)
+    assert table["standard_error"].tolist() == pytest.approx(expected.HC2_se)
     assert f"R2 {expected.rsquared:.4f}" in refit.summary()
     assert f"AIC {expected.aic:.2f}, BIC {expected.bic:.2f}" in refit.summary()
 
