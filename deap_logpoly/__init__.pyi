@@ -14,6 +14,7 @@ from .evolution import (
     mutSwapTerm,
     mutTerms,
 )
+from .expression import Function
 from .model import choose_model
 from .pareto import (
     Archive,
@@ -43,6 +44,7 @@ __all__ = [
     "Archive",
     "DaskMap",
     "ErrorFitness",
+    "Function",
     "LogisticPolynomial",
     "LogisticPolynomialClassifier",
     "MultinomialPolynomial",

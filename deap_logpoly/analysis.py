@@ -239,7 +239,7 @@ def _validate(found: Analysis, search: SearchEstimator, tables: list[Rows]) -> N
             found.validations.append(validate_rows(found.model, unseen, training=found.rows))
             with found.attempt(f"baseline on {unseen.name}"):
                 if baseline:
-                    found.validations[-1] = found.validations[-1].beside(baseline.scores, unseen)
+                    found.validations[-1] = found.validations[-1].beside(baseline, unseen)
 
 
 def _held_out(rows: Rows, share: float | None, seed: int) -> np.ndarray:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Annotated, Any, NamedTuple, TypeVar
 
@@ -17,18 +18,20 @@ Label = bool | int | float | str
 
 TRANSFORM_COST, POWER_COST, KNOT_COST = 0.25, 0.5, 0.75
 """What a reader pays for each of these, where a plain column costs 1."""
+_ONE_CALL = re.compile(r"[\w.]+\(\{\}\)")
 
 
 @dataclass(unsafe_hash=True)
 class Function:
-    """All that the package knows about one operation. Calling it makes a node of a tree.
+    """A function of one column, for ``functions=``. The package's own operations are such too.
 
-    Attributes
+    Parameters
     ----------
     name, numpy
-        Its name in files and in written terms, and how it is computed.
+        Its name in formulas and files, and a function that computes it for an array.
     sql, python, sympy, latex, text
-        Templates such as ``"ATAN({})"``. Plain text is by default ``name(x)``.
+        Templates such as ``"ATAN({})"``. An export without its template raises an error. Python's
+        may use ``math``. Plain text is by default ``name(x)``.
     dialects
         The templates of the databases that `sql` does not suit.
     slopes
@@ -37,8 +40,19 @@ class Function:
         The least and greatest value, which only a function without slopes needs.
     needs_positive, is_comparison
         Whether its argument must be above 0, and whether it gives only 0 and 1.
+    is_transform
+        Whether it only stands in for its column, so that no formula has both alike.
     cost
         What a reader pays for a factor with this function, beyond the 1 of a plain column.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> atan = lp.Function("atan", np.arctan, sql="ATAN({})", python="math.atan({})")
+    >>> X = np.random.default_rng(0).normal(0, 3, (200, 2))
+    >>> search = lp.PolynomialRegressor(functions=[atan], max_terms=2, random_state=0)
+    >>> print(search.fit(X, 2 * np.arctan(X[:, 0])).model_)
+    y = 2*atan(x1)
     """
 
     name: str
@@ -54,6 +68,7 @@ class Function:
     limits: tuple[float, float] = (-math.inf, math.inf)
     needs_positive: bool = False
     is_comparison: bool = False
+    is_transform: bool = False
     cost: float = TRANSFORM_COST
 
     def __call__(self, *arguments: Expression) -> Call:
@@ -62,13 +77,23 @@ class Function:
     def __repr__(self) -> str:
         return self.name
 
-    def template(self, language: str, dialect: str = "") -> str:
-        """Give the template of a language, or raise `ValueError` if there is none."""
-        usual = f"{self.name}({', '.join(['{}'] * len(self.slopes))})"
-        own = self.dialects.get(dialect) or getattr(self, language)
-        if not own and language != "text":
+    def printed(self, arguments: Sequence[str], language: str, dialect: str = "") -> str:
+        """Fill the template of a language, or raise `ValueError` if there is none."""
+        template = self.dialects.get(dialect) or getattr(self, language)
+        if not template and language != "text":
             raise ValueError(f"The function {self.name!r} has no template for {language}.")
-        return own or usual
+        try:
+            return (template or f"{self.name}({', '.join(['{}'] * len(arguments))})").format(
+                *arguments
+            )
+        except (KeyError, IndexError, ValueError):
+            # A user's template may have LaTeX's own braces, or its one argument twice.
+            return template.replace("{}", arguments[0])
+
+    @property
+    def is_curve(self) -> bool:
+        """Whether it has a shape of its own without a knot, as a sine has."""
+        return not self.is_transform and self.cost < KNOT_COST
 
 
 @dataclass(frozen=True)
@@ -221,13 +246,34 @@ def substituted(expression: Expression, changes: Mapping[Any, Expression]) -> Ex
 def _operator(name: str, numpy: Any, sign: str, slope: int, cost: float, **own: Any) -> Function:
     languages = ("sql", "python", "sympy", "latex", "text")
     templates: dict[str, Any] = dict.fromkeys(languages, f"{{}} {sign} {{}}")
-    return Function(name, numpy, slopes=(1, slope), cost=cost, **templates | own)
+    return Function(name, numpy, slopes=(1, slope), is_transform=True, cost=cost, **templates | own)
 
 
 ADD = _operator("add", np.add, "+", slope=1, cost=TRANSFORM_COST)
 SUBTRACT = _operator("subtract", np.subtract, "-", slope=-1, cost=TRANSFORM_COST)
 DIVIDE = _operator("divide", np.divide, "/", slope=1, cost=0, text="{}/{}", latex="{} / ({})")
 """The divisor is a positive constant. A column divides a term by its exponent."""
+TIMES = _operator("times", np.multiply, "*", 1, KNOT_COST, text="{}*{}", latex=r"{} \cdot {}")
+"""A positive constant times a column, inside a function."""
+NEGATE = Function(
+    "negate",
+    np.negative,
+    sql="(-{})",
+    python="(-{})",
+    sympy="-{}",
+    latex="-{}",
+    text="-{}",
+    slopes=(-1,),
+    is_transform=True,
+    cost=0,
+)
+OPERATORS = ADD, SUBTRACT, DIVIDE, TIMES, NEGATE
+
+
+def times(constant: float, value: Expression) -> Expression:
+    """Multiply by a constant as a person would write it: no ``1*``."""
+    product = value if abs(constant) == 1 else TIMES(abs(constant), value)
+    return NEGATE(product) if constant < 0 else product
 
 
 def minus(value: Expression, constant: float) -> Expression:
@@ -258,9 +304,16 @@ def spell(expression: Any, leaf: Callable[[Any], str], language: str, dialect: s
         first, last = node.arguments[0], node.arguments[-1]
         if node.function == DIVIDE and is_call(first, ADD, SUBTRACT):
             texts[0] = f"({texts[0]})"
-        if node.function == SUBTRACT and is_call(last, ADD, SUBTRACT):
+        if node.function in (SUBTRACT, TIMES, NEGATE) and is_call(last, ADD, SUBTRACT):
             texts[-1] = f"({texts[-1]})"
-        return node.function.template(language, dialect).format(*texts)
+        text = node.function.printed(texts, language, dialect)
+        # A user's template, such as "1 + {}", must stay together in a product.
+        is_code = node.function.is_curve and language in ("sql", "python")
+        return (
+            f"({text})"
+            if is_code and not _ONE_CALL.fullmatch(getattr(node.function, language))
+            else text
+        )
 
     return interpret(expression, leaf, call)
 

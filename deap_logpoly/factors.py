@@ -7,6 +7,7 @@ import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Annotated
@@ -91,17 +92,17 @@ class Factor:
     @property
     def is_linear(self) -> bool:
         """Whether it is the column or an indicator, but for bounds, a centre and a scale."""
-        return self.exponent == 1 and set(self._functions) <= {ADD, SUBTRACT, DIVIDE}
+        return self.exponent == 1 and set(self.functions) <= {ADD, SUBTRACT, DIVIDE}
 
     @property
     def in_units(self) -> bool:
         """Whether its coefficient is the effect of one unit of its column, or of being on."""
-        return self._is_step or (self.is_linear and DIVIDE not in self._functions)
+        return self._is_step or (self.is_linear and DIVIDE not in self.functions)
 
     @cached_property
     def cost(self) -> float:
         """What a reader pays for it beyond the plain column, which costs 1."""
-        cell, costs = self.cell, [function.cost for function in self._functions]
+        cell, costs = self.cell, [function.cost for function in self.functions]
         if isinstance(cell, Number) and (cell.low, cell.high) != (-math.inf, math.inf):
             costs.append(TRANSFORM_COST)
         if self.is_divisor_or_root:
@@ -115,6 +116,11 @@ class Factor:
         return self.cost >= KNOT_COST
 
     @cached_property
+    def is_curve(self) -> bool:
+        """Whether it has a function with a shape of its own, such as a sine."""
+        return any(function.is_curve for function in self.functions)
+
+    @cached_property
     def shape(self) -> Hashable:
         """What it shares with factors that differ only in a bound, a centre or a transform.
 
@@ -125,10 +131,10 @@ class Factor:
             return cell.column, cell.relation, fold(cell.level)
         if not isinstance(cell, Number):
             return cell
-        if direction and not self.has_knot:
+        if direction and not (self.has_knot or self.is_curve):
             return cell.column, self.exponent
         constants = tuple(node for node in nodes_of(self.expression) if isinstance(node, float))
-        return cell.column, constants, "step" if self._is_step else (self._functions, direction)
+        return cell.column, constants, "step" if self._is_step else (self.functions, direction)
 
     @cached_property
     def interval(self) -> Interval:
@@ -161,7 +167,9 @@ class Factor:
 
     def values(self, cells: Cells) -> np.ndarray:
         """Compute the factor from its column."""
-        values = computed(self.expression, partial(_leaf_values, cells=cells))
+        # A user's function may be undefined in some rows, which `out_of_range` flags.
+        with np.errstate(all="ignore") if self.is_curve else nullcontext():
+            values = computed(self.expression, partial(_leaf_values, cells=cells))
         return values if self.exponent == 1 else values**self.exponent
 
     def is_defined(self) -> bool:
@@ -173,7 +181,8 @@ class Factor:
         return is_real and all(interval_of(node).low > 0 for node in positive)
 
     @cached_property
-    def _functions(self) -> tuple[Function, ...]:
+    def functions(self) -> tuple[Function, ...]:
+        """The functions in its tree, from the outermost."""
         return tuple(node.function for node in nodes_of(self.expression) if isinstance(node, Call))
 
     @property
@@ -182,7 +191,7 @@ class Factor:
 
     @cached_property
     def _is_step(self) -> bool:
-        return any(function.is_comparison for function in self._functions)
+        return any(function.is_comparison for function in self.functions)
 
 
 Term = tuple[Factor, ...]

@@ -13,6 +13,7 @@ from pydantic import Field
 from .expression import Number
 from .factors import Factor, Term, factor_values, read_cells
 from .polynomial import HIGHEST_DEGREE, MOST_TERMS
+from .storage import Lower
 from .tables import Cells, Schema, as_frame
 
 _HUGE = 1e150
@@ -30,12 +31,15 @@ class Formula:
         A row for each score, with the intercept first.
     digits
         How many significant digits a printed coefficient needs to give the same scores.
+    floor
+        The least score. It guards the pole of a link, or keeps a positive target's prediction so.
     """
 
     schema: Schema
     terms: Annotated[tuple[_StoredTerm, ...], Field(max_length=MOST_TERMS)]
     coefficients: tuple[tuple[float, ...], ...]
     digits: Annotated[int, Field(ge=1, le=17)]
+    floor: Lower = -math.inf
 
     def __post_init__(self) -> None:
         if {len(row) for row in self.coefficients} != {1 + len(self.terms)}:
@@ -98,7 +102,8 @@ class Formula:
         """Compute the `scores` of so many rows from their cells, once those have been read."""
         with np.errstate(over="ignore", invalid="ignore"):
             values = [factor.values(cells[factor.column]) for factor in self.factors]
-        return self.sums(np.array(self.coefficients), values, rows)
+        scores = self.sums(np.array(self.coefficients), values, rows)
+        return scores if self.floor == -math.inf else np.maximum(scores, self.floor)
 
     def term_values(self, values: Any, rows: int) -> np.ndarray:
         """Multiply the factors' `values` into the intercept's 1 and each term, in every row."""

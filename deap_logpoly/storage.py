@@ -33,12 +33,18 @@ Upper = Annotated[float, _null_as(math.inf), _NULL_IF_INFINITE]
 """Bounds that may be infinite, for which JSON has only null."""
 
 
+class _NotGiven(Exception):
+    """Pydantic would take a `ValueError` for damage."""
+
+
 def by_name(kind: str) -> tuple[PlainValidator, PlainSerializer]:
     """Annotate a field that is stored as its ``name``, and looked up in a `Format`'s `tables`."""
 
     def found(name: Any, info: Any) -> Any:
-        if not (isinstance(name, str) and name in info.context[kind]):
+        if not isinstance(name, str):
             raise ValueError(f"there is no {kind} {name!r}")
+        if name not in info.context[kind]:
+            raise _NotGiven(f"the {kind} {name!r}, of which a file holds only the name")
         return info.context[kind][name]
 
     return PlainValidator(found), PlainSerializer(lambda value: value.name)
@@ -112,6 +118,10 @@ class Format(Generic[T]):
             for migrate in self.migrations[version - 1 :]:
                 content = migrate(content, known)
             return self._adapter.validate_json(json.dumps(content), strict=True, context=tables)
+        except _NotGiven as missing:
+            raise ValueError(
+                f"{path} needs {missing}. Pass it in Python, as functions=[...]."
+            ) from None
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise self._damaged(path, error) from None
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .factors import Factor, Term, multiplied
-from .functions import PROPOSERS, fences, first_form, level_indicators
+from .functions import CURVES, PROPOSERS, fences, first_form, level_indicators
 from .polynomial import Monomial
 from .tables import MAX_COLUMNS, checksums
 from .training import (
@@ -85,6 +85,11 @@ class TrainingSet(Table):
             found.append(places[factor])
         return found
 
+    def offering(self, factors: Iterable[Factor]) -> TrainingSet:
+        """Return a copy in which a search may also propose some factors."""
+        twin = replace(self, terminals=list(self.terminals))
+        return replace(twin, offered=list(dict.fromkeys([*self.offered, *twin.adopted(factors)])))
+
 
 class TerminalValues:
     """The terminals in some rows, each computed when it is asked for: ``values[i]``."""
@@ -120,6 +125,14 @@ def learn_terminals(table: Table, transforms: Transforms) -> TrainingSet:
         notices += column_notices(column)
         leaks += filter(None, [leak_notice(column)])
     terminals = list(dict.fromkeys([*first, *others]))
+    used = {function for terminal in terminals for function in terminal.functions}
+    if unused := [
+        one for one in transforms.functions if one not in used and one.name not in CURVES
+    ]:
+        raise ValueError(
+            f"The function {unused[0].name!r} suits no column of numbers: in the training rows it "
+            "gives NaN, infinity or always the same."
+        )
     offered = [place for place, one in enumerate(terminals) if one.column not in table.redundant]
     if not offered:
         raise ValueError(f"The table has no usable input: no level has {FEWEST_ROWS} rows.")

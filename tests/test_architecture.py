@@ -162,7 +162,7 @@ def test_new_parts_work(found, folder):
 
     stored = json.loads((folder / "model.json").read_text())
     assert (stored["version"], stored["content"][0]["lab"]) == (5, 7)
-    with pytest.raises(ValueError, match="no function 'atan'"):
+    with pytest.raises(ValueError, match="needs the function 'atan'"):
         deap_logpoly.load(folder / "model.json")
     assert found["export"] == "a\n"
     assert found["operators"][:2] == [["b"], ["b", "c"]]

@@ -23,7 +23,7 @@ SAMPLES = Path(__file__).parent / "samples"
         (2, "numeric level missing code hinge"),
         (3, "numeric missing code hinge step contrast rank logarithm"),
         (4, "hinge level logarithm missing numeric power rank step"),
-        (5, "code contrast hinge level logarithm numeric power step"),
+        (5, "code contrast hinge level logarithm missing numeric power step"),
     ],
 )
 def test_a_stored_model_of_each_task_predicts_the_same(version, kinds):

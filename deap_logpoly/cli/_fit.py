@@ -72,13 +72,15 @@ def _task(arguments: argparse.Namespace, y: Any) -> Task:
     if arguments.family is None:
         if arguments.exposure is not None:
             raise ValueError("--exposure needs --family poisson.")
-        task = choose_task(y, kind=arguments.task)
+        task = choose_task(y, kind=arguments.task or (arguments.link and "regression"))
     elif arguments.task in (None, "regression"):
         if arguments.exposure is not None:
             y = y.rename(f"{y.name} per {arguments.exposure}")
         task = regression_task(y, arguments.family)
     else:
         raise ValueError(f"--family has no meaning for a {arguments.task} task.")
+    if arguments.link and task.labels:
+        raise ValueError(f"--link has no meaning for a {task.kind} task.")
     for option, names in _TASK_OPTIONS.items():
         for name in names:
             if getattr(arguments, name) not in (None, []):
@@ -111,6 +113,7 @@ def _settings(arguments: argparse.Namespace) -> Settings:
         monotone=_monotone(arguments.increasing, arguments.decreasing),
         special_values=_special_values(arguments.special),
         hierarchy=arguments.hierarchy,
+        functions=[name for names in arguments.functions for name in names.split(",")],
         ordered=dict(arguments.ordered) or None,
         bends=False if arguments.no_bends else None,
         powers=False if arguments.no_powers else None,
@@ -137,7 +140,7 @@ def _estimator(arguments: argparse.Namespace, settings: Settings, task: Task) ->
         "random_state": draw_seed(arguments.seed),
     }
     if isinstance(task, Regression):
-        return PolynomialRegressor(family=task.family_name, **search)
+        return PolynomialRegressor(family=task.family_name, link=arguments.link, **search)
     weight = "balanced" if arguments.balanced else None
     return LogisticPolynomialClassifier(positive=arguments.positive, class_weight=weight, **search)
 

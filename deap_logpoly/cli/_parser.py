@@ -57,6 +57,11 @@ def _add_fit_arguments(parser: argparse.ArgumentParser) -> None:
         help="needed only if the target leaves it open",
     )
     add("--family", metavar="NAME", help="gaussian (the default), poisson or gamma")
+    add(
+        "--link",
+        choices=["identity", "log", "inverse", "square", "inverse_square"],
+        help="what the polynomial is of a number's prediction (by default the fit chooses)",
+    )
     add("--positive", metavar="LABEL", help="of two classes, the event (the label that sorts last)")
     add(
         "--class",
@@ -191,6 +196,14 @@ def _add_formula_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="COLUMN=LEVELS",
         help="levels from lowest to highest, as in --ordered stage=I,II,III",
+    )
+    add(
+        "--functions",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="further forms of a column: exp, sin, cos, abs or tanh",
     )
     add("--hierarchy", action="store_true", help="give each column of a product its own term too")
     add("--no-bends", action="store_true", help="use no factors such as max(Age - 40, 0)")

@@ -10,6 +10,7 @@ from ..export import term_names
 from ..model import Decision, Resampling
 from ..polynomial import Polynomial
 from ..search import Prices, Problem, chance_gain, is_aliased
+from ..tasks import Linked
 from ._held_out import HeldOut
 from ._reference import Reference
 from ._rule import LEVEL, prices_against, surviving_share
@@ -31,10 +32,12 @@ class Choice:
         The folds' formulas, from which it may start.
     """
 
-    def __init__(self, problem: Problem, folds: Sequence[Fold], seed: int) -> None:
+    def __init__(
+        self, problem: Problem, folds: Sequence[Fold], seed: int, law: Polynomial | None
+    ) -> None:
         self._folds, self._units = folds, problem.data.units(problem.rows)
         self._held_out = problem.family[pooled_rows(folds)]
-        self._reference = reference = Reference(problem, folds)
+        self._reference = reference = Reference(problem, folds, [law.ordered()] if law else [])
         bases = pooled(folds, [fold.base for fold in folds])
         gain = self._gain_p_value(pooled(folds, reference.fold_scores), bases)
         self._p_value = signal_p_value(problem, gain, seed)
@@ -86,6 +89,7 @@ class Choice:
             min(score, base + share * (score - base))
             for score in [*held_out.measures, held_out.measure(ridge)]
         )
+        has_curves = problem.grammar.max_degree > 1 or bool(problem.settings.bends)
         resampling = Resampling(
             folds=len(self._folds),
             losses=tuple(held_out.losses),
@@ -94,7 +98,7 @@ class Choice:
             beats_linear=beats_ridge if reference.has_all_linear_terms else None,
             stability=held_out.stability() if has_signal else dict.fromkeys(columns, 1.0),
             stand_ins=held_out.stand_ins(columns),
-            tried_curves=problem.grammar.max_degree > 1 or bool(problem.settings.bends),
+            tried_curves=has_curves and not isinstance(problem.task, Linked),
             optimism=held_out.optimism,
         )
         guess = () if has_signal else tuple(term_names(estimates[best].formula))

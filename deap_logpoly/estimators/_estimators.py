@@ -16,12 +16,13 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from ..evolution import Toolbox
 from ..expression import Label
 from ..model import Task, choose_model, record_of
-from ..running import RandomState, Result
+from ..running import RandomState, Result, stored_identity
 from ..search import Problem, Settings, training_set
 from ..storage import PathLike
 from ..tasks import classification_task, regression_task
 from ..training import Rows, check_weights, find_classes
 from ._folds import Controls
+from ._link import links_to_try, starting_point
 from ._search import search_and_choose
 
 
@@ -44,6 +45,7 @@ class SearchEstimator(BaseEstimator):
     special_values: Mapping[Any, Sequence[float]] | Sequence[float] | None = None
     hierarchy: bool | None = None
     ordered: Mapping[Any, Sequence[Any]] | None = None
+    functions: Sequence[Any] | None = None
     weights_are: str | None = None
     folds: int | None = None
     generations: int | None = None
@@ -73,11 +75,13 @@ class SearchEstimator(BaseEstimator):
         if y is None or not (isinstance(y, list) or hasattr(y, "name") or hasattr(y, "columns")):
             y = column_or_1d(y, warn=True)
         task = self.read_task(y)
+        links = self._links(task, settings)
         rows = task.rows(X, y, sample_weight, groups, self.weights_are, settings.forbidden_inputs)
         class_weights = self.class_weights(rows)
         data = training_set(rows, task, settings, alternatives=True)
+        data, task, law = starting_point(data, task, settings, links)
         problem = Problem(data, task, settings, class_weights=class_weights)
-        result = search_and_choose(problem, controls)
+        result = search_and_choose(problem, controls, law)
         if result.stop_reason == "interrupted":
             warnings.warn("The search was interrupted; it kept the front so far.", stacklevel=2)
         for leak in data.leaks:
@@ -114,6 +118,10 @@ class SearchEstimator(BaseEstimator):
         """Return the weight that `fit` would give to each class of these rows, if any."""
         return None
 
+    def _links(self, task: Task, settings: Settings) -> list[str]:
+        """List the links among which the fit chooses, if the task leaves any choice."""
+        return []
+
     def _arguments_of(self, kind: type) -> dict[str, Any]:
         """Give the parameters that have the names of a dataclass's fields."""
         names = {field.name for field in fields(kind)}
@@ -144,7 +152,7 @@ class LogisticPolynomialClassifier(ClassifierMixin, SearchEstimator):
     Parameters
     ----------
     max_terms, max_degree, required_terms, forbidden_inputs, forbidden_pairs, bends, powers, \
-monotone, special_values, hierarchy, ordered, generations, population_size
+monotone, special_values, hierarchy, ordered, functions, generations, population_size
         Fields of `Settings`. None keeps the value in `settings`: by default at most 30 terms, of
         degree at most 6, with hinges and powers.
     weights_are
@@ -248,9 +256,9 @@ class PolynomialRegressor(RegressorMixin, SearchEstimator):
     Parameters
     ----------
     max_terms, max_degree, required_terms, forbidden_inputs, forbidden_pairs, bends, powers, \
-monotone, special_values, hierarchy, ordered, generations, population_size, weights_are, folds, \
-settings, select, customise, max_time, max_fits, patience, callback, checkpoint, progress, n_jobs, \
-random_state
+monotone, special_values, hierarchy, ordered, functions, generations, population_size, \
+weights_are, folds, settings, select, customise, max_time, max_fits, patience, callback, \
+checkpoint, progress, n_jobs, random_state
         As in `LogisticPolynomialClassifier`.
     family
         ``"gaussian"`` fits by least squares. ``"poisson"`` is for counts, and ``"gamma"`` for
@@ -258,6 +266,11 @@ random_state
         effects multiply. For counts with an exposure, call
         ``fit(X, counts / exposure, sample_weight=exposure)``, and `predict` gives the rate.
         `score` is R squared in every family; ``model_.performance`` is the deviance explained.
+    link
+        What the polynomial is of the prediction: ``"identity"``, ``"log"``, ``"inverse"``,
+        ``"square"`` or ``"inverse_square"``. None keeps the identity unless another is clearly
+        shorter or better, and gives a positive target's formula a floor if it needs one. It does
+        not choose if there are `required_terms`, or if `settings` turn ``log`` off.
 
     Attributes
     ----------
@@ -275,9 +288,17 @@ random_state
     """
 
     family: str = "gaussian"
+    link: str | None = None
 
     def read_task(self, y: Any) -> Task:
-        return regression_task(y, self.family)
+        task = regression_task(y, self.family)
+        is_open = links_to_try(task, self.merged_settings(), self.link)[1:]
+        return replace(task, stays_positive=True) if is_open else task
+
+    def _links(self, task: Task, settings: Settings) -> list[str]:
+        links, stored = links_to_try(task, settings, self.link), stored_identity(self.checkpoint)
+        # A run that chose no link goes on without one.
+        return links[:1] if isinstance(stored, dict) and "link" not in stored else links
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -9,6 +9,7 @@ import numpy as np
 from ..model import Errors
 from ..polynomial import Polynomial
 from ..search import REFERENCE_RIDGE, Problem
+from ..tasks import Regression
 from ._reference import Reference
 from ._sample import ENOUGH_ROWS, Fold, pooled, pooled_rows, refitted
 
@@ -69,8 +70,12 @@ class HeldOut:
     def measure(self, scores: np.ndarray) -> float:
         """Give the task's measure of some scores of the pooled rows."""
         task, rows = self._problem.task, self._outcomes
-        if not rows.classes:
-            return 1 - self._loss(scores) / self._loss(self.scores[0])
+        if isinstance(task, Regression):
+            means = (
+                task.predict(self._family.model_scores(one)) for one in (scores, self.scores[0])
+            )
+            own, constant = (rows.weights @ task.deviances(rows.y, one) for one in means)
+            return max(float(1 - own / constant), -1e100)
         # The folds' own constants differ, and would rank the rows by their fold.
         scores = scores - self.scores[0] + self.scores[0].mean(axis=-1, keepdims=True)
         return task.measures(rows.y, self._family.model_scores(scores), rows.weights)[task.measure]

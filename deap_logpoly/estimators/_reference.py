@@ -96,7 +96,7 @@ class Reference:
         Each fold's ridge of the linear terms alone, and whether the table has no others.
     """
 
-    def __init__(self, problem: Problem, folds: Sequence[Fold]) -> None:
+    def __init__(self, problem: Problem, folds: Sequence[Fold], laws: list[list[Monomial]]) -> None:
         self._problem, self._folds = problem, folds
         self.whole = whole = Sample(problem, folds[0].table, np.zeros(len(problem.rows), bool))
         self._held_out = problem.family[pooled_rows(folds)]
@@ -108,8 +108,8 @@ class Reference:
         scores, base = pooled(folds, self.fold_scores), pooled(folds, [one.base for one in folds])
         left = min(_share_left(self._held_out, scores, base), 1)
         self.noise = self.fold_noise = self._dispersion * left
-        self.formulas = [fold.found.formula(size) for fold in folds for size in self._sizes]
-        if law := self._law():
+        self.formulas = [fold.found.formula(size) for fold in folds for size in self._sizes] + laws
+        if law := self._law(laws):
             self.scores, self.formulas = whole.scores(law), [law, *self.formulas]
             left = _share_left(whole.family, whole.own(self.scores), whole.own(whole.base))
             self.noise = self._dispersion * left
@@ -164,7 +164,7 @@ class Reference:
         averaged[: len(ridges)] = np.array([kind[-1] for kind in ridges]) - whole.base
         self.scores = _combined(whole, averaged, weights(range(len(folds))))
 
-    def _law(self) -> list[Monomial] | None:
+    def _law(self, laws: list[list[Monomial]]) -> list[Monomial] | None:
         """Find a formula that an average could only blur, such as an exact law.
 
         Either it beats the average's held-out deviance in spite of all its penalties, or the signal
@@ -178,7 +178,7 @@ class Reference:
         def lag(scores: np.ndarray) -> float:
             return share * (self._held_out.deviance(scores) - average)
 
-        found = (one for fold in folds for one in fold.found.formulas[self._shortest :])
+        found = [*laws, *(one for fold in folds for one in fold.found.formulas[self._shortest :])]
         best = min(found, key=lambda one: whole.deviance(one) + criterion.chance_penalty(one))
         # Each fold fits its coefficients anew, or it could lead by fitting one wild row.
         is_ahead = lag(refitted(folds, best)) + criterion.chance_penalty(best) < 0

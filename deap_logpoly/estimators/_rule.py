@@ -9,6 +9,8 @@ from ..search import Prices
 
 LEVEL = 0.15
 """Above this p-value the answer is the constant. Missing a faint signal costs more than usual."""
+_LEAST_SHARE = 1 / 3
+"""Near the level the likelihood says 0, but most real tables there do have a faint signal."""
 _CERTAIN = 0.002
 """A thousand permutations cannot tell smaller p-values apart."""
 _NOISE_PRICE = 0.8
@@ -42,4 +44,4 @@ def surviving_share(p_value: float) -> float:
     observed, bar = -ndtri(max(p_value, 1e-12)), -ndtri(LEVEL)
     shares = np.linspace(0, 1, 201)
     likelihoods = -((observed * (1 - shares)) ** 2) / 2 - log_ndtr(observed * shares - bar)
-    return float(shares[likelihoods.argmax()]) if p_value > _CERTAIN else 1.0
+    return max(float(shares[likelihoods.argmax()]), _LEAST_SHARE) if p_value > _CERTAIN else 1.0

@@ -23,8 +23,11 @@ class Outcome(NamedTuple):
     fits: int
 
 
-def search_and_choose(problem: Problem, controls: Controls) -> Outcome:
-    """Search the folds, and then evolve formulas on all rows against what the folds predict."""
+def search_and_choose(problem: Problem, controls: Controls, law: Polynomial | None) -> Outcome:
+    """Search the folds, and then evolve formulas on all rows against what the folds predict.
+
+    A `law` from a quick search of all rows joins only the last one, and no fold's.
+    """
     seed = seed_to_resume(controls.random_state, controls.checkpoint)
     runner, is_interrupted = FoldRunner(problem, controls, seed), False
     try:
@@ -33,11 +36,11 @@ def search_and_choose(problem: Problem, controls: Controls) -> Outcome:
         is_interrupted = True
 
     with single_threaded():
-        choice = Choice(problem, runner.samples(), seed) if runner.found else None
+        choice = Choice(problem, runner.samples(), seed, law) if runner.found else None
     if choice:
         toolbox = controls.make_toolbox(choice.problem, choice.starts)
     else:
-        toolbox = controls.make_toolbox(problem)
+        toolbox = controls.make_toolbox(problem, [law] if law else [])
     fits = sum(found.fits for found in runner.found)
     options: dict[str, Any] = {
         "max_fits": controls.max_fits and max(1, controls.max_fits - fits),

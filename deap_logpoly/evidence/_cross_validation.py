@@ -46,6 +46,7 @@ class Baseline:
 
     def __init__(self, search: SearchEstimator, rows: Rows) -> None:
         settings, task = search.merged_settings(), search.read_task(rows.decoded)
+        self.task = task
         kept = ("forbidden_inputs", "special_values", "missing_marks")
         meanings = {name: getattr(settings, name) for name in kept}
         plain = Settings(center=False, clip=False, log=False, bends=False, **meanings)
@@ -237,9 +238,9 @@ class _FoldJob:
             raise KeyboardInterrupt
         model, baseline = fitted.model_, Baseline(fitted, seen)
         samples, figures = {}, {}
-        for name, score, terms in (
-            ("polynomial", record_of(model).formula.scores, model.n_terms),
-            (measures.task.baseline, baseline.scores, baseline.n_terms),
+        for name, task, score, terms in (
+            ("polynomial", record_of(model).task, record_of(model).formula.scores, model.n_terms),
+            (measures.task.baseline, baseline.task, baseline.scores, baseline.n_terms),
         ):
             scores, cutoff = score(unseen.X), 0.0
             if self.threshold and name == "polynomial":
@@ -248,7 +249,7 @@ class _FoldJob:
             elif self.threshold:
                 curve = ROCCurve.from_scores(seen.y, score(seen.X)[0], seen.rescaled().weights)
                 cutoff = curve.threshold_for(**self.threshold)
-            samples[name] = ScoredRows.of(unseen, scores, measures.task.predict(scores, cutoff))
+            samples[name] = ScoredRows.of(unseen, scores, task.predict(scores, cutoff))
             values = measures.metrics(samples[name])["value"]
             figures[name] = values[list(measures.in_folds)].to_dict() | {"terms": terms}
         return _Fold(samples, figures, model.terms, model.columns)

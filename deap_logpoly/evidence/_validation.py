@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -107,10 +107,10 @@ class Validation(Monitoring):
         named = {title: table.rename_axis(None) for title, table in tables.items()}
         return named | super().tables()
 
-    def beside(self, baseline: Callable[[Any], np.ndarray], rows: Rows) -> Validation:
-        """Return a copy that also holds how a function that scores raw rows does on these."""
-        scores = baseline(rows.X)
-        sample = ScoredRows.of(rows, scores, self._measures.task.predict(scores))
+    def beside(self, baseline: Any, rows: Rows) -> Validation:
+        """Return a copy that also holds how a `Baseline` does on these rows."""
+        scores = baseline.scores(rows.X)
+        sample = ScoredRows.of(rows, scores, baseline.task.predict(scores))
         return replace(self, baseline=BaselineResult.of(self._measures, self.sample, sample))
 
     @property

@@ -2,7 +2,9 @@
 
 from ._evaluation import TreeEvaluator
 from ._operators import (
+    better_law,
     cxTerms,
+    forward_selection,
     genTerms,
     mutAddProduct,
     mutAddTerm,

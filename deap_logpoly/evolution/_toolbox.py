@@ -1,7 +1,7 @@
 """A DEAP toolbox for one table, and the functions that make one."""
 
 import warnings
-from dataclasses import asdict, fields
+from dataclasses import fields
 from functools import partial
 from typing import Any
 
@@ -96,11 +96,13 @@ class Toolbox(base.Toolbox):
     def describe_for_run(self) -> dict[str, str]:
         """Describe what a checkpoint must match. Its trees are evaluated again, by any means."""
         identity = {"data": self.problem.data.digest, "task": self.task.kind, "customise": ""}
-        identity |= {name: repr(value) for name, value in asdict(self.settings).items()}
+        identity |= {name: repr(value) for name, value in vars(self.settings).items()}
+        identity["link"] = self.task.link_name
         for name in ("generations", "population_size", "crossover_rate", "mutation_rate"):
             del identity[name]  # A run may be given its own.
         names = _OPERATORS if self.customise is None else (*_OPERATORS, "customise")
         operators = {name: getattr(self, name) for name in names}
+        operators |= {f"function {one.name}": one.numpy for one in self.settings.functions}
         return identity | describe_operators(operators)
 
     def makes_own_individuals(self) -> bool:

@@ -1,5 +1,6 @@
 """A model as LaTeX, for a document that loads amsmath."""
 
+import math
 from dataclasses import replace
 
 from ..expression import Number
@@ -42,6 +43,8 @@ def to_latex(rule: Rule) -> str:
         for start in range(0, len(parts), _PARTS_PER_LINE):
             left = r"&\quad" if start else f"{score} &="
             lines.append(" ".join([left, *parts[start : start + _PARTS_PER_LINE]]))
+    if formula.floor > -math.inf:
+        lines.append(rf"{scores[0]} &\leftarrow \max({scores[0]}, {_constant(formula.floor)})")
     lines += _footnotes(Footnotes.of(formula))
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 

@@ -8,9 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..expression import (
-    ADD,
-    DIVIDE,
-    SUBTRACT,
+    OPERATORS,
     Call,
     Expression,
     IsCode,
@@ -229,7 +227,7 @@ def symbol_count(formula: Formula) -> int:
     """Count the columns, numbers and functions of a formula. Signs and footnotes are free."""
 
     def of_call(node: Call, counts: list[int]) -> int:
-        is_sign = node.function.is_comparison or is_call(node, ADD, SUBTRACT, DIVIDE)
+        is_sign = node.function.is_comparison or is_call(node, *OPERATORS)
         is_hinge = node.function.name == "max" and node.arguments[-1] == 0
         return sum(counts) + (not is_sign) - is_hinge  # A reader takes in "max(..., 0)" as one.
 

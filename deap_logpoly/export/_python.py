@@ -109,7 +109,8 @@ def to_python(rule: Rule) -> str:
     formula, marks = rule.formula, rule.formula.schema.missing_spellings
     numbers, _ = parse_numbers(pd.Series(marks, dtype=object))
     terms = [" * ".join(f"v{place}" for place in term) for term in formula.positions]
-    classifier, prediction = "", rule.linked("z[0]", "python")
+    score = "z[0]" if formula.floor == -math.inf else f"max(z[0], {formula.floor!r})"
+    classifier, prediction = "", rule.linked(score, "python")
     if rule.per_class:
         classifier, prediction = (
             _PROBABILITIES.format(labels=rule.labels),

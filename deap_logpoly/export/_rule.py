@@ -55,7 +55,7 @@ class Rule:
 
     def linked(self, score: str, language: str) -> str:
         """Print the probability or the mean of a single score."""
-        return self.link.template(language).format(score) if self.link else score
+        return self.link.printed([score], language) if self.link else score
 
 
 def signed_parts(
@@ -92,10 +92,13 @@ class Reasons:
     ----------
     reference
         The value of each of the formula's factors in the row that others are compared with.
+    direction
+        -1 where the prediction falls with the score, so that a reason is what lowers that.
     """
 
     count: int
     reference: tuple[float, ...]
+    direction: int = 1
 
     smallest_unit = 1e-200
     """Keeps the unit above zero in a row whose terms are all zero."""

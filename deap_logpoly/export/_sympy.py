@@ -9,7 +9,7 @@ from ._names import TEXT, Footnotes
 from ._rule import Rule
 
 
-def to_sympy(rule: Rule) -> Any:
+def to_sympy(rule: Rule, guards: bool) -> Any:
     """Build the probability or the prediction from symbols, and never from a user's text."""
     try:
         import sympy
@@ -18,11 +18,16 @@ def to_sympy(rule: Rule) -> Any:
 
     formula, footnotes = rule.formula, Footnotes.of(rule.formula)
 
+    def bounded(value: Any, low: float, high: float = math.inf) -> Any:
+        value = (
+            sympy.Max(value, low, evaluate=value.is_Symbol) if guards and low > -math.inf else value
+        )
+        return sympy.Min(value, high) if guards and high < math.inf else value
+
     def leaf(node: Expression) -> Any:
         if isinstance(node, Number):
             value = sympy.Symbol(node.column)
-            value = value if node.low == -math.inf else sympy.Max(value, node.low)
-            return value if node.high == math.inf else sympy.Min(value, node.high)
+            return bounded(value, node.low, node.high)
         if isinstance(node, float):
             return sympy.Float(node)
         return sympy.Symbol(TEXT.leaf(footnotes.shorten(node)))
@@ -30,7 +35,7 @@ def to_sympy(rule: Rule) -> Any:
     def applied(function: Function, arguments: list[Any]) -> Any:
         """Only the function's own template is parsed, with stand-ins for its arguments."""
         stand_ins = {f"x{place}": sympy.Dummy() for place in range(len(arguments))}
-        tree = sympy.parse_expr(function.template("sympy").format(*stand_ins), stand_ins.copy())
+        tree = sympy.parse_expr(function.printed(list(stand_ins), "sympy"), stand_ins.copy())
         return tree.xreplace(dict(zip(stand_ins.values(), arguments, strict=True)))
 
     def power(factor: Factor) -> Any:
@@ -42,4 +47,5 @@ def to_sympy(rule: Rule) -> Any:
     if rule.per_class:
         odds = [sympy.exp(score, evaluate=False) for score in scores]
         return {label: own / sum(odds) for label, own in zip(rule.labels, odds, strict=True)}
-    return applied(rule.link, scores) if rule.link else scores[0]
+    score = bounded(scores[0], formula.floor)
+    return applied(rule.link, [score]) if rule.link else score

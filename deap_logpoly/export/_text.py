@@ -37,6 +37,8 @@ class Layout:
         cut into them is left out, unless it guards a divisor.
     is_packed
         Whether a long formula fills its lines, and does not give each term or footnote its own.
+    wrapper
+        The template of what the polynomial stands in, such as ``1/({})``.
     """
 
     coefficients: Sequence[Sequence[float]]
@@ -46,6 +48,7 @@ class Layout:
     fills: Mapping[str, float] = field(default_factory=dict)
     reach: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     is_packed: bool = False
+    wrapper: str = "{}"
 
 
 def formula_text(
@@ -56,6 +59,9 @@ def formula_text(
     terms = [names[place] for place in layout.order]
     rows = [[row[0], *(row[1 + place] for place in layout.order)] for row in layout.coefficients]
     polynomials = [signed_parts(row, terms, exact, "*") for row in rows]
+    opening, closing = layout.wrapper.split("{}")
+    polynomials[0][0] = opening + polynomials[0][0]
+    polynomials[0][-1] += closing
     lines = [f"{name} = {' '.join(parts)}" for name, parts in zip(left, polynomials, strict=True)]
     if max(map(len, lines)) > _LINE and len(left) == 1:
         first, *others = polynomials[0]
@@ -68,7 +74,11 @@ def formula_text(
             table.to_string(float_format=lambda number: f" {exact(number)}"),
         ]
     lines += _power_law(formula, layout)
-    notes = [*filter(None, [link_note]), *_footnotes(formula, layout)]
+    notes = [
+        *filter(None, [link_note]),
+        *_footnotes(formula, layout),
+        *_floor(formula, left[0], layout),
+    ]
     if notes and layout.is_packed:
         lines.append("\n  ".join(_packed([f"where {notes[0]}", *notes[1:]], "; ")))
     elif notes:
@@ -87,16 +97,21 @@ def _packed(parts: Sequence[str], separator: str) -> list[str]:
     return lines
 
 
-def one_line(formula: Formula, left: Sequence[str]) -> str:
+def one_line(formula: Formula, left: Sequence[str], wrapper: str) -> str:
     """Write the whole formula for one cell of a table."""
     terms = term_names(formula)
     number: Callable[[float], str] = f"{{:.{formula.digits}g}}".format
     equations = [
-        f"{name} = {' '.join(signed_parts(row, terms, number, '*'))}"
+        f"{name} = {wrapper.format(' '.join(signed_parts(row, terms, number, '*')))}"
         for name, row in zip(left, formula.coefficients, strict=True)
     ]
-    layout = Layout(formula.coefficients, range(len(terms)), formula.columns)
-    return " | ".join(equations + _footnotes(formula, layout))
+    layout = Layout(formula.coefficients, range(len(terms)), formula.columns, wrapper=wrapper)
+    return " | ".join(equations + _footnotes(formula, layout) + _floor(formula, left[0], layout))
+
+
+def _floor(formula: Formula, left: str, layout: Layout) -> list[str]:
+    name = left if layout.wrapper == "{}" else "the sum in the brackets"
+    return _bounds_text(name, formula.floor, math.inf)
 
 
 def to_text(rule: Rule, layout: Layout) -> str:

@@ -8,12 +8,13 @@ one, gives the factors that the search is offered. No other file needs to name i
 import importlib
 import pkgutil
 
-from ..expression import ADD, DIVIDE, SUBTRACT, Function
+from ..expression import OPERATORS, Function
+from .curves import CURVES, EXPONENTIAL, WAVES, checked_functions
 from .hinge import MAXIMUM
 from .indicators import level_indicators
-from .knots import fences
+from .knots import fences, roundest
 from .linear import first_form, has_long_tail
-from .links import EXP, EXP_LIMIT, LOGISTIC
+from .links import EXP, EXP_LIMIT, INVERSE_LINKS, LOGISTIC
 from .logarithm import LN, floor_under
 
 _MODULES = [
@@ -22,8 +23,6 @@ _MODULES = [
 _FOUND = [value for module in _MODULES for value in vars(module).values()]
 
 FUNCTIONS = {
-    function.name: function
-    for function in (ADD, SUBTRACT, DIVIDE, *_FOUND)
-    if isinstance(function, Function)
+    function.name: function for function in (*OPERATORS, *_FOUND) if isinstance(function, Function)
 }
 PROPOSERS = [module.propose for module in _MODULES if hasattr(module, "propose")]

@@ -23,6 +23,7 @@ LN = Function(
     dialects={"tsql": "LOG({})"},
     slopes=(1,),
     needs_positive=True,
+    is_transform=True,
 )
 _ASINH_BY_LN = "(SIGN({0}) * LN(ABS({0}) + POWER(POWER({0}, 2) + 1e0, 5e-1)))"
 ASINH = Function(
@@ -35,6 +36,7 @@ ASINH = Function(
     dialects=dict.fromkeys(("duckdb", "postgres", "bigquery", "snowflake"), "ASINH({})")
     | {"tsql": _ASINH_BY_LN.replace("LN", "LOG")},
     slopes=(1,),
+    is_transform=True,
 )
 
 _LEAST_RATIO = 3

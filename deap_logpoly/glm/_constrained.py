@@ -65,7 +65,13 @@ class Ridge:
         """Give the coefficients."""
         free = np.full(len(self._design) - len(self._fixed), penalty * self._scale)
         ridge, start = np.append(self._fixed, free), self._coefficients
-        if start.size <= _MOST_FOR_NEWTON:
+        if self._family.working_response() is not None:
+            # Newton's steps could cross a pole, so this family's own fit takes them.
+            variance = self._family.dispersion(start @ self._design, 1)
+            self._coefficients = self._family.fit(
+                self._design, ridge / variance, start
+            ).coefficients
+        elif start.size <= _MOST_FOR_NEWTON:
             # A family's own fit would weigh the ridge against the noise that so many terms leave.
             self._coefficients = Family.fit(self._family, self._design, ridge, start).coefficients
         else:

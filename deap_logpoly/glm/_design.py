@@ -11,7 +11,8 @@ from ..memo import Memo
 
 _CACHE_BYTES = 48 * 2**20
 _FEWEST_CACHED, _MOST_CACHED = 64, 4096
-_OUTLIER_RATIO = 100
+_OUTLIER_RATIO, _MOST_RATIO = 100, 1e10
+"""Beyond the second, the squares of an outlier would overflow in single precision."""
 
 _Column = tuple[np.ndarray, float, float]
 
@@ -72,4 +73,5 @@ def _typical(values: np.ndarray, spread: float) -> tuple[float, float] | None:
     """
     median = float(np.median(values))
     usual = float(np.median(abs(values[values != median] - median)))
+    usual = max(usual, spread / _MOST_RATIO)
     return (median, usual) if spread > _OUTLIER_RATIO * usual else None

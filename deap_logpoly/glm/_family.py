@@ -156,6 +156,10 @@ class Family(ABC):
         """Return each row's slope (eq. 5, negated) and curvature of the log-likelihood."""
         return self.working_values(scores)
 
+    def working_response(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """Give the target on the scale of the scores with its weights, if it has such a scale."""
+        return None
+
     @property
     def basis(self) -> np.ndarray:
         """The matrix of shape (a model's scores, fitted scores)."""

@@ -43,7 +43,8 @@ class Candidates:
         shapes: dict[Hashable, int] = {}
         for index in data.offered:
             factor = data.terminals[index]
-            if not (factor.has_knot or factor.is_divisor_or_root or factor.surcharge):
+            is_plain = not (factor.has_knot or factor.is_curve or factor.is_divisor_or_root)
+            if is_plain and not factor.surcharge:
                 shapes.setdefault(factor.shape, index)
         self._factors = {index: data.terminals[index] for index in shapes.values()}
         self._columns = TermColumns(TerminalValues(data, rows), weights)

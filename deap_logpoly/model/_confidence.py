@@ -11,7 +11,7 @@ from ..factors import read_cells
 from ..formula import Formula
 from ._posterior import CERTAIN
 from ._record import Record
-from ._task import check_confidence
+from ._task import Statistics, check_confidence
 
 
 def margins(record: Record, score: int, gradients: np.ndarray, confidence: float) -> np.ndarray:
@@ -40,9 +40,9 @@ def margins(record: Record, score: int, gradients: np.ndarray, confidence: float
     return np.where(is_unknown, np.nan, critical * sizes * np.sqrt(variances))
 
 
-def with_linear_terms(record: Record) -> Formula:
+def with_linear_terms(formula: Formula, statistics: Statistics) -> Formula:
     """Add the linear terms that a formula's own columns lack, with coefficients of 0."""
-    formula, posterior = record.formula, record.statistics.posterior
+    posterior = statistics.posterior
     added = [(one.factor,) for one in posterior.linear_terms] if posterior else []
     coefficients = tuple((*row, *[0.0] * len(added)) for row in formula.coefficients)
     return replace(formula, terms=(*formula.terms, *added), coefficients=coefficients)
@@ -98,7 +98,11 @@ def row_intervals(record: Record, X: Any, confidence: float, exposures: Any = 1.
     for name, column in cells.items():
         unknown = np.hypot(unknown, critical * statistics.blanks.get(name, 0) * pd.isna(column))
     if statistics.errors is not None:
-        lower, means, upper = (expected(scores + k * unknown)[0] * exposures for k in (-1, 0, 1))
+        moved = (
+            np.maximum(scores + k * record.task.direction * unknown, formula.floor)
+            for k in (-1, 0, 1)
+        )
+        lower, means, upper = (expected(one)[0] * exposures for one in moved)
         return np.array([means, *statistics.errors.interval(means, confidence, lower, upper)])
     with np.errstate(over="ignore", invalid="ignore"):
         values = [factor.values(cells[factor.column]) for factor in formula.factors]

@@ -115,8 +115,9 @@ def _learn_plainly(
     codes: dict[str | None, tuple[float, ...]] = dict(record.special_values.items())
     declarations = Declarations(required=columns, codes=codes, orders=orders)
     table = read_table(frame, schema, rows, declarations)
-    return learn_terminals(
-        table, Transforms(center=False, clip=False, log=False, alternatives=True)
+    plain = Transforms(center=False, clip=False, log=False, alternatives=True)
+    return replace(
+        learn_terminals(table, plain), transforms=replace(plain, functions=record.functions)
     )
 
 

@@ -1,9 +1,8 @@
 """What each column does: the mean change of a score, with its interval."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,9 @@ from ._confidence import ends, with_linear_terms
 from ._layout import column_order
 from ._profile import NO_TERM, counted_cells, level_weights
 from ._record import Change, Record, Value
+from ._task import Task
 
+_AVERAGED_ROWS = 20_000
 _Range = tuple[float, float]
 _SHARES = np.array([0.01, 0.05, 0.25, 0.75, 0.95, 0.99])
 
@@ -39,9 +40,11 @@ def effects(
     rows = replace(rows, weights_are=counts_or_sampling(rows))
     cells, weights = counted_cells(formula, rows), rows.used().weights
     with np.errstate(over="ignore", invalid="ignore"):
-        changes = Changes(cells, weights).of(formula)
-        of_mean = partial(_change_of_mean, record, cells, weights)
-        return _table(record, changes, score, confidence, of_mean)
+        changes = (finder := Changes(cells, weights)).of(formula)
+        if record.task.link and not record.task.labels:
+            wider = with_linear_terms(formula, record.statistics)
+            changes = tuple(finder.with_mean(record.task, wider, one) for one in changes)
+        return _table(record, changes, score, confidence)
 
 
 def _table(
@@ -49,12 +52,10 @@ def _table(
     changes: Sequence[Change],
     score: int,
     confidence: float,
-    of_mean: Callable[[Change], np.ndarray] | None = None,
 ) -> pd.DataFrame:
-    """An effect on the prediction, as under a log link, needs the gradient `of_mean`."""
     task, order = record.task, column_order(record)
     changes = sorted(changes, key=lambda change: order.index(change.column))
-    formula = with_linear_terms(record)
+    formula = with_linear_terms(record.formula, record.statistics)
     shape, own = (len(changes), 1 + len(formula.terms)), len(record.formula.terms)
     gradients = np.zeros(shape)
     for gradient, change in zip(gradients, changes, strict=True):
@@ -68,11 +69,10 @@ def _table(
         return np.transpose([effects, *around])
 
     def of_prediction() -> np.ndarray:
-        if of_mean is None:
+        if not (changes and changes[0].of_mean):
             return np.full((len(changes), 3), np.nan)
-        slopes = np.reshape(list(map(of_mean, changes)), shape)
-        # The intercept's term is 1, so its entry is the change of the mean prediction itself.
-        return intervals(slopes[:, 0], slopes)
+        found = np.array([change.of_mean for change in changes])
+        return intervals(found[:, 0], found[:, 1:])
 
     of_score = intervals(gradients @ formula.coefficients[score], gradients)
     moves = [(change.column, change.start, change.end) for change in changes]
@@ -83,22 +83,6 @@ def _table(
         with np.errstate(over="ignore"):
             table[task.effect_names] = np.exp(of_score)
     return table
-
-
-def _change_of_mean(
-    record: Record, cells: Mapping[str, Cells], weights: np.ndarray, change: Change
-) -> np.ndarray:
-    """Give the gradient, in the coefficients, of the mean change of exp(score)."""
-    formula, gradients = with_linear_terms(record), []
-    for cell in (change.start, change.end):
-        values = [
-            _values_at(v, [cell]) if v.column == change.column else v.values(cells[v.column])
-            for v in formula.factors
-        ]
-        terms = formula.term_values(values, len(weights))
-        (means,) = record.task.expected(np.array(formula.coefficients) @ terms)
-        gradients.append(terms @ (means * weights) / weights.sum())
-    return gradients[1] - gradients[0]
 
 
 class Changes:
@@ -125,6 +109,23 @@ class Changes:
             pairs = self._level_pairs(own) if own[0].is_text else self._number_pairs(formula, own)
             changes += [self._change(formula, column, start, end) for start, end in pairs]
         return tuple(changes)
+
+    def with_mean(self, task: Task, formula: Formula, change: Change) -> Change:
+        """Add the mean change of the prediction, and its gradient in the coefficients."""
+        some = slice(None, None, math.ceil(len(self._weights) / _AVERAGED_ROWS))
+        shares, ends = self._weights[some] / self._weights[some].sum(), []
+        for cell in (change.start, change.end):
+            values = [
+                _values_at(v, [cell])
+                if v.column == change.column
+                else v.values(self._cells[v.column][some])
+                for v in formula.factors
+            ]
+            terms = formula.term_values(values, len(shares))
+            scores = np.maximum(np.array(formula.coefficients) @ terms, formula.floor)
+            (means,), (slopes,) = task.expected(scores), task.slopes(scores)
+            ends.append(np.append(means @ shares, terms @ (slopes * shares)))
+        return replace(change, of_mean=tuple(saturated(ends[1] - ends[0]).tolist()))
 
     def _change(self, formula: Formula, column: str, start: Value, end: Value) -> Change:
         """Multiply the change of the column's own factors by the mean product of the others."""

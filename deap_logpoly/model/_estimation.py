@@ -13,6 +13,7 @@ from ..glm import Design, Fit, fit_with_signs, single_threaded
 from ..tables import Cells
 from ..training import Rows
 from ._candidates import Candidates
+from ._confidence import with_linear_terms
 from ._diagnostics import near_copies, residual_cautions
 from ._effects import Changes
 from ._influence import Influence, Units
@@ -119,13 +120,15 @@ class Estimation:
                 standardised = standardised @ np.linalg.inv(mixing)
             coefficients = standardised @ design.to_original_units().T
             formula = formula.with_coefficients(family.basis @ coefficients)
-            formula = replace(formula, digits=_digits(coefficients, design))
+            floor = self.task.floor(self.rows, self.family.model_scores(fit.scores))
+            formula = replace(formula, digits=_digits(coefficients, design), floor=floor)
             matrix = design.matrix if free.all() else design.matrix[free]
             bounded = free.copy()
             bounded[free] = ~self._diverging(matrix, fit.scores)
             statistics = self.statistics(
                 matrix,
                 fit,
+                floor,
                 errors=errors,
                 ridge=self.ridge if formula.terms and not shrinkage else 0.0,
                 shrunk=shrinkage is not None,
@@ -134,8 +137,7 @@ class Estimation:
                 ),
                 **term_statistics(formula, design, family.basis @ standardised, self.rows.weights),
             )
-            cautions = self.task.advice(self.rows, design.matrix)
-            cautions += near_copies(formula, design, standardised, self.rows.weights)
+            cautions = near_copies(formula, design, standardised, self.rows.weights)
             cautions += residual_cautions(self.family, fit.scores, self._given, self._places)
         if self._candidates and len(formula.terms) > len(required):
             cautions += self.task.crowding(statistics, self._candidates.count)
@@ -152,6 +154,9 @@ class Estimation:
             for name, column in profile.columns.items()
         }
         statistics = replace(statistics, blanks=blanks)
+        if self.task.link and not self.task.ratio:
+            wider = with_linear_terms(formula, statistics)
+            changes = tuple(self._changes.with_mean(self.task, wider, one) for one in changes)
         return FittedFormula(
             formula, statistics, profile, changes, criterion, tuple(cautions), lacks=()
         )
@@ -161,10 +166,15 @@ class Estimation:
         return fit.deviance + math.log(self.rows.observations.sum()) * parameters
 
     def statistics(
-        self, matrix: np.ndarray, fit: Fit, errors: Errors | None = None, **others: Any
+        self,
+        matrix: np.ndarray,
+        fit: Fit,
+        floor: float,
+        errors: Errors | None = None,
+        **others: Any,
     ) -> Statistics:
         """Measure a fit, whose free parameters have the design `matrix`."""
-        rows, scores = self.rows, self.family.model_scores(fit.scores)
+        rows, scores = self.rows, np.maximum(self.family.model_scores(fit.scores), floor)
         events = self.task.events(rows)
         return Statistics(
             rows=float(rows.observations.sum()),

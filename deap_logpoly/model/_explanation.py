@@ -55,7 +55,7 @@ def explain(
 
 def request(record: Record, count: int) -> Reasons:
     """Ask for so many reasons, measured from a model's reference row."""
-    return Reasons(count, tuple(_reference_values(record).tolist()))
+    return Reasons(count, tuple(_reference_values(record).tolist()), record.task.direction)
 
 
 def reference_row(record: Record) -> dict[str, Any]:
@@ -115,7 +115,7 @@ def _ranked(formula: Formula, wanted: Reasons, parts: np.ndarray, values: np.nda
     rows = parts.shape[1]
     sizes = abs(values) + np.abs(wanted.reference)[:, None]
     coefficients = np.array([[wanted.smallest_unit, *wanted.unit_coefficients(formula)]])
-    rounded = np.floor(parts / formula.sums(coefficients, sizes, rows) + 0.5)
+    rounded = np.floor(wanted.direction * parts / formula.sums(coefficients, sizes, rows) + 0.5)
     order = np.argsort(-rounded, axis=0, kind="stable")[: wanted.count]
     ranked = np.full((wanted.count, rows), -1)
     ranked[: len(order)] = np.where(np.take_along_axis(rounded, order, axis=0) > 0, order, -1)

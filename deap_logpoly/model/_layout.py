@@ -45,7 +45,9 @@ def rounded_layout(record: Record) -> Layout:
 def short_text(record: Record, is_packed: bool = False) -> str:
     """Print the rounded formula, without the fills that no training row needed."""
     filled = [name for name, column in record.profile.columns.items() if column.missing != 0]
-    layout = replace(rounded_layout(record), filled=filled, is_packed=is_packed)
+    layout = replace(
+        rounded_layout(record), filled=filled, is_packed=is_packed, wrapper=record.task.wrapper
+    )
     return formula_text(record.formula, record.task.left_sides, layout, record.task.link_note)
 
 

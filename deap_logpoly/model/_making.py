@@ -91,6 +91,7 @@ class ModelMaker:
             monotone=self._monotone,
             candidates=tuple(name for name in data.cells if name not in data.redundant),
             class_weights=self._class_weights,
+            functions=data.transforms.functions,
             required_terms=self._places(terms),
             text_columns=self._text_columns,
             orders=dict(data.declarations.orders),

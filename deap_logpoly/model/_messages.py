@@ -82,7 +82,7 @@ def _notes(record: Record) -> Iterator[str]:
     statistics = record.statistics
     if record.monotone and record.formula.terms:
         ways = [
-            f"{'falls' if way > 0 else 'rises'} with {name!r}"
+            f"{'falls' if way * record.task.direction > 0 else 'rises'} with {name!r}"
             for name, way in record.monotone.items()
         ]
         yield (

@@ -13,7 +13,7 @@ import pandas as pd
 from .. import export
 from ..expression import Label
 from ..factors import Factor, degree_of, read_cells
-from ..functions import FUNCTIONS
+from ..functions import FUNCTIONS, checked_functions
 from ..migrations import MODEL_MIGRATIONS
 from ..storage import Format, PathLike, write_atomically
 from ..training import Rows
@@ -63,6 +63,11 @@ class Model:
     def variables(self) -> tuple[Factor, ...]:
         """The different factors of the terms, with their fills, bounds and levels."""
         return self._record.formula.factors
+
+    @property
+    def link(self) -> str:
+        """What the polynomial is of the prediction, such as its ``"log"`` or its ``"logit"``."""
+        return self._record.task.link_name
 
     @property
     def criterion(self) -> float:
@@ -131,7 +136,8 @@ class Model:
 
         Far is by at least half of the range's width, on a scale that turns logarithmic in a heavy
         tail. A divisor or logarithm of the column is judged too. Stray training cells, which are
-        that far from all others, do not count as range.
+        that far from all others, do not count as range. So is a cell at which a function is not
+        defined. Under an inverse link, the further column ``(pole)`` flags rows past its pole.
 
         Returns
         -------
@@ -285,18 +291,21 @@ class Model:
         """Write the formula as an ``aligned`` block of amsmath."""
         return export.to_latex(self._record.rule)
 
-    def to_sympy(self) -> Any:
-        """Return the event's probability, each class's by label, or a regression's prediction."""
-        return export.to_sympy(self._record.rule)
+    def to_sympy(self, guards: bool = True) -> Any:
+        """Return the event's probability, each class's by label, or a regression's prediction.
+
+        Without `guards`, it lacks the floors and bounds that keep it finite on any row.
+        """
+        return export.to_sympy(self._record.rule, guards)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON. An earlier file is replaced whole or not at all."""
         write_atomically(path, models_json([self]))
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
+    def load(cls, path: PathLike, functions: Sequence[Any] = ()) -> Self:
         """Read a model of this kind. A damaged or newer file raises `ValueError`."""
-        first, *others = read_models(path, Task.kinds())
+        first, *others = read_models(path, Task.kinds(), functions)
         if others:
             raise ValueError(f"{path} holds a front of {1 + len(others)} models, not one model.")
         if not isinstance(first, cls):
@@ -357,12 +366,18 @@ def models_json(models: Sequence[Model]) -> str:
     return FORMAT.dumps(list(map(record_of, models)), indent=1)
 
 
-def read_models(path: PathLike, tasks: Iterable[type[Task]]) -> list[Any]:
+def read_models(
+    path: PathLike, tasks: Iterable[type[Task]], functions: Sequence[Any] = ()
+) -> list[Any]:
     """Read a model file, which holds one model or a front."""
-    records = FORMAT.load(path, function=FUNCTIONS, task={task.kind: task for task in tasks})
+    own = checked_functions(
+        functions if isinstance(functions, list | tuple) else [functions], FUNCTIONS
+    )
+    table = FUNCTIONS | {function.name: function for function in own}
+    records = FORMAT.load(path, function=table, task={task.kind: task for task in tasks})
     if not records:
         raise ValueError(f"{path} is damaged. It holds no model.")
-    return [record.task.model(record) for record in records]
+    return [record.task.model(replace(record, functions=own)) for record in records]
 
 
 M = TypeVar("M", bound=Model)

@@ -23,6 +23,7 @@ from ._task import Task
 from ._wording import pair_text
 
 NO_TERM = "(a level without a term)"
+POLE = "(pole)"
 _MOST_LEVELS = 50
 _TAIL = 0.05
 _SCORED_ROWS = 5000
@@ -243,6 +244,8 @@ def out_of_range(record: Record, cells: Mapping[str, Cells]) -> dict[str, np.nda
         with np.errstate(over="ignore", invalid="ignore"):
             is_far = _is_far(x, marks)
             for factor in record.formula.factors_of(name):
+                if factor.is_curve:
+                    is_far |= ~np.isfinite(factor.values(x))
                 if factor.exponent < 0 or has_logarithm(factor):
                     is_far |= _is_far(factor.values(x), factor.values(marks))
                     # A floor that keeps the factor finite hides how far a value under it lies.
@@ -251,6 +254,9 @@ def out_of_range(record: Record, cells: Mapping[str, Cells]) -> dict[str, np.nda
         number = record.formula.number_of(name)
         codes = number.codes if number else record.special_values.get(name, ())
         flags[name] = is_far & ~np.isnan(x) & ~np.isin(x, codes)
+    if record.task.direction < 0 and cells:
+        (scores,) = record.formula.scores_of(cells, len(next(iter(cells.values()))))
+        flags[POLE] = scores <= record.formula.floor
     return flags
 
 
@@ -273,9 +279,12 @@ def range_notices(record: Record, cells: Mapping[str, Cells], index: pd.Index) -
 
 def range_notice(profile: Any, column: str, count: int, first_row: object) -> str:
     """Name a column, count its rows that are out of range, and give the training range."""
-    low, high = pair_text(*profile.columns[column].trusted)
+    finding = "The formula's divisor has reached 0, and was raised to its floor,"
+    if column in profile.columns:
+        low, high = pair_text(*profile.columns[column].trusted)
+        finding = f"Column {column!r} is far outside its training range, {low} to {high},"
     return (
-        f"Column {column!r} is far outside its training range, {low} to {high}, in {count:,} "
+        f"{finding} in {count:,} "
         f"{'row (row' if count == 1 else 'rows (the first is row'} {first_row}), where the formula "
         "cannot be trusted."
     )

@@ -5,15 +5,16 @@ JSON can hold, and a new version of the file.
 """
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cache
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import ConfigDict, Field, PlainSerializer, PlainValidator, TypeAdapter
 
 from ..export import Rule
+from ..expression import Function
 from ..formula import Formula
-from ..training import Target
 from ._resampling import Decision, Resampling
 from ._task import Statistics, Task
 
@@ -99,12 +100,16 @@ class Profile:
 
 @dataclass(frozen=True)
 class Change:
-    """A column moves from `start` to `end` in every row. `terms` has each term's mean change."""
+    """A column moves from `start` to `end` in every row. `terms` has each term's mean change.
+
+    Under a link without ratios, `of_mean` has the mean change of the prediction and its gradient.
+    """
 
     column: str
     start: Value
     end: Value
     terms: tuple[float, ...]
+    of_mean: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -154,14 +159,20 @@ class FittedFormula:
 
 
 def _stored_task(task: Task) -> dict[str, Any]:
-    return {"kind": task.kind, "name": task.name, "labels": task.labels}
+    return {"kind": task.kind} | {one.name: getattr(task, one.name) for one in fields(task)}
 
 
 def _read_task(stored: Any, info: Any) -> Task:
     if stored["kind"] not in info.context["task"]:
         raise ValueError(f"there is no task {stored['kind']!r}")
-    target = TypeAdapter(Target).validate_json(json.dumps(stored), strict=True)
-    return info.context["task"][stored["kind"]](target.name, target.labels)
+    return _adapter(info.context["task"][stored["kind"]]).validate_json(
+        json.dumps(stored), strict=True
+    )
+
+
+@cache
+def _adapter(kind: type[Task]) -> TypeAdapter[Task]:
+    return TypeAdapter(kind)
 
 
 @dataclass(frozen=True)
@@ -188,6 +199,8 @@ class Record(FittedFormula):
         The positions of the terms that an edit may not drop.
     text_columns, orders, special_values
         How training read its inputs, used or not, so that an edit reads them the same way.
+    functions
+        A user's own, which an edit may name. No file holds them.
     history, edited
         A sentence for each refit and recalibration, and whether any changed the terms.
     """
@@ -210,11 +223,17 @@ class Record(FittedFormula):
     text_columns: tuple[str, ...] = ()
     orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
     special_values: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    functions: Annotated[Any, Field(exclude=True)] = field(default=(), compare=False)
     history: tuple[str, ...] = ()
     edited: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.formula.floor < self.task.least_score:
+            raise ValueError("The link lacks the floor of its score.")
+        # A file is never the source of a function.
+        if not all(isinstance(function, Function) for function in self.functions):
+            raise ValueError("A file cannot hold functions.")
         if len(self.formula.coefficients) != len(self.task.score_names):
             raise ValueError("The coefficients do not go with the classes.")
         if not set(self.required_terms) <= set(range(len(self.formula.terms))):

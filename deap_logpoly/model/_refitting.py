@@ -63,12 +63,15 @@ def are_training_rows(record: Record, given: Rows) -> bool:
     scores = record.formula.scores(given.X)[:, given.counted]
     if record.class_weights:
         scores -= record.task.intercept_shifts(np.array(record.class_weights))[:, None]
-    family = record.task.family(rows)
-    deviance = family.deviance(family.own_scores(scores))
     found = record.task.measures(rows.y, scores, rows.weights)
-    # An exact formula fits any rows, but then it does not matter which they are.
     is_alike = all(math.isclose(found[k], statistics.measures[k], rel_tol=1e-4) for k in found)
-    return is_alike and math.isclose(deviance, statistics.deviance, rel_tol=1e-6, abs_tol=1e-6)
+    if not (is_alike and rows.classes):
+        return is_alike
+    # Other rows may well have the same AUC, but not the same deviance too.
+    family = record.task.family(rows)
+    return math.isclose(
+        family.deviance(family.own_scores(scores)), statistics.deviance, rel_tol=1e-6
+    )
 
 
 def with_class_weights(record: Record) -> Record:
@@ -102,12 +105,14 @@ def recalibrate(record: Record, given: Rows, slope: bool) -> Record:
     fitted = np.column_stack([intercepts, factor * standardised])
     new = factor * old
     new[:, 0] = family.basis @ fitted @ design.to_original_units()[0]
-    formula = formula.with_coefficients(new)
+    floor = task.floor(rows, family.model_scores(scores))
+    formula = replace(formula.with_coefficients(new), floor=floor)
     parameters = len(intercepts) + int(free_slope)
     fit = Fit(fitted, scores, family.deviance(scores))
     statistics = estimation.statistics(
         np.vstack([design.matrix[0], *centred[:free_slope]]),
         fit,
+        formula.floor,
         **_recalibrated_errors(record, design, family.basis, factor, variances),
         ridge=record.statistics.ridge,
         shrunk=record.statistics.shrunk,
@@ -241,6 +246,8 @@ def _solve(
     def loss(parameters: np.ndarray) -> float:
         return family.negative_log_likelihood(scores(parameters))
 
+    if free_slope and family.working_response() is not None:
+        start = family.fit(matrix, np.zeros(2)).coefficients
     # Under a log link, one extreme row can put the intercept far from that of the constant model.
     start = min((start - shift for shift in (0, offset.max(), offset.min())), key=loss)
     options = {"gtol": 1e-12 * hessian(start)[0, 0]}

@@ -147,8 +147,6 @@ class Task(Target, ABC):
         A first objective that is worse than that of any fit.
     ratio
         What the exponential of a coefficient is called, if it means anything.
-    link
-        Turns a single score into its probability or its mean, here and in every export.
     variance_power
         A number's variance is taken to grow like this power of its mean.
     baseline, baseline_title
@@ -164,7 +162,6 @@ class Task(Target, ABC):
     chance: ClassVar[float] = 0.5
     worst: ClassVar[float] = 0.0
     ratio: ClassVar[str | None] = None
-    link: ClassVar[Function | None] = None
     variance_power: ClassVar[float] = 0
     baseline: ClassVar[str] = "logistic"
     baseline_title: ClassVar[str] = "logistic regression"
@@ -246,10 +243,6 @@ class Task(Target, ABC):
         """Give each row's count of events, if those say more than the number of rows does."""
         return None
 
-    def advice(self, rows: Rows, design: np.ndarray) -> list[str]:
-        """Name another task, if that suits these rows and the `design` of some terms better."""
-        return []
-
     # Fitting and measuring
 
     @abstractmethod
@@ -293,6 +286,34 @@ class Task(Target, ABC):
     def predict(self, scores: np.ndarray, cutoff: float = 0.0) -> np.ndarray:
         """Turn scores into predictions, which are encoded like the target."""
 
+    def slopes(self, scores: np.ndarray) -> np.ndarray:
+        """Give the change of a regression's `expected` values with their scores."""
+        return np.ones_like(scores)
+
+    def floor(self, rows: Rows, scores: np.ndarray) -> float:
+        """Give the least score of a formula that has these scores in its training rows."""
+        return -math.inf
+
+    @property
+    def link(self) -> Function | None:
+        """Turns a single score into its probability or its mean, here and in every export."""
+        return None
+
+    @property
+    def link_name(self) -> str:
+        """What the score is of the prediction."""
+        return "logit"
+
+    @property
+    def direction(self) -> int:
+        """-1 if the prediction falls with the score, and else 1."""
+        return 1
+
+    @property
+    def least_score(self) -> float:
+        """The least score for which the `link` is defined."""
+        return -math.inf
+
     def score_index(self, label: Label | None) -> int:
         """Find the position of a class's score, or of the only score."""
         if (label is None) != (None in self.scored_labels):
@@ -329,6 +350,11 @@ class Task(Target, ABC):
     def left_sides(self) -> tuple[str, ...]:
         """What each polynomial equals, in a formula that is printed without its link."""
         return self.score_names
+
+    @property
+    def wrapper(self) -> str:
+        """The template in which a printed polynomial stands, on the right of its equation."""
+        return "{}"
 
     @property
     def link_note(self) -> str | None:

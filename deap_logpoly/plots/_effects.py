@@ -154,12 +154,12 @@ def _scores_with_ends(
     copies = pd.concat([rows] * len(cells), ignore_index=True)
     for name, cell in (*fixed, (column, np.repeat(np.array(cells, object), len(rows)))):
         copies[name] = cell
-    formula = with_linear_terms(record)
+    formula = with_linear_terms(record.formula, record.statistics)
     terms = formula.term_values(formula.factor_values(copies), len(copies))
     gradients, zeros = terms.reshape(-1, len(cells), len(rows)).mean(axis=2).T, np.zeros(len(cells))
     scores = formula.scores(copies).reshape(-1, len(cells), len(rows))
     moves = [[zeros, *ends(record, k, gradients, 0.95, zeros)] for k in range(len(scores))]
-    return scores + np.swapaxes(moves, 0, 1)[..., None]
+    return np.maximum(scores + np.swapaxes(moves, 0, 1)[..., None], formula.floor)
 
 
 def _draw(

@@ -24,7 +24,7 @@ def front_table(front: Sequence[Model], chosen: Model) -> pd.DataFrame:
         scores = {f"training_{measure}": model.performance()}
         if record.resampling:
             scores[f"held_out_{measure}"] = record.resampling.score(model.n_terms)
-        formula = one_line(record.formula, record.task.left_sides)
+        formula = one_line(record.formula, record.task.left_sides, record.task.wrapper)
         rest = {"criterion": model.criterion, "chosen": model == chosen, "formula": formula}
         members.append(member | scores | rest)
     return pd.DataFrame(members)

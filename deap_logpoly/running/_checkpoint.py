@@ -230,6 +230,12 @@ def seed_to_resume(random_state: RandomState, path: PathLike | None) -> int:
     return draw_seed(random_state)
 
 
+def stored_identity(path: PathLike | None) -> dict[str, str] | None:
+    """Give what a checkpoint says of its run, if one exists."""
+    content = _FORMAT.read(path)[1] if path is not None and Path(path).exists() else None
+    return content.get("identity") if isinstance(content, dict) else None
+
+
 class Checkpoint:
     """Saves the run of a toolbox, and restores it only into a run of the same identity.
 
@@ -317,7 +323,8 @@ class Checkpoint:
         known, problem = Resumed(self._identity), self._evaluator.problem
         if problem:
             known = Resumed(self._identity, problem.data, problem.rows, problem.class_weights)
-        saved = _FORMAT.load(self.path, known, function=FUNCTIONS)
+        own = {one.name: one for one in problem.settings.functions} if problem else {}
+        saved = _FORMAT.load(self.path, known, function=FUNCTIONS | own)
         changed = differences(saved.identity, self._identity)
         if changed := changed + ["random_state"] * (saved.seed != seed):
             raise self.refusal(", ".join(changed))

@@ -7,6 +7,7 @@ response of the parent's fit. So one method serves every family.
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -68,7 +69,11 @@ class _Search:
         self._costs = cache(self._step_costs)
         self._raw = sorted(set(filter(self._term, map(self._in_raw_columns, self._parent))))
         self._inherited = list(dict.fromkeys([*map(self._term, self._raw), *self._parent]))
-        self._approximate_at(self._scores)
+        if (response := family.working_response()) is None:
+            self._approximate_at(self._scores)
+        else:
+            self._approximate_by(*response)
+        self._is_linked = response is not None
 
     def result(self) -> Polynomial | None:
         """Give the better of the sum of products and, under a log link, the sum of logarithms."""
@@ -77,6 +82,9 @@ class _Search:
         if logarithms := self._grammar.powers.logarithms(self._columns):
             found = self._with_any_of(self._inherited, self._with_any_of(logarithms, shortest))
             options.append(self._polished(found))
+            if self._is_linked and len(logarithms) < self._grammar.max_terms - len(shortest.fixed):
+                kept = [*shortest.fixed, *logarithms]
+                options.append(self._refined(self._sum(kept, self._grown(kept, []))))
         own = [p for p in self._raw if any(e < 0 or e % 1 for e in p.exponents)]
         products = self._grown(shortest.fixed, own)
         found = self._with_any_of(self._inherited, self._sum(shortest.fixed, products))
@@ -124,9 +132,20 @@ class _Search:
 
     def _approximate_at(self, scores: np.ndarray) -> None:
         """Take the least squares that match the likelihood near some scores."""
-        slopes, weights = _working_values(self._family, scores)
+        slopes, weights = working_values(self._family, scores)
         self._sums = PowerSums(scores + slopes / weights, weights, self._logarithms)
         self._squares, self._row = float((slopes**2 / weights).sum()), cache(self._design_row)
+
+    def _approximate_by(self, response: np.ndarray, weights: np.ndarray) -> None:
+        """Take least squares on a link's own scale, which need no good parent to be near."""
+        self._scores, rows = response, self._family.weights.sum()
+        for _ in range(2):  # The second time, the parent's squares are those of a unit variance.
+            self._sums, self._row = (
+                PowerSums(response[None], weights, self._logarithms),
+                cache(self._design_row),
+            )
+            self._squares = self._sums.squares(self._design(self._parent, []))
+            weights = weights * rows / self._squares
 
     def _grown(self, fixed: Sequence[Monomial], products: Sequence[Product]) -> Sequence[Product]:
         """Add products while they pay, and while more like them could overtake the parent."""
@@ -157,7 +176,20 @@ class _Search:
         if self._raw:
             squares = self._sums.squares_with(design, self._rows(self._raw))
             starts.append((squares.min(), self._raw[int(squares.argmin())]))
-        return [start for _, start in sorted(starts)[:_STARTS]]
+        return [start for _, start in sorted(starts)[:_STARTS]] + self._curved_starts(design, seeds)
+
+    def _curved_starts(self, design: np.ndarray, seeds: Sequence[Product]) -> list[Product]:
+        """List the best new terms that are a curve, or two of one column, times a product."""
+        curves, terminals = self._grammar.powers.curves, self._values.terminals
+        pairs = [
+            (a, b) for a, b in combinations(curves, 2) if terminals[a].column == terminals[b].column
+        ]
+        bases = [*((index,) for index in curves), *pairs]
+        starts = [Product(base, seed.exponents) for seed in seeds for base in bases]
+        if not starts:
+            return []
+        squares = self._sums.squares_with(design, self._rows(starts))
+        return [starts[place] for place in best_first(-squares, 2 * _STARTS)]
 
     def _with_real_exponents(
         self, fixed: Sequence[Monomial], products: Sequence[Product]
@@ -251,7 +283,7 @@ class _Search:
     def _columns_in_play(self) -> tuple[list[str], np.ndarray]:
         """Take the parent's positive columns, and then those most correlated with the target."""
         columns = self._grammar.powers.columns
-        slopes, weights = _working_values(self._family, self._scores)
+        slopes, weights = working_values(self._family, self._scores)
         logarithms = np.log([self._values[own[1.0]][:_ROWS] for own in columns.values()])
         logarithms -= (logarithms @ weights / weights.sum())[:, None]
         gains = ((logarithms @ (self._scores * weights + slopes).T) ** 2).sum(axis=1)
@@ -266,7 +298,7 @@ class _Search:
         exponents = dict.fromkeys(self._columns, 0.0)
         for index in term:
             factor = self._values.terminals[index]
-            if factor.is_binary:
+            if factor.is_binary or factor.is_curve:
                 base.append(index)
             elif factor.column in exponents:
                 exponents[factor.column] += factor.exponent
@@ -298,7 +330,7 @@ class _Search:
         return values
 
 
-def _working_values(family: Family, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def working_values(family: Family, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Give the likelihood's slopes, of shape (scores, rows), and one curvature for each row."""
     slopes, curvatures = np.atleast_2d(*family.derivatives(scores))
     if scores.ndim > 1:

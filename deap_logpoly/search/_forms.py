@@ -56,10 +56,12 @@ class Forms:
         self.centred: list[int] = []
         self.plainest_of: dict[str, list[int]] = defaultdict(list)
         for indices in self._by_column.values():
-            knotted = [i for i in indices if data.terminals[i].has_knot]
+            knotted = [
+                i for i in indices if data.terminals[i].has_knot or data.terminals[i].is_curve
+            ]
             by_shape: dict[Hashable, list[int]] = defaultdict(list)
             for index in indices:
-                if not data.terminals[index].has_knot:
+                if index not in knotted:
                     by_shape[data.terminals[index].shape].append(index)
             for forms in by_shape.values():
                 self._add_equivalent(forms)

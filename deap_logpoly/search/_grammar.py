@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..export import term_name
-from ..expression import Call, Number
+from ..expression import Call, Number, is_call
 from ..factors import Term, degree_of, multiplied, required_sign
-from ..functions import LN
+from ..functions import EXPONENTIAL, LN
 from ..memo import Memo
 from ..polynomial import HIGHEST_DEGREE, Monomial, Polynomial, TooLargeError, product
 from ..terminals import TrainingSet
@@ -32,12 +32,15 @@ class PowerTerminals:
         For each such column, the index of the terminal that has each of the four exponents.
     plain
         For every numeric column, the index of its untransformed terminal.
+    curves
+        The terminals such as sin(x), which may multiply a product of powers.
     """
 
     def __init__(self, data: TrainingSet) -> None:
         self.columns: dict[str, dict[float, int]] = {}
         self.plain: dict[str, int] = {}
         self._logarithms: dict[str, int] = {}
+        self.curves = [index for index in data.offered if data.terminals[index].is_curve]
         for index in data.offered:
             factor = data.terminals[index]
             if factor.is_divisor_or_root:
@@ -94,6 +97,8 @@ class Grammar:
 
     Any tree is read through it, so they hold whichever operator made the tree.
 
+    The `direction` is -1 where the prediction falls with the score.
+
     Attributes
     ----------
     powers
@@ -104,7 +109,7 @@ class Grammar:
         The terms that join every polynomial which lacks a term of the same shape.
     """
 
-    def __init__(self, data: TrainingSet, settings: Settings) -> None:
+    def __init__(self, data: TrainingSet, settings: Settings, direction: int = 1) -> None:
         self.max_terms, self.max_degree = settings.max_terms, settings.max_degree or USUAL_DEGREE
         self.wants_powers, self.powers = bool(settings.powers), PowerTerminals(data)
         is_open = self.powers.columns and settings.max_degree is None
@@ -112,7 +117,7 @@ class Grammar:
         # A square root is a factor of half a degree.
         self._most_factors = self._highest_degree * (2 if self.powers.columns else 1)
         self.max_nodes = settings.max_nodes or 2 * self.max_terms * self._most_factors
-        self.monotone = monotone_columns(settings, data)
+        self.monotone = {n: direction * way for n, way in monotone_columns(settings, data).items()}
         self._size, self.hierarchy = settings.size, settings.hierarchy
         self._terminals, self._redundant = data.terminals, data.redundant
         self._shape_numbers: dict[Hashable, int] = {}
@@ -278,6 +283,10 @@ class Grammar:
 
     def _clash(self, a: int, b: int) -> bool:
         first, second = self._terminals[a].column, self._terminals[b].column
-        if a != b and first == second:
-            return True
+        if first == second:
+            # A curve may multiply its own column, as in x*exp(-x), but two exponentials are one.
+            factors = self._terminals[a], self._terminals[b]
+            are_one = all(is_call(factor.expression, EXPONENTIAL) for factor in factors)
+            if are_one or not (a == b or any(factor.is_curve for factor in factors)):
+                return True
         return bool(self._forbidden) and frozenset((first, second)) in self._forbidden

@@ -59,7 +59,7 @@ class Problem:
         class_weights: np.ndarray | None = None,
     ) -> None:
         self.data, self.task, self.settings = data, task, settings
-        self.grammar = Grammar(data, settings)
+        self.grammar = Grammar(data, settings, task.direction)
         self.rows = rows = _search_rows(data, settings.search_rows)
         self.class_weights, self._cases = class_weights, data.rows.observations.sum()
         self.family = task.family(data.rows[rows], settings.solver)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
+from ..functions import FUNCTIONS, checked_functions
 from ..polynomial import HIGHEST_DEGREE, MOST_TERMS
 
 USUAL_DEGREE = 6
@@ -54,6 +55,7 @@ _CHECKS: dict[str, Any] = {
     "special_values": dict[Any, _Codes] | _Codes,
     "search_rows": _number(int, 100) | None,
     "missing_marks": _several(Annotated[str, BeforeValidator(str)]),
+    "functions": _several(Any),
     "ordered": dict[Any, _several(Any, min_length=2)] | None,  # type: ignore[misc]
     **dict.fromkeys(("crossover_rate", "mutation_rate"), _number(float, 0, 1)),
     **dict.fromkeys(("max_nodes", "archive_size"), _number(int, 1) | None),
@@ -123,6 +125,9 @@ class Settings:
     ordered
         The levels of ordered columns from lowest to highest, as in
         ``{"stage": ["I", "II", "III"]}``. Their terms are steps, such as ``[stage >= II]``.
+    functions
+        Further forms of a column: ``"exp"``, ``"sin"``, ``"cos"``, ``"abs"``, ``"tanh"`` or a
+        `Function`. The first three also get fitted scales, as in ``exp(-0.07*t)``.
 
     Examples
     --------
@@ -163,6 +168,7 @@ class Settings:
     missing_marks: Sequence[str] = ()
     hierarchy: bool = False
     ordered: Mapping[Any, Sequence[Any]] | None = field(default=None, hash=False)
+    functions: Sequence[Any] = ()
 
     @classmethod
     def paper(cls, **overrides: Any) -> "Settings":
@@ -206,6 +212,7 @@ class Settings:
             except ValidationError as error:
                 problem = error.errors()[-1]["msg"].replace("Input", "it").replace("Tuple", "it")
                 raise ValueError(f"{name} cannot be {value!r}: {problem}.") from None
+        object.__setattr__(self, "functions", checked_functions(self.functions, FUNCTIONS))
         if len(self.required_terms) > self.max_terms:
             raise ValueError(f"There are more required_terms than max_terms={self.max_terms}.")
         if max(map(len, self.required_terms), default=0) > (

@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..factors import split_into_terminals
-from ..functions import EXP
+from ..factors import Factor, split_into_terminals
+from ..functions import EXP, LN
 from ..model import Task
 from ..tables import Schema, read_text
 from ..terminals import TrainingSet, learn_terminals
 from ..terms import Vocabulary, column_name, columns_in, is_arithmetic, read_term
 from ..training import Declarations, Rows, Table, Transforms, read_table
+from ._scales import scaled_factors
 from ._settings import Settings
 
 
@@ -81,10 +82,18 @@ def training_set(
             check_numeric(name, table, "special_values")
     bends, powers = bool(settings.bends), bool(settings.powers)
     alternatives = alternatives or bends or powers
-    transforms = Transforms(
-        settings.center, settings.clip, settings.log, bends, alternatives, powers, task.link is EXP
-    )
-    return with_required_terms(learn_terminals(table, transforms), settings)
+    allowed = settings.center, settings.clip, settings.log, bends, alternatives, powers
+    transforms = Transforms(*allowed, task.link is EXP, tuple(settings.functions))
+    data = learn_terminals(table, transforms)
+    return with_required_terms(data.offering(scaled_factors(data)), settings)
+
+
+def for_log_link(data: TrainingSet) -> TrainingSet:
+    """Also offer the logarithm of each column that can divide, as a power law is a sum of them."""
+    offered = (data.terminals[index] for index in data.offered)
+    logarithms = [Factor(LN(factor.cell)) for factor in offered if factor.exponent == -1]
+    data = replace(data, transforms=replace(data.transforms, log_link=True))
+    return data.offering(logarithms if data.transforms.log else ())
 
 
 def _declarations(settings: Settings, frame: pd.DataFrame) -> Declarations:

@@ -20,7 +20,7 @@ class LogLink(Regression):
 
     takes_zero: ClassVar[bool] = False
     measure, measure_title = "d2", "Deviance explained"
-    ratio, link, score_names = "rate_ratio", EXP, ("z",)
+    ratio, link, link_name, score_names = "rate_ratio", EXP, "log", ("z",)
 
     def encode(self, y: Any) -> np.ndarray:
         values = super().encode(y)
@@ -40,8 +40,8 @@ class LogLink(Regression):
         losses = self.family(Rows(self, y, np.ones(len(y)))).losses
         return losses(np.log(np.maximum(means, 1e-300))).clip(min=0)
 
-    def advice(self, rows: Rows, design: np.ndarray) -> list[str]:
-        return []
+    def slopes(self, scores: np.ndarray) -> np.ndarray:
+        return self.expected(scores)
 
     def dispersion(self, rows: Rows, family: Family, fit: Fit, parameters: int) -> float | None:
         """It is for one unit of any exposure."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
 
@@ -13,7 +14,7 @@ import pandas as pd
 
 from ..export import quoted
 from ..expression import Label
-from ..glm import Family, Gaussian, QuasiLikelihood
+from ..glm import Family, Gaussian
 from ..model import (
     AmountErrors,
     Errors,
@@ -25,13 +26,10 @@ from ..model import (
     Unseen,
     interval_table,
 )
-from ..tables import argument
-from ..training import Rows, read_response, standardised
-
-_SKEWED = 1.0
-_COMPARED_ROWS = 2000
+from ..training import Rows, read_response
 
 
+@dataclass(frozen=True)
 class Regression(Task):
     """The search minimises the mean deviance, and models report the share that they explain.
 
@@ -39,11 +37,15 @@ class Regression(Task):
 
     Attributes
     ----------
+    stays_positive
+        Whether a positive target's formula gets a floor, if it needs one.
     family_name
         The ``family`` of `PolynomialRegressor` that selects it.
     measure_title
         The `measure` in words.
     """
+
+    stays_positive: bool = False
 
     kind = "regression"
     family_name: ClassVar[str] = "gaussian"
@@ -60,32 +62,15 @@ class Regression(Task):
             raise ValueError("positive names one of two classes, and a regression has none.")
         return cls(**vars(read_response(y)))
 
-    def advice(self, rows: Rows, design: np.ndarray) -> list[str]:
-        """Point a skewed target to the log link, if that does better by least squares' own measure.
+    @property
+    def link_name(self) -> str:
+        return "identity"
 
-        Both fit the same terms to each half of some rows, and predict the other half.
-        """
-        step = math.ceil(len(rows.y) / _COMPARED_ROWS)
-        rows, design = rows[::step], design[:, ::step]
-        skewness = np.average(standardised(rows.y, rows.weights) ** 3, weights=rows.weights)
-        if rows.y.min() < 0 or skewness < _SKEWED or not 1 < len(design) < len(rows.y) / 4:
-            return []
-        odd, ridge = np.arange(len(rows.y)) % 2 == 1, np.zeros(len(design))
-        plain, logged = np.zeros((2, len(rows.y)))
-        for half in (odd, ~odd):
-            y, weights, terms = rows.y[half], rows.weights[half], design[:, half]
-            line = Gaussian(y, weights).fit(terms, ridge).coefficients
-            curve = QuasiLikelihood(y, weights, weights, power=1).fit(terms, ridge).coefficients
-            plain[~half] = line @ design[:, ~half]
-            logged[~half] = np.exp(np.minimum(curve @ design[:, ~half], 100))
-        plain_error, logged_error = (np.array([plain, logged]) - rows.y) ** 2 @ rows.weights
-        if not logged_error < plain_error:
-            return []
-        return [
-            f"The target is never negative and is skewed (skewness {skewness:.1f}), and under a "
-            "log link the same terms have a lower squared error on held-out rows. Try "
-            f"{argument('family', 'poisson')}."
-        ]
+    def floor(self, rows: Rows, scores: np.ndarray) -> float:
+        """A formula that comes near 0 for a positive target would cross it on other rows."""
+        least = float(rows.y.min())
+        is_needed = self.stays_positive and least > 0 and scores.min() < least / 2
+        return 10.0 ** math.floor(math.log10(least)) if is_needed else -math.inf
 
     def family(self, rows: Rows, solver: str = "newton") -> Family:
         return Gaussian.of(rows.y, rows.weights, solver)

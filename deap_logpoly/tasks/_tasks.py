@@ -1,5 +1,6 @@
 """The list of the tasks, and the choice of one for a target."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ..expression import Label
@@ -8,11 +9,12 @@ from ..storage import PathLike
 from ..tables import argument
 from ..training import MAX_CLASSES, distinct_values, find_classes, is_key_name
 from ._binary import Binary
+from ._linked import Linked, Relative
 from ._log_link import Gamma, Poisson
 from ._multiclass import Multiclass
 from ._regression import Regression
 
-TASKS: tuple[type[Task], ...] = (Binary, Multiclass, Regression, Poisson, Gamma)
+TASKS: tuple[type[Task], ...] = (Binary, Multiclass, Linked, Relative, Regression, Poisson, Gamma)
 
 
 def classification_task(y: Any, positive: Label | None = None) -> Task:
@@ -20,7 +22,7 @@ def classification_task(y: Any, positive: Label | None = None) -> Task:
     return (Binary if len(find_classes(y).labels) == 2 else Multiclass).read(y, positive)
 
 
-def regression_task(y: Any, family: str) -> Task:
+def regression_task(y: Any, family: str) -> Regression:
     """Read a target that is known to hold numbers."""
     families = {task.family_name: task for task in TASKS if issubclass(task, Regression)}
     if family not in families:
@@ -51,12 +53,14 @@ def choose_task(y: Any, positive: Label | None = None, kind: str | None = None) 
     return Regression.read(y, positive)
 
 
-def load(path: PathLike) -> Any:
+def load(path: PathLike, functions: Sequence[Any] = ()) -> Any:
     """Read a stored model of any task. A damaged or newer file raises `ValueError`.
 
     Parameters
     ----------
     path
         A file from a model's ``save``, or the ``model.json`` of ``deap-logpoly fit``.
+    functions
+        Each `Function` of your own that the model uses. A file holds only its name.
     """
-    return Model.load(path)
+    return Model.load(path, functions)

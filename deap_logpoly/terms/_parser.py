@@ -3,12 +3,23 @@
 import ast
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, NamedTuple
 
-from ..expression import ADD, DIVIDE, SUBTRACT, Expression, IsCode, IsMissing, Number
+from ..expression import (
+    ADD,
+    DIVIDE,
+    OPERATORS,
+    SUBTRACT,
+    Expression,
+    Function,
+    IsCode,
+    IsMissing,
+    Number,
+    times,
+)
 from ..factors import Factor, Term, multiplied
 from ..functions import FUNCTIONS
 from ..tables import find_column, normalised
@@ -64,7 +75,7 @@ class Parser(WrittenTerm):
                 return self._raised(inner, 0.5)
         if _constant(node) is not None:
             raise self.error("leave out coefficients", node)
-        return [_Power(self._expression(node), 1.0, node)]
+        return [_Power(self._expression(node, is_inner=False), 1.0, node)]
 
     def _raised(self, node: ast.expr, exponent: float) -> list[_Power]:
         """Raise each factor of a product, which for a root is right only if none is negative."""
@@ -77,7 +88,7 @@ class Parser(WrittenTerm):
                     self._floored.add(base)
         return [power._replace(exponent=power.exponent * exponent) for power in powers]
 
-    def _expression(self, node: ast.expr) -> Expression:
+    def _expression(self, node: ast.expr, is_inner: bool = True) -> Expression:
         if (constant := _constant(node)) is not None:
             return constant
         match node:
@@ -92,10 +103,16 @@ class Parser(WrittenTerm):
                 return function(self._expression(left), self._expression(right))
             case ast.BinOp(left, ast.Div(), right) if (scale := _constant(right) or 0) > 0:
                 return DIVIDE(self._expression(left), scale)
+            case ast.BinOp(left, ast.Mult(), right) if is_inner and _constant(left):
+                return times(_constant(left) or 1, self._expression(right))
+            case ast.BinOp(left, ast.Mult(), right) if is_inner and _constant(right):
+                return times(_constant(right) or 1, self._expression(left))
+            case ast.UnaryOp(ast.USub(), operand) if is_inner:
+                return times(-1, self._expression(operand))
             case ast.Call(ast.Name(name), arguments, []):
                 values = [self._expression(argument) for argument in arguments]
                 with self.pointing_to(node):
-                    return _called(name, values)
+                    return _called(name, values, self._vocabulary.functions)
         raise self.error("expected one column, moved or scaled by a number, or a function", node)
 
     def _mentioned(self, mention: Mention) -> Expression:
@@ -116,17 +133,19 @@ class Parser(WrittenTerm):
             return FUNCTIONS[relation](vocabulary.amount(column), float(value))
 
 
-def _called(name: str, arguments: list[Expression]) -> Expression:
+def _called(name: str, arguments: list[Expression], table: Mapping[str, Function]) -> Expression:
     """Apply a function. A column's own node takes the bounds of ``clip`` and ``max``."""
     match name, arguments:
         case "clip", [Number() as number, float(low), float(high)]:
             return replace(number, low=max(low, number.low), high=min(high, number.high))
         case "max", [Number() as number, float(low)]:
             return replace(number, low=max(low, number.low))
-    names = sorted(set(filter(str.isidentifier, FUNCTIONS)) - {"add", "subtract", "divide"})
+    names = sorted(
+        name for name, one in table.items() if name.isidentifier() and one not in OPERATORS
+    )
     if name not in names:
         raise ValueError(f"expected clip(column, low, high), sqrt or one of {', '.join(names)}")
-    return FUNCTIONS[name](*arguments)
+    return table[name](*arguments)
 
 
 def _constant(node: ast.expr) -> float | None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..expression import Expression, IsLevel, Number, substituted
 from ..factors import Factor
-from ..functions import floor_under
+from ..functions import FUNCTIONS, floor_under
 from ..tables import fold
 from ..terminals import TrainingSet
 
@@ -18,6 +18,8 @@ class Vocabulary:
 
     def __init__(self, data: TrainingSet, kept: Sequence[Factor] = ()) -> None:
         self._data, self._kept, self.columns = data, kept, data.schema.columns
+        own = [*data.transforms.functions, *(one for factor in kept for one in factor.functions)]
+        self.functions = FUNCTIONS | {function.name: function for function in own}
 
     def is_text(self, column: str) -> bool:
         """Tell whether a column holds levels."""
@@ -72,6 +74,8 @@ class Vocabulary:
     def guarded(self, factor: Factor) -> Factor:
         """Give a column the floor that a root, a divisor or a logarithm needs, if it has none."""
         if factor.is_defined():
+            if not np.isfinite(factor.values(self._data.cells[factor.column])).all():
+                raise ValueError("It is NaN or infinite in some of these rows.")
             return factor
         cell, name = factor.cell, factor.column
         least = self.least(cell)

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..expression import Number
+from ..expression import Function, Number
 from ..tables import argument, matches
 from ._levels import FEWEST_ROWS, Levels, check_order, spellings_of
 from ._rows import quantiles
@@ -19,6 +19,7 @@ _HUGE_OFFSET = 1e4
 """Numbers that are so many times their range, as a clock's, cannot be multiplied precisely."""
 _LOW_CODES = (*range(-9, 0), -77, -88, -97, -98, -99, -998, -999, -9998, -9999, -99999)
 _HIGH_CODES = tuple(10**n - less for n in range(2, 9) for less in (1, 2, 3))
+_STRAYS = 0.01
 _FEWEST_TELLING_ROWS = 20
 _MISSING_TELLS, _VALUE_TELLS = 0.95, 0.999
 """The shares of variance from which missingness, or a linear term, gives the target away."""
@@ -44,6 +45,7 @@ class Transforms:
     alternatives: bool = False
     powers: bool = False
     log_link: bool = False
+    functions: tuple[Function, ...] = ()
 
 
 class Column:
@@ -142,6 +144,13 @@ def column_notices(column: Column) -> Iterator[str]:
         )
     if missing := rows[pd.isna(column.cells)].count:
         yield f"Column {name!r} is missing in {missing} of {rows.count} rows."
+    low = np.count_nonzero(column.amounts <= 0)
+    is_measure = column.transforms.powers and not rows.classes and (column.amounts % 1).any()
+    if is_measure and 0 < low < min(FEWEST_ROWS, _STRAYS * len(column.amounts)):
+        yield (
+            f"Column {name!r} is zero or less in only {low} of its rows, but that rules out "
+            "dividing by it and taking its root. If those cells are mistakes, empty them."
+        )
     if column.amounts.size and (found := _suspects(column.amounts, column.ascending.weights)):
         codes = [int(code) for code in found]
         yield (

@@ -72,15 +72,13 @@ def test_adding_a_product_crosses_to_a_parity_in_one_step_and_drops_the_idle_ter
     assert {toolbox.model(tree).columns for tree in trees if tree != parent} == {(*true_columns,)}
 
 
-def test_most_mutations_keep_all_but_one_of_their_parents_terms(toolbox):
-    """The others begin with several swaps, or wander once the ranked moves are used up."""
-    lp.evolve(toolbox, generations=0, random_state=0)
+def test_a_mutation_keeps_all_but_one_of_its_parents_terms(toolbox):
+    """Only once the run has tried the parent's ranked moves does it wander further."""
     parent = individual(toolbox, "PLUS(a, MULT(b, c))")
     terms = lp.Polynomial.from_tree(parent)
     trees = [toolbox.mutate(toolbox.clone(parent))[0] for _ in range(100)]
-    lost = Counter(len(terms - lp.Polynomial.from_tree(tree)) for tree in trees)
-    assert min(lost[0], lost[1]) > 0
-    assert lost[0] + lost[1] >= 90
+    lost = {len(terms - lp.Polynomial.from_tree(tree)) for tree in trees}
+    assert lost == {0, 1}
 
 
 def test_the_default_mutation_varies_a_parent_that_is_far_from_the_best(toolbox):

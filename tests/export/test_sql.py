@@ -17,6 +17,8 @@ from deap_logpoly.model import record_of
 from deap_logpoly.tables import checksums, fold
 
 from ..tables import changed, loans, model_with
+from ..tasks.test_links import LAWS
+from ..tasks.test_links import model_of as found_law
 from .models import AWKWARD, cases, close_to, frame_of, model_of, some_cases
 
 AGE = model_of([Number("Age", fill=40.0, low=18.0, high=70.0)], [(0,)], [[-2, 0.05]])
@@ -339,3 +341,13 @@ def test_large_models(database, classes, terms):
     assert_agrees(
         database, model, {v.column: ("double", rng.normal(size=5).tolist()) for v in variables}
     )
+
+
+@pytest.mark.parametrize("typed", [False, True])
+@pytest.mark.parametrize("name", LAWS)
+def test_each_link_and_function_agrees_also_far_from_the_training_rows(database, name, typed):
+    cells = [0.7, 2.2, 4.1, None, 0.0, -3.0, -2000.0, 1e4]
+    table = {
+        column: ("double", cells[shift:] + cells[:shift]) for shift, column in enumerate("abc")
+    }
+    assert_agrees(database, found_law(name), table, typed=typed)

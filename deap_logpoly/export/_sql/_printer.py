@@ -26,7 +26,7 @@ from ...expression import (
 )
 from ...factors import Factor
 from ...formula import Formula
-from ...functions import EXP_LIMIT
+from ...functions import EXP, EXP_LIMIT, LOGISTIC
 from ...tables import MISSING_MARKERS, argument
 from .._names import event_text, quoted
 from .._rule import Reasons, Rule, signed_parts
@@ -114,14 +114,19 @@ class Printer:
         return [f"{own} / {total}" for own in odds]
 
     def _linked(self, score: str) -> str:
-        """Apply the link, to a score that is kept small enough for EXP and is written once."""
-        rule, limit = self._rule, constant(EXP_LIMIT)
-        if rule.link is None or _largest_score(rule.formula) < EXP_LIMIT:
+        """Apply the link to a score that is written once, over any floor and in EXP's range."""
+        rule, low, high = self._rule, self._rule.formula.floor, math.inf
+        if rule.link in (EXP, LOGISTIC) and _largest_score(rule.formula) >= EXP_LIMIT:
+            low, high = -EXP_LIMIT, EXP_LIMIT
+        if low == -math.inf:
             return rule.linked(score, "sql")
         if self._dialect.extremes:
-            return rule.linked(self._dialect.clipped(score, -EXP_LIMIT, EXP_LIMIT), "sql")
+            return rule.linked(self._dialect.clipped(score, low, high), "sql")
         z = "logpoly_z" if self._typed and not self._stepwise else score
-        bounds = [(f"{z} < -{limit}", f"-{limit}"), (f"{z} > {limit}", limit)]
+        ends = {"<": low, ">": high}.items()
+        bounds = [
+            (f"{z} {sign} {constant(end)}", constant(end)) for sign, end in ends if end < math.inf
+        ]
         value = rule.linked(first_of(bounds, z), "sql")
         return value if z == score else f"(SELECT {value} FROM (SELECT {score} AS {z}) AS z)"
 
@@ -166,7 +171,10 @@ def write_reasons(
     if formula.terms:
         (unit,) = printer.share("unit", [_unit(reasons, formula, printer)])
         parts = _contributions(reasons, formula, printer)
-        rounded = printer.share("part", [f"FLOOR(({part}) / {unit} + 5e-1)" for part in parts])
+        sign = "-" if reasons.direction < 0 else ""
+        rounded = printer.share(
+            "part", [f"FLOOR({sign}({part}) / {unit} + 5e-1)" for part in parts]
+        )
         ranks = printer.share("rank", [_rank(place, rounded) for place in range(len(rounded))])
     outputs = {}
     for place, heading in enumerate(reasons.names, start=1):
