@@ -65,12 +65,17 @@ def splits_of(rows: Rows, cv: Any, seed: int) -> list[Split]:
             warnings.filterwarnings("ignore", "The least populated class")
             pairs = check_cv(cv).split(np.zeros(len(counted)), used.y, used.groups)
             splits = [(counted[train], counted[test]) for train, test in pairs]
-    if not splits or any(len(np.unique(rows.y[part])) < 2 for split in splits for part in split):
+    parts = [part for split in splits for part in split]
+    if splits and not rows.classes:  # Folds without a claim, say, can be judged together.
+        parts = [np.concatenate([test for _, test in splits]), *(train for train, _ in splits)]
+    if not splits or any(len(np.unique(rows.y[part])) < 2 for part in parts):
         raise ValueError(
             f"A fold holds only one class, and so has no AUC. {smaller}."
             if rows.classes
             else "A fold holds only one value of the target, and so has no R squared."
         )
+    if not all(len(test) for _, test in splits):
+        raise ValueError("A fold holds no row with a target and a weight.")
     for train, _ in splits:
         rows.target.check_variety(rows.y[train], "the training rows of one fold")
     return splits

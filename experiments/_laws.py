@@ -44,7 +44,7 @@ class Case(NamedTuple):
 def simulated(name: str, rows: int, seed: int) -> Case:
     X, y, columns = lp.datasets.make_known_law(name, rows + TEST_ROWS, random_state=seed)
     y, test = y.to_numpy(), X.iloc[rows:]
-    true_scores = LAWS[name].log_odds(test[columns].to_numpy().T)
+    true_scores = LAWS[name].score(test[columns].to_numpy().T)
     return Case(X.iloc[:rows], y[:rows], test, y[rows:], true_scores, columns)
 
 
@@ -66,7 +66,7 @@ def beside_a_line(name: str, rows: int, seed: int) -> Case:
     rng = np.random.default_rng([seed, rows])
     X, _, columns = lp.datasets.make_known_law(name, rows + TEST_ROWS, random_state=seed)
     X["line"] = rng.standard_normal(len(X))
-    scores = LAWS[name].log_odds(X[columns].to_numpy().T) + X["line"].to_numpy()
+    scores = LAWS[name].score(X[columns].to_numpy().T) + X["line"].to_numpy()
     y = (rng.random(len(X)) < expit(scores)).astype(int)
     return Case(X[:rows], y[:rows], X[rows:], y[rows:], scores[rows:], [*columns, "line"])
 

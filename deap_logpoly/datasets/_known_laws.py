@@ -75,22 +75,25 @@ def simulate_power_law(
     names = [*true_columns, *(f"idle{number}" for number in range(1, idle + 1))]
     X = pd.DataFrame(rng.uniform(1, 5, (rows, len(names))), columns=names)
     exact = law(*X[true_columns].to_numpy().T)
-    errors = noise / 100 * np.sqrt(np.mean(exact**2)) * rng.standard_normal(rows)
-    return X, exact + errors, true_columns
+    return X, _with_errors(exact, noise, rng), true_columns
+
+
+def _with_errors(exact: np.ndarray, percent: float, rng: np.random.Generator) -> np.ndarray:
+    return exact + percent / 100 * np.sqrt(np.mean(exact**2)) * rng.standard_normal(len(exact))
 
 
 @dataclass(frozen=True)
 class Law:
-    """How the inputs are drawn, how many there are and count, and what those make of the log-odds.
+    """How the inputs are drawn, how many there are and count, and what those make of the target.
 
-    `draw` takes a generator and a ``size``. `log_odds` takes the true columns, in an array of shape
-    (true columns, rows).
+    `draw` takes a generator and a ``size``. `score` takes the true columns, in an array of shape
+    (true columns, rows), and gives the log-odds of two classes or the mean of a number.
     """
 
     draw: Callable[..., Any]
     columns: int
     true_columns: int
-    log_odds: Callable[[np.ndarray], np.ndarray]
+    score: Callable[[np.ndarray], np.ndarray]
 
 
 _bits = partial(np.random.Generator.integers, low=0, high=2)
@@ -98,6 +101,7 @@ _genotypes = partial(np.random.Generator.binomial, n=2, p=0.5)
 _normal = np.random.Generator.standard_normal
 _skewed = partial(np.random.Generator.lognormal, mean=0, sigma=0.8)
 _measured = partial(np.random.Generator.normal, loc=50, scale=10)
+_uniform = partial(np.random.Generator.uniform, low=-1, high=1)
 
 
 def _either(is_likely: np.ndarray) -> np.ndarray:
@@ -128,6 +132,20 @@ def _parities(x: np.ndarray) -> np.ndarray:
     return 2 * np.sum([bits.sum(axis=0) % 2 for bits in np.split(x, 3)], axis=0) - 3.0
 
 
+def _poly10(x: np.ndarray) -> np.ndarray:
+    """Give Poli's (2003) polynomial. Its eighth variable has no effect, and is left out."""
+    return x[0] * x[1] + x[2] * x[3] + x[4] * x[5] + x[0] * x[6] * x[7] + x[2] * x[5] * x[8]
+
+
+def _rosenbrock(x: np.ndarray) -> np.ndarray:
+    """Give Rosenbrock's valley, with walls of 4 in place of 100 so that every term shows."""
+    return np.sum(4 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2, axis=0)
+
+
+NUMBER_LAWS = {
+    "poly10": Law(_uniform, 10, 9, _poly10),
+    "rosenbrock": Law(_uniform, 8, 4, _rosenbrock),
+}
 LAWS = {
     "noise": Law(_normal, 20, 0, lambda x: np.zeros(x.shape[1])),
     "line": Law(_measured, 5, 1, lambda x: 0.15 * (x[0] - 50)),
@@ -173,7 +191,10 @@ def make_known_law(
         hidden parts: ``"multiplexer20"``, ``"conjunctions"`` (of 2, 3 and 4
         bits among 50) and ``"parities"`` (three of 3 bits among 40).
 
-        Laws of physics give a number, from columns between 1 and 5: ``"ideal_gas"``,
+        ``"poly10"`` (five products among 10 columns) and ``"rosenbrock"`` (a quartic of 4 columns
+        among 8) are hard problems of regression, with columns between -1 and 1.
+
+        Laws of physics also give a number, from columns between 1 and 5: ``"ideal_gas"``,
         ``"pendulum"``, ``"bernoulli"`` and more. The error for an unknown name lists them all.
     n_samples
         Rows to draw.
@@ -198,28 +219,30 @@ def make_known_law(
     >>> X.shape, true_columns
     ((1000, 20), ['x4', 'x11', 'x17'])
     """
-    if name not in (names := [*LAWS, *POWER_LAWS]):
+    if name not in (names := [*LAWS, *NUMBER_LAWS, *POWER_LAWS]):
         raise ValueError(f"There is no law called {name!r}. Choose from {', '.join(names)}.")
     if n_samples < 1:
         raise ValueError("n_samples must be positive.")
     if not (noise >= 0 and (idle_columns is None or idle_columns >= 0)):
         raise ValueError("noise and idle_columns must be 0 or more.")
-    simulate = _simulate_classes if name in LAWS else simulate_power_law
+    simulate = simulate_power_law if name in POWER_LAWS else _simulate
     rng = np.random.default_rng(random_state)
     X, y, true_columns = simulate(name, n_samples, idle_columns, noise, rng)
     return X, pd.Series(y, name="y"), true_columns
 
 
-def _simulate_classes(
+def _simulate(
     name: str, rows: int, idle_columns: int | None, noise: float, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
-    """Draw the columns, and a class of 1 where the log-odds exceed a logistic error."""
-    law = LAWS[name]
+    """Draw the columns and the target. A class is 1 where the log-odds exceed a logistic error."""
+    law = (LAWS | NUMBER_LAWS)[name]
     width = law.columns if idle_columns is None else law.true_columns + idle_columns
     names = [f"x{number}" for number in range(1, width + 1)]
     X = pd.DataFrame(law.draw(rng, size=(rows, width)), columns=names)
     # The true columns are spread out, so that a search gains nothing by trying the first first.
     shares = [(number + 0.5) / law.true_columns for number in range(law.true_columns)]
     true_columns = [names[int(share * width)] for share in shares]
-    log_odds = law.log_odds(X[true_columns].to_numpy().T)
-    return X, (log_odds > noise * logit(rng.random(rows))).astype(int), true_columns
+    scores = law.score(X[true_columns].to_numpy().T)
+    if name in NUMBER_LAWS:
+        return X, _with_errors(scores, noise, rng), true_columns
+    return X, (scores > noise * logit(rng.random(rows))).astype(int), true_columns

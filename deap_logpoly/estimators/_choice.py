@@ -131,7 +131,8 @@ def criterion_front(
     best = min(longer, key=lambda polynomial: estimates[polynomial].criterion, default=shortest)
     gain = estimates[shortest].criterion - estimates[best].criterion
     gain /= max(map(problem.criterion.design_effect, best), default=1)
-    p_value = signal_p_value(problem, math.exp(min(chance_gain(problem.data) - gain, 0) / 2), seed)
+    chance = chance_gain(problem.data) * (best.summed_degree if problem.criterion.is_bic else 1)
+    p_value = signal_p_value(problem, math.exp(min(chance - gain, 0) / 2), seed)
     has_signal = p_value <= LEVEL and bool(longer)
     if not has_signal and shortest not in sizes:
         sizes = {shortest: None} | sizes

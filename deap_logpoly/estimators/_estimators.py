@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from ..evolution import Toolbox
 from ..expression import Label
 from ..model import Task, choose_model, record_of
-from ..running import RandomState, Result, stored_identity
+from ..running import Deadline, RandomState, Result, stored_identity
 from ..search import Problem, Settings, training_set
 from ..storage import PathLike
 from ..tasks import classification_task, regression_task
@@ -53,7 +53,7 @@ class SearchEstimator(BaseEstimator):
     settings: Settings | None = None
     select: Callable[[list[Any], int], list[Any]] | None = None
     customise: Callable[[Toolbox], object] | None = None
-    max_time: float | None = None
+    max_time: float | Deadline | None = None
     max_fits: int | None = None
     patience: int | None = None
     callback: Callable[[Result], object] | None = None

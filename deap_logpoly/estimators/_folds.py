@@ -1,7 +1,5 @@
 """The searches of one fit's folds: on workers, within its limits, and with its checkpoint."""
 
-import math
-import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -19,7 +17,17 @@ from ..folds import PARTS, held_out_flags
 from ..glm import single_threaded
 from ..model import Task
 from ..polynomial import Polynomial
-from ..running import Checkpoint, Folds, Found, RandomState, Result, check_limits, evolve, run_jobs
+from ..running import (
+    Checkpoint,
+    Deadline,
+    Folds,
+    Found,
+    RandomState,
+    Result,
+    check_limits,
+    evolve,
+    run_jobs,
+)
 from ..search import Forms, Problem, Settings
 from ..storage import PathLike
 from ..terminals import TrainingSet
@@ -29,8 +37,8 @@ from ._sample import Fold, mixed_table
 _ENOUGH_HELD_OUT_ROWS = 2000
 _LEAST_GENERATIONS = 20
 _MOST_FOLDS = 100
-_SHARE_OF_TIME = 0.75
-"""The folds' share of ``max_time``. The last search gets the rest."""
+_SHARE_OF_TIME = 0.4
+"""The folds' share of ``max_time``. The reference takes about half as long as they do."""
 _FEWEST_FITS = 2
 """A search needs the fits of the constant and of one formula."""
 
@@ -87,13 +95,7 @@ def found_by(toolbox: Toolbox, result: Result) -> Found:
 
 @dataclass(frozen=True, eq=False)
 class FoldSearch:
-    """All that a worker needs to search a fold's `training` rows.
-
-    Attributes
-    ----------
-    deadline
-        When to stop, in seconds since the epoch, as those mean the same in every process.
-    """
+    """All that a worker needs to search a fold's `training` rows."""
 
     training: TrainingSet
     forms: Forms
@@ -103,11 +105,11 @@ class FoldSearch:
     make_toolbox: Callable[[Problem], Toolbox]
     seed: int
     max_fits: int | None
-    deadline: float
+    deadline: Deadline
 
     def run(self) -> Found | None:
         """Search. Give None if the time is up before the first population is whole."""
-        if time.time() >= self.deadline:
+        if self.deadline.has_passed:
             return None
         with single_threaded():
             problem = Problem(
@@ -117,7 +119,7 @@ class FoldSearch:
             result = self._evolve(toolbox)
         if result.stop_reason == "interrupted":
             raise KeyboardInterrupt
-        if time.time() >= self.deadline and result.generation == 0:
+        if self.deadline.has_passed and result.generation == 0:
             return None
         return found_by(toolbox, result)
 
@@ -132,25 +134,24 @@ class FoldSearch:
         # Up to 40, the bound does not follow the last search. So a checkpoint can be
         # taken further, and gives what an unbroken run would.
         generations = toolbox.settings.generations
-        seconds = max(self.deadline - time.time(), 1e-3)
         return evolve(
             toolbox,
             random_state=self.seed,
             generations=0 if generations == 0 else max(_LEAST_GENERATIONS, (generations or 0) // 2),
             max_fits=self.max_fits,
-            max_time=seconds if seconds < math.inf else None,
+            max_time=self.deadline,
             callback=has_enough,
         )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Controls:
     """How a fit is run. `LogisticPolynomialClassifier` describes the fields."""
 
     folds: int | None
     select: Select | None
     customise: Callable[[Toolbox], object] | None
-    max_time: float | None
+    max_time: float | Deadline | None
     max_fits: int | None
     patience: int | None
     callback: Callable[[Result], object] | None
@@ -158,10 +159,11 @@ class Controls:
     progress: bool
     n_jobs: int | None
     random_state: RandomState
-    started: float = field(default_factory=time.time)
+    deadline: Deadline = field(init=False)
 
     def __post_init__(self) -> None:
         check_limits(self.max_time, self.max_fits, self.patience)
+        self.deadline = Deadline.after(self.max_time)
         for name in ("callback", "customise"):
             if not (getattr(self, name) is None or callable(getattr(self, name))):
                 raise TypeError(f"{name} must be a function of one argument.")
@@ -252,7 +254,6 @@ class FoldRunner:
 
     def _search(self, count: int) -> None:
         controls, problem = self._controls, self._problem
-        seconds = math.inf if controls.max_time is None else _SHARE_OF_TIME * controls.max_time
         numbers = [number for number in range(count) if number not in self._finished]
         searches = [
             FoldSearch(
@@ -265,7 +266,7 @@ class FoldRunner:
                 seed=int(np.random.SeedSequence([self._seed, number]).generate_state(1)[0]),
                 # The search on all rows gets as much as a fold, and whatever the folds leave.
                 max_fits=controls.max_fits and int(controls.max_fits // (count + 1)),
-                deadline=controls.started + seconds,
+                deadline=controls.deadline.share(_SHARE_OF_TIME),
             )
             for number in numbers
         ]
@@ -282,7 +283,7 @@ class FoldRunner:
     def _planned_folds(self) -> list[np.ndarray]:
         """Make the folds that the fit would have without limits."""
         problem, count = self._problem, self._controls.folds
-        if count == 0 or (count is None and problem.settings.variation == "subtree"):
+        if count == 0 or (count is None and problem.settings.variation != "guided"):
             return []
         try:
             count = count or usual_count(len(problem.rows))

@@ -1,6 +1,5 @@
 """The whole fit: the folds' searches, the reference, and the search against it."""
 
-import time
 from typing import Any, NamedTuple
 
 from deap import tools
@@ -12,6 +11,9 @@ from ..running import Result, evolve, seed_to_resume
 from ..search import Problem
 from ._choice import Choice, criterion_front
 from ._folds import Controls, FoldRunner
+
+_SEARCH_SHARE = 0.85
+"""The searches' share of ``max_time``. Making the front's models takes the rest."""
 
 
 class Outcome(NamedTuple):
@@ -69,12 +71,12 @@ def search_and_choose(problem: Problem, controls: Controls, law: Polynomial | No
 
 def _search_all_rows(toolbox: Toolbox, controls: Controls, options: dict[str, Any]) -> Result:
     """Run the last search, in the time that the folds have left."""
-    max_time = controls.max_time
-    if max_time is not None:
-        max_time = max(controls.started + max_time - time.time(), max_time / 10)
+    deadline = controls.deadline.share(_SEARCH_SHARE)
+    if deadline.has_passed:  # A first population needs a little time.
+        deadline = controls.deadline.share(1 - _SEARCH_SHARE, from_now=True)
     return evolve(
         toolbox,
-        max_time=max_time,
+        max_time=deadline,
         patience=controls.patience,
         callback=controls.callback,
         checkpoint=controls.checkpoint,

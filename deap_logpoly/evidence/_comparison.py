@@ -1,6 +1,7 @@
 """A formula beside its baseline: in a cross-validation, or on one set of other rows."""
 
 import html
+import math
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -49,10 +50,16 @@ class CrossValidation:
         return self.measures.task
 
     def summary(self) -> pd.DataFrame:
-        """Average over the folds, and give the standard deviation of the AUC or of R squared."""
+        """Average over the folds, and give the standard deviation of the AUC or of R squared.
+
+        A fold whose target does not vary has no R squared. Then that of all held-out rows is given.
+        """
         by_model = self.folds.drop(columns="fold").groupby("model", sort=False)
         table, measure = by_model.mean(), self.task.measure
         table.insert(1, f"{measure}_sd", by_model[measure].std())
+        if self.folds[measure].isna().any():
+            table[measure] = [self.measures.performance(self.samples[n])[0] for n in table.index]
+            table[f"{measure}_sd"] = math.nan
         return table
 
     def verdict(self, judge: bool = True) -> str:

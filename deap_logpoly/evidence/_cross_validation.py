@@ -26,7 +26,7 @@ from ..search import Settings, training_set
 from ..tables import as_frame
 from ..terminals import TerminalValues
 from ..training import Rows
-from ._comparison import CrossValidation
+from ._comparison import BaselineResult, CrossValidation
 from ._measures import Measures, ScoredRows
 from ._tasks import measures_for
 
@@ -199,9 +199,12 @@ def cross_validate_search(
         samples[name] = ScoredRows.of(rows[held_out], scores, predicted)
         columns |= measures.columns(name, samples[name])
     columns["fold"] = np.repeat(range(len(tests)), [len(test) for test in tests])
+    difference = _difference(table, measures, splits)
+    if table[task.measure].isna().any():
+        difference.loc[task.measure] = BaselineResult.of(measures, *samples.values()).difference
     return CrossValidation(
         table,
-        _difference(table, measures, splits),
+        difference,
         pd.DataFrame(columns, pd.Index(held_out, name="row")).sort_index(),
         _recurrence([fold.terms for fold in folds]),
         _recurrence([fold.columns for fold in folds]),

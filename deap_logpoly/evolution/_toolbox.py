@@ -16,6 +16,7 @@ from ..running import describe_operators, function_of
 from ..search import Grammar, Problem, Settings, training_set
 from ..tasks import Regression, classification_task
 from ..trees import Individual, genUniformSize, make_pset, set_terms, within_caps
+from ._blind import genRandomTerms, mutRandomTerms
 from ._evaluation import TreeEvaluator, losses_of, model_of
 from ._guide import Guide
 from ._operators import cxTerms, genTerms, mutTerms
@@ -82,6 +83,10 @@ class Toolbox(base.Toolbox):
             self.register("expr", genTerms, guide=self.guide)
             self.register("mate", cxTerms, guide=self.guide)
             self.register("mutate", mutTerms, guide=self.guide, archive=self.archive)
+        elif settings.variation == "terms":
+            self.register("expr", genRandomTerms, guide=self.guide)
+            self.register("mate", cxTerms, guide=self.guide)
+            self.register("mutate", mutRandomTerms, guide=self.guide)
         else:
             self._register_subtree_variation(problem.grammar)
 
@@ -107,7 +112,7 @@ class Toolbox(base.Toolbox):
 
     def makes_own_individuals(self) -> bool:
         """Tell whether ``expr`` and ``individual`` are still the first ones."""
-        own = (genTerms, genUniformSize, _new_individual)
+        own = (genTerms, genRandomTerms, genUniformSize, _new_individual)
         return all(function_of(one) in own for one in (self.expr, self.individual))
 
     def has_settled(self, logbook: tools.Logbook) -> bool:
@@ -187,7 +192,7 @@ class Toolbox(base.Toolbox):
     def check_for_run(self) -> None:
         """Raise `ValueError` for any change that a run would ignore."""
         self.check_primitives()
-        untouched = self.settings.variation == "guided" and all(self._guided_operators())
+        untouched = self.settings.variation != "subtree" and all(self._guided_operators())
         if untouched and hasattr(self, "subtree"):
             raise ValueError(
                 "The term operators never call toolbox.subtree. Use the setting "

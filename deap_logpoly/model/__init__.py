@@ -6,7 +6,15 @@ from ._intervals import AmountErrors, CountErrors, Errors, Unseen
 from ._layout import short_text
 from ._making import ModelMaker, SampleFit
 from ._messages import fit_notes, messages
-from ._model import Model, choose_model, models_json, read_models, record_of, with_exposure
+from ._model import (
+    Model,
+    check_front,
+    choose_model,
+    models_json,
+    read_models,
+    record_of,
+    with_exposure,
+)
 from ._profile import (
     counted_cells,
     is_clipped,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
@@ -380,6 +380,18 @@ def read_models(
     return [record.task.model(replace(record, functions=own)) for record in records]
 
 
+def check_front(front: Sequence[Model]) -> None:
+    """Raise unless this is a list of our models, with at least one."""
+    if not (isinstance(front, Sized) and all(isinstance(one, Model) for one in front)):
+        raise TypeError(
+            "A front must be a list of fitted polynomial models: an estimator's front_, or the "
+            "front that evolve gives for a toolbox from make_toolbox or make_regression_toolbox. "
+            "A toolbox of your own gives individuals, so choose among them by their fitness."
+        )
+    if not front:
+        raise ValueError("The front is empty.")
+
+
 M = TypeVar("M", bound=Model)
 
 
@@ -423,8 +435,7 @@ def choose_model(
         raise ValueError("Choosing on rows, or at a sensitivity, needs both X and y.")
     if sensitivity is not None and desirability is not None:
         raise ValueError("Give a sensitivity or a desirability, not both.")
-    if not front:
-        raise ValueError("The front is empty.")
+    check_front(front)
     if sensitivity is not None:
         record_of(front[0]).task.check_option("event", "sensitivity")
     models = sorted(front, key=lambda model: model.n_terms)

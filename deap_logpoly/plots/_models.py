@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 from ..expression import Label
-from ..model import Model, estimate_text, pair_text, record_of, value_text
+from ..model import Model, check_front, estimate_text, pair_text, record_of, value_text
 from ..roc import ROCCurve
 from ._axes import axes, draw_intervals, literal, shorten_numbers
 
@@ -31,6 +31,7 @@ def plot_front(
     There is a line for the training rows, one for any test rows `X` and `y`, and one for the
     held-out rows of the resampled searches, if there were any.
     """
+    check_front(front)
     ax = axes(ax, xlabel="Terms", ylabel=record_of(front[0]).task.measure.upper())
     models = sorted(front, key=lambda model: model.n_terms)
     terms = [model.n_terms for model in models]

@@ -5,6 +5,7 @@ A toolbox may tell a run more about itself, as ours does. It may have an `Evalua
 """
 
 from ._checkpoint import Checkpoint, Folds, Found, identity_of, seed_to_resume, stored_identity
+from ._deadline import Deadline
 from ._evaluator import Evaluator, Map, check_limits, evaluator_of
 from ._evolve import Result, evolve
 from ._identity import describe_operators, describe_parameters, differences, function_of

@@ -1,7 +1,6 @@
 """The evaluations of a run: how they are counted, and the limits that they keep to."""
 
 import math
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set, Sized
 from contextlib import contextmanager
 from numbers import Real
@@ -14,6 +13,7 @@ from deap import base, gp
 from ..factors import Factor
 from ..pareto import keeps_values, size_of
 from ..search import Problem, Tally
+from ._deadline import Deadline
 from ._identity import function_of
 from ._workers import preserved_random_state, thread_map
 
@@ -121,9 +121,12 @@ def _genes_text(genes: Any) -> str:
     return getattr(genes, "__name__", None) or repr(genes)
 
 
-def check_limits(max_time: float | None, max_fits: int | None, patience: int | None) -> None:
+def check_limits(
+    max_time: float | Deadline | None, max_fits: int | None, patience: int | None
+) -> None:
     """Raise `ValueError` unless each limit is None or positive."""
-    for name, limit in {"max_time": max_time, "max_fits": max_fits, "patience": patience}.items():
+    seconds = max_time.seconds if isinstance(max_time, Deadline) else max_time
+    for name, limit in {"max_time": seconds, "max_fits": max_fits, "patience": patience}.items():
         if limit is not None and not (isinstance(limit, Real) and float(limit) > 0):
             raise ValueError(f"{name} must be a positive number or None, not {limit!r}.")
 
@@ -157,7 +160,7 @@ class Limits:
         self,
         toolbox: base.Toolbox,
         generations: int | None,
-        max_time: float | None,
+        max_time: float | Deadline | None,
         max_fits: int | None,
         patience: int | None,
     ) -> None:
@@ -165,7 +168,7 @@ class Limits:
         has_budget = (generations, max_fits, patience) != (None, None, None)
         self.has_settled = None if has_budget else getattr(toolbox, "has_settled", None)
         self._toolbox, self.evaluator = toolbox, evaluator_of(toolbox)
-        self._deadline = time.monotonic() + (max_time or math.inf)
+        self._deadline = Deadline.after(max_time)
         self._max_fits, self._patience = max_fits or math.inf, patience or math.inf
         self._tally, self.cut_short = self.evaluator.tally, False
         self._threads: Map = map
@@ -176,7 +179,7 @@ class Limits:
             return "max_fits"
         if stagnant_generations >= self._patience:
             return "patience"
-        return "max_time" if time.monotonic() >= self._deadline else None
+        return "max_time" if self._deadline.has_passed else None
 
     @contextmanager
     def running(self, n_jobs: int | None) -> Iterator[None]:

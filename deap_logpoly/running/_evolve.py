@@ -8,6 +8,7 @@ from deap import base, tools
 
 from ..storage import PathLike
 from ._checkpoint import Checkpoint, seed_to_resume
+from ._deadline import Deadline
 from ._evaluator import Limits
 from ._plan import Algorithm, plan_for
 from ._run import Run
@@ -60,7 +61,7 @@ def evolve(
     population_size: int | None = None,
     crossover_rate: float | None = None,
     mutation_rate: float | None = None,
-    max_time: float | None = None,
+    max_time: float | Deadline | None = None,
     max_fits: int | None = None,
     patience: int | None = None,
     callback: Callable[[Result], object] | None = None,

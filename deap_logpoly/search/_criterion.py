@@ -61,6 +61,9 @@ class Criterion:
         Where rows come in units, the factor on the prices of each column's terms.
     least_deviance
         That of the reference, from which the deviance then counts.
+    is_bic
+        Price only the coefficients. That is enough where no search minimises the criterion, and
+        it merely chooses from a finished front, as under the paper's settings.
 
     Attributes
     ----------
@@ -77,9 +80,11 @@ class Criterion:
         design_effects: Mapping[str, float],
         prices: Prices | None = None,
         least_deviance: float = 0.0,
+        *,
+        is_bic: bool = False,
     ) -> None:
         self.ridge, self._rows, self._scores = ridge, rows, scores
-        self._design_effects = design_effects
+        self._design_effects, self.is_bic = design_effects, is_bic
         self.column_penalty, bic = 0.0 if prices else chance_gain(data), math.log(max(rows, 2))
         self.prices = prices or Prices(bic, bic / 2 + self.column_penalty, knot=0, column=0)
         self._estimates_dispersion = not prices and not data.rows.classes
@@ -151,7 +156,7 @@ class Criterion:
         for index in term:
             factor = self._terminals[index]
             parts.append((factor.column, self.prices.column * self.design_effect((index,))))
-            if isinstance(factor.cell, Number):
+            if isinstance(factor.cell, Number) and not self.is_bic:
                 parts += [(index, second_form), (factor.column, -second_form)]
         return parts
 
@@ -159,6 +164,8 @@ class Criterion:
         if not term:
             return 0.0
         prices, forms = self.prices, 0.0
+        if self.is_bic:
+            return self._scores * prices.cost * self.design_effect(term)
         for index, power in powers(term):
             factor = self._terminals[index]
             rises = math.ceil(power * abs(factor.exponent)) - 1

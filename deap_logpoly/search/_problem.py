@@ -71,7 +71,14 @@ class Problem:
                 effects = design_effects(data, rows, self.forms.plainest)
         self.design_effects, self.has_reference = effects, False
         count = self.family.basis.shape[1]
-        self.target_criterion = Criterion(data, self._cases, settings.ridge, count, effects)
+        self.target_criterion = Criterion(
+            data,
+            self._cases,
+            settings.ridge,
+            count,
+            effects,
+            is_bic=settings.archive == "nondominated",
+        )
         self._fit_to(self.family, TerminalValues(data, rows), self.target_criterion)
         self._maker = ModelMaker(
             task, data, self.grammar.monotone, settings.ridge, settings.solver, class_weights

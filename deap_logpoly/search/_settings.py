@@ -39,7 +39,7 @@ _CHECKS: dict[str, Any] = {
     "population_size": _number(int, 2, 100_000),
     "generations": _number(int, 0) | None,
     "algorithm": Literal["simple", "mu_plus_lambda", "mu_comma_lambda"],
-    "variation": Literal["guided", "subtree"],
+    "variation": Literal["guided", "terms", "subtree"],
     "size": Literal["terms", "nodes", "degree"],
     "max_terms": _number(int, 1, MOST_TERMS),
     "max_degree": _number(int, 1, HIGHEST_DEGREE) | None,
@@ -78,8 +78,9 @@ class Settings:
     algorithm
         The loop that `evolve` uses, unless the selector needs another.
     variation
-        ``"guided"`` adds, drops and swaps terms by their forecast effect. ``"subtree"`` is blind
-        subtree crossover and mutation.
+        ``"guided"`` adds, drops and swaps terms by their forecast effect. ``"terms"`` starts at
+        random and makes such changes blindly, to terms and to their factors. ``"subtree"`` is
+        blind subtree crossover and mutation.
     size
         The second objective: ``"terms"``, ``"nodes"`` or summed ``"degree"``.
     max_terms, max_degree, max_nodes

@@ -1,4 +1,4 @@
-"""Fair comparisons of variants: paired seeds, equal numbers of fits, held-out rows."""
+"""Fair comparisons of variants: paired seeds, equal fits or time, held-out rows."""
 
 import hashlib
 import sys
@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from ..running import (
     borrowed_generators,
+    check_limits,
     describe_operators,
     describe_parameters,
     identity_of,
@@ -31,6 +32,7 @@ from ._store import DESIGN, KEY, Store
 from ._trial import Measure, StudyDesign, StudyTable, Trial, is_estimator
 
 _SET_BY_THE_STUDY = ("random_state", "max_fits", "n_jobs", "progress")
+_USUAL_FITS = 1000
 
 
 def read_table(name: str, parts: Any) -> StudyTable:
@@ -113,7 +115,8 @@ def compare(
     tables: Mapping[str, Any],
     *,
     seeds: Iterable[int] = range(10),
-    max_fits: int = 1000,
+    max_fits: int | None = None,
+    max_time: float | None = None,
     budgets: Sequence[int] = (3, 5, 10, 20),
     measures: Mapping[str, Measure] | None = None,
     stats: tools.Statistics | None = None,
@@ -131,7 +134,7 @@ def compare(
     ----------
     variants
         By name, scikit-learn estimators or functions that make a toolbox from training rows
-        ``X, y``. An estimator is cloned and seeded for each run, and ours gets `max_fits`.
+        ``X, y``. An estimator is cloned and seeded for each run, and ours gets the limits.
         A toolbox may be any that `evolve` runs, with a loop of its own as ``toolbox.algorithm``.
         One that is not ours gets the standard measures if it registers ``predict(individual, X)``.
         That gives a number for each row, or a column for each of three or more classes. Its size
@@ -139,8 +142,10 @@ def compare(
     tables
         By name, ``(X, y)`` or ``(X, y, true_columns)``, or a function of the seed that returns
         either. Classes are split in proportion.
-    max_fits
-        Each run ends at this many different evaluations.
+    max_fits, max_time
+        Each run ends at this many different evaluations, or this many seconds of CPU time. Time
+        also charges for an operator's own work, such as screening terms, but its results do not
+        repeat exactly. With neither limit, a run gets 1,000 fits.
     budgets
         Numbers of terms. The largest also bounds the hypervolume.
     measures
@@ -197,10 +202,18 @@ def compare(
     seeds, budgets = [int(seed) for seed in seeds], sorted(budgets)
     if not (variants and tables and seeds and budgets):
         raise ValueError("A study needs at least one variant, table, seed and budget.")
-    if min(budgets[0], max_fits) < 1 or min(seeds) < 0:
+    if max_fits is None and max_time is None:
+        max_fits = _USUAL_FITS
+    if budgets[0] < 1 or min(seeds) < 0 or (max_fits is not None and max_fits < 1):
         raise ValueError("max_fits and the budgets must be at least 1, and the seeds at least 0.")
-    design = StudyDesign(max_fits, budgets, train_size, split_seed, dict(measures or {}), stats)
+    check_limits(max_time, max_fits, None)
+    if stats is not None and max_fits is None:
+        raise ValueError("stats are read at each tenth of max_fits, so give max_fits too.")
+    measures = dict(measures or {})
+    design = StudyDesign(max_fits, max_time, budgets, train_size, split_seed, measures, stats)
     arguments = repr((max_fits, budgets, train_size))
+    if max_time is not None:
+        arguments += f" in {max_time:g} s"
     identities = {DESIGN: {"arguments": arguments, "split_seed": str(split_seed)}}
     rows, judged_by = {}, {}
     for table, source in tables.items():

@@ -1,6 +1,7 @@
 """One run of a study, and what is measured of it."""
 
 import math
+import sys
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -17,7 +18,7 @@ from sklearn.model_selection import train_test_split
 
 from ..estimators import SearchEstimator
 from ..model import choose_model, record_of
-from ..running import Result, borrowed_generators, evolve, plan_for, seed_generation
+from ..running import Deadline, Result, borrowed_generators, evolve, plan_for, seed_generation
 from ._findings import CHANCE, Finding, Findings, performance_of, training_leaders
 from ._store import Key
 
@@ -40,7 +41,8 @@ class StudyTable(NamedTuple):
 class StudyDesign:
     """What all runs of a study share. `compare` describes the fields."""
 
-    max_fits: int
+    max_fits: int | None
+    max_time: float | None
     budgets: list[int]
     train_size: float
     split_seed: int | None
@@ -50,6 +52,8 @@ class StudyDesign:
     @property
     def milestones(self) -> list[int]:
         """The numbers of fits at which progress is measured."""
+        if self.max_fits is None:
+            return []
         steps = range(1, _MILESTONES + 1)
         return sorted({math.ceil(self.max_fits * step / _MILESTONES) for step in steps})
 
@@ -60,6 +64,10 @@ class StudyDesign:
             fields = [(name, field) for name, part in self.stats.items() for field in part.fields]
             return {f"{chapter}_{field}": (chapter, field) for chapter, field in fields}
         return {field: (None, field) for field in getattr(self.stats, "fields", ())}
+
+    def deadline(self) -> Deadline:
+        """Start the clock of a run. It counts only this thread's CPU time."""
+        return Deadline(time.thread_time(), self.max_time or math.inf, time.thread_time)
 
     def columns(self, measures: Sequence[str], has_true_columns: bool) -> list[str]:
         """Name the standard columns, for tasks that are judged by these `measures`."""
@@ -117,25 +125,26 @@ class Trial:
         return {"score": math.nan} | row, [(one.category, str(one.message)) for one in caught]
 
     def _run_toolbox(self, seed: int, training: Any, test: Any) -> tuple[dict[str, Any], Any]:
-        design, started = self.design, time.thread_time()
+        design, deadline = self.design, self.design.deadline()
         toolbox = self.variant(*training)
         plan = plan_for(toolbox)
-        most = int(design.max_fits / (_FEWEST_FITS_PER_GENERATION * plan.population_size)) + 1
+        fewest_fits = _FEWEST_FITS_PER_GENERATION * plan.population_size
         findings = Findings(toolbox, training, self.measure, count(1))
         result = evolve(
             toolbox,
             random_state=seed,
-            generations=most,
+            generations=int(design.max_fits / fewest_fits) + 1 if design.max_fits else sys.maxsize,
             max_fits=design.max_fits,
+            max_time=deadline,
             stats=design.stats,
         )
         logbook = result.logbook
         row = {"algorithm": plan.name, "fits": logbook[-1]["fits"]}
-        row |= _effort(result.stop_reason, logbook, started) | self._statistics(logbook)
+        row |= _effort(result.stop_reason, logbook, deadline.start) | self._statistics(logbook)
         if findings.can_measure:
-            fronts = findings.leaders_at(design.milestones)
+            fronts = findings.leaders_at(design.milestones or [row["fits"]])
             row |= self._of_front(fronts[-1], test)
-            for fits, front in zip(design.milestones, fronts, strict=True):
+            for fits, front in zip(design.milestones, fronts, strict=False):
                 row[f"progress_at_{fits}"] = self._hypervolume(
                     [(f.size, f.training) for f in front]
                 )
@@ -147,7 +156,12 @@ class Trial:
 
     def _run_estimator(self, seed: int, training: Any, test: Any) -> tuple[dict[str, Any], Any]:
         estimator, searches, fit_numbers = clone(self.variant), list[Findings](), count(1)
-        given = {"random_state": seed, "max_fits": self.design.max_fits}
+        deadline, is_ours = self.design.deadline(), isinstance(estimator, SearchEstimator)
+        given: dict[str, Any] = {"random_state": seed}
+        if self.design.max_fits:
+            given["max_fits"] = self.design.max_fits
+        if self.design.max_time:
+            given["max_time"] = deadline if is_ours else self.design.max_time
         for name in estimator.get_params():  # The steps of a pipeline have theirs too.
             if (own_name := name.rpartition("__")[2]) in given:
                 estimator.set_params(**{name: given[own_name]})
@@ -157,10 +171,10 @@ class Trial:
                 self.variant.customise(toolbox)
             searches.append(Findings(toolbox, training, self.measure, fit_numbers))
 
-        if is_ours := isinstance(estimator, SearchEstimator):
+        if is_ours:
             # Only searches in this process can be watched and timed.
             estimator.set_params(customise=watch, n_jobs=1)
-        started = time.thread_time()
+        started = deadline.start
         estimator.fit(*training)
         row = {"algorithm": type(estimator).__name__, "seconds": time.thread_time() - started}
         if not is_ours:

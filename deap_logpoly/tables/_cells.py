@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
@@ -22,6 +22,10 @@ Cells = np.ndarray | pd.Categorical
 
 MISSING_MARKERS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?")
 
+_WRITE_PLAINLY = (
+    "Write plain numbers, such as -1200.5, without units, currency or percent signs, or brackets. "
+    "In place of a limit such as <0.2, choose a number."
+)
 _USUAL_MARKERS = pa.array([*MISSING_MARKERS, *map(str.upper, MISSING_MARKERS)], pa.large_string())
 
 
@@ -34,6 +38,12 @@ class _Text(pd.Categorical):
         for code, category in enumerate(self.categories.tolist()):
             codes[fold(category)].append(code)
         return codes
+
+
+class NotNumbers(ValueError):
+    """Some cells of a numeric column are no numbers. `example` names it, with one of them."""
+
+    example = remedy = ""
 
 
 def read_text(column: pd.Series) -> pd.Categorical:
@@ -121,7 +131,7 @@ def read_numbers(column: pd.Series, codes: Collection[float] = ()) -> np.ndarray
             numbers[not_numbers] = truths
             return numbers
     if (faulty := not_numbers | np.isinf(numbers)).any():
-        raise ValueError(describe_non_numbers(column[faulty]))
+        raise not_numbers_error(column[faulty])
     return _with_exact_codes(numbers, codes, column)
 
 
@@ -145,23 +155,38 @@ def stored_forms(code: float, width: int = 8) -> tuple[float, ...]:
     return tuple(form for form in dict.fromkeys(forms) if math.isfinite(form))
 
 
-def describe_non_numbers(cells: pd.Series) -> str:
+def not_numbers_error(cells: pd.Series, advice: str = "") -> NotNumbers:
     """Say where the first of some cells that should be numbers is, and what to do about it."""
     text = str(cells.iloc[0]).strip(" ")[:80]
     if np.isinf(_number(text)):
         remedy = "An infinite value cannot be scored, so correct or empty it."
     elif re.search(r"\d", text) and not text.startswith("#"):
-        remedy = "Write plain numbers, such as -1200.5, without units, currency signs or brackets."
+        remedy = _WRITE_PLAINLY
     else:
         remedy = (
             "Correct it or, if it marks a missing cell, declare it with "
             f"{argument('missing_marks', [text])}."
         )
     count = "1 cell is" if len(cells) == 1 else f"{len(cells):,} cells are"
-    return (
+    error = NotNumbers(
         f"Column {cells.name!r} should hold numbers, but holds {text!r} in row "
-        f"{cells.index[0]}; in all, {count} not a number. {remedy}"
+        f"{cells.index[0]}; in all, {count} not a number. {remedy}{advice}"
     )
+    error.example = f"{cells.name!r} ({text!r} in row {cells.index[0]})"
+    error.remedy = remedy
+    return error
+
+
+def raise_together(errors: Sequence[NotNumbers]) -> None:
+    """Raise the first of any errors with the columns of the others, so that one run shows all."""
+    if len(errors) > 1:
+        others = ", ".join(error.example for error in errors[1:])
+        _, *remedies = dict.fromkeys(error.remedy for error in errors)
+        raise NotNumbers(
+            " ".join([str(errors[0]), f"Other such columns are {others}.", *remedies[:3]])
+        )
+    if errors:
+        raise errors[0]
 
 
 def _with_exact_codes(

@@ -38,8 +38,14 @@ def from_arrow(data: Any) -> Any:
         return data
     if not hasattr(data, "schema"):
         return from_arrow(pa.table({"": data}))[""].rename(getattr(data, "name", None) or None)
+    table = pa.table(data)
     # As floats, long codes with a null among them would lose their last digits.
-    return pa.table(data).to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    for place, field in enumerate(table.schema):
+        # Polars marks every Enum as ordered, though most are plain lists of levels.
+        if any(key.startswith(b"_PL_ENUM") for key in field.metadata or ()):
+            frame.isetitem(place, frame.iloc[:, place].cat.as_unordered())
+    return frame
 
 
 def _needs_converting(dtype: Any) -> bool:

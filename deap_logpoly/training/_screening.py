@@ -12,11 +12,13 @@ from ..tables import (
     BOOLEANS,
     MAX_COLUMNS,
     Cells,
+    NotNumbers,
     argument,
-    describe_non_numbers,
     fold,
+    not_numbers_error,
     numbers_in,
     parse_numbers,
+    raise_together,
     read_numbers,
     read_text,
 )
@@ -54,7 +56,7 @@ _MONEY = re.compile(
 )
 """A number with a currency, a percent sign or an accountant's brackets."""
 
-_MEASURE = re.compile(r"[-+( ]*\d[\d.,\s]*[^\d\s]{0,6}")
+_MEASURE = re.compile(r"[-+( ]*\d[\d.,\s]*([^\d\s_]{0,6})")
 """A number with a unit, or with commas."""
 
 _MARK = re.compile(r"[-.*_\N{EN DASH}\N{EM DASH}]+|\\N|#.+[!?]")
@@ -85,9 +87,13 @@ def screen(
     """
     if frame.shape[1] > MAX_COLUMNS:
         raise ValueError(f"The table has {frame.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
-    cells, notices = {}, []
+    cells, notices, errors = {}, [], []
     for position, (name, column) in enumerate(frame.items()):
-        reading = read_column(column, codes_of(name))
+        try:
+            reading = read_column(column, codes_of(name))
+        except NotNumbers as error:
+            errors.append(error)
+            continue
         if name not in trusted and isinstance(reading.cells, np.ndarray):
             reading = _as_identifier(name, reading.cells, first=not position) or reading
         if reading.cells is None:
@@ -96,6 +102,7 @@ def screen(
             cells[name] = reading.cells
             if reading.remark:
                 notices.append(f"Column {name!r} {reading.remark}.")
+    raise_together(errors)
     return cells, notices
 
 
@@ -152,7 +159,7 @@ def _read_words(column: pd.Series, not_numbers: np.ndarray) -> Reading:
         remark = "mixes numbers with words"
     elif mostly(are(_DATE)):
         return Reading(None, "holds dates or times")
-    elif mostly(are(_MEASURE)):
+    elif mostly(are(_MEASURE)) and _share_a_unit(text.categories):
         has_levels, remark = len(counts) <= 10, "holds numbers with units"
     else:
         return _as_levels(text)
@@ -160,7 +167,13 @@ def _read_words(column: pd.Series, not_numbers: np.ndarray) -> Reading:
         return Reading(text, f"{remark}, and was read as levels")
     # Declared as levels, a column with a value for nearly every row would only be left out.
     advice = "" if _as_levels(text).cells is None else f" If it holds levels, {_level_advice()}."
-    raise ValueError(describe_non_numbers(column[not_numbers]) + advice)
+    raise not_numbers_error(column[not_numbers], advice)
+
+
+def _share_a_unit(values: pd.Index) -> bool:
+    """Tell amounts from labels such as "1-low" and "2-high", each of which has its own word."""
+    units = [match[1] for match in map(_MEASURE.fullmatch, values) if match]
+    return len(set(units)) < len(units)
 
 
 def _as_numbers(column: pd.Series, codes: Collection[float]) -> Reading:

@@ -46,6 +46,19 @@ def read_delimited(path: Path, encoding: str, separator: str) -> Iterator[pd.Dat
             line += lines
 
 
+def count_rows(path: Path, encoding: str, separator: str, width: int) -> int:
+    """Count the rows under a header by their line ends or their separators, whichever gives fewer.
+
+    Quoted text may hold more of either.
+    """
+    lines = separators = 0
+    with _open(path, encoding) as file:
+        while text := _read(file, _BLOCK):
+            lines += text.count("\n") or text.count("\r")
+            separators += text.count(separator)
+    return (min(lines, separators // (width - 1)) if width > 1 else lines) - 1
+
+
 def _regular(text: str, separator: str) -> tuple[pd.DataFrame, int] | None:
     """Let Arrow parse a block that has one full row on each line, as nearly all blocks do."""
     widest = text.count(separator, 0, text.find("\n")) + 1
@@ -64,6 +77,8 @@ def _regular(text: str, separator: str) -> tuple[pd.DataFrame, int] | None:
     lines = text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
     open_quote = len(table) != lines or table[-1][-1].as_py().endswith(("\r", "\n"))
     if open_quote or ('"' in text and (' "' in text or '" ' in text)):
+        return None
+    if max(pc.max(pc.binary_length(cells)).as_py() for cells in table) > csv.field_size_limit():
         return None
     columns = [pc.ascii_ltrim(cells, " ") for cells in table] if " " in text else table.columns
     return pd.DataFrame(dict(enumerate(map(pd.arrays.ArrowStringArray, columns)))), len(table)

@@ -45,15 +45,23 @@ class TableLayout:
         # A title may name a column but is mostly empty; a data row may too, but comes later.
         at = next((i for i, (n, full) in enumerate(ranks) if n == best and 2 * full > fullest), 0)
         header = max(rows[at], _stacked(rows[max(at - 1, 0)], rows[at]), key=self.matches)
-        if len(rows) > at + 2 and self._new_words(row := rows[at + 1], rows[at + 2 :]):
+        below = rows[at + 2 :]
+        if has_second := len(below) > 1 and self._are_units(below[0], below[1:]):
+            below = below[1:]
+        if below and self._new_columns(row := rows[at + 1], below):
+            place = at + 2
             both = _stacked(header, row)
             if self.matches(both) > self.matches(header):
                 header, at = both, at + 1
             elif both.count("") < header.count("") and self.matches(both) == self.matches(header):
                 header = both
                 self._set_aside(first.index[at + 1], row, "a second row of names")
-            elif self._is_remark(row, rows[at + 2 :]):
+            elif self._are_units(row, below):
                 self._set_aside(first.index[at + 1], row, "a row of units")
+            else:
+                has_second = False
+            if has_second:
+                self._set_aside(first.index[place], rows[place], "a row of units")
         # Empty cells that only follow a trailing separator may be there or not.
         self._fewest = max((i for i, name in enumerate(header, 1) if name), default=0)
         width = max(self._fewest, first.iloc[at].count()) if fullest else 0
@@ -86,18 +94,27 @@ class TableLayout:
         if self._empty_rows:
             self.notices.append(f"Empty rows were skipped: {self._empty_rows:,}.")
 
-    def _new_words(self, row: list[str], others: list[list[str]]) -> dict[str, list[str]]:
-        """Map a row's words to the rest of their columns, unless one is a number or recurs."""
+    def _new_columns(self, row: list[str], others: list[list[str]]) -> list[list[str]]:
+        """Give the rest of the columns under a row's words, unless one is a number or recurs."""
         columns = ([*map(normalised, column)] for column in zip(row, *others, strict=True))
         words = [(cell, rest) for cell, *rest in columns if cell not in self._missing]
         is_data = any(cell in rest or _NUMBER.fullmatch(cell) for cell, rest in words)
-        return {} if is_data else dict(words)
+        return [] if is_data else [rest for _, rest in words]
 
     def _is_remark(self, row: list[str], others: list[list[str]]) -> bool:
         """Tell units or a note: a row with gaps, and a word among numbers or one like "Note:"."""
-        if all(row) or not (words := self._new_words(row, others)):
+        if all(row) or not (columns := self._new_columns(row, others)):
             return False
-        return ": " in f"{next(iter(words))} " or any(map(self._are_numbers, words.values()))
+        first = next(cell for cell in row if normalised(cell) not in self._missing)
+        return ": " in f"{first} " or any(map(self._are_numbers, columns))
+
+    def _are_units(self, row: list[str], others: list[list[str]]) -> bool:
+        """Also take a full row for units, if it has words above two or more columns of numbers.
+
+        One such word could be a mistake in a row of data.
+        """
+        columns = self._new_columns(row, others)
+        return self._is_remark(row, others) or sum(map(self._are_numbers, columns)) > 1
 
     def _are_numbers(self, cells: list[str]) -> bool:
         numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells if cell not in self._missing]

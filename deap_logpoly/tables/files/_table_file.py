@@ -11,10 +11,17 @@ import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet
 
-from .._cells import as_numbers, parse_numbers, read_numbers, without_marks
+from .._cells import (
+    NotNumbers,
+    as_numbers,
+    parse_numbers,
+    raise_together,
+    read_numbers,
+    without_marks,
+)
 from .._frame import MAX_COLUMNS, find_column, from_arrow
 from ._decimal_mark import DecimalMark, is_mostly_numbers
-from ._delimited import SPACED, detect_separator, read_delimited
+from ._delimited import SPACED, count_rows, detect_separator, read_delimited
 from ._layout import Part, TableLayout
 from ._workbook import SheetLayout, is_workbook, read_workbook
 
@@ -100,13 +107,10 @@ class TableFile:
         The values of `unused` columns do not matter, so their formulas need none.
         """
         columns = {name: name for name in self.header} if columns is None else columns
-        frames, rows = [], self._source.rows if isinstance(self._source, Parquet) else 0
-        for _, data in self._parts(columns, unused):
-            frames.append(data)
-            rows = max(rows, sum(map(len, frames)))
-            if rows * len(columns) > _MAX_CELLS:
-                raise ValueError(f"{self._path} is over the limit of {_MAX_CELLS:,} cells.")
-        if not rows:
+        if self._expected_rows() * len(columns) > _MAX_CELLS:
+            raise ValueError(f"{self._path} is over the limit of {_MAX_CELLS:,} cells.")
+        frames = [data for _, data in self._parts(columns, unused)]
+        if not sum(map(len, frames)):
             raise ValueError(f"{self._path} has a header but no rows.")
         return pd.concat(frames)
 
@@ -133,14 +137,29 @@ class TableFile:
 
         parts = ((frame, clean(data)) for frame, data in self._parts(self.found))
         for frame, data in parts:
+            errors = []
             for name in numbers:
                 try:
                     data[name] = as_numbers(data[name])
-                except ValueError:  # Fail again with the later faults, for the whole file's count.
-                    later = (more[name][parse_numbers(more[name])[1]] for _, more in parts)
+                except NotNumbers as error:
+                    errors.append((name, error))
+            if errors:
+                name = errors[0][0]
+                later = (more[name][parse_numbers(more[name])[1]] for _, more in parts)
+                try:  # Fail again with the later faults, for the whole file's count.
                     read_numbers(pd.concat([data[name], *later]))
-                    raise
+                except NotNumbers as error:
+                    errors[0] = name, error
+                raise_together([error for _, error in errors])
             yield frame, data
+
+    def _expected_rows(self) -> int:
+        """Count the rows without parsing them. A workbook has been limited by its size."""
+        if isinstance(self._source, Parquet):
+            return self._source.rows
+        if not self._separator:
+            return 0
+        return count_rows(self._path, self._options.encoding, self._separator, len(self.header))
 
     def _decimal_mark(self, columns: Iterable[pd.Series]) -> DecimalMark:
         return DecimalMark(self._options.decimal, self._separator, columns, self._is_text)
