@@ -1,7 +1,7 @@
 """From the folds to the last search's problem, and from its archive to the front."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from ..export import term_names
 from ..model import Decision, Resampling
 from ..polynomial import Polynomial
+from ..running import Deadline
 from ..search import Prices, Problem, chance_gain, is_aliased
 from ..tasks import Linked
 from ._held_out import HeldOut
@@ -19,6 +20,9 @@ from ._signal import gain_p_value, signal_p_value
 
 _ONE_STANDARD_ERROR = 0.16
 """The p-value under which a formula is said to beat the ridge."""
+
+Members = Sequence[tuple[Polynomial, int]]
+"""The polynomials of an archive, with their sizes."""
 
 
 class Choice:
@@ -57,7 +61,7 @@ class Choice:
         starts = (grammar.completed(grammar.repaired(one)) for one in reference.formulas)
         self.starts = list(filter(grammar.can_write, dict.fromkeys(starts)))
 
-    def front(self, members: Sequence[tuple[Polynomial, int]], notices: list[str]) -> list[Any]:
+    def front(self, members: Members, notices: list[str], deadline: Deadline) -> list[Any]:
         """Make the models of the archive's polynomials and sizes. The least criterion is chosen."""
         problem, reference = self.problem, self._reference
         shortest = problem.grammar.completed([])
@@ -77,7 +81,7 @@ class Choice:
         held_out = HeldOut(problem, self._folds, reference, max(map(len, sizes)), len(chosen))
         estimates = {
             one: problem.estimate(one, errors=held_out.errors(one, problem.scores(one)))
-            for one in sizes
+            for one in _in_time([chosen, best], sizes, deadline, notices)
         }
         columns = estimates[chosen].formula.columns
         ridge = pooled(self._folds, reference.ridge_scores)
@@ -109,6 +113,7 @@ class Choice:
         return [
             problem.model(polynomial, size, estimates[polynomial], notices, **findings)
             for polynomial, size in sizes.items()
+            if polynomial in estimates
         ]
 
     def _gain_p_value(self, scores: np.ndarray, other: np.ndarray) -> float:
@@ -118,7 +123,7 @@ class Choice:
 
 
 def criterion_front(
-    problem: Problem, members: Sequence[tuple[Polynomial, int]], seed: int, notices: list[str]
+    problem: Problem, members: Members, seed: int, notices: list[str], deadline: Deadline
 ) -> list[Any]:
     """Make the front without folds. The test of a signal is the same, but for the held-out gain.
 
@@ -126,8 +131,10 @@ def criterion_front(
     """
     shortest = problem.grammar.completed([])
     sizes: dict[Polynomial, int | None] = dict(members)
-    estimates = {one: problem.estimate(one) for one in [shortest, *sizes]}
-    longer = [polynomial for polynomial in sizes if len(polynomial) > len(shortest)]
+    fits = problem.cache.fitted(sizes)
+    first = [shortest, min(sizes, key=lambda polynomial: fits[polynomial].criterion)]
+    estimates = {one: problem.estimate(one) for one in _in_time(first, sizes, deadline, notices)}
+    longer = [polynomial for polynomial in estimates if len(polynomial) > len(shortest)]
     best = min(longer, key=lambda polynomial: estimates[polynomial].criterion, default=shortest)
     gain = estimates[shortest].criterion - estimates[best].criterion
     gain /= max(map(problem.criterion.design_effect, best), default=1)
@@ -141,4 +148,17 @@ def criterion_front(
     return [
         problem.model(polynomial, size, estimates[polynomial], notices, decision=decision)
         for polynomial, size in sizes.items()
+        if polynomial in estimates
     ]
+
+
+def _in_time(
+    needed: list[Polynomial], others: Iterable[Polynomial], deadline: Deadline, notices: list[str]
+) -> Iterator[Polynomial]:
+    """Yield the polynomials that are `needed`, and then the others while there is time."""
+    yield from dict.fromkeys(needed)
+    for polynomial in (one for one in others if one not in needed):
+        if deadline.has_passed:
+            notices.append("The front lacks some sizes, because max_time ran out.")
+            return
+        yield polynomial

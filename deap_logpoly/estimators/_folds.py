@@ -37,7 +37,7 @@ from ._sample import Fold, mixed_table
 _ENOUGH_HELD_OUT_ROWS = 2000
 _LEAST_GENERATIONS = 20
 _MOST_FOLDS = 100
-_SHARE_OF_TIME = 0.4
+_SHARE_OF_TIME = 0.35
 """The folds' share of ``max_time``. The reference takes about half as long as they do."""
 _FEWEST_FITS = 2
 """A search needs the fits of the constant and of one formula."""

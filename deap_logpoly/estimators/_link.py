@@ -27,6 +27,8 @@ _LINK_PRICE = 6
 """What another link must gain over the identity, beyond twice the standard error of that gain."""
 _LAW = 0.8
 """With less of the variance explained, only a skewed target's logarithm is worth a search."""
+_STRAY_ROWS = 0.01
+"""A link earns nothing in this share of the worst rows, so a mistyped cell cannot choose it."""
 _ROUNDING = 1e-12
 _DIP = 0.05
 """Noise may take a positive target below 0, by this share of its root mean square."""
@@ -116,6 +118,8 @@ def _trial(data: TrainingSet, task: Task, settings: Settings) -> _Trial:
     ]:
         # Two exponentials may pay only together, and so be missed one by one.
         found += _shortened(guide, problem.grammar.completed(problem.grammar.repaired(scaled)))
+    if task.link_name == "identity":  # It must not lose by terms that later ones made idle.
+        found += _shortened(guide, min(found, key=lambda one: guide.fit(one).criterion))
     trial = _Trial(problem, min(found, key=lambda one: guide.fit(one).criterion))
     return _with_fitted_scales(trial) if problem.grammar.powers.curves else trial
 
@@ -158,9 +162,11 @@ def _clearly_best(trials: list[_Trial], is_relative: bool = False) -> _Trial:
         ratios = y / trial.means.clip(min=y.min() / 2)
         return ratios - 1 - np.log(ratios) + _ROUNDING
 
-    first, leads = losses(trials[0]), [0.0]
+    usual, leads = losses(trials[0]), [0.0]
+    is_stray = usual >= np.quantile(usual, 1 - _STRAY_ROWS)
     for trial in trials[1:]:
         own = losses(trial)
+        first = np.where(is_stray, np.minimum(usual, own), usual)
         lead = rows * math.log(weights @ first / (weights @ own))
         lead += price * (len(trials[0].law) - len(trial.law))
         # Even unrelated normal residuals have a variance of only 4 here.

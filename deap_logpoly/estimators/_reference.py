@@ -65,7 +65,7 @@ def tuned_scores(
     ridges, designs = [], []
     for sample, own in zip(samples, features, strict=True):
         designs.append(np.vstack([sample.table.columns.design(required).matrix, own]))
-        dispersion = sample.family.dispersion(sample.own(sample.base), 1)
+        dispersion = sample.family.dispersion(sample.own(sample.base), 0)
         fixed = problem.criterion.ridges(required)
         training = designs[-1].take(sample.training, axis=1)
         ridges.append(Ridge(sample.family, training, fixed * dispersion, len(own) * dispersion))
@@ -100,7 +100,7 @@ class Reference:
         self._problem, self._folds = problem, folds
         self.whole = whole = Sample(problem, folds[0].table, np.zeros(len(problem.rows), bool))
         self._held_out = problem.family[pooled_rows(folds)]
-        self._dispersion = whole.family.dispersion(whole.own(whole.base), 1)
+        self._dispersion = whole.family.dispersion(whole.own(whole.base), 0)
         self._shortest = shortest = len(problem.grammar.completed([]))
         doublings = math.ceil(math.log2(max(problem.settings.max_terms - shortest, 1)))
         self._sizes = [shortest + 2**power for power in range(doublings + 1)]

@@ -9,7 +9,7 @@ from ..search import Prices
 
 LEVEL = 0.15
 """Above this p-value the answer is the constant. Missing a faint signal costs more than usual."""
-_LEAST_SHARE = 1 / 3
+_LEAST_SHARE = 1 / 4
 """Near the level the likelihood says 0, but most real tables there do have a faint signal."""
 _CERTAIN = 0.002
 """A thousand permutations cannot tell smaller p-values apart."""

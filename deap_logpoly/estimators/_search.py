@@ -12,7 +12,7 @@ from ..search import Problem
 from ._choice import Choice, criterion_front
 from ._folds import Controls, FoldRunner
 
-_SEARCH_SHARE = 0.85
+_SEARCH_SHARE = 0.75
 """The searches' share of ``max_time``. Making the front's models takes the rest."""
 
 
@@ -57,10 +57,11 @@ def search_and_choose(problem: Problem, controls: Controls, law: Polynomial | No
     if not toolbox.archive:
         raise ValueError("The search's archive took no formula: evaluate penalised every one.")
     with single_threaded():
+        members = _members(toolbox, result)
         if choice:
-            front = choice.front(_members(toolbox, result), runner.notices)
+            front = choice.front(members, runner.notices, controls.deadline)
         else:
-            front = criterion_front(problem, _members(toolbox, result), seed, runner.notices)
+            front = criterion_front(problem, members, seed, runner.notices, controls.deadline)
     return Outcome(
         front,
         result.logbook,
@@ -73,7 +74,7 @@ def _search_all_rows(toolbox: Toolbox, controls: Controls, options: dict[str, An
     """Run the last search, in the time that the folds have left."""
     deadline = controls.deadline.share(_SEARCH_SHARE)
     if deadline.has_passed:  # A first population needs a little time.
-        deadline = controls.deadline.share(1 - _SEARCH_SHARE, from_now=True)
+        deadline = controls.deadline.share(0.1, from_now=True)
     return evolve(
         toolbox,
         max_time=deadline,

@@ -19,6 +19,8 @@ _MOST_CASES = 10_000
 
 def signal_p_value(problem: Problem, gain_p_value: float, seed: int) -> float:
     """Join the test of the linear terms with that of a gain, which hidden interactions show."""
+    if joined(1.0, gain_p_value) < 1 / _DRAWS:  # No permutation test could give less.
+        return joined(1.0, gain_p_value)
     linear = linear_p_value(*_exchangeable(problem, *_linear_terms_and_residuals(problem)), seed)
     return joined(linear, gain_p_value)
 

@@ -1,7 +1,6 @@
 """A formula beside its baseline: in a cross-validation, or on one set of other rows."""
 
 import html
-import math
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -25,7 +24,8 @@ class CrossValidation:
     folds : DataFrame
         The task's measures and the ``terms``, for each ``fold`` and ``model``: ``polynomial``,
         and the baseline ``logistic``, ``linear``, ``poisson`` or ``gamma``. A threshold is set on
-        a fold's training rows.
+        a fold's training rows. If some fold's target does not vary, as with few claims, the folds
+        have no R squared of their own. Each then gets its part in that of all held-out rows.
     difference : DataFrame
         For each measure, the polynomial less the baseline: the mean ``value`` over the folds, and
         the ``lower`` and ``upper`` ends of a 95% interval.
@@ -50,16 +50,10 @@ class CrossValidation:
         return self.measures.task
 
     def summary(self) -> pd.DataFrame:
-        """Average over the folds, and give the standard deviation of the AUC or of R squared.
-
-        A fold whose target does not vary has no R squared. Then that of all held-out rows is given.
-        """
+        """Average over the folds, and give the standard deviation of the AUC or of R squared."""
         by_model = self.folds.drop(columns="fold").groupby("model", sort=False)
         table, measure = by_model.mean(), self.task.measure
         table.insert(1, f"{measure}_sd", by_model[measure].std())
-        if self.folds[measure].isna().any():
-            table[measure] = [self.measures.performance(self.samples[n])[0] for n in table.index]
-            table[f"{measure}_sd"] = math.nan
         return table
 
     def verdict(self, judge: bool = True) -> str:

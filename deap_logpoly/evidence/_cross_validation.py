@@ -26,7 +26,7 @@ from ..search import Settings, training_set
 from ..tables import as_frame
 from ..terminals import TerminalValues
 from ..training import Rows
-from ._comparison import BaselineResult, CrossValidation
+from ._comparison import CrossValidation
 from ._measures import Measures, ScoredRows
 from ._tasks import measures_for
 
@@ -199,12 +199,14 @@ def cross_validate_search(
         samples[name] = ScoredRows.of(rows[held_out], scores, predicted)
         columns |= measures.columns(name, samples[name])
     columns["fold"] = np.repeat(range(len(tests)), [len(test) for test in tests])
-    difference = _difference(table, measures, splits)
     if table[task.measure].isna().any():
-        difference.loc[task.measure] = BaselineResult.of(measures, *samples.values()).difference
+        for name, sample in samples.items():
+            table.loc[table["model"] == name, task.measure] = _pooled(
+                measures, sample, columns["fold"]
+            )
     return CrossValidation(
         table,
-        difference,
+        _difference(table, measures, splits),
         pd.DataFrame(columns, pd.Index(held_out, name="row")).sort_index(),
         _recurrence([fold.terms for fold in folds]),
         _recurrence([fold.columns for fold in folds]),
@@ -256,6 +258,13 @@ class _FoldJob:
             values = measures.metrics(samples[name])["value"]
             figures[name] = values[list(measures.in_folds)].to_dict() | {"terms": terms}
         return _Fold(samples, figures, model.terms, model.columns)
+
+
+def _pooled(measures: Measures, sample: ScoredRows, folds: np.ndarray) -> np.ndarray:
+    """Give each fold's part in the measure of all held-out rows, as a jackknife pseudo-value."""
+    value, influence = measures.performance(sample)
+    parts = np.bincount(folds, sample.weights * influence)
+    return value + len(parts) * parts
 
 
 def _difference(table: pd.DataFrame, measures: Measures, splits: list[Split]) -> pd.DataFrame:

@@ -17,6 +17,7 @@ Tree: TypeAlias = gp.PrimitiveTree
 _MEAN_RANK = 1.2
 _PRODUCT_SHARE = 0.4
 """The most of all mutations that draw products. A long formula, which is costly, gets fewer."""
+_FURTHER_DRAWS = 3
 _LAW_SHARE = 1 / 3
 _LOOK_AHEAD = 8
 """How many terms past the best criterion a search goes. The reference or a user may want them."""
@@ -141,7 +142,7 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
     is_stuck = bool(to_beat) and not guide.has_signal(to_beat)
     draws_products = random.random() < _PRODUCT_SHARE / (1 if is_stuck else len(parent) + 1)
     if draws_products and (child := guide.with_product(parent)):
-        guide.rewrite(individual, child)
+        guide.rewrite(individual, _with_further_products(child, guide, to_beat))
         return (individual,)
 
     def shortfall(move: Move) -> float:
@@ -213,6 +214,23 @@ def _plain_polynomial(guide: Guide, rival: Polynomial) -> Polynomial | None:
         kept, criterion = polynomial, guide.fit(polynomial).criterion
         polynomial = next((move.polynomial for move in guide.moves(kept).drops), None)
     return kept
+
+
+def _with_further_products(best: Polynomial, guide: Guide, to_beat: dict[int, float]) -> Polynomial:
+    """Draw again after a product that leads the search, as hidden products come in sets."""
+
+    def criterion(one: Polynomial | None) -> float:
+        is_possible = one and guide.grammar.can_write(one) and guide.can_fit(one)
+        return guide.fit(one).criterion if one and is_possible else math.inf
+
+    misses = 0
+    while misses < _FURTHER_DRAWS and criterion(best) < min(to_beat.values(), default=-math.inf):
+        child = None if guide.exhausted() else guide.with_product(best)
+        if child and criterion(child) < criterion(best):
+            best, misses = child, 0
+        else:
+            misses += 1
+    return best
 
 
 def _is_penalised(individual: Any) -> bool:

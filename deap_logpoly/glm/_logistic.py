@@ -100,7 +100,9 @@ class Multinomial(Family):
         has_few_terms = _has_few_terms(design, len(self._pairs[0]))
         if has_few_terms and design.size * len(design) <= _PAIR_CELLS:
             pairs = term_pairs(design)
-            return lambda probabilities: information(pairs, self._curvatures(probabilities))
+            return lambda probabilities: information(
+                pairs, self._curvatures(probabilities, design.dtype)
+            )
 
         products_per_row = len(design) * min(len(self._pairs[0]), len(design))
         size = max(_BLOCK_CELLS // products_per_row, 256)
@@ -109,7 +111,9 @@ class Multinomial(Family):
             # Blocks of rows keep the intermediate arrays in the processor's cache.
             blocks = (slice(start, start + size) for start in range(0, design.shape[1], size))
             parts = (
-                _block_information(design[:, b], self._curvatures(probabilities[:, b], b))
+                _block_information(
+                    design[:, b], self._curvatures(probabilities[:, b], design.dtype, b)
+                )
                 for b in blocks
             )
             return reduce(np.add, parts)
@@ -125,7 +129,9 @@ class Multinomial(Family):
         self, pool: np.ndarray, coefficients: np.ndarray, scores: np.ndarray, ridge: np.ndarray
     ) -> ScoreTest:
         slopes, probabilities = self.working_values(scores)
-        return ScoreTest(pool, coefficients, ridge, slopes, self._curvatures(probabilities))
+        return ScoreTest(
+            pool, coefficients, ridge, slopes, self._curvatures(probabilities, pool.dtype)
+        )
 
     def diverging(self, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Flag the terms that separate any class from the rest."""
@@ -138,11 +144,17 @@ class Multinomial(Family):
     def _pairs(self) -> tuple[np.ndarray, ...]:
         return np.triu_indices(self.classes - 1)
 
-    def _curvatures(self, probabilities: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+    def _curvatures(
+        self, probabilities: np.ndarray, precision: np.dtype, rows: slice = slice(None)
+    ) -> np.ndarray:
         """Return each row's curvature for each pair of contrasts in the upper triangle."""
-        (a, b), means = self._pairs, self.basis.T @ probabilities
-        second_moments = (self.basis[:, a] * self.basis[:, b]).T @ probabilities
-        return self.weights[rows] * (second_moments - means[a] * means[b])
+        (a, b), weights = self._pairs, self.weights[rows]
+        squares = (self.basis[:, a] * self.basis[:, b]).T.astype(precision)
+        curvatures = squares @ (probabilities * weights).astype(precision)
+        curvatures -= term_pairs(
+            (self.basis.T @ probabilities * np.sqrt(weights)).astype(precision)
+        )
+        return curvatures
 
 
 def _has_few_terms(design: np.ndarray, curvatures: int) -> bool:

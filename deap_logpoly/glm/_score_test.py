@@ -40,7 +40,7 @@ class ScoreTest:
         curvatures: np.ndarray,
     ) -> None:
         coefficients, slopes, curvatures = np.atleast_2d(coefficients, slopes, curvatures)
-        self._pool, self._curvatures = pool, curvatures.astype(np.float32)
+        self._pool, self._curvatures = pool, curvatures.astype(np.float32, copy=False)
         m, size = coefficients.shape
         total = _symmetric(self._curvatures @ (pool * pool).T).T
         floor = _COLLINEAR * np.trace(total, axis1=1, axis2=2) + 1e-30
@@ -128,13 +128,13 @@ def term_pairs(design: np.ndarray) -> np.ndarray:
 
 def information(pairs: np.ndarray, curvatures: np.ndarray) -> np.ndarray:
     """Build the curvature in all coefficients, score by score, from `term_pairs`."""
-    blocks = _symmetric(_symmetric((curvatures.astype(pairs.dtype) @ pairs.T).T).T)
+    blocks = _symmetric(_symmetric((curvatures.astype(pairs.dtype, copy=False) @ pairs.T).T).T)
     return blocks.transpose(0, 2, 1, 3).reshape(len(blocks) * blocks.shape[2], -1)
 
 
 def cross_information(left: np.ndarray, curvatures: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Sum left x curvature x right over the rows. The result has shape (m, left, m, right)."""
-    weighted = curvatures.astype(left.dtype)[:, None, :] * left
+    weighted = curvatures.astype(left.dtype, copy=False)[:, None, :] * left
     products = weighted.reshape(len(curvatures) * len(left), -1) @ right.T
     blocks = _symmetric(products.reshape(len(curvatures), len(left), len(right)))
     return blocks.transpose(0, 2, 1, 3)

@@ -161,7 +161,8 @@ def _reconciled(stored: Identity, today: Identity) -> Identity:
 
 def _with_old_defaults(key: str, today: Identity, otherwise: str) -> str:
     """Spell today's settings as a release did, in which 40 and 6 stood for "not given"."""
-    text = f"{key}={today.get(key, otherwise)}".replace("generations=None", "generations=40")
+    text = f"{key}={today.get(key, otherwise)}".replace(", functions=()", "")
+    text = text.replace("generations=None", "generations=40")
     return text.replace("max_degree=None", "max_degree=6").removeprefix(f"{key}=")
 
 

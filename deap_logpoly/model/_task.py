@@ -380,18 +380,18 @@ class Task(Target, ABC):
         if fewest >= EVENTS_PER_TERM * terms:
             return []
         return [
-            f"Too few {what}: {fewest:,.10g} for {terms} terms, where about {EVENTS_PER_TERM} for "
-            "each term are advised. The coefficients are unstable, and training figures are "
-            "optimistic."
+            f"Too few {what}: {round(fewest, 1):,.10g} for {terms} terms, where about "
+            f"{EVENTS_PER_TERM} for each term are advised. The coefficients are unstable, and "
+            "training figures are optimistic."
         ]
 
     def crowding(self, found: Statistics, candidates: int) -> list[str]:
         """Point out too few rows or events for the number of columns that a search had."""
         fewest, what = self._fewest(found)
         caution = (
-            f"Too few {what} for the search: {fewest:,.10g} for {candidates:,} candidate columns "
-            f"and levels, where about {EVENTS_PER_TERM} for each are advised. Other rows may give "
-            "another formula."
+            f"Too few {what} for the search: {round(fewest, 1):,.10g} for {candidates:,} candidate "
+            f"columns and levels, where about {EVENTS_PER_TERM} for each are advised. Other rows "
+            "may give another formula."
         )
         return [caution] if fewest < EVENTS_PER_TERM * candidates / 2 else []
 

@@ -1,7 +1,7 @@
 """The criterion of a search: a deviance, plus a price for all that a reader has to take in."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,9 @@ _SHORT_TABLE = 200
 """Up to so many rows, a regression pays a cost of 1 to follow a column's outliers, as one wild
 cell can ruin a prediction. A weak term then takes a logarithm or a hinge. More rows pay less."""
 _CACHED_TERMS = 20_000
+
+Part = tuple[int | str, float]
+"""A terminal or a column that a formula pays for only once, with its price."""
 
 
 class Prices(NamedTuple):
@@ -50,7 +53,7 @@ def chance_gain(data: TrainingSet) -> float:
 class Criterion:
     """A fit's deviance and ridge, plus the `prices` of its formula.
 
-    Against a real target a coefficient costs ln(rows), as in BIC, and a further factor also what
+    Against a real target a coefficient costs ln(rows), as in BIC, and a further factor what
     chance would gain. A search against a reference, which has little noise, has its own prices.
 
     Parameters
@@ -86,7 +89,8 @@ class Criterion:
         self.ridge, self._rows, self._scores = ridge, rows, scores
         self._design_effects, self.is_bic = design_effects, is_bic
         self.column_penalty, bic = 0.0 if prices else chance_gain(data), math.log(max(rows, 2))
-        self.prices = prices or Prices(bic, bic / 2 + self.column_penalty, knot=0, column=0)
+        self.prices = prices or Prices(bic, self.column_penalty, knot=0, column=0)
+        self._fits_target = not prices
         self._estimates_dispersion = not prices and not data.rows.classes
         self._terminals, self._least_deviance = data.terminals, least_deviance
         self._outlying = frozenset() if data.rows.classes else data.outlying
@@ -107,7 +111,8 @@ class Criterion:
 
     def penalty(self, terms: Sequence[Monomial]) -> float:
         """Give all that a formula pays for its terms."""
-        shared = math.fsum(price for _, price in set(self._parts(terms)))
+        parts = {part for term in terms for index in term for part in self._shared.get(index)}
+        shared = math.fsum(price for _, price in parts)
         return float(self.term_penalties(terms).sum()) + shared + self.aicc_correction(len(terms))
 
     def chance_penalty(self, terms: Sequence[Monomial]) -> float:
@@ -123,11 +128,15 @@ class Criterion:
 
         Give flags of shape (terms, those parts), and the price of each part.
         """
-        places = {part: place for place, part in enumerate(dict.fromkeys(self._parts(terms)))}
-        own = [self._shared.get(term) for term in terms]
-        flags, rows = np.zeros((len(terms), len(places))), np.arange(len(terms))
-        flags[rows.repeat(list(map(len, own))), [places[p] for parts in own for p in parts]] = 1
-        return flags, np.array([price for _, price in places])
+        indices = [index for term in terms for index in term]
+        terminals, columns = np.unique(np.array(indices, dtype=int), return_inverse=True)
+        has_terminal = np.zeros((len(terms), len(terminals)))
+        has_terminal[np.arange(len(terms)).repeat(list(map(len, terms))), columns] = 1
+        own, places = list(map(self._shared.get, terminals.tolist())), dict[Part, int]()
+        numbers = [places.setdefault(part, len(places)) for parts in own for part in parts]
+        has_part = np.zeros((len(terminals), len(places)))
+        has_part[np.arange(len(own)).repeat(list(map(len, own))), numbers] = 1
+        return (has_terminal @ has_part).clip(max=1), np.array([price for _, price in places])
 
     def factor_penalties(self, parents: Sequence[Monomial]) -> np.ndarray:
         """Give what it adds to the penalty of a factor to multiply it by each of some terms."""
@@ -136,6 +145,8 @@ class Criterion:
 
     def design_effect(self, term: Monomial) -> float:
         """Give the greatest design effect among a term's columns."""
+        if not self._design_effects:
+            return 1.0
         return max(self._design_effects.get(self._terminals[i].column, 1.0) for i in term)
 
     def aicc_correction(self, terms: int) -> float:
@@ -146,19 +157,18 @@ class Criterion:
         spare_rows = max(self._rows - coefficients - 1, 0.1)
         return 2 * coefficients * (coefficients + 1) / spare_rows
 
-    def _parts(self, terms: Iterable[Monomial]) -> Iterator[tuple[int | str, float]]:
-        return (part for term in terms for part in self._shared.get(term))
-
-    def _shared_parts(self, term: Monomial) -> list[tuple[int | str, float]]:
+    def _shared_parts(self, index: int) -> list[Part]:
         """Each form of a number has a price, and its column gives that of the first one back."""
-        parts: list[tuple[int | str, float]] = []
-        second_form = _SECOND_FORM * self.prices.cost
-        for index in term:
-            factor = self._terminals[index]
-            parts.append((factor.column, self.prices.column * self.design_effect((index,))))
-            if isinstance(factor.cell, Number) and not self.is_bic:
-                parts += [(index, second_form), (factor.column, -second_form)]
-        return parts
+        factor, second_form = self._terminals[index], _SECOND_FORM * self.prices.cost
+        parts: list[Part] = [(factor.column, self.prices.column * self.design_effect((index,)))]
+        if isinstance(factor.cell, Number) and not (self.is_bic or self._is_a_bit(index)):
+            parts += [(index, second_form), (factor.column, -second_form)]
+        return [part for part in parts if part[1]]
+
+    def _is_a_bit(self, index: int) -> bool:
+        """Tell a number with two values. Its forms fit a target alike, and so are no choice."""
+        cell = self._terminals[index].cell
+        return self._fits_target and isinstance(cell, Number) and cell.is_binary
 
     def _penalty(self, term: Monomial) -> float:
         if not term:
@@ -168,6 +178,8 @@ class Criterion:
             return self._scores * prices.cost * self.design_effect(term)
         for index, power in powers(term):
             factor = self._terminals[index]
+            if len(term) > 1 and self._is_a_bit(index):
+                continue
             rises = math.ceil(power * abs(factor.exponent)) - 1
             forms += factor.cost + factor.surcharge + rises * POWER_COST
             if factor.column in self._outlying and not (factor.cost or factor.is_bounded):

@@ -84,7 +84,8 @@ class _Search:
             options.append(self._polished(found))
             if self._is_linked and len(logarithms) < self._grammar.max_terms - len(shortest.fixed):
                 kept = [*shortest.fixed, *logarithms]
-                options.append(self._refined(self._sum(kept, self._grown(kept, []))))
+                grown = self._sum(kept, self._grown(kept, []))
+                options.append(self._refined(grown) if grown.products else grown)
         own = [p for p in self._raw if any(e < 0 or e % 1 for e in p.exponents)]
         products = self._grown(shortest.fixed, own)
         found = self._with_any_of(self._inherited, self._sum(shortest.fixed, products))

@@ -7,14 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..expression import IsLevel
 from ..polynomial import Polynomial
 from ..terminals import TerminalValues, TrainingSet
+from ..training import FEWEST_ROWS
 
 _ROWS = 500
 """The first rows are a fair sample, and this many show how terminals resemble each other."""
 _ALIKE = 0.8
 """The correlation from which one hinge or step can stand for another in a screen."""
-_NEIGHBOURS = 10
+_NEIGHBOURS, _MANY_LEVELS = 10, 200
 
 
 class Representative(NamedTuple):
@@ -44,12 +46,13 @@ class Forms:
         The `plainest` of each column.
     """
 
-    def __init__(self, data: TrainingSet) -> None:
+    def __init__(self, data: TrainingSet, searched: np.ndarray) -> None:
         self._values, self._terminals = TerminalValues(data, slice(_ROWS)), data.terminals
         self._by_column: dict[str, list[int]] = defaultdict(list)
+        too_rare = _rare_levels(data, searched)
         for index in data.offered:
             # Powers enter a formula by the fit of exponents, and not one by one.
-            if not data.terminals[index].is_divisor_or_root:
+            if not (data.terminals[index].is_divisor_or_root or index in too_rare):
                 self._by_column[data.terminals[index].column].append(index)
         self.representatives: list[Representative] = []
         self.neighbours: dict[int, list[int]] = defaultdict(list)
@@ -117,6 +120,17 @@ class Forms:
                 Representative(indices[members].tolist(), linear, float(slopes[leader]))
             )
             left[members] = False
+
+
+def _rare_levels(data: TrainingSet, searched: np.ndarray) -> set[int]:
+    """Of a long table's many levels, find those that its `searched` rows hardly have."""
+    levels = [index for index in data.offered if isinstance(data.terminals[index].cell, IsLevel)]
+    if len(levels) <= _MANY_LEVELS or len(searched) == len(data.rows.y):
+        return set()
+    values, weights = TerminalValues(data, searched), data.rows.observations[searched]
+    counts = {index: abs(values[index]) @ weights for index in levels}
+    rarest = sorted(levels, key=counts.__getitem__)[:-_MANY_LEVELS]
+    return {index for index in rarest if counts[index] < FEWEST_ROWS}
 
 
 def _unit_length(values: np.ndarray) -> np.ndarray:

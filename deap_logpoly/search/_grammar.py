@@ -184,20 +184,15 @@ class Grammar:
             polynomial = Polynomial(self.required.union(terms))
         return self._with_main_effects(polynomial) if self.hierarchy else polynomial
 
-    def legal_changes(
-        self, terms: Sequence[Monomial], candidates: Sequence[Monomial]
-    ) -> np.ndarray:
-        """Flag the changes that keep every required shape, and have no shape twice.
-
-        The flags have the shape (1 + terms, 1 + candidates). Row 0 drops no term, and column 0
-        adds no candidate.
-        """
-        rows = {self._shapes.get(term): row for row, term in enumerate(terms, start=1)}
-        same_rows = np.array([0, *(rows.get(self._shapes.get(term), 0) for term in candidates)])
-        is_free = np.ones(1 + len(terms), dtype=bool)
-        is_free[[rows[self._shapes.get(term)] for term in self.required]] = False
-        replaces_equivalent = np.arange(1 + len(terms))[:, None] == same_rows
-        return replaces_equivalent | (is_free[:, None] & (same_rows == 0))
+    def shape_numbers(self, terms: Sequence[Monomial]) -> tuple[np.ndarray, np.ndarray]:
+        """Number some terms by their shapes, and flag those of a required shape."""
+        numbers: dict[Monomial, int] = {}
+        shapes = list(map(self._shapes.get, terms))
+        required = set(map(self._shapes.get, self.required))
+        return (
+            np.array([numbers.setdefault(shape, len(numbers)) for shape in shapes]),
+            np.array([shape in required for shape in shapes]),
+        )
 
     def within_caps(self, tree: Sequence[Any]) -> bool:
         """Tell whether a tree can be evaluated."""

@@ -52,6 +52,7 @@ class Stepwise:
         scores = fit.coefficients @ design
         self._test = fitter.family.score_test(columns, fit.coefficients, scores, ridge)
         self._penalties = fitter.criterion.term_penalties(self.pool)
+        self._shapes, self._is_required = fitter.grammar.shape_numbers(self.pool)
         self._signs = fitter.grammar.signs(self.pool)
         self._parts, self._part_prices = fitter.criterion.shared_penalties(self.pool)
         self._unpenalised = fit.criterion - fitter.criterion.penalty(terms)
@@ -110,7 +111,10 @@ class Stepwise:
         criteria += same
         criteria[1:, 0] += fewer - same
         criteria[0, 1:] += more - same
-        legal = fitter.grammar.legal_changes([self.pool[i] for i in held[1:]], self.pool[1:])
+        # A term may only take the place of one of its own shape, if there is any.
+        is_same = self._shapes[held, None] == self._shapes
+        is_same[0] = False
+        legal = is_same | (~self._is_required[held, None] & ~is_same.any(axis=0))
         legal[:, held[1:]] = False
         self.criteria = np.where(legal, criteria, np.inf)
 

@@ -66,7 +66,7 @@ class Problem:
         self.searched_rows = len(rows)
         self.given_order = np.searchsorted(rows, data.copy_of[np.isin(data.copy_of, rows)])
         with single_threaded():
-            self.forms = forms or Forms(data)
+            self.forms = forms or Forms(data, rows)
             if effects is None:
                 effects = design_effects(data, rows, self.forms.plainest)
         self.design_effects, self.has_reference = effects, False

@@ -93,9 +93,7 @@ def test_rows_of_one_group_do_not_talk_it_into_a_weak_penalty():
 def test_the_difference_on_test_rows_has_delongs_paired_interval():
     (X, y), model = table("binary", seed=1), fitted("binary").model_
     baseline = baseline_of(search("binary"), *table("binary"))
-    found = (
-        lp.validate(model, X, y).beside(baseline.scores, record_of(model).task.rows(X, y)).baseline
-    )
+    found = lp.validate(model, X, y).beside(baseline, record_of(model).task.rows(X, y)).baseline
     events, other = (y == "good").to_numpy(), baseline.scores(X)[0]
     own_wins, other_wins = (
         (np.sign(z[events][:, None] - z[~events]) + 1) / 2

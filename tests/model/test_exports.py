@@ -117,7 +117,6 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path, loan_classifier, monkey
         (r'"coefficients": \[\s*\[', '"coefficients": [[1.0,', "one coefficient for each term"),
         (r'"fill": [^,]*', '"fill": "exit()"', "valid number"),
         (r'"fill": [^,]*', '"fill": NaN', "finite"),
-        (r'"function": "\w+"', '"function": "exit"', "exit"),
         (r'"exponent": [\d.]+', '"exponent": 0.3', "by halves"),
         (r'"spellings": \[[^]]*\]', '"spellings": "own"', "terms.1.0.expression.IsLevel.spellings"),
         (r'"spellings": \[[^]]*\],', "", "IsLevel.spellings: Field required"),
@@ -130,4 +129,11 @@ def test_a_damaged_file_of_the_current_version_is_refused(tmp_path, pattern, new
     assert count
     path.write_text(text)
     with pytest.raises(ValueError, match=f"is damaged.*{cause}"):
+        lp.load(path)
+
+
+def test_a_file_cannot_name_a_function_of_pythons(tmp_path):
+    lp.load(SAMPLES / "model-1.json").save(path := tmp_path / "model.json")
+    path.write_text(re.sub(r'"function": "\w+"', '"function": "exit"', path.read_text()))
+    with pytest.raises(ValueError, match="needs the function 'exit'"):
         lp.load(path)

@@ -99,7 +99,7 @@ def test_each_kind_of_variable_has_a_name_of_its_own_without_a_prime(every_kind)
     _, model = every_kind
     assert set(map(kind_of, model.variables)) == KINDS
     assert len(set(model.terms)) == model.n_terms
-    line = one_line(record_of(model).formula, ["y"])
+    line = one_line(record_of(model).formula, ["y"], "{}")
     assert "'" not in str(model) + line + model.to_latex()
     assert "[grade >= high]" in model.terms
     assert r"[\text{grade} \geq \text{high}]" in model.to_latex()

@@ -24,7 +24,7 @@ ATAN = lp.Function(
 )
 LAWS = {
     "inverse": (lambda X: 10 * X.a / (2 + X.a), ["1/a"]),
-    "log": (lambda X: 1e7 * np.exp(-6000 / (300 + 20 * X.b)), None),
+    "log": (lambda X: np.exp(2 + 0.3 * X.a - 3 / X.b), ["1/b", "a"]),
     "square": (lambda X: np.hypot(X.a, 2 * X.b), ["a^2", "b^2"]),
     "inverse_square": (lambda X: X.a / np.sqrt(1 + X.b), ["1/a^2", "b/a^2"]),
     "curves": (

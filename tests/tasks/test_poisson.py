@@ -148,22 +148,12 @@ def test_bad_targets_and_exposures_are_named():
 
 
 @pytest.mark.slow
-def test_least_squares_points_a_skewed_target_to_this_family():
+def test_least_squares_takes_the_logarithm_of_skewed_counts_by_itself():
     X, _, _ = claims(300)
     counts = np.random.default_rng(0).poisson(np.exp(1 + 0.7 * X.a - 0.4 * X.b))
-    least_squares = search().set_params(family="gaussian")
-    assert "poisson" in cautions_of(least_squares.fit(X, counts).model_)[0]
-    assert not cautions_of(least_squares.fit(X, 100 + X.a + np.sin(counts)).model_)
-
-
-def test_a_skewed_target_that_least_squares_suits_gets_no_such_advice():
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.lognormal(0, 0.5, (200, 2)), columns=["girth", "height"])
-    volume = X.girth**2 * X.height * rng.normal(1, 0.02, 200)
-    settings = lp.Settings(center=False, clip=False, log=False, generations=2)
-    model = lp.PolynomialRegressor(settings=settings, folds=0, random_state=0).fit(X, volume).model_
-    assert volume.skew() > 2
-    assert "poisson" not in model.summary()
+    least_squares = lp.PolynomialRegressor(max_terms=4, random_state=0)
+    assert least_squares.fit(X, counts).model_.link == "log"
+    assert least_squares.fit(X, 100 + X.a + np.sin(counts)).model_.link == "identity"
 
 
 def test_whole_weights_of_whole_counts_are_copies_unless_none_is_one(model):

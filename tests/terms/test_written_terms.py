@@ -137,7 +137,7 @@ def test_the_factors_of_one_column_share_its_fill(constant):
         ("max(age - , 0)", ", 0", "expected a number"),
         ("pay/agee", "agee", "no column 'agee'. The nearest name is 'age'"),
         ("pay + age", "+", "one product"),
-        ("sin(pay)", "sin", "one of asinh, exp, ln, logistic, max"),
+        ("tan(pay)", "tan", "one of abs, asinh, cos, exp, ln"),
         ("pay^0.3", "pay", "halves"),
         ("pay^1e9", "pay", "up to 20"),
         ("2*pay", "2", "coefficient"),
