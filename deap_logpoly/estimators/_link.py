@@ -17,7 +17,7 @@ from ..functions import has_long_tail
 from ..glm import single_threaded
 from ..model import Task
 from ..polynomial import Polynomial, product
-from ..search import Problem, Settings, chance_gain, for_log_link, rescaled, working_values
+from ..search import Problem, Settings, for_log_link, rescaled, working_values
 from ..tasks import LINKS, Linked, Regression, Relative
 from ..terminals import TrainingSet
 from ..training import Rows
@@ -64,6 +64,10 @@ class _Trial:
         return problem.task.predict(np.maximum(scores, problem.task.floor(self.rows, scores))).clip(
             max=1e3 * self.rows.y.max()
         )
+
+    @property
+    def price(self) -> float:
+        return self.problem.criterion.chance_penalty(self.law.ordered())
 
     @property
     def explained(self) -> float:
@@ -154,7 +158,6 @@ def _clearly_best(trials: list[_Trial], is_relative: bool = False) -> _Trial:
     """Keep the first trial, unless another is clearly shorter or better."""
     problem, y, weights = trials[0].problem, trials[0].rows.y, trials[0].rows.weights
     rows = weights.sum() / max(problem.design_effects.values(), default=1)
-    price = math.log(weights.sum()) + chance_gain(problem.data)
 
     def losses(trial: _Trial) -> np.ndarray:
         if not is_relative:
@@ -168,7 +171,7 @@ def _clearly_best(trials: list[_Trial], is_relative: bool = False) -> _Trial:
         own = losses(trial)
         first = np.where(is_stray, np.minimum(usual, own), usual)
         lead = rows * math.log(weights @ first / (weights @ own))
-        lead += price * (len(trials[0].law) - len(trial.law))
+        lead += trials[0].price - trial.price
         # Even unrelated normal residuals have a variance of only 4 here.
         differences = (own / (weights @ own) - first / (weights @ first)) * weights.sum()
         error = math.sqrt(rows * min(np.average(differences**2, weights=weights), 4))
