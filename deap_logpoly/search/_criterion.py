@@ -53,8 +53,9 @@ def chance_gain(data: TrainingSet) -> float:
 class Criterion:
     """A fit's deviance and ridge, plus the `prices` of its formula.
 
-    Against a real target a coefficient costs ln(rows), as in BIC, and a further factor what
-    chance would gain. A search against a reference, which has little noise, has its own prices.
+    Against a real target a coefficient costs ln(rows), as in BIC, and a further factor half
+    of that plus what chance would gain. A search against a reference, which has little noise, has
+    its own prices.
 
     Parameters
     ----------
@@ -89,7 +90,7 @@ class Criterion:
         self.ridge, self._rows, self._scores = ridge, rows, scores
         self._design_effects, self.is_bic = design_effects, is_bic
         self.column_penalty, bic = 0.0 if prices else chance_gain(data), math.log(max(rows, 2))
-        self.prices = prices or Prices(bic, self.column_penalty, knot=0, column=0)
+        self.prices = prices or Prices(bic, bic / 2 + self.column_penalty, knot=0, column=0)
         self._fits_target = not prices
         self._estimates_dispersion = not prices and not data.rows.classes
         self._terminals, self._least_deviance = data.terminals, least_deviance
@@ -186,7 +187,9 @@ class Criterion:
                 forms += min(1, _SHORT_TABLE / self._rows)
         if len(term) == 1 and self._terminals[term[0]].is_complement:
             forms += _SECOND_FORM
-        product = (len(set(term)) - 1) * prices.factor
+        # A further bit only narrows a condition, and so pays for nothing but chance.
+        bits = min(sum(map(self._is_a_bit, set(term))), len(set(term)) - 1)
+        product = (len(set(term)) - 1 - bits) * prices.factor + bits * self.column_penalty
         if len(set(term)) > 1:
             product += prices.knot * sum(self._terminals[i].has_knot for i in set(term))
         return ((self._scores + forms) * prices.cost + product) * self.design_effect(term)
