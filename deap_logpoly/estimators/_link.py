@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import kl_div
 
 from ..evolution import Toolbox, better_law, forward_selection
 from ..factors import split_into_terminals
@@ -18,7 +19,7 @@ from ..glm import single_threaded
 from ..model import Task
 from ..polynomial import Polynomial, product
 from ..search import Problem, Settings, for_log_link, rescaled, working_values
-from ..tasks import LINKS, Linked, Regression, Relative
+from ..tasks import LINKS, Counted, Linked, Regression, Relative
 from ..terminals import TrainingSet
 from ..training import Rows
 
@@ -66,6 +67,11 @@ class _Trial:
         )
 
     @property
+    def positive_means(self) -> np.ndarray:
+        y = self.rows.y
+        return self.means.clip(min=min(y[y > 0].min(), y.mean()) / 2)
+
+    @property
     def price(self) -> float:
         return self.problem.criterion.chance_penalty(self.law.ordered())
 
@@ -98,8 +104,9 @@ def starting_point(data: TrainingSet, task: Task, settings: Settings, links: lis
                 if is_law or (link == "log" and is_skewed):
                     trials.append(_trial(data, _linked(task, link), quick))
             best = _clearly_best(trials)
-        if "log" in links and is_skewed and y.min() > 0:
-            best = _relative_if_better(best, _trial(data, Relative(task.name, ()), quick))
+        growing = Relative if Relative.takes(y) else Counted
+        if "log" in links and is_skewed and growing.takes(y):
+            best = _relative_if_better(best, _trial(data, growing(task.name, ()), quick))
     is_plain = best.problem.task == task and not has_scales
     return Start(data, task) if is_plain else Start(best.problem.data, best.problem.task, best.law)
 
@@ -154,16 +161,17 @@ def _shortened(guide: Any, polynomial: Polynomial) -> list[Polynomial]:
     return list(filter(guide.grammar.can_write, path))
 
 
-def _clearly_best(trials: list[_Trial], is_relative: bool = False) -> _Trial:
+def _clearly_best(trials: list[_Trial], variance_power: float = 0) -> _Trial:
     """Keep the first trial, unless another is clearly shorter or better."""
     problem, y, weights = trials[0].problem, trials[0].rows.y, trials[0].rows.weights
     rows = weights.sum() / max(problem.design_effects.values(), default=1)
 
     def losses(trial: _Trial) -> np.ndarray:
-        if not is_relative:
+        if not variance_power:
             return (y - trial.means) ** 2 + _ROUNDING * np.mean(y**2)
-        ratios = y / trial.means.clip(min=y.min() / 2)
-        return ratios - 1 - np.log(ratios) + _ROUNDING
+        means = trial.positive_means
+        deviances = kl_div(y, means) if variance_power == 1 else kl_div(means, y) / means
+        return deviances + _ROUNDING * y.mean() ** (2 - variance_power)
 
     usual, leads = losses(trials[0]), [0.0]
     is_stray = usual >= np.quantile(usual, 1 - _STRAY_ROWS)
@@ -181,13 +189,14 @@ def _clearly_best(trials: list[_Trial], is_relative: bool = False) -> _Trial:
 
 def _relative_if_better(best: _Trial, relative: _Trial) -> _Trial:
     """Take relative errors if they are likelier, and the log link is the best under them."""
-    y, means, shares = relative.rows.y, relative.means, relative.rows.weights
-    shares = shares / shares.sum()
-    scaled = shares @ (y / means - 1) ** 2 * np.exp(2 * shares @ np.log(means))
+    y, shares = relative.rows.y, relative.rows.weights / relative.rows.weights.sum()
+    power = relative.problem.task.variance_power
+    logs = power * np.log(relative.positive_means)
+    scaled = shares @ ((y - relative.means) ** 2 * np.exp(shares @ logs - logs))
     if not scaled < shares @ (y - best.means) ** 2:
         return best
     is_log = best.problem.task.link_name == "log"
-    return relative if is_log else _clearly_best([best, relative], is_relative=True)
+    return relative if is_log else _clearly_best([best, relative], power)
 
 
 def links_to_try(task: Task, settings: Settings, link: str | None) -> list[str]:

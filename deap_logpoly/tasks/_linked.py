@@ -98,6 +98,23 @@ class Relative(Linked):
     notes = ("The errors grow with the target, so the fit has weighed each by its relative size.",)
 
     def family(self, rows: Rows, solver: str = "newton") -> Family:
-        if rows.y.min() <= 0:
-            raise ValueError(f"This model has relative errors, so {self} must be positive.")
-        return QuasiLikelihood(rows.y, rows.weights, rows.observations, 2, solver=solver)
+        if not self.takes(rows.y):
+            raise ValueError(f"This model's errors grow with {self}, which must be positive.")
+        power = self.variance_power
+        return QuasiLikelihood(rows.y, rows.weights, rows.observations, power, solver=solver)
+
+    @classmethod
+    def takes(cls, y: np.ndarray) -> bool:
+        """Whether the family's deviance is defined for this target."""
+        return bool(y.min() > 0)
+
+
+class Counted(Relative):
+    """The same for a target with zeros, such as counts. The fit is the Poisson family's."""
+
+    kind, variance_power = "counted regression", 1
+    notes = ("The errors grow with the target, so the fit has weighed them as those of counts.",)
+
+    @classmethod
+    def takes(cls, y: np.ndarray) -> bool:
+        return bool(y.min() >= 0 and y.any())

@@ -69,8 +69,9 @@ class Regression(Task):
     def floor(self, rows: Rows, scores: np.ndarray) -> float:
         """A formula that comes near 0 for a positive target would cross it on other rows."""
         least = float(rows.y.min())
-        is_needed = self.stays_positive and least > 0 and scores.min() < least / 2
-        return 10.0 ** math.floor(math.log10(least)) if is_needed else -math.inf
+        if not (self.stays_positive and least >= 0 and scores.min() < least / 2):
+            return -math.inf
+        return 10.0 ** math.floor(math.log10(least)) if least else 0.0
 
     def family(self, rows: Rows, solver: str = "newton") -> Family:
         return Gaussian.of(rows.y, rows.weights, solver)

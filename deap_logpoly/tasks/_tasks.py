@@ -9,12 +9,21 @@ from ..storage import PathLike
 from ..tables import argument
 from ..training import MAX_CLASSES, distinct_values, find_classes, is_key_name
 from ._binary import Binary
-from ._linked import Linked, Relative
+from ._linked import Counted, Linked, Relative
 from ._log_link import Gamma, Poisson
 from ._multiclass import Multiclass
 from ._regression import Regression
 
-TASKS: tuple[type[Task], ...] = (Binary, Multiclass, Linked, Relative, Regression, Poisson, Gamma)
+TASKS: tuple[type[Task], ...] = (
+    Binary,
+    Multiclass,
+    Linked,
+    Relative,
+    Counted,
+    Regression,
+    Poisson,
+    Gamma,
+)
 
 
 def classification_task(y: Any, positive: Label | None = None) -> Task:

@@ -150,10 +150,12 @@ def test_bad_targets_and_exposures_are_named():
 @pytest.mark.slow
 def test_least_squares_takes_the_logarithm_of_skewed_counts_by_itself():
     X, _, _ = claims(300)
-    counts = np.random.default_rng(0).poisson(np.exp(1 + 0.7 * X.a - 0.4 * X.b))
+    draws = np.random.default_rng(0).poisson(np.exp(1 + 0.7 * X.a - 0.4 * X.b), (5, 300))
     least_squares = lp.PolynomialRegressor(max_terms=4, random_state=0)
-    assert least_squares.fit(X, counts).model_.link == "log"
-    assert least_squares.fit(X, 100 + X.a + np.sin(counts)).model_.link == "identity"
+    models = [least_squares.fit(X, counts).model_ for counts in draws]
+    assert sum(model.link == "log" and model.terms == ["a", "b"] for model in models) >= 3
+    assert min(model.predict(X).min() for model in models) >= 0
+    assert least_squares.fit(X, 100 + X.a + np.sin(draws[0])).model_.link == "identity"
 
 
 def test_whole_weights_of_whole_counts_are_copies_unless_none_is_one(model):
