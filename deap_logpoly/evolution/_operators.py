@@ -62,14 +62,8 @@ def mutAddProduct(individual: Tree, guide: Guide) -> tuple[Tree]:
 
 def mutChangeFactor(individual: Tree, guide: Guide) -> tuple[Tree]:
     """Replace, add or remove one factor of one term, at random."""
-    parent, grammar = guide.polynomial(individual), guide.grammar
-    if free := sorted(parent - grammar.required):
-        old = random.choice(free)
-        fewer = random.sample(old, len(old) - 1)
-        factor = random.choice(guide.terminals)
-        options = [product(*fewer, factor), product(*old, factor), product(*fewer)]
-        if options := [t for t in options if t and t not in parent and grammar.offers(t)]:
-            guide.rewrite(individual, parent - {old} | {random.choice(options)})
+    if child := _with_changed_factor(guide.polynomial(individual), guide):
+        guide.rewrite(individual, child)
     return (individual,)
 
 
@@ -243,12 +237,28 @@ def _longest_worth_trying(best_size: int) -> int:
     return best_size + _LOOK_AHEAD
 
 
+def _with_changed_factor(parent: Polynomial, guide: Guide) -> Polynomial | None:
+    grammar = guide.grammar
+    if not (free := sorted(parent - grammar.required)):
+        return None
+    old = random.choice(free)
+    fewer = random.sample(old, len(old) - 1)
+    factor = random.choice(guide.terminals)
+    options = [product(*fewer, factor), product(*old, factor), product(*fewer)]
+    if not (options := [t for t in options if t and t not in parent and grammar.offers(t)]):
+        return None
+    child = grammar.completed(parent - {old} | {random.choice(options)})
+    return child if grammar.can_write(child) else None
+
+
 def _wandered(individual: Tree, guide: Guide) -> tuple[Tree]:
     """Change a factor at random, and a few more while the run has tried the result."""
+    polynomial = guide.polynomial(individual)
     for _ in range(5):
-        mutChangeFactor(individual, guide)
-        if guide.is_new(guide.polynomial(individual)):
+        polynomial = _with_changed_factor(polynomial, guide) or polynomial
+        if guide.is_new(polynomial):
             break
+    guide.rewrite(individual, polynomial)
     return (individual,)
 
 
