@@ -79,14 +79,20 @@ def profile(selector, train, evaluation, test, folds) -> pd.DataFrame:
     return log[["gen", "size"]].join(aucs)
 
 
-def one_seed(seed: int, generations: int, with_fda: bool, tiny: bool) -> dict[str, pd.DataFrame]:
+def samples(seed: int, tiny: bool = False) -> list:
+    """Draw the training, evaluation and test rows."""
     rng = np.random.default_rng(seed)
-    train, evaluation, test = (
-        lp.datasets.make_two_class(
-            n, **({"noise": 5, "correlated": 5} if tiny else {}), random_state=rng
-        )
-        for n in ((200, 200, 200) if tiny else (500, 500, 10_000))
-    )
+    idle = {"noise": 5, "correlated": 5} if tiny else {}
+    sizes = (200, 200, 200) if tiny else (500, 500, 10_000)
+    return [lp.datasets.make_two_class(n, **idle, random_state=rng) for n in sizes]
+
+
+def polynomial(train, seed: int):
+    return lp.LogisticPolynomialClassifier(bends=False, random_state=seed).fit(*train).model_
+
+
+def one_seed(seed: int, generations: int, with_fda: bool, tiny: bool) -> dict[str, pd.DataFrame]:
+    train, evaluation, test = samples(seed, tiny)
     (X, y), (X_test, y_test) = train, test
     folds = list(
         RepeatedStratifiedKFold(n_splits=2 if tiny else 10, n_repeats=2, random_state=seed).split(
@@ -113,7 +119,7 @@ def one_seed(seed: int, generations: int, with_fda: bool, tiny: bool) -> dict[st
         inputs = {"train": X.assign(y=y), "test": X_test, "folds": held}
         tables["fda"], scores, kept = run_r("fda.R", inputs, ["profile", "scores", "columns"])
         methods["FDA with MARS"] = kept["column"], scores["score"]
-    model = lp.LogisticPolynomialClassifier(bends=False, random_state=seed).fit(X, y).model_
+    model = polynomial(train, seed)
     methods["Polynomial search"] = model.columns, model.decision_function(X_test)
     methods["True probability"] = named.drop("Linear01"), lp.datasets.two_class_probability(X_test)
 

@@ -12,7 +12,7 @@ import sympy
 from joblib import Parallel, delayed
 
 from ._results import parser_for, save_table, show
-from .links import drawn, fitted, parsed, ranges_of
+from .links import drawn, fitted, parsed
 
 ROWS, MOST_TERMS = 1000, 8
 
@@ -37,23 +37,31 @@ def is_confirmed(model, law) -> bool:
     return False
 
 
-def law_row(entry, noise: float) -> dict:
-    law, rng = parsed(entry.formula), np.random.default_rng(0)
-    X, y = drawn(law, ranges_of(entry.ranges), ROWS, rng)
+def ranges_of(entry: pd.Series) -> dict:
+    names = entry.filter(like="_name").dropna()
+    return {
+        name: (entry[key.replace("name", "low")], entry[key.replace("name", "high")])
+        for key, name in names.items()
+    }
+
+
+def law_row(entry: pd.Series, noise: float) -> dict:
+    law, rng = parsed(entry["Formula"].replace("arcsin", "asin")), np.random.default_rng(0)
+    X, y = drawn(law, ranges_of(entry), ROWS, rng)
     y = y + noise * np.sqrt(np.mean(y**2)) * rng.normal(size=ROWS)
     model, row = fitted(X.drop(columns=["idle1", "idle2"]), y, 0, ["sin", "cos"])
-    return {"name": entry["name"], "noise": noise, "confirmed": is_confirmed(model, law)} | row
+    return {"name": entry["Filename"], "noise": noise, "confirmed": is_confirmed(model, law)} | row
 
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("laws", type=Path, help="a CSV file of name, formula and ranges")
+    parser.add_argument("laws", nargs="?", type=Path, help="AI Feynman's FeynmanEquations.csv")
     parser.add_argument("--noise", nargs="+", type=float, default=[0, 0.001])
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
     path = arguments.results / "feynman.csv"
     if not arguments.redraw:
-        laws = [entry for _, entry in pd.read_csv(arguments.laws).iterrows()]
+        laws = [entry for _, entry in pd.read_csv(arguments.laws).dropna(how="all").iterrows()]
         jobs = [delayed(law_row)(entry, noise) for noise in arguments.noise for entry in laws]
         save_table(pd.DataFrame(Parallel(arguments.jobs)(jobs)), path)
     show("Confirmed", pd.read_csv(path).groupby("noise")[["confirmed", "seconds"]].mean())

@@ -11,7 +11,7 @@ import pandas as pd
 from deap import gp
 from joblib import Parallel, delayed
 from matplotlib.figure import Figure
-from scipy.stats import norm
+from scipy.stats import norm, ttest_rel
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -117,7 +117,7 @@ def figure_3(train, test, front: list, units: list[int]) -> dict:
         }
         formulas[rows] = {name: " ".join(str(one).split()) for name, one in members.items()}
         scores[rows] = {
-            name: model.decision_function(test[0]).round(8).tolist()
+            name: model.decision_function(test[0]).round(6).tolist()
             for name, model in (benchmarks | members).items()
         }
     return {"classes": test[1].tolist(), "scores": scores, "formulas": formulas}
@@ -194,8 +194,15 @@ def show_areas(by_split: list[dict]) -> None:
         for rows, by in split["scores"].items()
     }
     table = pd.DataFrame(areas).T.sort_index()
-    show("Test AUC, by the rows that chose and by split", table)
-    show("Its means", table.groupby(level=0).mean())
+    comparisons = {}
+    for rows, by_model in table.groupby(level=0):
+        for name, aucs in by_model.items():
+            gains = aucs - by_model["Logistic"]
+            lower, upper = ttest_rel(aucs, by_model["Logistic"]).confidence_interval()
+            comparisons[rows, name] = aucs.mean(), gains.mean(), lower, upper, (gains > 0).sum()
+    measures = ["AUC", "less logistic", "lower", "upper", "wins"]
+    title = f"Test AUC over {len(by_split)} splits, by the rows that chose"
+    show(title, pd.DataFrame(comparisons, measures).T)
 
 
 def draw_consistency(front: pd.DataFrame, runs: int) -> Figure:
@@ -244,7 +251,7 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--solver", choices=["bfgs", "newton"], default="newton")
     parser.add_argument("--runs", type=int, default=10)
-    parser.add_argument("--splits", type=int, default=5)
+    parser.add_argument("--splits", type=int, default=20)
     parser.add_argument("--generations", type=int, default=100)
     parser.add_argument("--population", type=int, default=100)
     parser.add_argument("--units", type=int, nargs="+", default=[10, 20, 40, 60], help="RBF sizes")

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.optimize import rosen
 from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
@@ -75,3 +76,13 @@ def test_a_law_takes_its_idle_columns_and_its_noise(idle):
 def test_an_unknown_law_lists_the_known_ones():
     with pytest.raises(ValueError, match="parity3"):
         datasets.make_known_law("parity", 10)
+
+
+def test_the_hard_regressions_follow_their_definitions():
+    X, y, true_columns = datasets.make_known_law("poly10", 50, noise=0, random_state=0)
+    a, b, c, d, e, f, g, h, i = X[true_columns].to_numpy().T
+    assert y.tolist() == pytest.approx(a * b + c * d + e * f + a * g * h + c * f * i)
+    X, y, true_columns = datasets.make_known_law("rosenbrock", 50, noise=0, random_state=0)
+    x = X[true_columns].to_numpy().T
+    floor = np.sum((1 - x[:-1]) ** 2, axis=0)
+    assert y.tolist() == pytest.approx(floor + (rosen(x) - floor) / 25)

@@ -45,7 +45,7 @@ def test_redrawing(run, script, prefix, tmp_path):
     ("command", "result"),
     [
         (
-            "operators --laws conjunctions --seeds 1 --fits 3 --jobs 1",
+            "operators --studies conjunctions --seeds 1 --fits 3 --jobs 1",
             "operators.csv",
         ),
         ("laws --suites planted --models generations=0 lasso --seeds 1 --jobs 1", "laws.csv"),

@@ -25,6 +25,7 @@ INTERFACES = {
 X, y = lp.datasets.load_ionosphere()
 CHANGED_DEFAULTS = {
     ("validate", "y"): "y=None",
+    ("compare", "*max_fits=1000"): "*max_fits=None",
     ("Settings", "*generations=40"): "*generations=None",
     ("Settings", "*max_degree=6"): "*max_degree=None",
 }

@@ -304,7 +304,7 @@ def test_max_time_stops_a_fold_the_folds_after_it_and_the_last_search():
     classifier = fit(max_time=0.5, select=slow_select, generations=1000)
     assert len(calls) <= 2
     assert classifier.stop_reason_ == "max_time"
-    assert notice_about(classifier, "max_time ran out")
+    assert "max_time ran out" in notice_about(classifier, "resampled searches")
 
 
 def test_with_no_time_at_all_there_is_still_a_model(monkeypatch):

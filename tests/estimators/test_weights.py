@@ -19,3 +19,14 @@ def test_small_weights_of_duplicate_rows_are_scaled_to_a_mean_of_one(weight):
     for model in (weighted, weighted.refit(X, y, weights)):
         assert model.coefficient_table()["standard_error"].tolist() == pytest.approx(expected)
         assert "Rows 300" in model.summary()
+
+
+@pytest.mark.parametrize("kind", [lp.LogisticPolynomialClassifier, lp.PolynomialRegressor])
+@pytest.mark.filterwarnings("ignore")
+def test_one_huge_weight_still_gives_a_model(kind):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 3))
+    y = X[:, 0] + rng.normal(size=200)
+    target = y if kind is lp.PolynomialRegressor else y > 0
+    model = kind(random_state=0).fit(X, target, np.r_[1e5, np.ones(199)]).model_
+    assert np.isfinite(model.predict(X).astype(float)).all()

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import t
-from sklearn.metrics import brier_score_loss, r2_score, roc_auc_score
+from sklearn.metrics import brier_score_loss, d2_tweedie_score, r2_score, roc_auc_score
 from sklearn.model_selection import KFold, PredefinedSplit, StratifiedKFold, cross_val_predict
 
 import deap_logpoly as lp
@@ -144,3 +144,15 @@ def test_a_users_own_folds_name_the_users_own_rows():
         assert found.predictions["fold"].to_dict() == {
             row: int(row < 50) for row in [*range(30, 50), *range(100, 150)]
         }
+
+
+def test_folds_without_a_claim_are_pooled():
+    rng = np.random.default_rng(0)
+    X, claims = rng.normal(size=(500, 2)), np.zeros(500)
+    claims[rng.choice(300, 8, replace=False)] = 1
+    search = lp.PolynomialRegressor(family="poisson", folds=0, generations=1, random_state=0)
+    result = lp.cross_validate_search(search, X, claims, cv=KFold(5))
+    rows = result.predictions
+    pooled = d2_tweedie_score(claims, rows.filter(like="poisson").iloc[:, 0].sort_index(), power=1)
+    assert result.folds.query("model == 'poisson'")["d2"].mean() == pytest.approx(pooled, abs=1e-6)
+    assert result.difference.loc["d2"].notna().all()

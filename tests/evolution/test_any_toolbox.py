@@ -157,3 +157,9 @@ def test_chapters_print_as_in_deap():
     _, logbook = algorithms.eaSimple(result.population, one_max(), 0, 0, 0, stats, verbose=False)
     ours, deaps = (str(book.chapters["length"]).split() for book in (result.logbook, logbook))
     assert (ours[:-1], result.logbook.header[:2]) == (deaps[:-1], ["gen", "nevals"])
+
+
+@pytest.mark.parametrize("function", [lp.choose_model, lp.plots.plot_front])
+def test_functions_of_a_front_say_that_they_take_models(function):
+    with pytest.raises(TypeError, match="list of fitted polynomial models"):
+        function([[0.5, 0.2], [0.1, 0.9]])

@@ -5,13 +5,14 @@ import math
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from sklearn.metrics import log_loss
 
 import deap_logpoly as lp
 from deap_logpoly.factors import KNOT_COST, POWER_COST, TRANSFORM_COST
 from deap_logpoly.search._criterion import _SECOND_FORM as SECOND_FORM
 from deap_logpoly.search._criterion import Criterion, Prices
 
-from ..tables import PLAIN, kind_of, model_with, numeric
+from ..tables import PLAIN, individual, kind_of, model_with, numeric
 
 BIC = math.log(300)
 
@@ -105,3 +106,12 @@ def test_the_ridge_is_charged_on_standardised_coefficients():
     slope = model.coefficient_table()["coefficient"].iloc[1] * X[:, 0].std()
     deviance = -2 * np.log(model.predict_proba(X)[range(300), y]).sum()
     assert model.criterion == pytest.approx(deviance + 40 * slope**2 + math.log(300))
+
+
+def test_the_papers_front_is_priced_by_bic():
+    X, y = numeric(columns=8)
+    toolbox = lp.make_toolbox(X, y, lp.Settings.paper(solver="newton", ridge=0))
+    for text, terms in (("MULT(a, g)", 1), ("PLUS(MULT(a, g), MULT(d, MULT(d, e)))", 2)):
+        model = toolbox.model(individual(toolbox, text))
+        deviance = 2 * log_loss(y, model.predict_proba(X), normalize=False)
+        assert model.criterion == pytest.approx(deviance + terms * np.log(len(y)))

@@ -204,3 +204,42 @@ def test_an_edit_to_a_held_out_row_is_noticed(ionosphere10, tmp_path):
     held_out = train_test_split(X, train_size=0.7, stratify=y, random_state=0)[1].index[0]
     with pytest.raises(ValueError, match="the table 'ionosphere10' differs"):
         study((X.assign(x3=X["x3"].mask(X.index == held_out, 0.123)), y), **design)
+
+
+def test_a_limit_of_time_charges_for_an_operators_own_work(ionosphere10, monkeypatch):
+    """The clock is simulated: a fit takes a second, and a costly mutation nine more."""
+    clock = [0.0]
+    monkeypatch.setattr("time.thread_time", lambda: clock[0])
+
+    def taking(seconds, operator):
+        def timed(individual):
+            clock[0] += seconds
+            return operator(individual)
+
+        return timed
+
+    def variant_with(seconds):
+        def make(X, y):
+            toolbox = lp.make_toolbox(X, y, lp.Settings(variation="terms", population_size=10))
+            toolbox.register("evaluate", taking(1, toolbox.evaluate))
+            toolbox.register("mutate", taking(seconds, toolbox.mutate))
+            return toolbox
+
+        return make
+
+    variants = {"cheap": variant_with(0), "costly": variant_with(9)}
+    runs = study(ionosphere10, variants, seeds=[0], max_fits=None, max_time=400)
+    fits, seconds = (runs.set_index("variant")[name] for name in ("fits", "seconds"))
+    assert fits["cheap"] > 4 * fits["costly"]
+    assert seconds.between(400, 500).all()
+    both = study(ionosphere10, variants, seeds=[0], max_fits=20, max_time=4000)
+    assert both["fits"].tolist() == [20, 20]
+
+
+def test_a_stored_study_refuses_another_limit_of_time(ionosphere10, tmp_path):
+    arguments = {"seeds": [0], "max_fits": 12, "store": tmp_path / "study.json"}
+    study(ionosphere10, max_time=100, **arguments)
+    with pytest.raises(ValueError, match="another study"):
+        study(ionosphere10, max_time=200, **arguments)
+    with pytest.raises(ValueError, match="max_time"):
+        study(ionosphere10, max_time=-1)

@@ -23,12 +23,24 @@ def learnt(values, name="x", rows=ROWS, **settings):
 
 @pytest.mark.parametrize(
     "values",
-    [["0", "1", "2", "3+"], ["2", "3", "4", "5more"], ["0", "1", "unknown"], ["1st", "2nd", "3rd"]],
+    [
+        ["0", "1", "2", "3+"],
+        ["2", "3", "4", "5more"],
+        ["0", "1", "unknown"],
+        ["1 kg", "2 kg", "3 kg"],
+    ],
 )
 def test_a_few_values_that_recur_are_levels_with_a_notice(values):
     names, notices = learnt(values)
     assert [name.replace('"', "") for name in names] == [f"[x = {value}]" for value in values]
     assert "read as levels" in notices
+
+
+@pytest.mark.parametrize("values", [["0_no", "1_yes"], ["1-low", "2-high"], ["1st", "2nd", "3rd"]])
+def test_labels_that_begin_with_a_number_need_no_notice(values):
+    names, notices = learnt(values)
+    assert all("[x = " in name for name in names)
+    assert "'x'" not in notices
 
 
 @pytest.mark.parametrize(
@@ -118,3 +130,20 @@ def test_a_saved_index_is_left_out_even_if_it_repeats(name):
 
 def test_common_levels_among_many_rare_ones_are_no_identifier():
     assert "[x = none]" in learnt([*["none"] * 40, *(f"firm {i}" for i in range(80))])[0]
+
+
+def test_every_column_with_faulty_numbers_is_named_at_once():
+    values = np.linspace(0.1, 9, ROWS).round(2)
+    X = pd.DataFrame({"price": [f"${v}" for v in values], "load": [f"{v}%" for v in values]})
+    X["lead"] = ["<0.23", *map(str, values[1:])]
+    with pytest.raises(ValueError, match=r"'price'.*Write plain numbers.*'load'.*'lead'"):
+        lp.make_toolbox(X, Y)
+
+
+def test_a_polars_enum_has_plain_levels():
+    polars = pytest.importorskip("polars")
+    colours = ["red", "green", "blue"]
+    X = polars.DataFrame({"k": np.resize(colours, ROWS).tolist()}, {"k": polars.Enum(colours)})
+    names = lp.make_toolbox(X, Y).names
+    assert "[k = green]" in names
+    assert not any(">" in name for name in names)

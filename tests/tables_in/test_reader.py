@@ -157,3 +157,32 @@ def test_text_in_a_workbook_is_read_as_in_a_csv_and_numbers_as_they_are(
             read()
     else:
         assert read() == expected
+
+
+@pytest.mark.parametrize("units", [["degC,kW/m2,degC"], ["dry bulb,global,inlet", "C,kW/m2,C"]])
+def test_full_rows_of_units_are_skipped(opened, units):
+    rows = [f"{20 + row},0.{row},{30 + row}" for row in range(8)]
+    table = opened("\n".join(["air,sun,water", *units, *rows]), wanted=("water",))
+    assert read_numbers(table.whole()["air"]).tolist() == list(range(20, 28))
+    assert sum("units" in notice for notice in table.notices) == len(units)
+
+
+def test_one_word_among_the_numbers_of_the_first_row_is_no_row_of_units(opened):
+    assert len(opened("x,k\nten,a\n" + "1,b\n2,c\n" * 4).whole()) == 9
+
+
+def test_too_many_cells_are_refused_before_they_are_parsed(opened, monkeypatch):
+    table = opened("x,y\n" + "1,2\n" * 51)
+    monkeypatch.setattr("deap_logpoly.tables.files._table_file._MAX_CELLS", 102)
+    assert len(table.whole()) == 51
+    monkeypatch.setattr("deap_logpoly.tables.files._table_file._MAX_CELLS", 100)
+    monkeypatch.setattr(TableFile, "_parts", None)
+    with pytest.raises(ValueError, match="over the limit of 100 cells"):
+        table.whole()
+
+
+def test_a_cell_has_the_stated_limit(opened):
+    rows = "x,y\n" + "1,a\n" * 200
+    assert len(opened(f"{rows}2,{'a' * 131_072}\n").whole()) == 201
+    with pytest.raises(ValueError, match=r"131,?072"):
+        opened(f"{rows}2,{'a' * 140_000}\n").whole()
