@@ -19,6 +19,12 @@ from ._settings import USUAL_DEGREE, Settings
 from ._training import monotone_columns
 
 _CACHED_TERMS = 10_000
+_NEAR_POLE = 10
+"""A column comes near 0 if its reciprocal reaches so many times its median."""
+
+
+def _comes_near_pole(reciprocals: np.ndarray) -> bool:
+    return bool(reciprocals.max() > _NEAR_POLE * np.median(reciprocals))
 
 
 class PowerTerminals:
@@ -34,6 +40,9 @@ class PowerTerminals:
         For every numeric column, the index of its untransformed terminal.
     curves
         The terminals such as sin(x), which may multiply a product of powers.
+    explosive
+        Under a log link, the divisors that come near 0. A few rows would set their coefficient,
+        and the exponential would blow it up in a row that lies a little nearer.
     """
 
     def __init__(self, data: TrainingSet) -> None:
@@ -51,6 +60,12 @@ class PowerTerminals:
                 self.plain.setdefault(factor.column, index)
         for column, terminals in self.columns.items():
             terminals[1.0] = self.plain[column]
+        self.explosive = frozenset(
+            terminals[exponent]
+            for column, terminals in (self.columns.items() if data.transforms.log_link else ())
+            if _comes_near_pole(data.terminals[terminals[-1.0]].values(data.cells[column]))
+            for exponent in (-1.0, -0.5)
+        )
         self._meanings = {
             index: (column, exponent)
             for column, terminals in self.columns.items()
@@ -142,13 +157,14 @@ class Grammar:
         return self._is_within_degree(term) and self._repaired.get(term) == term
 
     def offers(self, term: Monomial) -> bool:
-        """Tell whether a search may propose a term: it is allowed, and multiplies no logarithm."""
-        return (len(term) == 1 or self.logarithms.isdisjoint(term)) and self.allows(term)
+        """Tell whether a search may propose a term. A user may require some that it may not."""
+        is_unit_free = len(term) == 1 or self.logarithms.isdisjoint(term)
+        return is_unit_free and self.powers.explosive.isdisjoint(term) and self.allows(term)
 
     def with_exponents(self, others: Monomial, exponents: Mapping[str, float]) -> Monomial:
         """Multiply some factors by powers of columns. A term that is not allowed becomes ()."""
         term = self._spelt(others, exponents)
-        return term if self.allows(term) else ()
+        return term if self.powers.explosive.isdisjoint(term) and self.allows(term) else ()
 
     def signs(self, terms: Sequence[Monomial]) -> np.ndarray:
         """Give the sign that each allowed term's coefficient must have, or 0 if it is free."""

@@ -236,3 +236,13 @@ def test_a_link_needs_a_positive_target():
     X, y = rows("inverse")
     with pytest.raises(ValueError, match="needs a positive target"):
         regressor(link="log").fit(X, -y)
+
+
+@pytest.mark.filterwarnings("ignore:Column 'runs' is far outside")
+def test_a_column_that_comes_near_zero_does_not_divide_inside_an_exponential():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"years": rng.uniform(1, 20, 200), "runs": rng.integers(20, 130, 200)})
+    pay = np.exp(4 + 0.15 * X["years"] + 0.01 * X["runs"] + 0.2 * rng.normal(size=200))
+    X.loc[:2, "runs"], pay[:3] = [2, 3, 4], pay[:3] * [20, 7, 4]
+    model = lp.PolynomialRegressor(link="log", random_state=0).fit(X, pay).model_
+    assert model.predict(X[3:4].assign(runs=0)) < 10 * pay.max()
