@@ -22,14 +22,14 @@ def rounded(expression):
     return expression.xreplace({n: sympy.Rational(str(round(float(n), 3))) for n in numbers})
 
 
-def is_confirmed(model, law) -> bool:
-    """No law has over a few terms, and SymPy would take minutes to simplify a long formula."""
+def is_confirmed(model, law, X: pd.DataFrame) -> bool:
+    """SymPy would take minutes on a long or wrong formula, so a few rows rule those out first."""
     if not 0 < model.n_terms <= MOST_TERMS or any(f.has_knot for f in model.variables):
         return False
     names = {sympy.Symbol(symbol.name): symbol for symbol in law.free_symbols}
     formula = rounded(model.to_sympy(guards=False).xreplace(names))
     law = rounded(law.subs(sympy.pi, float(sympy.pi)))
-    points = [{s: 1.3 + 0.1 * k * (1 + i) for i, s in enumerate(names.values())} for k in range(3)]
+    points = [{s: row[s.name] for s in law.free_symbols} for _, row in X[:3].iterrows()]
     for gap in (formula - law, formula / law):
         values = [complex(gap.subs(point).evalf()) for point in points]
         if np.allclose(values, values[0], 1e-9, 1e-9) and not sympy.simplify(gap).free_symbols:
@@ -50,7 +50,8 @@ def law_row(entry: pd.Series, noise: float) -> dict:
     X, y = drawn(law, ranges_of(entry), ROWS, rng)
     y = y + noise * np.sqrt(np.mean(y**2)) * rng.normal(size=ROWS)
     model, row = fitted(X.drop(columns=["idle1", "idle2"]), y, 0, ["sin", "cos"])
-    return {"name": entry["Filename"], "noise": noise, "confirmed": is_confirmed(model, law)} | row
+    confirmed = is_confirmed(model, law, X)
+    return {"name": entry["Filename"], "noise": noise, "confirmed": confirmed} | row
 
 
 def main() -> None:
