@@ -25,7 +25,7 @@ import deap_logpoly as lp
 from deap_logpoly.feature_selection._scoring import QDAScorer, standardised_qda
 
 from ._explain_speed import explain
-from ._peers import PEERS, encoded, how_to_install
+from ._peers import PEERS, encoded, installed
 from ._predict_speed import predict
 from ._results import machine, parser_for, save_table, show
 from ._study_speed import study
@@ -56,23 +56,21 @@ def search(table, n_jobs=None, map_=None, **settings):
     return lp.evolve(toolbox, random_state=0, n_jobs=n_jobs).front
 
 
-def against_ebm(size: Callable[[int], int], folder: Path | None) -> Figures:
-    """Add up the CPU time of both tools on the first split of each task's tables."""
-    if hint := how_to_install("ebm"):
-        print(f"EBM is not installed, and is left out: {hint}")
-        return {}
-    figures = {}
-    for task in ("regression", "multiclass") if folder else ():
-        kind = lp.PolynomialRegressor if task == "regression" else lp.LogisticPolynomialClassifier
-        ours = theirs = 0.0
-        for name, table in read_tables(folder / task, task=task).items():
-            (X, y), (X_test, _) = next(splits(name, *table, task=task))
-            train, test = encoded(X, X_test)
-            with threadpool_limits(1):
-                ours += seconds(partial(kind(random_state=0).fit, X, y), time.process_time)
-                theirs += PEERS["ebm"](train, y.to_numpy(), test, 0, task)[0].seconds
-        figures |= {f"{task}, our CPU seconds": ours, f"{task}, ours / EBM": ours / theirs}
-    return figures
+def against_peers(size: Callable[[int], int], folder: Path | None) -> Figures:
+    """Add up the CPU time of each tool on the first split of the nine tables."""
+    totals = dict.fromkeys(["ours", *installed(["operon", "ebm"])], 0.0)
+    lp.LogisticPolynomialClassifier(generations=0).fit(*ionosphere10())  # This loads the modules.
+    for name, table in read_tables(folder, ["pima_missing"]).items():
+        (X, y), (X_test, _) = next(splits(name, *table))
+        train, test = encoded(X, X_test)
+        fit = partial(lp.LogisticPolynomialClassifier(random_state=0).fit, X, y)
+        with threadpool_limits(1):
+            totals["ours"] += seconds(fit, time.process_time)
+            for peer in list(totals)[1:]:
+                totals[peer] += PEERS[peer](train, y.to_numpy(), test, 0)[0].seconds
+    ours = totals.pop("ours")
+    ratios = {f"nine tables, {peer} / ours": theirs / ours for peer, theirs in totals.items()}
+    return {"nine tables, our seconds": ours} | ratios
 
 
 def bends(size: Callable[[int], int], folder: Path | None) -> Figures:
@@ -237,7 +235,7 @@ def one_search(size: Callable[[int], int], folder: Path | None) -> Figures:
 
 PARTS = {
     part.__name__: part
-    for part in (against_release, workers, bends, against_ebm, solvers, scaling, qda, one_search)
+    for part in (against_release, workers, bends, against_peers, solvers, scaling, qda, one_search)
 } | {
     "predict": lambda size, _: predict(size(1_000_000), repeats=size(3)),
     "explain": lambda size, _: explain(size(100_000)),

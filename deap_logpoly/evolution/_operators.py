@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from deap import gp
@@ -102,7 +102,8 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
 
     It varies any parent, good or poor, by a move that the run has not tried. A move may begin with
     several swaps. Once the parent's ranked moves are used up, it changes factors at random. A
-    parent that was penalised, as by ``tools.DeltaPenalty``, loses one of its columns.
+    child that beats the whole archive is improved further at once. A parent that was penalised,
+    as by ``tools.DeltaPenalty``, loses one of its columns.
 
     Parameters
     ----------
@@ -136,7 +137,7 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
     is_stuck = bool(to_beat) and not guide.has_signal(to_beat)
     draws_products = random.random() < _PRODUCT_SHARE / (1 if is_stuck else len(parent) + 1)
     if draws_products and (child := guide.with_product(parent)):
-        guide.rewrite(individual, _with_further_products(child, guide, to_beat))
+        guide.rewrite(individual, _followed_up(child, guide, to_beat, _FURTHER_DRAWS))
         return (individual,)
 
     def shortfall(move: Move) -> float:
@@ -151,7 +152,13 @@ def mutTerms(individual: Tree, guide: Guide, archive: Iterable[Any] = ()) -> tup
         moves.sort(key=shortfall)
     else:
         moves = random.choice([kind for kind in kinds if kind] or [[]])
-    return _moved(individual, guide, moves) if moves else _wandered(individual, guide)
+    if not moves:
+        return _wandered(individual, guide)
+    move = _drawn(moves)
+    is_promising = move.criterion < min(to_beat.values(), default=-math.inf)
+    child = _followed_up(move.polynomial, guide, to_beat) if is_promising else move.polynomial
+    guide.rewrite(individual, child)
+    return (individual,)
 
 
 def cxTerms(ind1: Tree, ind2: Tree, guide: Guide) -> tuple[Tree, Tree]:
@@ -210,20 +217,31 @@ def _plain_polynomial(guide: Guide, rival: Polynomial) -> Polynomial | None:
     return kept
 
 
-def _with_further_products(best: Polynomial, guide: Guide, to_beat: dict[int, float]) -> Polynomial:
-    """Draw again after a product that leads the search, as hidden products come in sets."""
+def _followed_up(
+    best: Polynomial, guide: Guide, to_beat: dict[int, float], draws: int = 0
+) -> Polynomial:
+    """Go on from a child that leads the search, which would otherwise wait a whole generation.
+
+    It takes the best move while that pays. Hidden products come in sets, so after one of those it
+    also draws more, until so many `draws` in a row have failed.
+    """
 
     def criterion(one: Polynomial | None) -> float:
         is_possible = one and guide.grammar.can_write(one) and guide.can_fit(one)
         return guide.fit(one).criterion if one and is_possible else math.inf
 
-    misses = 0
-    while misses < _FURTHER_DRAWS and criterion(best) < min(to_beat.values(), default=-math.inf):
-        child = None if guide.exhausted() else guide.with_product(best)
-        if child and criterion(child) < criterion(best):
-            best, misses = child, 0
-        else:
-            misses += 1
+    def further(parent: Polynomial) -> Iterator[Polynomial | None]:
+        moves = [move for kind in guide.moves(parent) for move in kind]
+        move = min(moves, key=lambda one: one.criterion, default=None)
+        if move and move.criterion < criterion(parent):
+            yield move.polynomial
+        yield from (guide.with_product(parent) for _ in range(draws) if not guide.exhausted())
+
+    while criterion(best) < min(to_beat.values(), default=-math.inf) and not guide.exhausted():
+        better = next((one for one in further(best) if criterion(one) < criterion(best)), None)
+        if better is None:
+            break
+        best = better
     return best
 
 
@@ -263,8 +281,11 @@ def _wandered(individual: Tree, guide: Guide) -> tuple[Tree]:
 
 
 def _moved(individual: Tree, guide: Guide, ranked: Sequence[Move]) -> tuple[Tree]:
-    """Make one of the moves. Each is about half as likely as the one before it."""
     if ranked:
-        rank = int(random.expovariate(1 / _MEAN_RANK)) % len(ranked)
-        guide.rewrite(individual, ranked[rank].polynomial)
+        guide.rewrite(individual, _drawn(ranked).polynomial)
     return (individual,)
+
+
+def _drawn(ranked: Sequence[Move]) -> Move:
+    """Draw one of the moves. Each is about half as likely as the one before it."""
+    return ranked[int(random.expovariate(1 / _MEAN_RANK)) % len(ranked)]

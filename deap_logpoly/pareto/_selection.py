@@ -47,7 +47,7 @@ class NicheCount:
 
 
 _PAPER_NICHE = NearestNeighbours(3)
-_GREEDY_TOURNSIZE = 8
+_GREEDY_TOURNSIZE = 32
 
 
 def selNichedPareto(
@@ -88,7 +88,7 @@ def selNichedPareto(
         is eq. 10, or ``"share"``, the share of terms not in common. For other individuals the
         default is the distance between their objective values, each scaled by its range.
     greedy_share
-        The share of the places that go first to plain tournaments of 8, which the lowest criterion
+        The share of the places that go first to plain tournaments of 32, which the lowest criterion
         wins or, without one, the best first objective. The paper has none. Its tournament spreads
         a search over all sizes, and so is slow to build on the best formula.
 
