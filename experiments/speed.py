@@ -176,9 +176,10 @@ def workers(size: Callable[[int], int], folder: Path | None) -> Figures:
         return lp.LogisticPolynomialClassifier(n_jobs=n_jobs, random_state=0).fit(*table)
 
     tables = {"Ionosphere": lp.datasets.load_ionosphere(), "5,000 rows": simulated(size(5000))}
-    fit(ionosphere10(), 2)
+    tables["pure noise"] = lp.datasets.make_known_law("noise", size(1000), random_state=0)[:2]
+    fit(tables["Ionosphere"], 2)
     return {
-        f"{name}, one job / two": ratio(partial(fit, table, 1), partial(fit, table, 2), 1)
+        f"{name}, one job / two": ratio(partial(fit, table, 1), partial(fit, table, 2))
         for name, table in tables.items()
     }
 

@@ -1,4 +1,4 @@
-"""The README and the walk-through show what their code prints."""
+"""The README, the walk-through and the page on laws show what their code prints."""
 
 import re
 from pathlib import Path
@@ -10,14 +10,14 @@ ROOT = Path(__file__).parent.parent
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["README.md", "docs/walkthrough.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/walkthrough.md", "docs/laws.md"])
 def test_each_output_is_that_of_the_code_before_it(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(
         r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.M | re.S
     )
     outputs = [place for place, (language, _) in enumerate(blocks) if language == "text"]
-    assert "logit P(" in blocks[outputs[0]][1]
+    assert " = " in blocks[outputs[0]][1]
     names = {}
     for language, text in blocks[: outputs[-1] + 1]:
         if language == "python":
