@@ -105,3 +105,14 @@ def test_the_further_tables_are_written_with_the_target_last(run, tmp_path):
         for use in ("tuning", "aside")
     )
     assert not tuning & aside
+
+
+@pytest.mark.slow
+def test_sympy_confirms_a_law_with_a_pole_and_no_series(run, tmp_path):
+    (tmp_path / "laws.csv").write_text(
+        "Filename,Formula,v1_name,v1_low,v1_high,v2_name,v2_low,v2_high\n"
+        "doppler,1/(1-v/c),v,1,2,c,3,10\n"
+        "arc,arcsin(v/c),v,1,2,c,3,10\n"
+    )
+    run("feynman", tmp_path / "laws.csv", "--noise", 0, "--jobs", 1, "--results", tmp_path)
+    assert pd.read_csv(tmp_path / "feynman.csv")["confirmed"].tolist() == [True, False]
