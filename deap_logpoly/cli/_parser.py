@@ -135,8 +135,10 @@ def _add_predict_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--interval",
         type=float,
+        nargs="?",
+        const=0.9,
         metavar="LEVEL",
-        help="add intervals of the outcome or the risk, such as 0.9",
+        help="add intervals of the outcome or the risk (at 0.9)",
     )
     parser.add_argument(
         "--exposure", metavar="COLUMN", help="for expected counts (the column used in the fit)"

@@ -409,6 +409,10 @@ class Task(Target, ABC):
     def score_title(self, index: int) -> str:
         """Name a score for an axis."""
 
+    def effect_title(self, index: int) -> str:
+        """Name what an effect changes."""
+        return self.score_title(index)
+
     def printing_tolerance(self, measures: dict[str, float], spread: float) -> float:
         """Give the error that rounding may cause in a score with this standard deviation.
 

@@ -135,7 +135,7 @@ def plot_forest(
         # A separated term has a ratio so far out that it would squeeze the others into a point.
         drawn = table[names].clip(1 / _WIDEST_RATIO, _WIDEST_RATIO)
     else:
-        quantity, neutral = f"{task.score_title(task.score_index(label))}: change", 0.0
+        quantity, neutral = f"{task.effect_title(task.score_index(label))}: change", 0.0
         drawn = table[names]
     ax = axes(ax, xlabel=literal(f"{quantity}, with 95% interval"))
     ax.axvline(neutral, color="0.6", linewidth=1, zorder=0)

@@ -86,6 +86,9 @@ class Linked(Regression):
     def exponential(self) -> str | None:
         return quoted(self.subject) if self.scale == "log" else None
 
+    def effect_title(self, index: int) -> str:
+        return super().score_title(index)
+
     def score_title(self, index: int) -> str:
         name = "Logarithm" if self.scale == "log" else self.scale.replace("_", " ").capitalize()
         return f"{name} of the predicted {self.subject}"

@@ -34,3 +34,12 @@ def test_predict_gives_the_interval_of_a_risk(command, model):
     )
     expected = model.predict_interval(pd.read_csv("new.csv"), confidence=0.8)
     assert found[["probability", "lower", "upper"]].to_numpy() == pytest.approx(expected.to_numpy())
+
+
+def test_an_interval_without_a_level_is_at_nine_tenths(command, model):
+    bare, stated = (
+        command("predict", "model.json", "new.csv", option)
+        for option in ("--interval", "--interval=0.9")
+    )
+    assert "lower" in bare[1]
+    assert bare == stated

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
+from matplotlib.figure import Figure
 from scipy.optimize import curve_fit
 
 import deap_logpoly as lp
@@ -246,3 +247,8 @@ def test_a_column_that_comes_near_zero_does_not_divide_inside_an_exponential():
     X.loc[:2, "runs"], pay[:3] = [2, 3, 4], pay[:3] * [20, 7, 4]
     model = lp.PolynomialRegressor(link="log", random_state=0).fit(X, pay).model_
     assert model.predict(X[3:4].assign(runs=0)) < 10 * pay.max()
+
+
+def test_the_forest_plot_of_a_link_names_the_prediction():
+    ax = lp.plots.plot_forest(model_of(next(iter(LINKED))), ax=Figure().subplots())
+    assert ax.get_xlabel().startswith("Predicted")
