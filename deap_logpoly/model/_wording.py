@@ -57,10 +57,10 @@ def number_text(value: float) -> str:
     return aligned_texts([value])[0]
 
 
-def estimate_text(estimate: Iterable[float], between: str = " ", digits: int | None = None) -> str:
+def estimate_text(estimate: Iterable[float], digits: int | None = None) -> str:
     """Write a value with its interval, if it has one."""
     value, lower, upper = aligned_texts(estimate, digits)
-    return value if lower == "-" else f"{value}{between}({lower} to {upper})"
+    return value if lower == "-" else f"{value} ({lower} to {upper})"
 
 
 def count_text(value: float) -> str:
