@@ -1,5 +1,6 @@
 """A search problem as the term operators see it: in trees."""
 
+import math
 import random
 from collections.abc import Collection, Iterable, Mapping
 from itertools import combinations_with_replacement, islice
@@ -46,6 +47,12 @@ class Guide:
         """Look up the fit of a polynomial, or make it."""
         return self._evaluator.fitted([polynomial])[polynomial]
 
+    def criterion(self, polynomial: Polynomial | None) -> float:
+        """Give the criterion of a fit, or infinity if the caps or the run's limits allow none."""
+        if polynomial and self.grammar.can_write(polynomial) and self.can_fit(polynomial):
+            return self.fit(polynomial).criterion
+        return math.inf
+
     def fits_of(self, individuals: Iterable[Any]) -> list[Candidate]:
         """List the fits that some evaluated individuals carry."""
         return list(filter(None, map(fit_of, individuals)))
@@ -81,8 +88,7 @@ class Guide:
         if not self.grammar.powers.columns or self.exhausted():
             return None
         to_beat, child = self.fit(polynomial).criterion, self._powers.get(polynomial)
-        is_possible = child and self.grammar.can_write(child) and self.can_fit(child)
-        return child if child and is_possible and self.fit(child).criterion < to_beat else None
+        return child if self.criterion(child) < to_beat else None
 
     def columns(self, term: Monomial) -> set[str]:
         """Name the columns of a term."""

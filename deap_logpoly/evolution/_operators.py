@@ -225,10 +225,7 @@ def _followed_up(
     It takes the best move while that pays. Hidden products come in sets, so after one of those it
     also draws more, until so many `draws` in a row have failed.
     """
-
-    def criterion(one: Polynomial | None) -> float:
-        is_possible = one and guide.grammar.can_write(one) and guide.can_fit(one)
-        return guide.fit(one).criterion if one and is_possible else math.inf
+    criterion = guide.criterion
 
     def further(parent: Polynomial) -> Iterator[Polynomial | None]:
         moves = [move for kind in guide.moves(parent) for move in kind]
