@@ -284,9 +284,13 @@ def test_the_folds_travel_with_the_run_and_the_files_population_wins(tmp_path):
 
 
 def test_trees_keep_their_meaning_if_the_terminals_come_in_another_order(tmp_path, monkeypatch):
+    X, y = numeric()
+    y[X[:, 3] > 0.5] = 1  # A real threshold, so that the trees hold a hinge or a step.
+
     def run(generations):
-        toolbox = lp.make_toolbox(*numeric(), lp.Settings(bends=True, max_terms=6))
-        result = lp.evolve(toolbox, generations=generations, checkpoint=tmp_path / "run.json")
+        toolbox = lp.make_toolbox(X, y, lp.Settings(bends=True, max_terms=6))
+        path = tmp_path / "run.json"
+        result = lp.evolve(toolbox, generations=generations, checkpoint=path, random_state=0)
         trees = [
             [toolbox.names[int(n.name[3:])] for n in t if not n.arity] for t in result.population
         ]
