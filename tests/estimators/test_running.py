@@ -20,7 +20,7 @@ import deap_logpoly as lp
 from deap_logpoly.estimators import _folds
 from deap_logpoly.estimators._folds import FoldSearch
 from deap_logpoly.model import record_of
-from deap_logpoly.running import _run
+from deap_logpoly.running import Deadline, _run
 from deap_logpoly.search._fitting import Fitter
 
 from ..clusters import worker_processes, worker_threads
@@ -313,6 +313,19 @@ def test_with_no_time_at_all_there_is_still_a_model(monkeypatch):
     assert (classifier.held_out_, len(classifier.logbook_)) == (None, 1)
     assert len(fits) <= 2
     assert classifier.predict(TABLE[0]).shape == (200,)
+
+
+def test_a_front_that_time_cuts_short_keeps_its_model_and_says_so():
+    clock = [0.0]
+
+    def run_out(result):
+        clock[0] = 200.0 * (result.generation > 0)
+
+    whole = fit(generations=1)
+    cut = fit(generations=1, max_time=Deadline(0.0, 100.0, lambda: clock[0]), callback=run_out)
+    assert cut.model_.terms == whole.model_.terms
+    assert len(cut.front_) < len(whole.front_)
+    assert "max_time ran out" in notice_about(cut, "lacks some sizes")
 
 
 # Progress and Ctrl-C

@@ -72,15 +72,22 @@ def test_adding_a_product_crosses_to_a_parity_in_one_step_and_drops_the_idle_ter
     assert {toolbox.model(tree).columns for tree in trees if tree != parent} == {(*true_columns,)}
 
 
-def test_a_mutation_keeps_all_but_one_of_its_parents_terms():
-    """It wanders further only once the parent's neighbours are tried, and here those are many."""
-    toolbox = lp.make_toolbox(*numeric(rows=800, columns=60), lp.Settings(**PLAIN))
+def terms_lost(columns, mutations):
+    """Mutate one parent in a new toolbox, which has tried none of its moves yet."""
+    toolbox = lp.make_toolbox(*numeric(rows=800, columns=columns), lp.Settings(**PLAIN))
     parent = individual(toolbox, "PLUS(a, MULT(b, c))")
     terms = lp.Polynomial.from_tree(parent)
-    trees = [toolbox.mutate(toolbox.clone(parent))[0] for _ in range(100)]
-    lost = [len(terms - lp.Polynomial.from_tree(tree)) for tree in trees]
-    assert set(lost[:10]) == {0, 1}
-    assert np.mean(np.array(lost[10:]) <= 1) > 0.7
+    trees = [toolbox.mutate(toolbox.clone(parent))[0] for _ in range(mutations)]
+    return [len(terms - lp.Polynomial.from_tree(tree)) for tree in trees]
+
+
+def test_a_mutation_keeps_all_but_one_of_its_parents_terms():
+    """This parent has eight ranked moves that are new. Only after those may a mutation wander."""
+    assert {lost for _ in range(13) for lost in terms_lost(columns=8, mutations=8)} == {0, 1}
+
+
+def test_once_the_ranked_moves_are_tried_a_mutation_still_stays_near_its_parent():
+    assert np.mean(np.array(terms_lost(60, 100)[10:]) <= 1) > 0.7
 
 
 def test_the_default_mutation_varies_a_parent_that_is_far_from_the_best(toolbox):
